@@ -1,0 +1,20 @@
+/* Size limits, set well above real use. Input past one is refused before anything of that size is
+ * allocated, with the word "limit". Together they keep products of counts inside 64 bits and
+ * indices inside 32. */
+#pragma once
+
+#define RY_MAX_FILE_BYTES (64 << 20)
+#define RY_MAX_REFERENCE_DEPTH 8 /* files that refer to files */
+#define RY_MAX_GPUS (1 << 22)
+#define RY_MAX_LAYERS 4096
+#define RY_MAX_MICROBATCHES 65536
+#define RY_MAX_CHUNKS 256
+#define RY_MAX_TIERS 8
+#define RY_MAX_JOBS 64
+#define RY_MAX_SWITCHES 16384        /* in a fabric given cable by cable */
+#define RY_MAX_OPERATIONS (1 << 25)  /* in the programs of one job */
+#define RY_MAX_CONNECTIONS (1 << 26) /* routed one by one in one run */
+#define RY_MAX_LINK_USES (1 << 27)   /* in all footprints of one run */
+#define RY_MAX_FLOW_STEPS 4000000000 /* simulated at flows fidelity in one run */
+#define RY_MAX_TRACE_SLICES 4000000
+#define RY_MAX_RUNS 1000000 /* in one sweep, table or set of trials */

@@ -1,0 +1,15 @@
+/* Reads users' files. Whatever encoding and line ends a file was saved with, the result is UTF-8
+ * with "\n" and no byte-order mark, so no parser deals with them. */
+#pragma once
+
+#include <glib.h>
+
+/* Gzipped files are unpacked. */
+char *ry_input_read(const char *path, GError **error);
+
+/* The same for bytes already in memory; `name` is for messages. */
+char *ry_input_decode(const char *name, const char *bytes, gsize size, GError **error);
+
+/* A copy of `text` without white space at either end, no-break spaces included. Bytes that are not
+ * UTF-8 are replaced. */
+char *ry_input_trim(const char *text);

@@ -1,0 +1,10 @@
+sources += files(
+  'error.c',
+  'hostlist.c',
+  'input.c',
+  'names.c',
+  'output.c',
+  'parallel.c',
+  'random.c',
+  'units.c',
+)

@@ -1,0 +1,36 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* A device or a pipe cannot be replaced, only written to. */
+static gboolean write_in_place(const char *path, const GString *content, GError **error)
+{
+    FILE *file = fopen(path, "wb");
+    gboolean written = file && fwrite(content->str, 1, content->len, file) == content->len;
+    if (file && fclose(file) != 0)
+        written = FALSE;
+    return written || ry_fail(error, "%s: cannot be written: %s", path, g_strerror(errno));
+}
+
+gboolean ry_output_write(const char *path, const GString *content, GError **error)
+{
+    GStatBuf status;
+    gboolean exists = g_stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
+        return write_in_place(path, content, error);
+
+    /* Replace what a symbolic link points to, not the link. */
+    g_autofree char *target = exists ? realpath(path, NULL) : NULL;
+    int mode = exists ? (int)(status.st_mode & 0777) : 0666;
+    g_autoptr(GError) cause = NULL;
+    if (g_file_set_contents_full(target ? target : path, content->str, (gssize)content->len,
+                                 G_FILE_SET_CONTENTS_CONSISTENT, mode, &cause))
+        return TRUE;
+    const char *reason = g_strrstr(cause->message, ": ");
+    return ry_fail(error, "%s: cannot be written%s", path, reason ? reason : "");
+}

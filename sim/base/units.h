@@ -1,0 +1,41 @@
+/* Quantities as users type and read them. Inside the library every quantity is a double in its
+ * base unit: bytes, bytes per second, seconds, FLOP/s, watts. No function here depends on the
+ * locale. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    RY_UNIT_COUNT,    /* 16384, 16_384, 15T, 1.5e13 */
+    RY_UNIT_NUMBER,   /* 1.5 */
+    RY_UNIT_FRACTION, /* 5%, 0.05 */
+    RY_UNIT_RATIO,    /* 4:1, 4, 1:4 */
+    RY_UNIT_BYTES,    /* 14GB, 8GiB */
+    RY_UNIT_RATE,     /* 400Gbps, 50GB/s */
+    RY_UNIT_TIME,     /* 10ms, 60d */
+    RY_UNIT_FLOPS,    /* 989TFLOP/s */
+    RY_UNIT_POWER,    /* 700W */
+} RyUnit;
+
+/* The result is finite and not negative. The message quotes `text` but does not say where it is. */
+gboolean ry_units_parse(RyUnit unit, const char *text, double *value, GError **error);
+
+/* Formatted text, returned by value so that it can stand in an argument list. */
+typedef struct {
+    char text[48];
+} RyText;
+
+/* Reads back as exactly `value`. */
+RyText ry_units_exact(RyUnit unit, double value);
+
+/* For people: three or four digits, and "16,384" for a count. */
+RyText ry_units_show(RyUnit unit, double value);
+
+/* As a parameter or token count is said: "70.6B". */
+RyText ry_units_show_large(double count);
+
+#define RY_COUNT_TEXT(value) (ry_units_show(RY_UNIT_COUNT, (double)(value)).text)
+#define RY_TIME_TEXT(value) (ry_units_show(RY_UNIT_TIME, value).text)
+#define RY_BYTES_TEXT(value) (ry_units_show(RY_UNIT_BYTES, value).text)
+#define RY_RATE_TEXT(value) (ry_units_show(RY_UNIT_RATE, value).text)
+#define RY_PERCENT_TEXT(value) (ry_units_show(RY_UNIT_FRACTION, value).text)

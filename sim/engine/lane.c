@@ -1,0 +1,177 @@
+#include "engine/state.h"
+
+static inline guint32 lane_timer(const RyState *state, const RyLane *lane)
+{
+    return state->rank_count + (guint32)(lane - state->lanes);
+}
+
+static inline RyEnd *member_of(const RyState *state, const RyLane *lane, guint32 member)
+{
+    return &state->ends[state->members[lane->first_member + member]];
+}
+
+static inline guint32 next_transfer(const RyLane *lane)
+{
+    const GArray *transfers = lane->channel->transfers;
+    return g_array_index(transfers, guint32, lane->finished % transfers->len);
+}
+
+static inline guint32 first_strand(const RyState *state, const RyLane *lane)
+{
+    return ry_system_group(state->system, lane->group)->first_strand + lane->transfer->first_strand;
+}
+
+static void drag_members(RyState *state, const RyLane *lane, double change)
+{
+    for (guint32 m = 0; change != 0 && m < lane->member_count; m++)
+        ry_runner_drag(state, member_of(state, lane, m)->rank, change);
+}
+
+/* `rank` brought this about by working for `work` ticks after the trail node `cause`. */
+static void start_transfer(RyState *state, RyLane *lane, guint32 rank, guint32 cause, RyTicks work)
+{
+    const RyGroup *group = ry_system_group(state->system, lane->group);
+    lane->transfer = ry_system_transfer(state->system, group, next_transfer(lane));
+    lane->started = state->now;
+    RyHop hop = {rank, RY_NONE, lane->channel->flight_tag, ry_seconds((double)work), 0};
+    lane->trail = ry_trail_add(&state->trail, cause, hop);
+    drag_members(state, lane, lane->transfer->drag);
+    ry_state_schedule(state, lane_timer(state, lane),
+                      lane->transfer->latency_s * RY_TICKS_PER_SECOND);
+}
+
+void ry_lane_post(RyState *state, RyEnd *end)
+{
+    RyLane *lane = &state->lanes[end->lane];
+    if (end->posted++ == lane->finished && --lane->missing == 0) {
+        const RyRunner *runner = &state->runners[end->rank];
+        start_transfer(state, lane, end->rank, runner->trail, state->now - runner->trail_since);
+    }
+}
+
+static void record_transfer(RyState *state, const RyLane *lane, const RyEnd *end)
+{
+    guint32 channel = (guint32)(end - state->ends) - state->runners[end->rank].first_end;
+    RySpan span = {
+        .start_s = ry_seconds((double)lane->started),
+        .end_s = ry_seconds((double)state->now),
+        .rank = end->rank,
+        .label = next_transfer(lane),
+        .slot = ry_state_channel(state, end->rank, channel)->slot,
+        .kind = RY_SPAN_TRANSFER,
+        .tag = lane->channel->flight_tag,
+    };
+    g_array_append_val(state->spans, span);
+}
+
+static void wake_members(RyState *state, const RyLane *lane, guint32 cause)
+{
+    for (guint32 m = 0; m < lane->member_count; m++) {
+        RyEnd *end = member_of(state, lane, m);
+        if (end->awaited != lane->finished)
+            continue;
+        end->awaited = 0;
+        RyRunner *runner = &state->runners[end->rank];
+        ry_trail_hold(&state->trail, &runner->trail, cause);
+        runner->trail_since = state->now;
+        ry_runner_resume(state, end->rank);
+    }
+}
+
+static void finish_transfer(RyState *state, RyLane *lane)
+{
+    guint32 node = lane->trail;
+    RyHop *hop = ry_trail_hop(&state->trail, node);
+    hop->transfer_s = ry_seconds((double)(state->now - lane->started));
+    guint32 last_poster = hop->rank;
+    drag_members(state, lane, -lane->transfer->drag);
+    for (guint32 m = 0; m < lane->member_count; m++) {
+        const RyEnd *end = member_of(state, lane, m);
+        lane->missing += end->posted == lane->finished + 1;
+        if (state->runners[end->rank].watched && state->now > lane->started)
+            record_transfer(state, lane, end);
+    }
+    lane->busy += state->now - lane->started;
+    lane->transfer = NULL;
+    lane->finished++;
+    if (lane->missing == 0)
+        start_transfer(state, lane, last_poster, node, 0);
+    wake_members(state, lane, node);
+    ry_trail_hold(&state->trail, &node, RY_NONE);
+}
+
+/* Starts the strand's next step if it has one and its needs are met. */
+static void try_strand(RyState *state, const RyLane *lane, guint32 index)
+{
+    const RySystem *system = state->system;
+    const RyStrand *strand = ry_system_strand(system, first_strand(state, lane) + index);
+    RyFlow *flows = &state->flows[lane->first_flow];
+    RyFlow *flow = &flows[index];
+    if (flow->running || flow->steps == strand->steps)
+        return;
+    for (guint32 n = 0; n < strand->need_count; n++) {
+        RyNeed need = g_array_index(system->needs, RyNeed, strand->first_need + n);
+        if (flows[need.strand].steps + need.lag <= flow->steps)
+            return;
+    }
+    flow->running = TRUE;
+    flow->bytes = lane->transfer->bytes * strand->share;
+    ry_sharing_add(state->sharing, lane->first_flow + index,
+                   ry_system_use(system, strand->first_use), strand->use_count,
+                   lane->transfer->rate_cap);
+}
+
+void ry_lane_latency_ended(RyState *state, guint32 index)
+{
+    RyLane *lane = &state->lanes[index];
+    guint32 strands = lane->transfer->bytes > 0 ? lane->transfer->strand_count : 0;
+    lane->strands_left = strands;
+    for (guint32 s = 0; s < strands; s++)
+        state->flows[lane->first_flow + s] = (RyFlow){.lane = index};
+    for (guint32 s = 0; s < strands; s++)
+        try_strand(state, lane, s);
+    if (strands == 0)
+        finish_transfer(state, lane);
+}
+
+static void set_rate(RyState *state, guint32 index, double rate)
+{
+    RyFlow *flow = &state->flows[index];
+    if (state->meter) {
+        const RyLane *lane = &state->lanes[flow->lane];
+        ry_meter_change(state->meter, ry_seconds((double)state->now),
+                        first_strand(state, lane) + (index - lane->first_flow),
+                        rate - flow->rate * RY_TICKS_PER_SECOND);
+    }
+    flow->rate = rate / RY_TICKS_PER_SECOND;
+}
+
+void ry_lane_flow_ended(RyState *state, guint32 index)
+{
+    RyFlow *flow = &state->flows[index];
+    RyLane *lane = &state->lanes[flow->lane];
+    guint32 strand = first_strand(state, lane) + (index - lane->first_flow);
+    ry_trail_hop(&state->trail, lane->trail)->link = ry_sharing_bottleneck(state->sharing, index);
+    ry_sharing_remove(state->sharing, index);
+    set_rate(state, index, 0);
+    flow->running = FALSE;
+    if (++flow->steps < ry_system_strand(state->system, strand)->steps) {
+        try_strand(state, lane, index - lane->first_flow);
+    } else if (--lane->strands_left == 0) {
+        finish_transfer(state, lane);
+        return;
+    }
+    for (guint32 f = state->first_follower[strand]; f < state->first_follower[strand + 1]; f++)
+        try_strand(state, lane, state->followers[f]);
+}
+
+void ry_lane_rate_changed(guint32 index, double rate, gpointer data)
+{
+    RyState *state = data;
+    RyFlow *flow = &state->flows[index];
+    flow->bytes = MAX(flow->bytes - flow->rate * (double)(state->now - flow->since), 0);
+    flow->since = state->now;
+    set_rate(state, index, rate);
+    ry_state_schedule(state, state->rank_count + state->lane_count + index,
+                      flow->bytes / flow->rate);
+}

@@ -1,0 +1,15 @@
+sources += files(
+  'engine.c',
+  'fold.c',
+  'lane.c',
+  'meter.c',
+  'program.c',
+  'queue.c',
+  'refine.c',
+  'runner.c',
+  'sharing.c',
+  'state.c',
+  'steps.c',
+  'system.c',
+  'trail.c',
+)

@@ -1,0 +1,65 @@
+/* The language that ranks speak: compute, post a transfer, wait for one.
+ *
+ * Compute is serial on a rank. A posted transfer runs beside it once every member of its group has
+ * posted it and the transfer before it on the same lane has ended. A program is one step; it is
+ * shared by many ranks and may be run several times over. Tags and labels mean nothing to the
+ * engine: time is summed by tag, and labels are copied to the timeline. */
+#pragma once
+
+#include <glib.h>
+
+#define RY_TAG_COUNT 16
+#define RY_SCALE_COUNT 2
+
+typedef enum {
+    RY_OP_COMPUTE,
+    RY_OP_POST,
+    RY_OP_WAIT,
+    RY_OP_SYNC, /* the host, which issues work ahead of the device, waits for it here */
+} RyOpKind;
+
+typedef struct {
+    guint8 kind;
+    guint8 tag;   /* compute: where its time goes */
+    guint8 scale; /* compute: which of the rank's scales multiplies it */
+    guint32 label;
+    union {
+        struct {
+            double work_s;
+            double issue_s; /* host time; the work cannot end before it has been issued */
+        };
+        struct {
+            guint32 channel;
+            guint32 sequence; /* wait: until this many of the step's transfers have ended */
+        };
+    };
+} RyOp;
+
+/* A program's end of one in-order lane of a group. All members list the same transfers. */
+typedef struct {
+    guint32 slot; /* which of the rank's groups */
+    guint32 lane;
+    guint8 flight_tag; /* for waiting while the lane is busy */
+    guint8 late_tag;   /* for waiting while another member has yet to post */
+    GArray *transfers; /* guint32, indices into the group's transfers, in order */
+} RyChannel;
+
+typedef struct {
+    GArray *ops;      /* RyOp */
+    GArray *channels; /* RyChannel */
+} RyProgram;
+
+RyProgram *ry_program_new(void);
+void ry_program_free(RyProgram *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyProgram, ry_program_free)
+
+/* The index of the channel with the slot and lane of `like`, which is added if it is new. */
+guint32 ry_program_channel(RyProgram *program, RyChannel like);
+
+/* Joins the operation before it if that is compute of the same tag, scale and label. */
+void ry_program_compute(RyProgram *program, RyOp compute);
+
+/* Returns the sequence number to wait for. */
+guint32 ry_program_post(RyProgram *program, guint32 channel, guint32 transfer);
+void ry_program_wait(RyProgram *program, guint32 channel, guint32 sequence, guint32 label);
+void ry_program_sync(RyProgram *program);

@@ -1,0 +1,146 @@
+/* The running engine, private to this folder. Its clock counts whole picoseconds, so that events
+ * which coincide on paper coincide here. Timers are numbered ranks first, then lanes, then flows.
+ */
+#pragma once
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "engine/engine.h"
+#include "engine/queue.h"
+#include "engine/sharing.h"
+#include "engine/trail.h"
+
+typedef gint64 RyTicks;
+
+#define RY_TICKS_PER_SECOND 1e12
+#define RY_HORIZON_DAYS 100 /* 64 bits of picoseconds end at 106 */
+#define RY_HORIZON ((RyTicks)RY_HORIZON_DAYS * 86400 * (RyTicks)RY_TICKS_PER_SECOND)
+
+typedef enum { RY_READY, RY_ISSUING, RY_COMPUTING, RY_WAITING, RY_HALTED } RyActivity;
+
+typedef struct {
+    const RyOp *op, *end; /* the operation under way, and the program's end */
+    RyTicks since;        /* all time before this has been charged */
+    double work;          /* ticks left of the compute operation, at full speed */
+    double drag;          /* summed over the transfers that run beside it */
+    double host;          /* the tick by which the host has issued everything so far */
+    RyTicks lane_busy;    /* while waiting: the lane's busy time at `since` */
+    RyTicks trail_since;  /* it has not waited since this time, ... */
+    guint32 trail;        /* ... when this node ended */
+    guint32 first_end;    /* its channels' ends */
+    guint32 steps;        /* completed */
+    guint8 activity;
+    guint8 watched;
+    guint16 job;
+    RyTicks span_start;
+    gsl_rng *jitter;
+    double ticks[RY_TAG_COUNT];
+} RyRunner;
+
+/* A rank's end of a lane. Counts run on from step to step. */
+typedef struct {
+    guint32 rank, lane;
+    guint32 posted;
+    guint32 awaited; /* 0 unless the rank waits here */
+} RyEnd;
+
+typedef struct {
+    const RyChannel *channel;   /* any member's */
+    const RyTransfer *transfer; /* the one in flight, or NULL */
+    guint32 group;
+    guint32 first_member, member_count; /* into `members` */
+    guint32 first_flow;                 /* it has one for each strand of its widest transfer */
+    guint32 finished;
+    guint32 missing; /* members that have not posted the next transfer */
+    guint32 strands_left;
+    guint32 trail;
+    RyTicks started;
+    RyTicks busy; /* by the transfers that have finished */
+} RyLane;
+
+typedef struct {
+    guint32 lane;
+    guint32 steps; /* completed */
+    gboolean running;
+    double bytes, rate; /* per connection: left at `since`, and per tick */
+    RyTicks since;
+} RyFlow;
+
+/* Mean ticks by tag for each of a job's programs, when its slowest rank ended a step. */
+typedef struct {
+    RyTicks time;
+    double (*ticks)[RY_TAG_COUNT];
+} RySnapshot;
+
+typedef struct {
+    guint32 steps;  /* completed by all its ranks */
+    guint32 behind; /* ranks that have completed no more than that */
+    RySnapshot first, previous, last;
+    gboolean settled;
+    guint32 trail; /* ends its last step */
+} RyJobState;
+
+typedef struct {
+    const RySystem *system;
+    RyTicks now;
+    RyQueue queue;
+    RySharing *sharing;
+    RyTrail trail;
+    RyRunner *runners;
+    RyEnd *ends;
+    RyLane *lanes;
+    guint32 *members; /* ends, lane by lane */
+    RyFlow *flows;
+    guint32 rank_count, end_count, lane_count, flow_count;
+    guint32 *first_follower, *followers; /* for each strand, the strands that need it */
+    RyJobState *jobs;
+    RyMeter *meter; /* may be NULL */
+    gboolean repeats, done;
+    double jitter_sigma; /* of the logarithm */
+    GArray *spans;       /* RySpan, in seconds since the run began */
+} RyState;
+
+void ry_state_init(RyState *state, const RySystem *system, const RyEngineOptions *options);
+void ry_state_clear(RyState *state);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RyState, ry_state_clear)
+
+static inline double ry_seconds(double ticks)
+{
+    return ticks / RY_TICKS_PER_SECOND;
+}
+
+/* Sets a timer `ticks` from now. One past the horizon stays there, and ends the run if reached. */
+static inline void ry_state_schedule(RyState *state, guint32 timer, double ticks)
+{
+    gboolean in_range = ticks < (double)(RY_HORIZON - state->now);
+    ry_queue_set(&state->queue, timer, in_range ? state->now + (RyTicks)(ticks + 0.5) : RY_HORIZON);
+}
+
+static inline RyTicks ry_lane_busy(const RyState *state, const RyLane *lane)
+{
+    return lane->busy + (lane->transfer ? state->now - lane->started : 0);
+}
+
+static inline const RyChannel *ry_state_channel(const RyState *state, guint32 rank, guint32 channel)
+{
+    const RyProgram *program =
+        ry_system_program(state->system, ry_system_rank(state->system, rank));
+    return &g_array_index(program->channels, RyChannel, channel);
+}
+
+/* runner.c: a rank going through its program. */
+void ry_runner_resume(RyState *state, guint32 rank);
+void ry_runner_drag(RyState *state, guint32 rank, double change);
+void ry_runner_catch_up(RyState *state, guint32 rank); /* charges and records its time until now */
+
+/* lane.c: transfers and their flows. */
+void ry_lane_post(RyState *state, RyEnd *end);
+void ry_lane_latency_ended(RyState *state, guint32 lane);
+void ry_lane_flow_ended(RyState *state, guint32 flow);
+void ry_lane_rate_changed(guint32 flow, double rate, gpointer state);
+
+/* steps.c: where steps end, and what is measured between. */
+void ry_steps_rank_ended(RyState *state, guint32 rank);
+gboolean ry_steps_check(const RyState *state, GError **error);
+double ry_steps_progress(const RyState *state);
+RyOutcome *ry_steps_outcome(RyState *state);
