@@ -1,0 +1,52 @@
+#include "scenario/bundle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "resources.h"
+
+#define PREFIX "/railyard/"
+
+static const char *const FOLDERS[] = {
+    [RY_BUNDLE_GPUS] = "topologies/gpus", [RY_BUNDLE_TOPOLOGIES] = "topologies",
+    [RY_BUNDLE_WORKLOADS] = "workloads",  [RY_BUNDLE_PROFILES] = "workloads/profiles",
+    [RY_BUNDLE_SCENARIOS] = "scenarios",
+};
+
+const char *ry_bundle_folder(RyBundleKind kind)
+{
+    return FOLDERS[kind];
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GStrv ry_bundle_names(RyBundleKind kind)
+{
+    g_autofree char *folder = g_strconcat(PREFIX, FOLDERS[kind], NULL);
+    g_auto(GStrv) files = g_resource_enumerate_children(ry_get_resource(), folder, 0, NULL);
+    GPtrArray *names = g_ptr_array_new();
+    for (char **file = files; file && *file; file++)
+        if (g_str_has_suffix(*file, ".xml"))
+            g_ptr_array_add(names, g_strndup(*file, strlen(*file) - strlen(".xml")));
+    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_add(names, NULL);
+    return (GStrv)g_ptr_array_free(names, FALSE);
+}
+
+const char *ry_bundle_file(const char *path)
+{
+    g_autofree char *full = g_strconcat(PREFIX, path, NULL);
+    /* Uncompressed resources point into the program itself, and end in a NUL. */
+    g_autoptr(GBytes) bytes = g_resource_lookup_data(ry_get_resource(), full, 0, NULL);
+    return bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+}
+
+const char *ry_bundle_find(RyBundleKind kind, const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    g_autofree char *path = g_strdup_printf("%s/%s.xml", FOLDERS[kind], lower);
+    return strchr(name, '/') ? NULL : ry_bundle_file(path);
+}

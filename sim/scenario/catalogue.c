@@ -1,0 +1,106 @@
+#include "scenario/catalogue.h"
+
+#include "base/bounds.h"
+#include "base/error.h"
+#include "base/names.h"
+#include "base/numbers.h"
+#include "scenario/xml.h"
+
+static void fill_unset(RyElement *element, const RyElement *from, RySource source)
+{
+    for (RySetting s = from->first; s < ry_setting_first(from->kind + 1); s++) {
+        RyValue *value = ry_element_value(element, s);
+        if (value->source == RY_UNSET && ry_element_value(from, s)->source != RY_UNSET) {
+            *value = ry_value_copy(ry_element_value(from, s));
+            value->source = (guint8)source;
+        }
+    }
+}
+
+/* Fills `element` from the file that `name` names, and from those that its `base` names in turn. */
+static gboolean fill_from_files(RyElement *element, RyBundleKind kind, const RyValue *name,
+                                RySetting base, guint depth, GError **error)
+{
+    if (depth > RY_MAX_REFERENCE_DEPTH)
+        return ry_refuse_value(error, name,
+                               "references go past the limit of %d files; does one "
+                               "refer to itself?",
+                               RY_MAX_REFERENCE_DEPTH);
+    g_autoptr(RyScenario) file = ry_scenario_new();
+    if (!ry_xml_load(file, kind, name->text, name->origin, error))
+        return FALSE;
+    fill_unset(element, ry_scenario_element(file, element->kind, 0), RY_FROM_CATALOGUE);
+    return !ry_is_set(file, base) ||
+           fill_from_files(element, kind, ry_value(file, base), base, depth + 1, error);
+}
+
+static gboolean refuse_gpu(const RyScenario *scenario, const RyValue *name, GError **error)
+{
+    g_auto(GStrv) bundled = ry_bundle_names(RY_BUNDLE_GPUS);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < ry_scenario_count(scenario, RY_ELEMENT_GPU); i++) {
+        const RyElement *gpu = ry_scenario_element(scenario, RY_ELEMENT_GPU, i);
+        if (ry_element_value(gpu, RY_GPU_NAME)->text)
+            g_ptr_array_add(names, ry_element_value(gpu, RY_GPU_NAME)->text);
+    }
+    for (guint i = 0; i <= g_strv_length(bundled); i++)
+        g_ptr_array_add(names, bundled[i]);
+    g_autofree char *hint = ry_names_hint(name->text, (const char *const *)names->pdata);
+    return ry_refuse_value(error, name, "there is no GPU '%s'; %s", name->text, hint);
+}
+
+/* A gpu element without a name changes whichever GPU the nodes have. */
+static RyElement *merge_own_gpus(RyScenario *scenario, const char *name)
+{
+    g_autoptr(RyScenario) own = ry_scenario_new();
+    ry_scenario_overlay(own, scenario, RY_ELEMENT_GPU);
+    ry_scenario_remove_all(scenario, RY_ELEMENT_GPU);
+    RyElement *gpu = ry_scenario_ensure(scenario, RY_ELEMENT_GPU, NULL);
+    for (guint i = ry_scenario_count(own, RY_ELEMENT_GPU); i-- > 0;) {
+        const RyElement *given = ry_scenario_element(own, RY_ELEMENT_GPU, i);
+        const char *own_name = ry_element_value(given, RY_GPU_NAME)->text;
+        if (own_name && g_ascii_strcasecmp(own_name, name) != 0)
+            continue;
+        fill_unset(gpu, given, RY_FROM_USER);
+        if (!gpu->origin && given->origin)
+            gpu->origin = g_ref_string_acquire(given->origin);
+    }
+    return gpu;
+}
+
+gboolean ry_catalogue_fill_gpu(RyScenario *scenario, GError **error)
+{
+    /* A topology that defines a GPU and names none for its nodes means that one. */
+    RyElement *node = ry_scenario_ensure(scenario, RY_ELEMENT_NODE, NULL);
+    const char *defined = ry_text(scenario, RY_GPU_NAME);
+    ry_element_default_text(node, RY_NODE_GPU,
+                            defined ? defined : ry_setting_spec(RY_NODE_GPU)->fallback);
+    const RyValue *name = ry_element_value(node, RY_NODE_GPU);
+    gboolean bundled = ry_bundle_find(RY_BUNDLE_GPUS, name->text) != NULL;
+    if (!bundled && ry_scenario_find_named(scenario, RY_ELEMENT_GPU, name->text) == RY_NONE)
+        return refuse_gpu(scenario, name, error);
+
+    RyElement *gpu = merge_own_gpus(scenario, name->text);
+    ry_element_default_text(gpu, RY_GPU_NAME, name->text);
+    const RyValue *like = ry_element_value(gpu, RY_GPU_LIKE);
+    const RyValue *base = like->text ? like : name;
+    if ((like->text || bundled) &&
+        !fill_from_files(gpu, RY_BUNDLE_GPUS, base, RY_GPU_LIKE, 0, error))
+        return FALSE;
+    const RySetting required[] = {RY_GPU_BF16, RY_GPU_MEMORY, RY_GPU_MEMORY_BANDWIDTH};
+    for (gsize i = 0; i < G_N_ELEMENTS(required); i++)
+        if (!ry_require(scenario, gpu, required[i], error))
+            return FALSE;
+    return ry_is_set(scenario, RY_NVLINK_BANDWIDTH) ||
+           ry_require(scenario, gpu, RY_GPU_NVLINK_BANDWIDTH, error);
+}
+
+gboolean ry_catalogue_fill_profile(RyScenario *scenario, GError **error)
+{
+    RyElement *software = ry_scenario_ensure(scenario, RY_ELEMENT_SOFTWARE, NULL);
+    ry_element_default_text(software, RY_SOFTWARE_PROFILE,
+                            ry_setting_spec(RY_SOFTWARE_PROFILE)->fallback);
+    return fill_from_files(software, RY_BUNDLE_PROFILES,
+                           ry_element_value(software, RY_SOFTWARE_PROFILE), RY_SOFTWARE_PROFILE, 0,
+                           error);
+}

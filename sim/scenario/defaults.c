@@ -1,0 +1,227 @@
+#include "scenario/defaults.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "scenario/catalogue.h"
+#include "scenario/shape.h"
+#include "scenario/tiers.h"
+
+#define DEFAULT_SEQUENCE 4096
+#define DEFAULT_MICROBATCHES_PER_STAGE 4
+/* Megatron's: large enough that each rank's share of a ring step stays bandwidth-bound. */
+#define LEAST_BUCKET_ELEMENTS 40e6
+#define BUCKET_ELEMENTS_PER_RANK 1e6
+
+#define FOR_EACH(element, scenario, kind) \
+    for (guint index = 0; ((element) = ry_scenario_element(scenario, kind, index)); index++)
+
+static void fill_from_table(RyScenario *scenario, RyElementKind kind)
+{
+    RyElement *element = NULL;
+    FOR_EACH (element, scenario, kind) {
+        for (RySetting s = element->first; s < ry_setting_first(kind + 1); s++) {
+            const char *fallback = ry_setting_spec(s)->fallback;
+            if (fallback && *fallback != '[')
+                ry_element_default_text(element, s, fallback);
+        }
+    }
+}
+
+static RyElement *ensure_filled(RyScenario *scenario, RyElementKind kind)
+{
+    RyElement *element = ry_scenario_ensure(scenario, kind, NULL);
+    fill_from_table(scenario, kind);
+    return element;
+}
+
+/* Fills in every element of the settings' kinds, and refuses one that lacks its setting. */
+static gboolean require_all(RyScenario *scenario, const RySetting *settings, gsize count,
+                            GError **error)
+{
+    for (gsize i = 0; i < count; i++) {
+        RyElementKind kind = ry_setting_spec(settings[i])->element;
+        fill_from_table(scenario, kind);
+        const RyElement *element = NULL;
+        FOR_EACH (element, scenario, kind)
+            if (!ry_require(scenario, element, settings[i], error))
+                return FALSE;
+    }
+    return TRUE;
+}
+
+static void default_fabric(RyScenario *scenario)
+{
+    ensure_filled(scenario, RY_ELEMENT_FABRIC);
+    ry_tiers_ensure(scenario);
+    double nic = ry_number(scenario, RY_NODE_NIC_BANDWIDTH);
+    double latency = ry_number(scenario, RY_SOFTWARE_SWITCH_LATENCY);
+    RyElement *element = NULL;
+    FOR_EACH (element, scenario, RY_ELEMENT_TIER) {
+        ry_element_default(element, RY_TIER_LATENCY, latency);
+        if (index + 1 == ry_scenario_count(scenario, RY_ELEMENT_TIER))
+            break;
+        ry_element_default(element, RY_TIER_OVERSUBSCRIPTION, 1);
+        ry_element_default(element, RY_TIER_LINK_BANDWIDTH, nic);
+        ry_element_default(element, RY_TIER_LOAD, 0);
+    }
+    FOR_EACH (element, scenario, RY_ELEMENT_SWITCH)
+        ry_element_default(element, RY_SWITCH_LATENCY, latency);
+    FOR_EACH (element, scenario, RY_ELEMENT_CABLE)
+        ry_element_default(element, RY_CABLE_BANDWIDTH, nic);
+}
+
+gboolean ry_defaults_cluster(RyScenario *scenario, GError **error)
+{
+    static const RySetting REQUIRED[] = {
+        RY_SWITCH_NAME,      RY_CABLE_FROM,     RY_CABLE_TO,         RY_SLOW_GPU_RANK,
+        RY_SLOW_GPU_FACTOR,  RY_SLOW_NIC_RANK,  RY_SLOW_NIC_FACTOR,  RY_SLOW_LINK_FROM,
+        RY_SLOW_LINK_FACTOR, RY_DEAD_LINK_FROM, RY_SLOW_SWITCH_NAME, RY_SLOW_SWITCH_FACTOR,
+        RY_DEAD_SWITCH_NAME};
+    if (!ry_catalogue_fill_gpu(scenario, error) || !ry_catalogue_fill_profile(scenario, error))
+        return FALSE;
+    const RyElementKind plain[] = {RY_ELEMENT_TOPOLOGY, RY_ELEMENT_SOFTWARE, RY_ELEMENT_FAULTS,
+                                   RY_ELEMENT_ENGINE};
+    for (gsize i = 0; i < G_N_ELEMENTS(plain); i++)
+        ensure_filled(scenario, plain[i]);
+    ry_element_default(ensure_filled(scenario, RY_ELEMENT_GPU), RY_GPU_FP32,
+                       ry_number(scenario, RY_GPU_BF16) / 2);
+    RyElement *node = ensure_filled(scenario, RY_ELEMENT_NODE);
+    ry_element_default(node, RY_NODE_NICS, ry_number(scenario, RY_NODE_GPUS));
+    RyElement *nvlink = ensure_filled(scenario, RY_ELEMENT_NVLINK);
+    ry_element_default(nvlink, RY_NVLINK_DOMAIN, ry_number(scenario, RY_NODE_GPUS));
+    ry_element_default(nvlink, RY_NVLINK_BANDWIDTH, ry_number(scenario, RY_GPU_NVLINK_BANDWIDTH));
+    ry_element_default(ensure_filled(scenario, RY_ELEMENT_COLLECTIVES), RY_COLLECTIVES_PXN,
+                       ry_number(scenario, RY_SOFTWARE_NCCL));
+    default_fabric(scenario);
+    return require_all(scenario, REQUIRED, G_N_ELEMENTS(REQUIRED), error);
+}
+
+static gboolean default_model(RyScenario *scenario, GError **error)
+{
+    static const RySetting REQUIRED[] = {RY_MODEL_LAYERS, RY_MODEL_HIDDEN, RY_MODEL_HEADS,
+                                         RY_MODEL_VOCAB,  RY_MOE_EXPERTS,  RY_MOE_TOP_K,
+                                         RY_MLA_KV_RANK};
+    RyElement *model = ensure_filled(scenario, RY_ELEMENT_MODEL);
+    if (!ry_shape_pick(scenario, error) ||
+        !require_all(scenario, REQUIRED, G_N_ELEMENTS(REQUIRED), error))
+        return FALSE;
+    guint hidden = ry_count(scenario, RY_MODEL_HIDDEN);
+    guint heads = ry_count(scenario, RY_MODEL_HEADS);
+    gboolean latent = ry_scenario_count(scenario, RY_ELEMENT_MLA) > 0;
+    if (hidden % heads != 0 && !latent && !ry_is_set(scenario, RY_MODEL_HEAD_DIM))
+        return ry_refuse_value(error, ry_value(scenario, RY_MODEL_HEADS),
+                               "model.heads=%u does not divide model.hidden=%u; change one, or "
+                               "give model.head-dim",
+                               heads, hidden);
+    if (!latent)
+        ry_element_default(model, RY_MODEL_HEAD_DIM, (double)hidden / heads);
+    ry_element_default(model, RY_MODEL_KV_HEADS, heads);
+    gboolean gated = strcmp(ry_text(scenario, RY_MODEL_MLP), "gated") == 0;
+    ry_element_default(model, RY_MODEL_FFN, gated ? 64 * MAX(hidden / 24, 1) : 4 * hidden);
+    RyElement *moe = ry_scenario_element(scenario, RY_ELEMENT_MOE, 0);
+    if (moe) {
+        ry_element_default(moe, RY_MOE_FFN, ry_number(scenario, RY_MODEL_FFN));
+        ry_element_default(moe, RY_MOE_GROUP_TOP_K, ry_number(scenario, RY_MOE_GROUPS));
+    }
+    ry_element_default(ensure_filled(scenario, RY_ELEMENT_TRAINING), RY_TRAINING_SEQ,
+                       DEFAULT_SEQUENCE);
+    return TRUE;
+}
+
+static gboolean default_stages(RyScenario *scenario, GError **error)
+{
+    static const RySetting REQUIRED[] = {RY_STAGES_FORWARD, RY_STAGES_BACKWARD, RY_STAGE_INDEX};
+    if (!require_all(scenario, REQUIRED, G_N_ELEMENTS(REQUIRED), error))
+        return FALSE;
+    double backward = ry_number(scenario, RY_STAGES_BACKWARD);
+    ry_element_default(ensure_filled(scenario, RY_ELEMENT_STAGES), RY_STAGES_WEIGHT_BACKWARD,
+                       backward / 2);
+    double deferred =
+        backward > 0 ? ry_number(scenario, RY_STAGES_WEIGHT_BACKWARD) / backward : 0.5;
+    RyElement *stage = NULL;
+    FOR_EACH (stage, scenario, RY_ELEMENT_STAGE) {
+        ry_element_default(stage, RY_STAGE_FORWARD, ry_number(scenario, RY_STAGES_FORWARD));
+        ry_element_default(stage, RY_STAGE_BACKWARD, backward);
+        ry_element_default(stage, RY_STAGE_WEIGHT_BACKWARD,
+                           deferred * ry_element_number(stage, RY_STAGE_BACKWARD));
+        ry_element_default(stage, RY_STAGE_OPTIMIZER, ry_number(scenario, RY_STAGES_OPTIMIZER));
+        ry_element_default(stage, RY_STAGE_GRADIENTS, ry_number(scenario, RY_STAGES_GRADIENTS));
+    }
+    return TRUE;
+}
+
+static const char *gradient_precision(const RyScenario *scenario)
+{
+    const char *precision = ry_text(scenario, RY_TRAINING_PRECISION);
+    const char *when = ry_text(scenario, RY_SOFTWARE_FP32_GRADIENTS);
+    if (strcmp(when, "always") == 0 || strcmp(precision, "fp32") == 0)
+        return "fp32";
+    if (strcmp(precision, "fp16") == 0)
+        return "fp16";
+    return strcmp(when, "never") == 0 ? "bf16" : "fp32";
+}
+
+gboolean ry_defaults_workload(RyScenario *scenario, GError **error)
+{
+    const RyElement *model = ry_scenario_element(scenario, RY_ELEMENT_MODEL, 0);
+    const RyElement *stages = ry_scenario_element(scenario, RY_ELEMENT_STAGES, 0);
+    if (model && stages)
+        return ry_refuse_value(error, &(RyValue){.origin = stages->origin},
+                               "a workload has a model or timed stages, not both; remove one");
+    if (!model && !stages)
+        return ry_refuse(error, "there is no workload; give one, as in --workload llama3-70b "
+                                "('railyard list' shows the bundled ones)");
+    if (model ? !default_model(scenario, error) : !default_stages(scenario, error))
+        return FALSE;
+    RyElement *training = ensure_filled(scenario, RY_ELEMENT_TRAINING);
+    ry_element_default_text(training, RY_TRAINING_GRADIENT_PRECISION, gradient_precision(scenario));
+    return TRUE;
+}
+
+/* plan.microbatches and training.global-batch say the same thing, so the later one holds. */
+static void default_batch(RyScenario *scenario, RyElement *plan, double dp)
+{
+    RyElement *training = ensure_filled(scenario, RY_ELEMENT_TRAINING);
+    RyValue *batch = ry_element_value(training, RY_TRAINING_GLOBAL_BATCH);
+    RyValue *microbatches = ry_element_value(plan, RY_PLAN_MICROBATCHES);
+    double sequences = dp * ry_number(scenario, RY_PLAN_MICRO_BATCH);
+    if (microbatches->order > batch->order) {
+        ry_value_clear(batch);
+        *batch = ry_value_copy(microbatches);
+        batch->number *= sequences;
+    }
+    ry_value_clear(microbatches);
+    double pp = ry_number(scenario, RY_PLAN_PP);
+    ry_element_default(training, RY_TRAINING_GLOBAL_BATCH,
+                       sequences * (pp > 1 ? DEFAULT_MICROBATCHES_PER_STAGE * pp : 1));
+}
+
+gboolean ry_defaults_plan(RyScenario *scenario, GError **error)
+{
+    RyElement *plan = ensure_filled(scenario, RY_ELEMENT_PLAN);
+    ensure_filled(scenario, RY_ELEMENT_PLACEMENT);
+    if (!ry_is_set(scenario, RY_PLAN_GPUS))
+        return ry_refuse_value(error, &(RyValue){.origin = plan->origin},
+                               "plan.gpus is missing; say how many GPUs, as in --gpus 1024");
+    double tp = ry_number(scenario, RY_PLAN_TP);
+    double pp = ry_number(scenario, RY_PLAN_PP);
+    double replicas = ceil(ry_number(scenario, RY_PLAN_GPUS) / (tp * pp));
+    gboolean is_v = g_strcmp0(ry_text(scenario, RY_PLAN_SCHEDULE), "zb-v") == 0;
+    gboolean has_server = strcmp(ry_text(scenario, RY_PLAN_GRADIENT_SYNC), "allreduce") != 0;
+    ry_element_default(plan, RY_PLAN_ETP, tp);
+    ry_element_default(plan, RY_PLAN_CHUNKS, is_v ? 2 : 1);
+    ry_element_default_text(plan, RY_PLAN_SCHEDULE,
+                            ry_count(scenario, RY_PLAN_CHUNKS) > 1 ? "interleaved" : "1f1b");
+    if (strcmp(ry_text(scenario, RY_PLAN_SCHEDULE), "interleaved") == 0)
+        ry_element_default(plan, RY_PLAN_MICROBATCH_GROUP, pp);
+    ry_element_default(plan, RY_PLAN_SEQUENCE_PARALLEL, tp > 1);
+    ry_element_default(plan, RY_PLAN_ZERO, has_server ? 0 : 1);
+    if (ry_count(scenario, RY_PLAN_ZERO) > 0)
+        ry_element_default(plan, RY_PLAN_SHARD_SIZE, replicas);
+    ry_element_default(plan, RY_PLAN_BUCKET_SIZE,
+                       MAX(LEAST_BUCKET_ELEMENTS, BUCKET_ELEMENTS_PER_RANK * replicas));
+    default_batch(scenario, plan, ceil(replicas / ry_number(scenario, RY_PLAN_CP)));
+    return TRUE;
+}

@@ -1,0 +1,9 @@
+/* The defaults of one job's scenario, including those that depend on other settings. Each part also
+ * refuses a scenario that lacks a setting with no default. Call them in this order. */
+#pragma once
+
+#include "scenario/scenario.h"
+
+gboolean ry_defaults_cluster(RyScenario *scenario, GError **error);
+gboolean ry_defaults_workload(RyScenario *scenario, GError **error);
+gboolean ry_defaults_plan(RyScenario *scenario, GError **error);

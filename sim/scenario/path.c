@@ -1,0 +1,264 @@
+#include "scenario/path.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/input.h"
+#include "base/names.h"
+#include "base/numbers.h"
+#include "scenario/tiers.h"
+#include "scenario/xml.h"
+
+enum { MOST_LISTED_GAP = 1 << 20 };
+
+/* "name[key].rest" taken apart; the key and the rest may be NULL. */
+typedef struct {
+    char *name, *key, *rest;
+} Head;
+
+static void clear_head(Head *head)
+{
+    g_free(head->name);
+    g_free(head->key);
+    g_free(head->rest);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Head, clear_head)
+
+static gboolean split_head(const char *path, Head *head)
+{
+    const char *at = path + strcspn(path, ".[");
+    head->name = g_strstrip(g_strndup(path, (gsize)(at - path)));
+    if (*at == '[') {
+        const char *close = strstr(at, "].");
+        if (!close)
+            return FALSE;
+        head->key = g_strstrip(g_strndup(at + 1, (gsize)(close - at - 1)));
+        at = close + 1;
+    }
+    head->rest = *at ? g_strstrip(g_strdup(at + 1)) : NULL;
+    return TRUE;
+}
+
+static gboolean refuse_element(const RyScenario *scenario, const Head *head, GError **error)
+{
+    g_autofree const char **tiers = ry_tiers_names(scenario);
+    const char *top = NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const char **tier = tiers; *tier; tier++)
+        g_ptr_array_add(names, (char *)(top = *tier));
+    for (RyElementKind kind = 0; kind < RY_ELEMENT_NONE; kind++)
+        g_ptr_array_add(names, (char *)ry_element_spec(kind)->name);
+    g_ptr_array_add(names, NULL);
+    const char *const *known = (const char *const *)names->pdata;
+    if (top && !ry_names_nearest(head->name, known) &&
+        ry_setting_find(RY_ELEMENT_TIER, head->rest) != RY_SETTING_NONE)
+        return ry_refuse(error, "there is no tier '%s'; to add it, set %s.above=%s", head->name,
+                         head->name, top);
+    g_autofree char *hint = ry_names_hint(head->name, known);
+    return ry_refuse(error, "there is no element or tier '%s'; %s", head->name, hint);
+}
+
+static gboolean refuse_bare(const char *name, GError **error)
+{
+    RyElementKind kinds[] = {RY_ELEMENT_PLAN, RY_ELEMENT_TRAINING, RY_ELEMENT_MODEL,
+                             RY_ELEMENT_NODE, RY_ELEMENT_FABRIC};
+    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (ry_setting_find(kinds[i], name) != RY_SETTING_NONE)
+            return ry_refuse(error, "'%s' is not a path; did you mean %s.%s?", name,
+                             ry_element_spec(kinds[i])->name, name);
+    return ry_refuse(error, "'%s' is not a path such as plan.tp or stage[3].forward", name);
+}
+
+static RyElement *listed_element(RyScenario *scenario, RyElementKind kind, const char *key,
+                                 const char *origin, GError **error)
+{
+    double index = 0;
+    if (!ry_units_parse(RY_UNIT_COUNT, key, &index, NULL) || index > MOST_LISTED_GAP) {
+        ry_refuse(error, "%s: a %s goes by its position, from 0 up to the limit of %d, not by '%s'",
+                  origin, ry_element_spec(kind)->name, MOST_LISTED_GAP, key);
+        return NULL;
+    }
+    while (ry_scenario_count(scenario, kind) <= index)
+        ry_scenario_insert(scenario, kind, RY_NONE, origin);
+    return ry_scenario_element(scenario, kind, (guint)index);
+}
+
+static RyElement *find_or_add(RyScenario *scenario, RyElementKind kind, const char *key,
+                              const char *origin, GError **error)
+{
+    const RyElementSpec *spec = ry_element_spec(kind);
+    if (!key)
+        return ry_scenario_ensure(scenario, kind, origin);
+    if (spec->repetition == RY_LISTED)
+        return listed_element(scenario, kind, key, origin, error);
+    if (spec->repetition == RY_ONCE) {
+        ry_refuse(error, "%s: there is only one %s, so it takes no key", origin, spec->name);
+        return NULL;
+    }
+    RySetting setting = ry_element_key(kind);
+    RyValue parsed = {0};
+    guint index = ry_value_parse(setting, key, &parsed, NULL)
+                      ? ry_scenario_find(scenario, kind, &parsed)
+                      : RY_NONE;
+    ry_value_clear(&parsed);
+    if (index != RY_NONE)
+        return ry_scenario_element(scenario, kind, index);
+    RyElement *element = ry_scenario_insert(scenario, kind, RY_NONE, origin);
+    return ry_scenario_assign(scenario, element, setting, key, origin, error) &&
+                   ry_tiers_follow(scenario, element, setting, error)
+               ? element
+               : NULL;
+}
+
+static gboolean names_file(RyElementKind kind, const Head *head)
+{
+    return (kind == RY_ELEMENT_TOPOLOGY || kind == RY_ELEMENT_WORKLOAD) && !head->key &&
+           (!head->rest || g_ascii_strcasecmp(head->rest, "ref") == 0);
+}
+
+/* Turns "leaf.nodes" into "tier[leaf].nodes". FALSE if there is no such tier and none is made. */
+static gboolean spell_out_tier(RyScenario *scenario, RyElementKind kind, Head *head)
+{
+    ry_tiers_ensure(scenario);
+    if (kind == RY_ELEMENT_NONE && !head->key)
+        head->key = g_strdup(head->name);
+    else if (kind == RY_ELEMENT_NONE)
+        return FALSE;
+    return !head->key || g_ascii_strcasecmp(head->rest, "above") == 0 ||
+           ry_scenario_find_named(scenario, RY_ELEMENT_TIER, head->key) != RY_NONE;
+}
+
+static gboolean located(const char *origin, GError **error)
+{
+    g_prefix_error(error, "%s: ", origin);
+    return FALSE;
+}
+
+static gboolean set_attribute(RyScenario *scenario, RyElementKind kind, const Head *head,
+                              const RyAssignment *assignment, GError **error)
+{
+    const char *origin = assignment->origin;
+    RySetting setting = ry_setting_find(kind, head->rest);
+    if (setting == RY_SETTING_NONE)
+        return ry_setting_refuse_unknown(kind, head->rest, error) || located(origin, error);
+    if (kind == RY_ELEMENT_SWITCH && ry_scenario_count(scenario, kind) == 0)
+        ry_scenario_remove_all(scenario, RY_ELEMENT_TIER);
+    RyElement *element = find_or_add(scenario, kind, head->key, origin, error);
+    return element &&
+           ry_scenario_assign(scenario, element, setting, assignment->value, origin, error) &&
+           ry_tiers_follow(scenario, element, setting, error);
+}
+
+static gboolean set_path(RyScenario *scenario, const char *path, const RyAssignment *assignment,
+                         gboolean in_job, GError **error)
+{
+    const char *origin = assignment->origin;
+    g_auto(Head) head = {0};
+    if (!split_head(path, &head))
+        return refuse_bare(path, error) || located(origin, error);
+    RyElementKind kind = ry_element_find(head.name);
+    gboolean per_job = kind != RY_ELEMENT_NONE && ry_element_is_per_job(kind);
+    if (in_job && !per_job)
+        return ry_refuse(error, "%s: a job holds a workload, a plan and a placement, not '%s'",
+                         origin, head.name);
+    RyElement *first_job = ry_scenario_element(scenario, RY_ELEMENT_JOB, 0);
+    if (per_job && first_job && !ry_is_set(scenario, RY_PLAN_GPUS))
+        return set_path(first_job->job, path, assignment, TRUE, error);
+    if (names_file(kind, &head))
+        return ry_xml_load(scenario,
+                           kind == RY_ELEMENT_TOPOLOGY ? RY_BUNDLE_TOPOLOGIES : RY_BUNDLE_WORKLOADS,
+                           assignment->value, origin, error);
+    if (!head.rest)
+        return refuse_bare(path, error) || located(origin, error);
+    if (kind == RY_ELEMENT_JOB && ry_setting_find(kind, head.rest) == RY_SETTING_NONE) {
+        const RyElement *job = find_or_add(scenario, kind, head.key, origin, error);
+        return job && set_path(job->job, head.rest, assignment, TRUE, error);
+    }
+    if (kind == RY_ELEMENT_NONE || kind == RY_ELEMENT_TIER) {
+        if (!spell_out_tier(scenario, kind, &head))
+            return refuse_element(scenario, &head, error) || located(origin, error);
+        kind = RY_ELEMENT_TIER;
+    }
+    return set_attribute(scenario, kind, &head, assignment, error);
+}
+
+gboolean ry_path_set(RyScenario *scenario, const char *path, const char *value, const char *origin,
+                     GError **error)
+{
+    g_autofree char *trimmed = ry_input_trim(path);
+    RyAssignment assignment = {trimmed, value, origin ? origin : trimmed};
+    return set_path(scenario, trimmed, &assignment, FALSE, error);
+}
+
+enum { LOADS_A_FILE, LISTS_TIERS, ADDS_A_TIER, ORDINARY, ROUNDS };
+
+static guint round_of(const char *path)
+{
+    g_autofree char *lower = g_strstrip(g_ascii_strdown(path, -1));
+    if (g_str_has_suffix(lower, ".ref") || g_str_has_suffix(lower, "workload") ||
+        strcmp(lower, "topology") == 0)
+        return g_str_has_prefix(lower, "job") ? ORDINARY : LOADS_A_FILE;
+    if (strcmp(lower, "fabric.tiers") == 0)
+        return LISTS_TIERS;
+    return g_str_has_suffix(lower, ".above") ? ADDS_A_TIER : ORDINARY;
+}
+
+gboolean ry_path_set_all(RyScenario *scenario, const RyAssignment *assignments, guint count,
+                         GError **error)
+{
+    for (guint round = 0; round < ROUNDS; round++)
+        for (const RyAssignment *a = assignments; a < assignments + count; a++)
+            if (round_of(a->path) == round &&
+                !ry_path_set(scenario, a->path, a->value, a->origin, error))
+                return FALSE;
+    return TRUE;
+}
+
+static void visit_element(const RyScenario *scenario, const RyElement *element, guint index,
+                          const char *prefix, RyPathVisitor visit, gpointer data)
+{
+    const RyElementSpec *spec = ry_element_spec(element->kind);
+    RySetting key = ry_element_key(element->kind);
+    RySetting end = ry_setting_first(element->kind + 1);
+    /* A path with a key says the key already, unless there is nothing else to say. */
+    gboolean says_key = element->kind == RY_ELEMENT_DEAD_SWITCH;
+    for (RySetting setting = element->first; setting < end; setting++) {
+        const RyValue *value = ry_element_value(element, setting);
+        if (value->source == RY_UNSET || (setting == key && !says_key))
+            continue;
+        g_autofree char *own = spec->repetition == RY_LISTED
+                                   ? g_strdup_printf("%s[%u].%s", spec->name, index,
+                                                     ry_setting_spec(setting)->attribute)
+                                   : ry_scenario_path(scenario, element, setting);
+        g_autofree char *path = g_strconcat(prefix, own, NULL);
+        g_autofree char *text = ry_value_format(setting, value);
+        visit(path, text, data);
+    }
+}
+
+static void visit_scenario(const RyScenario *scenario, const char *prefix, RyPathVisitor visit,
+                           gpointer data)
+{
+    for (RyElementKind kind = 0; kind < RY_ELEMENT_NONE; kind++) {
+        guint count = ry_scenario_count(scenario, kind);
+        if (kind == RY_ELEMENT_TIER && count > 0) {
+            g_autofree const char **names = ry_tiers_names(scenario);
+            g_autofree char *list = g_strjoinv(",", (char **)names);
+            visit("fabric.tiers", list, data);
+        }
+        for (guint i = 0; i < count; i++) {
+            const RyElement *element = ry_scenario_element(scenario, kind, i);
+            visit_element(scenario, element, i, prefix, visit, data);
+            if (element->job) {
+                const char *name = ry_element_value(element, RY_JOB_NAME)->text;
+                g_autofree char *inner = g_strdup_printf("job[%s].", name ? name : "");
+                visit_scenario(element->job, inner, visit, data);
+            }
+        }
+    }
+}
+
+void ry_path_foreach(const RyScenario *scenario, RyPathVisitor visit, gpointer data)
+{
+    visit_scenario(scenario, "", visit, data);
+}

@@ -1,0 +1,22 @@
+/* Settings by path, as --set and the columns of tables give them: "plan.tp", "leaf.nodes",
+ * "stage[3].forward", "job[eval].plan.gpus", and "topology" or "workload" for a whole file. */
+#pragma once
+
+#include "scenario/scenario.h"
+
+/* Creates any element that is absent, except a tier, which needs "NAME.above". */
+gboolean ry_path_set(RyScenario *scenario, const char *path, const char *value, const char *origin,
+                     GError **error);
+
+typedef struct {
+    const char *path, *value, *origin;
+} RyAssignment;
+
+/* Sets all in order, except that those which load a file or shape the fabric go first, so that the
+ * others may come in any order. */
+gboolean ry_path_set_all(RyScenario *scenario, const RyAssignment *assignments, guint count,
+                         GError **error);
+
+/* Calls `visit` with the path of every value, and text that reads back as it. */
+typedef void (*RyPathVisitor)(const char *path, const char *value, gpointer data);
+void ry_path_foreach(const RyScenario *scenario, RyPathVisitor visit, gpointer data);

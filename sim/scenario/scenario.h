@@ -1,0 +1,113 @@
+/* A scenario: elements that hold values, each of which remembers where it was given.
+ *
+ * Files (xml.h) and paths (path.h) fill a scenario in; resolve.h then makes a copy for each job
+ * with every default worked out, and the rest of the library reads only those. */
+#pragma once
+
+#include "scenario/settings.h"
+
+typedef struct RyScenario RyScenario;
+
+typedef struct {
+    RyElementKind kind;
+    RySetting first; /* the setting of values[0] */
+    char *origin;    /* a GRefString, or NULL */
+    RyScenario *job; /* for a job element: its workload, plan and placement */
+    RyValue values[];
+} RyElement;
+
+RyScenario *ry_scenario_new(void);
+RyScenario *ry_scenario_copy(const RyScenario *scenario);
+void ry_scenario_free(RyScenario *scenario);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyScenario, ry_scenario_free)
+
+guint ry_scenario_count(const RyScenario *scenario, RyElementKind kind);
+
+/* NULL past the last. */
+RyElement *ry_scenario_element(const RyScenario *scenario, RyElementKind kind, guint index);
+
+/* The index of the element whose key is `key`, or RY_NONE. */
+guint ry_scenario_find(const RyScenario *scenario, RyElementKind kind, const RyValue *key);
+guint ry_scenario_find_named(const RyScenario *scenario, RyElementKind kind, const char *name);
+
+/* Both add any absent parents too. `origin` may be NULL. */
+RyElement *ry_scenario_insert(RyScenario *scenario, RyElementKind kind, guint index,
+                              const char *origin);
+RyElement *ry_scenario_ensure(RyScenario *scenario, RyElementKind kind, const char *origin);
+
+void ry_scenario_remove(RyScenario *scenario, RyElementKind kind, guint index);
+void ry_scenario_move(RyScenario *scenario, RyElementKind kind, guint from, guint to);
+
+/* Removes every element of `kind`, and all that they hold. */
+void ry_scenario_remove_all(RyScenario *scenario, RyElementKind kind);
+
+/* Lays the elements of `kind` in `from`, and all that they hold, over those of `scenario`. */
+void ry_scenario_overlay(RyScenario *scenario, const RyScenario *from, RyElementKind kind);
+
+/* Parses `text` as a value that the user gave at `origin`. */
+gboolean ry_scenario_assign(RyScenario *scenario, RyElement *element, RySetting setting,
+                            const char *text, const char *origin, GError **error);
+
+/* Give a setting that is unset a default. Text must parse. */
+void ry_element_default(RyElement *element, RySetting setting, double number);
+void ry_element_default_text(RyElement *element, RySetting setting, const char *text);
+
+static inline RyValue *ry_element_value(const RyElement *element, RySetting setting)
+{
+    g_assert(ry_setting_spec(setting)->element == element->kind);
+    return (RyValue *)&element->values[setting - element->first];
+}
+
+static inline double ry_element_number(const RyElement *element, RySetting setting)
+{
+    return ry_element_value(element, setting)->number;
+}
+
+/* As users type it: "plan.tp", "leaf.nodes", "stage[3].forward". */
+char *ry_scenario_path(const RyScenario *scenario, const RyElement *element, RySetting setting);
+
+/* The value in the first element of its kind. An unset one is zero and has no text. */
+const RyValue *ry_value(const RyScenario *scenario, RySetting setting);
+
+static inline double ry_number(const RyScenario *scenario, RySetting setting)
+{
+    return ry_value(scenario, setting)->number;
+}
+
+/* Also a choice's position in its list. */
+static inline guint ry_count(const RyScenario *scenario, RySetting setting)
+{
+    return (guint)ry_number(scenario, setting);
+}
+
+static inline gboolean ry_flag(const RyScenario *scenario, RySetting setting)
+{
+    return ry_number(scenario, setting) != 0;
+}
+
+static inline const char *ry_text(const RyScenario *scenario, RySetting setting)
+{
+    return ry_value(scenario, setting)->text;
+}
+
+static inline gboolean ry_is_set(const RyScenario *scenario, RySetting setting)
+{
+    return ry_value(scenario, setting)->source != RY_UNSET;
+}
+
+static inline gboolean ry_is_given(const RyScenario *scenario, RySetting setting)
+{
+    return ry_value(scenario, setting)->source == RY_FROM_USER;
+}
+
+/* Refuses with a message that starts with where the value was given, if it was. */
+gboolean ry_refuse_value(GError **error, const RyValue *value, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Starts the message in `error` with that place and the setting's path, and returns FALSE. */
+gboolean ry_blame(GError **error, const RyScenario *scenario, const RyElement *element,
+                  RySetting setting);
+
+/* Refuses unless the element has the setting. */
+gboolean ry_require(const RyScenario *scenario, const RyElement *element, RySetting setting,
+                    GError **error);

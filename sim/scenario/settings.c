@@ -1,0 +1,212 @@
+#include "scenario/settings.h"
+
+#include <string.h>
+
+#include "base/bounds.h"
+#include "base/error.h"
+#include "base/input.h"
+#include "base/names.h"
+
+#define QUANTITY(unit, least, most) RY_TYPE_QUANTITY, RY_UNIT_##unit, least, most, NULL
+#define COUNT(least, most) QUANTITY(COUNT, least, most)
+#define NUMBER(least, most) QUANTITY(NUMBER, least, most)
+#define SHARE(least, most) QUANTITY(FRACTION, least, most)
+#define TIME(least, most) QUANTITY(TIME, least, most)
+#define BYTES(least) QUANTITY(BYTES, least, 1e18)
+#define RATIO QUANTITY(RATIO, 1, 1e6)
+#define RATE QUANTITY(RATE, 1e3, 1e18)
+#define FLOPS QUANTITY(FLOPS, 1e9, 1e21)
+#define POWER QUANTITY(POWER, 0, 1e6)
+#define SIZE RY_TYPE_QUANTITY_OR_BYTES, RY_UNIT_COUNT, 1, 1e18, NULL
+#define PORTION RY_TYPE_QUANTITY_OR_BYTES, RY_UNIT_FRACTION, 0, 0.99, NULL
+#define WORDS(type, choices) RY_TYPE_##type, RY_UNIT_NUMBER, 0, 0, choices
+#define CHOICE(choices) WORDS(CHOICE, choices)
+#define FLAG WORDS(FLAG, "false|true|no|yes|off|on|0|1")
+#define TEXT WORDS(TEXT, NULL)
+#define FILE_NAME WORDS(FILE_NAME, NULL)
+
+static const RyElementSpec ELEMENTS[] = {
+#define ELEMENT(id, name, parent, key, repetition, help) \
+    {name, RY_ELEMENT_##parent, key, RY_##repetition, help},
+#include "scenario/elements.def"
+#undef ELEMENT
+};
+
+static const RySettingSpec SETTINGS[] = {
+#define SETTING(element, id, attribute, type, fallback, help) \
+    {RY_ELEMENT_##element, attribute, type, fallback, help},
+#include "scenario/settings.def"
+#undef SETTING
+};
+
+const RyElementSpec *ry_element_spec(RyElementKind kind)
+{
+    return &ELEMENTS[kind];
+}
+
+const RySettingSpec *ry_setting_spec(RySetting setting)
+{
+    return &SETTINGS[setting];
+}
+
+RySetting ry_setting_first(RyElementKind kind)
+{
+    guint low = 0;
+    for (guint high = RY_SETTING_NONE; low < high;) {
+        guint middle = (low + high) / 2;
+        if (SETTINGS[middle].element < kind)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+RyElementKind ry_element_find(const char *name)
+{
+    RyElementKind kind = 0;
+    while (kind < RY_ELEMENT_NONE && g_ascii_strcasecmp(name, ELEMENTS[kind].name) != 0)
+        kind++;
+    return kind;
+}
+
+RySetting ry_setting_find(RyElementKind kind, const char *attribute)
+{
+    for (RySetting s = ry_setting_first(kind); s < ry_setting_first(kind + 1); s++)
+        if (g_ascii_strcasecmp(attribute, SETTINGS[s].attribute) == 0)
+            return s;
+    return RY_SETTING_NONE;
+}
+
+RySetting ry_element_key(RyElementKind kind)
+{
+    return ELEMENTS[kind].key ? ry_setting_find(kind, ELEMENTS[kind].key) : RY_SETTING_NONE;
+}
+
+gboolean ry_element_is_within(RyElementKind kind, RyElementKind ancestor)
+{
+    while (kind != ancestor && kind != RY_ELEMENT_NONE)
+        kind = ELEMENTS[kind].parent;
+    return kind == ancestor;
+}
+
+gboolean ry_element_is_per_job(RyElementKind kind)
+{
+    return ry_element_is_within(kind, RY_ELEMENT_WORKLOAD) || kind == RY_ELEMENT_PLAN ||
+           kind == RY_ELEMENT_PLACEMENT;
+}
+
+gboolean ry_setting_refuse_unknown(RyElementKind kind, const char *attribute, GError **error)
+{
+    const char *element = ELEMENTS[kind].name;
+    if (kind == RY_ELEMENT_PLAN && g_ascii_strcasecmp(attribute, "dp") == 0)
+        return ry_refuse(error, "plan has no setting 'dp': it is gpus / (tp x cp x pp), so set "
+                                "plan.gpus");
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (RySetting s = ry_setting_first(kind); s < ry_setting_first(kind + 1); s++)
+        g_ptr_array_add(names, (char *)SETTINGS[s].attribute);
+    g_ptr_array_add(names, NULL);
+    const char *const *attributes = (const char *const *)names->pdata;
+    for (RyElementKind other = 0; other < RY_ELEMENT_NONE; other++)
+        if (!ry_names_nearest(attribute, attributes) &&
+            ry_setting_find(other, attribute) != RY_SETTING_NONE)
+            return ry_refuse(error, "%s has no setting '%s'; did you mean %s.%s?", element,
+                             attribute, ELEMENTS[other].name, attribute);
+    g_autofree char *hint = ry_names_hint(attribute, attributes);
+    return ry_refuse(error, "%s has no setting '%s'; %s", element, attribute, hint);
+}
+
+static gboolean parse_quantity(const RySettingSpec *spec, const char *text, RyValue *value,
+                               GError **error)
+{
+    if (spec->type == RY_TYPE_QUANTITY_OR_BYTES &&
+        ry_units_parse(RY_UNIT_BYTES, text, &value->number, NULL) && value->number > 0) {
+        value->is_bytes = TRUE;
+        return TRUE;
+    }
+    if (!ry_units_parse(spec->unit, text, &value->number, error))
+        return FALSE;
+    if (value->number < spec->least)
+        return ry_refuse(error, "'%s' is too small; expected at least %s", text,
+                         ry_units_exact(spec->unit, spec->least).text);
+    if (value->number > spec->most)
+        return ry_refuse(error, "'%s' is past the limit of %s%s", text,
+                         ry_units_exact(spec->unit, spec->most).text,
+                         spec->unit == RY_UNIT_FRACTION ? "; write a share as 5% or 0.05" : "");
+    return TRUE;
+}
+
+static gboolean parse_choice(const RySettingSpec *spec, const char *text, RyValue *value,
+                             GError **error)
+{
+    gsize length = strlen(text);
+    guint position = 0;
+    for (const char *choice = spec->choices; *choice; position++) {
+        gsize size = strcspn(choice, "|");
+        if (size == length && g_ascii_strncasecmp(choice, text, size) == 0) {
+            value->number = spec->type == RY_TYPE_FLAG ? position % 2 : position;
+            if (spec->type == RY_TYPE_CHOICE)
+                value->text = g_ref_string_new_len(choice, (gssize)size);
+            return TRUE;
+        }
+        choice += size + (choice[size] == '|');
+    }
+    g_auto(GStrv) choices =
+        g_strsplit(spec->type == RY_TYPE_FLAG ? "true|false" : spec->choices, "|", -1);
+    g_autofree char *all = ry_names_join((const char *const *)choices, "or");
+    const char *nearest = ry_names_nearest(text, (const char *const *)choices);
+    if (nearest)
+        return ry_refuse(error, "'%s' is not one of %s; did you mean '%s'?", text, all, nearest);
+    return ry_refuse(error, "'%s' is not one of %s", text, all);
+}
+
+static gboolean parse_text(const char *text, RyValue *value, GError **error)
+{
+    /* XML cannot hold these, and a terminal would obey them. */
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        if ((g_unichar_iscntrl(c) && c != '\n' && c != '\t') || c == 0xfffe || c == 0xffff)
+            return ry_refuse(error, "the text holds the control character U+%04X; remove it", c);
+    }
+    value->text = g_ref_string_new(text);
+    return TRUE;
+}
+
+gboolean ry_value_parse(RySetting setting, const char *text, RyValue *value, GError **error)
+{
+    const RySettingSpec *spec = &SETTINGS[setting];
+    g_autofree char *trimmed = ry_input_trim(text);
+    if (!*trimmed && (strcmp(spec->attribute, "name") != 0 || ELEMENTS[spec->element].key))
+        return ry_refuse(error, "the value is empty; give one, or leave the setting out");
+    if (spec->choices)
+        return parse_choice(spec, trimmed, value, error);
+    if (spec->type == RY_TYPE_TEXT || spec->type == RY_TYPE_FILE_NAME)
+        return parse_text(trimmed, value, error);
+    return parse_quantity(spec, trimmed, value, error);
+}
+
+char *ry_value_format(RySetting setting, const RyValue *value)
+{
+    const RySettingSpec *spec = &SETTINGS[setting];
+    if (value->text)
+        return g_strdup(value->text);
+    if (spec->type == RY_TYPE_FLAG)
+        return g_strdup(value->number != 0 ? "true" : "false");
+    return g_strdup(
+        ry_units_exact(value->is_bytes ? RY_UNIT_BYTES : spec->unit, value->number).text);
+}
+
+RyValue ry_value_copy(const RyValue *value)
+{
+    RyValue copy = *value;
+    copy.text = value->text ? g_ref_string_acquire(value->text) : NULL;
+    copy.origin = value->origin ? g_ref_string_acquire(value->origin) : NULL;
+    return copy;
+}
+
+void ry_value_clear(RyValue *value)
+{
+    g_clear_pointer(&value->text, g_ref_string_release);
+    g_clear_pointer(&value->origin, g_ref_string_release);
+    *value = (RyValue){0};
+}

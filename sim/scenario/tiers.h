@@ -1,0 +1,15 @@
+/* The list of tiers, which two settings reshape: tier.above and fabric.tiers. */
+#pragma once
+
+#include "scenario/scenario.h"
+
+/* Gives a fabric with neither tiers nor switches the default leaves and spine. */
+void ry_tiers_ensure(RyScenario *scenario);
+
+/* Call after assigning any setting. Acts on those two, which then hold no value: the order of the
+ * tiers says the same. */
+gboolean ry_tiers_follow(RyScenario *scenario, RyElement *element, RySetting setting,
+                         GError **error);
+
+/* NULL-terminated; the scenario owns the names. */
+const char **ry_tiers_names(const RyScenario *scenario);

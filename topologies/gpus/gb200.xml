@@ -1,0 +1,5 @@
+<!-- One GPU of an NVIDIA GB200, sold as 186 GB. -->
+<gpu version="1" name="gb200" like="b200-sxm"
+     source="stas00/ml-engineering@744d01e18b79; ai-dynamo/aiconfigurator@095f58a51c4c"
+     bf16="2500TFLOP/s" fp8="5000TFLOP/s" memory="185GiB" memory-bandwidth="8000GB/s" sms="152"
+     nvlink-bandwidth="900GB/s" power="1200W"/>
