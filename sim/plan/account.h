@@ -1,0 +1,29 @@
+/* Where a GPU's time can go. Every instant is charged to exactly one of these. */
+#pragma once
+
+typedef enum {
+    RY_TIME_COMPUTE,
+    RY_TIME_RECOMPUTE,
+    RY_TIME_OPTIMIZER,
+    RY_TIME_OVERLAP, /* compute time added by communication beside it */
+    RY_TIME_HOST,    /* waiting for kernels to be launched */
+    RY_TIME_BUBBLE,  /* waiting for a pipeline neighbour, or for other stages to end the step */
+    RY_TIME_TP,      /* from here to DP: waiting for a transfer in flight in that dimension */
+    RY_TIME_CP,
+    RY_TIME_EP,
+    RY_TIME_PP,
+    RY_TIME_DP,
+    RY_TIME_STRAGGLER, /* waiting for a late member of any other group */
+    RY_ACCOUNTS,
+} RyAccount;
+
+#define RY_FOR_DIMENSIONS(account) \
+    for (RyAccount account = RY_TIME_TP; (account) <= RY_TIME_DP; (account)++)
+
+static inline const char *ry_account_name(RyAccount account)
+{
+    static const char *const NAMES[] = {"compute", "recompute", "optimizer", "overlap",
+                                        "host",    "bubble",    "tp",        "cp",
+                                        "ep",      "pp",        "dp",        "straggler"};
+    return NAMES[account];
+}

@@ -1,0 +1,55 @@
+/* How a job is split over its GPUs. A plan is a plain value: to try another, copy it, change the
+ * choices and derive the rest again. */
+#pragma once
+
+#include "scenario/scenario.h"
+
+typedef enum { RY_AXIS_TP, RY_AXIS_CP, RY_AXIS_EP, RY_AXIS_PP, RY_AXIS_DP, RY_AXES } RyAxis;
+
+/* These follow the order of their settings' choices. */
+typedef enum { RY_RECOMPUTE_NONE, RY_RECOMPUTE_SELECTIVE, RY_RECOMPUTE_FULL } RyRecompute;
+typedef enum { RY_DISPATCH_ALLTOALL, RY_DISPATCH_ALLGATHER, RY_DISPATCH_DEEPEP } RyDispatcher;
+typedef enum { RY_CP_RING, RY_CP_ALLTOALL } RyCpExchange;
+
+typedef struct RySchedule RySchedule;
+
+typedef struct {
+    const RyScenario *settings; /* borrowed; also says where each choice was made */
+
+    guint gpus, tp, cp, pp, ep, etp, chunks, micro_batch;
+    guint64 global_batch;
+    const RySchedule *schedule;
+    guint microbatch_group; /* 0 for pp */
+    guint zero;
+    guint shard_size; /* 0 for all of dp * cp */
+    RyRecompute recompute;
+    RyDispatcher dispatcher;
+    RyCpExchange cp_exchange;
+    gboolean sequence_parallel, dp_overlap, tp_overlap, moe_overlap, parameter_server;
+    RyAxis order[RY_AXES]; /* fastest first */
+
+    /* Derived. */
+    guint dp, edp, microbatches;
+    guint dense_shards, expert_shards; /* ranks that reduce with each other first */
+    guint extent[RY_AXES];             /* ep is the part of dp that an expert group spans */
+    guint stride[RY_AXES];
+} RyPlan;
+
+/* Reads the choices and derives the rest. */
+gboolean ry_plan_read(RyPlan *plan, const RyScenario *settings, GError **error);
+
+/* Reads only what rank coordinates and groups need, so the batch and the schedule may be unsound.
+ */
+gboolean ry_plan_read_grid(RyPlan *plan, const RyScenario *settings, GError **error);
+
+/* Refuses an illegal plan with the rule that it breaks and the nearest legal values. */
+gboolean ry_plan_derive(RyPlan *plan, GError **error);
+
+/* A plan for one collective: `gpus` ranks cut into tensor groups of `tp`. */
+RyPlan ry_plan_flat(const RyScenario *settings, guint gpus, guint tp);
+
+/* "992 or 1024": the multiples of `unit` on either side of `value`. */
+RyText ry_nearest_multiples(guint64 value, guint64 unit);
+
+/* "4 or 8": the divisors of `whole` on either side of `value`. */
+RyText ry_nearest_divisors(guint64 value, guint64 whole);

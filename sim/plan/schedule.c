@@ -1,0 +1,139 @@
+#include "plan/schedule.h"
+
+#include <string.h>
+
+#include "base/error.h"
+
+static const RySchedule *const SCHEDULES[] = {&RY_1F1B,  &RY_GPIPE, &RY_INTERLEAVED, &RY_ZB_H1,
+                                              &RY_ZB_H2, &RY_ZB_V,  &RY_DUALPIPE};
+
+enum { FORWARDS, INPUTS, WEIGHTS };
+
+const RySchedule *ry_schedule_find(const char *name)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(SCHEDULES); i++)
+        if (strcmp(SCHEDULES[i]->name, name) == 0)
+            return SCHEDULES[i];
+    g_assert_not_reached();
+}
+
+gboolean ry_schedule_check(const RyPlan *plan, GError **error)
+{
+    const RySchedule *schedule = plan->schedule;
+    const RyScenario *settings = plan->settings;
+    if (schedule->chunks == 0 && plan->chunks < 2)
+        return ry_refuse_value(error, ry_value(settings, RY_PLAN_SCHEDULE),
+                               "the %s schedule needs plan.chunks of 2 or more; with one chunk use "
+                               "1f1b",
+                               schedule->name);
+    if (schedule->chunks != 0 && plan->chunks != schedule->chunks)
+        return ry_refuse_value(
+            error, ry_value(settings, RY_PLAN_CHUNKS),
+            "the %s schedule needs plan.chunks=%u, not %u; only interleaved takes "
+            "any number",
+            schedule->name, schedule->chunks, plan->chunks);
+    if (plan->microbatch_group && schedule != &RY_INTERLEAVED)
+        return ry_refuse_value(
+            error, ry_value(settings, RY_PLAN_MICROBATCH_GROUP),
+            "plan.microbatch-group belongs to the interleaved schedule, not to %s", schedule->name);
+    gboolean can_pair = schedule == &RY_INTERLEAVED || schedule == &RY_DUALPIPE ||
+                        (schedule == &RY_1F1B && plan->pp == 1);
+    if (plan->moe_overlap && !can_pair)
+        return ry_refuse_value(error, ry_value(settings, RY_PLAN_MOE_OVERLAP),
+                               "plan.moe-overlap pairs a forward with a backward pass, which needs "
+                               "the interleaved schedule (plan.chunks of 2 or more), dualpipe, or "
+                               "1f1b with pp=1; not %s with pp=%u",
+                               schedule->name, plan->pp);
+    return !schedule->check || schedule->check(plan, error);
+}
+
+guint ry_schedule_stage_count(const RyPlan *plan)
+{
+    return plan->pp * plan->chunks;
+}
+
+guint ry_schedule_chunk_count(const RyPlan *plan)
+{
+    return plan->schedule->shape == RY_SHAPE_TWO_WAY ? 2 : plan->chunks;
+}
+
+GArray *ry_schedule_order(const RyPlan *plan, guint rank)
+{
+    guint chunks = ry_schedule_chunk_count(plan);
+    RyOrder order = {.microbatches = plan->microbatches * plan->chunks / chunks};
+    order.passes = g_array_sized_new(FALSE, FALSE, sizeof(RyPass), 2 * order.microbatches * chunks);
+    order.taken = g_malloc0_n(chunks, sizeof *order.taken);
+    plan->schedule->order(plan, rank, &order);
+    for (guint chunk = 0; chunk < chunks; chunk++)
+        g_assert(order.taken[chunk][WEIGHTS] == order.microbatches);
+    g_free(order.taken);
+    return order.passes;
+}
+
+void ry_order_add(RyOrder *order, RyPassKind kind, guint chunk, guint count)
+{
+    guint *taken = order->taken[chunk];
+    guint counter = kind == RY_PASS_FORWARD ? FORWARDS : kind == RY_PASS_WEIGHT ? WEIGHTS : INPUTS;
+    for (; count > 0 && taken[counter] < order->microbatches; count--) {
+        RyPass pass = {(guint8)kind, (guint8)chunk, FALSE, taken[counter]++};
+        taken[WEIGHTS] += kind == RY_PASS_BACKWARD;
+        g_array_append_val(order->passes, pass);
+    }
+}
+
+void ry_order_add_pair(RyOrder *order, guint forward_chunk, guint backward_chunk, gboolean joined)
+{
+    guint first = order->passes->len;
+    ry_order_add(order, RY_PASS_FORWARD, forward_chunk, 1);
+    ry_order_add(order, RY_PASS_BACKWARD, backward_chunk, 1);
+    if (joined && order->passes->len == first + 2)
+        g_array_index(order->passes, RyPass, first).joins_next = TRUE;
+}
+
+static RyDoor door(gboolean exists, RySlot slot, guint track)
+{
+    return (RyDoor){exists ? slot : RY_SLOTS, 2 * track};
+}
+
+RyChunk ry_schedule_chunk(const RyPlan *plan, guint rank, guint chunk)
+{
+    guint pp = plan->pp;
+    guint mirror = pp - 1 - rank;
+    if (plan->schedule->shape == RY_SHAPE_LOOP) {
+        guint stage = chunk * pp + rank;
+        gboolean is_last = stage + 1 == ry_schedule_stage_count(plan);
+        return (RyChunk){stage, door(pp > 1 && stage > 0, RY_SLOT_PREVIOUS, chunk - (rank == 0)),
+                         door(pp > 1 && !is_last, RY_SLOT_NEXT, chunk)};
+    }
+    /* In a two-way pipeline the first chunk is the one that enters at the nearer end. */
+    gboolean is_v = plan->schedule->shape == RY_SHAPE_V;
+    gboolean ascends = is_v ? chunk == 0 : (chunk == 0) == (rank < mirror);
+    if (ascends)
+        return (RyChunk){rank, door(rank > 0, RY_SLOT_PREVIOUS, 0),
+                         door(mirror > 0, RY_SLOT_NEXT, 0)};
+    return (RyChunk){is_v ? pp + mirror : mirror, door(mirror > 0, RY_SLOT_NEXT, 1),
+                     door(rank > 0, RY_SLOT_PREVIOUS, 1)};
+}
+
+guint32 ry_pass_label(RyPass pass)
+{
+    return (pass.microbatch + 1) << 10 | (guint32)pass.chunk << 2 | pass.kind;
+}
+
+RyPass ry_pass_from_label(guint32 label)
+{
+    return (RyPass){label & 3, label >> 2 & 0xff, FALSE, (label >> 10) - 1};
+}
+
+RyText ry_pass_name(const RyPlan *plan, RyPass pass)
+{
+    enum { LETTERS = 26 };
+    char chunk[3] = {0};
+    if (pass.chunk >= LETTERS)
+        chunk[0] = (char)('a' + pass.chunk / LETTERS - 1);
+    if (ry_schedule_chunk_count(plan) > 1)
+        chunk[pass.chunk >= LETTERS] = (char)('a' + pass.chunk % LETTERS);
+    RyText name;
+    g_snprintf(name.text, sizeof name.text, "%c%s%u", "FBBW"[pass.kind], chunk, pass.microbatch);
+    return name;
+}

@@ -1,0 +1,80 @@
+/* Pipeline schedules. A schedule is an order of passes for each pipeline rank, and a way of laying
+ * the model's stages on the ranks; how long anything takes is the engine's to find. */
+#pragma once
+
+#include "plan/groups.h"
+
+typedef enum {
+    RY_PASS_FORWARD,
+    RY_PASS_BACKWARD, /* input and weight gradients */
+    RY_PASS_INPUT,    /* input gradients, leaving the others to a later ... */
+    RY_PASS_WEIGHT,
+} RyPassKind;
+
+typedef struct {
+    guint8 kind;
+    guint8 chunk;
+    guint8 joins_next; /* a forward pass that runs woven with the backward pass after it */
+    guint32 microbatch;
+} RyPass;
+
+typedef enum {
+    RY_SHAPE_LOOP,    /* chunk c of rank r is stage c * pp + r */
+    RY_SHAPE_V,       /* down the ranks and back up */
+    RY_SHAPE_TWO_WAY, /* two copies of the pipeline, running in opposite directions */
+} RyShape;
+
+/* An order of passes being written. Each pass takes its chunk's next microbatch. */
+typedef struct {
+    GArray *passes;
+    guint microbatches; /* of each chunk */
+    guint (*taken)[3];  /* forward, input and weight passes so far, for each chunk */
+} RyOrder;
+
+struct RySchedule {
+    const char *name;
+    RyShape shape;
+    guint chunks;              /* that plan.chunks must be; 0 for two or more */
+    gboolean blocking_sends;   /* a rank waits for each send, as in Megatron's plain pipeline */
+    gboolean lacks_barrier;    /* steps overlap */
+    gboolean reduces_by_chunk; /* a chunk's gradients go pp-rank backward passes after its last */
+    gboolean (*check)(const RyPlan *plan, GError **error); /* may be NULL */
+    void (*order)(const RyPlan *plan, guint rank, RyOrder *order);
+};
+
+extern const RySchedule RY_GPIPE, RY_1F1B, RY_INTERLEAVED, RY_ZB_H1, RY_ZB_H2, RY_ZB_V, RY_DUALPIPE;
+
+/* `name` must be one of plan.schedule's choices. */
+const RySchedule *ry_schedule_find(const char *name);
+
+gboolean ry_schedule_check(const RyPlan *plan, GError **error);
+
+/* RyPass, for one pipeline rank. */
+GArray *ry_schedule_order(const RyPlan *plan, guint rank);
+
+/* Adds `count` passes, or as many as the chunk has left. */
+void ry_order_add(RyOrder *order, RyPassKind kind, guint chunk, guint count);
+
+/* Adds a forward and a backward pass, woven together if `joined`. */
+void ry_order_add_pair(RyOrder *order, guint forward_chunk, guint backward_chunk, gboolean joined);
+
+guint ry_schedule_stage_count(const RyPlan *plan);
+guint ry_schedule_chunk_count(const RyPlan *plan); /* on each rank */
+
+/* One way into or out of a chunk. Activations take `lane`, and gradients the lane after it. */
+typedef struct {
+    RySlot slot; /* NEXT, PREVIOUS, or RY_SLOTS if the pipeline ends or stays on this rank */
+    guint lane;
+} RyDoor;
+
+typedef struct {
+    guint stage;
+    RyDoor in, out;
+} RyChunk;
+
+RyChunk ry_schedule_chunk(const RyPlan *plan, guint rank, guint chunk);
+
+/* A pass as one number that is never 0, and that number as "F3" or "Ba0". */
+guint32 ry_pass_label(RyPass pass);
+RyPass ry_pass_from_label(guint32 label);
+RyText ry_pass_name(const RyPlan *plan, RyPass pass);

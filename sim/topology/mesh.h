@@ -1,0 +1,8 @@
+/* The links and routes of a fabric given cable by cable. Traffic takes the equal-cost shortest
+ * paths: spray splits it at each switch in proportion to capacity, and ECMP hashes it to one cable.
+ */
+#pragma once
+
+#include "topology/network.h"
+
+extern const RyFabricKind RY_MESH;

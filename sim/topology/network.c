@@ -1,0 +1,155 @@
+#include "topology/network.h"
+
+#include <math.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/random.h"
+#include "topology/cabling.h"
+#include "topology/clos.h"
+#include "topology/mesh.h"
+
+/* A flowlet takes a new path at each gap in its connection. Over one transfer that acts like this
+ * many independent paths: between ECMP's one and spray's all. */
+#define FLOWLET_PIECES 8
+
+static void add_pairs(RyNetwork *network, guint count, RyLink link)
+{
+    guint first = network->links->len;
+    g_array_set_size(network->links, first + 2 * count);
+    link.count = 1;
+    for (link.origin = first; link.origin < network->links->len; link.origin++)
+        *ry_network_link(network, link.origin) = link;
+}
+
+static RyLink fabric_link(const RyNetwork *network, guint level, double bandwidth, double cables)
+{
+    double efficiency = ry_number(network->topology->settings, RY_FABRIC_EFFICIENCY);
+    return (RyLink){.capacity = bandwidth * network->payload,
+                    .contended_above = efficiency < 1 ? (float)MAX(cables, 1) : INFINITY,
+                    .contended_factor = (float)efficiency,
+                    .kind = level};
+}
+
+void ry_network_add_pair(RyNetwork *network, guint level, double bandwidth, double cables)
+{
+    add_pairs(network, 1, fabric_link(network, level, bandwidth, cables));
+}
+
+void ry_network_harm_pair(RyNetwork *network, guint link, double health)
+{
+    ry_network_link(network, link + RY_UP)->capacity *= health;
+    ry_network_link(network, link + RY_DOWN)->capacity *= health;
+    network->has_dead_links |= health == 0;
+}
+
+static gboolean harm_link(RyNetwork *network, const char *from, const char *to, guint cables,
+                          double health, GError **error)
+{
+    const RyTopology *topology = network->topology;
+    guint nic = 0;
+    guint node = 0;
+    g_autofree char *host = ry_cabling_split_nic(from, &nic);
+    if (nic == RY_NONE)
+        return network->kind->harm_cables(network, from, to, cables, health, error);
+    if (!ry_topology_find_host(topology, host, &node, error))
+        return FALSE;
+    if (node >= network->nodes || nic >= topology->nics_per_node)
+        return ry_refuse(error, "there is no NIC '%s'; there are %u nodes, with NICs 0 to %u", from,
+                         network->nodes, topology->nics_per_node - 1);
+    if (to || cables > 1)
+        return ry_refuse(error, "a NIC has one cable; leave out 'to' and 'cables'");
+    guint nics_per_port = topology->nics_per_node / topology->ports_per_node;
+    guint port = node * topology->ports_per_node + nic / nics_per_port;
+    ry_network_harm_pair(network, ry_network_port_link(network, port, RY_UP),
+                         1 - (1 - health) / nics_per_port);
+    return TRUE;
+}
+
+static gboolean apply_faults(RyNetwork *network, GError **error)
+{
+    static const struct {
+        RySetting name, to, cables, factor;
+    } FAULTS[] = {
+        {RY_DEAD_SWITCH_NAME, RY_SETTING_NONE, RY_SETTING_NONE, RY_SETTING_NONE},
+        {RY_SLOW_SWITCH_NAME, RY_SETTING_NONE, RY_SETTING_NONE, RY_SLOW_SWITCH_FACTOR},
+        {RY_DEAD_LINK_FROM, RY_DEAD_LINK_TO, RY_DEAD_LINK_CABLES, RY_SETTING_NONE},
+        {RY_SLOW_LINK_FROM, RY_SLOW_LINK_TO, RY_SLOW_LINK_CABLES, RY_SLOW_LINK_FACTOR},
+    };
+    const RyScenario *settings = network->topology->settings;
+    for (gsize f = 0; f < G_N_ELEMENTS(FAULTS); f++) {
+        RyElementKind kind = ry_setting_spec(FAULTS[f].name)->element;
+        for (guint i = 0; i < ry_scenario_count(settings, kind); i++) {
+            const RyElement *fault = ry_scenario_element(settings, kind, i);
+            const char *name = ry_element_value(fault, FAULTS[f].name)->text;
+            gboolean dead = FAULTS[f].factor == RY_SETTING_NONE;
+            double health = dead ? 0 : 1 / ry_element_number(fault, FAULTS[f].factor);
+            gboolean applied =
+                FAULTS[f].to == RY_SETTING_NONE
+                    ? network->kind->harm_switch(network, name, health, error)
+                    : harm_link(network, name, ry_element_value(fault, FAULTS[f].to)->text,
+                                (guint)ry_element_number(fault, FAULTS[f].cables), health, error);
+            if (!applied)
+                return ry_blame(error, settings, fault, FAULTS[f].name);
+        }
+    }
+    return TRUE;
+}
+
+RyNetwork *ry_network_new(const RyTopology *topology, guint nodes, GError **error)
+{
+    const RyScenario *settings = topology->settings;
+    g_autoptr(RyNetwork) network = g_new0(RyNetwork, 1);
+    network->topology = topology;
+    network->nodes = topology->node_count ? topology->node_count : nodes;
+    network->payload = ry_number(settings, RY_SOFTWARE_NIC_EFFICIENCY);
+    network->port_rate = topology->port_bandwidth * network->payload;
+    network->nvlink_rate = ry_number(settings, RY_NVLINK_BANDWIDTH);
+    if (ry_flag(settings, RY_SOFTWARE_NCCL))
+        network->nvlink_rate *= ry_number(settings, RY_GPU_NVLINK_EFFICIENCY);
+    network->pxn = ry_flag(settings, RY_COLLECTIVES_PXN);
+    network->pieces = topology->routing == RY_ROUTING_SPRAY
+                          ? 1
+                          : ry_count(settings, RY_COLLECTIVES_QUEUE_PAIRS) *
+                                (topology->routing == RY_ROUTING_FLOWLET ? FLOWLET_PIECES : 1);
+    network->seed =
+        ry_random_seed((guint64)ry_number(settings, RY_ENGINE_SEED), RY_STREAM_ROUTING, 0);
+    network->kind = topology->cabling ? &RY_MESH : &RY_CLOS;
+
+    network->links = g_array_new(FALSE, FALSE, sizeof(RyLink));
+    add_pairs(network, network->nodes * topology->gpus_per_node,
+              (RyLink){.capacity = network->nvlink_rate, .contended_above = INFINITY});
+    network->first_port_link = network->links->len;
+    add_pairs(network, network->nodes * topology->ports_per_node,
+              fabric_link(network, 1, topology->port_bandwidth, 1));
+    network->first_fabric_link = network->links->len;
+    if (!network->kind->build(network, error) || !apply_faults(network, error))
+        return NULL;
+    return g_steal_pointer(&network);
+}
+
+void ry_network_free(RyNetwork *network)
+{
+    network->kind->free(network);
+    g_array_unref(network->links);
+    g_free(network);
+}
+
+char *ry_network_name_link(const RyNetwork *network, guint link)
+{
+    const RyTopology *topology = network->topology;
+    if (link >= network->first_fabric_link)
+        return network->kind->name_link(network, link);
+    gboolean is_port = link >= network->first_port_link;
+    guint index = (link - (is_port ? network->first_port_link : 0)) / 2;
+    guint per_node = is_port ? topology->ports_per_node : topology->gpus_per_node;
+    g_autofree char *host = ry_topology_host(topology, index / per_node);
+    g_autofree char *near =
+        is_port
+            ? g_strdup_printf("%s:%u", host, index % per_node * topology->nics_per_node / per_node)
+            : g_strdup_printf("%s GPU %u", host, index % per_node);
+    g_autofree char *far =
+        is_port ? network->kind->name_switch_of(network, index) : g_strdup("NVSwitch");
+    return link % 2 == RY_UP ? g_strdup_printf("%s -> %s", near, far)
+                             : g_strdup_printf("%s -> %s", far, near);
+}

@@ -1,0 +1,116 @@
+#include "topology/survey.h"
+
+#include "base/numbers.h"
+#include "topology/cabling.h"
+
+/* Real fabrics lack a few cables, which does not make them oversubscribed by design. */
+#define LEAST_OVERSUBSCRIPTION 1.05
+
+static const char *const TIER_NAMES[RY_MAX_TIERS] = {"leaf",  "spine", "core",  "tier4",
+                                                     "tier5", "tier6", "tier7", "tier8"};
+
+static void find_tiers(RyTopology *topology)
+{
+    RyCabling *cabling = topology->cabling;
+    for (guint s = 0; s < cabling->switches->len; s++)
+        ry_cabling_switch(cabling, s)->tier = RY_NONE;
+    for (guint p = 0; p < cabling->ports->len; p++)
+        if (ry_cabling_port(cabling, p)->b != RY_NONE)
+            ry_cabling_switch(cabling, ry_cabling_port(cabling, p)->b)->tier = 0;
+    topology->tier_count = 1;
+    for (guint tier = 0; tier + 1 < RY_MAX_TIERS; tier++) {
+        for (guint t = 0; t < cabling->trunks->len; t++) {
+            RySwitch *a = ry_cabling_switch(cabling, ry_cabling_trunk(cabling, t)->a);
+            RySwitch *b = ry_cabling_switch(cabling, ry_cabling_trunk(cabling, t)->b);
+            if (MIN(a->tier, b->tier) == tier && MAX(a->tier, b->tier) == RY_NONE) {
+                (a->tier == RY_NONE ? a : b)->tier = tier + 1;
+                topology->tier_count = tier + 2;
+            }
+        }
+    }
+    for (guint s = 0; s < cabling->switches->len; s++) {
+        RySwitch *each = ry_cabling_switch(cabling, s);
+        each->tier = MIN(each->tier, topology->tier_count - 1);
+        cabling->parts[each->tier].switches++;
+    }
+    for (guint tier = 0; tier < topology->tier_count; tier++)
+        topology->level_names[tier + 1] = TIER_NAMES[tier];
+}
+
+static guint upper_tier(const RyCabling *cabling, const RyTrunk *trunk)
+{
+    return MAX(ry_cabling_switch(cabling, trunk->a)->tier,
+               ry_cabling_switch(cabling, trunk->b)->tier);
+}
+
+static void measure_tiers(const RyTopology *topology)
+{
+    RyCabling *cabling = topology->cabling;
+    double into[RY_MAX_TIERS] = {0};
+    for (guint p = 0; p < cabling->ports->len; p++) {
+        cabling->parts[0].cables += ry_cabling_port(cabling, p)->cables;
+        into[0] += MIN(ry_cabling_port(cabling, p)->bandwidth, topology->port_bandwidth);
+    }
+    for (guint t = 0; t < cabling->trunks->len; t++) {
+        const RyTrunk *trunk = ry_cabling_trunk(cabling, t);
+        guint tier = upper_tier(cabling, trunk);
+        cabling->parts[tier].cables += trunk->cables;
+        if (ry_cabling_switch(cabling, trunk->a)->tier !=
+            ry_cabling_switch(cabling, trunk->b)->tier)
+            into[tier] += trunk->bandwidth;
+    }
+    /* Against the nodes' own bandwidth where a tier has more than they can use. */
+    for (guint tier = 0; tier + 1 < topology->tier_count; tier++)
+        cabling->oversubscription[tier] = MIN(into[tier], into[0]) / into[tier + 1];
+}
+
+static guint find_root(guint *parents, guint member)
+{
+    while (parents[member] != member)
+        member = parents[member] = parents[parents[member]];
+    return member;
+}
+
+static void unite(guint *parents, guint a, guint b)
+{
+    parents[find_root(parents, a)] = find_root(parents, b);
+}
+
+/* Islands are what stays joined when the lowest oversubscribed uplinks are cut. */
+static void find_islands(const RyTopology *topology)
+{
+    RyCabling *cabling = topology->cabling;
+    guint top = 0;
+    while (top + 1 < topology->tier_count &&
+           cabling->oversubscription[top] < LEAST_OVERSUBSCRIPTION)
+        top++;
+    guint switches = cabling->switches->len;
+    guint count = switches + topology->node_count;
+    g_autofree guint *parents = g_new0(guint, count);
+    for (guint i = 0; i < count; i++)
+        parents[i] = i;
+    for (guint t = 0; t < cabling->trunks->len; t++) {
+        const RyTrunk *trunk = ry_cabling_trunk(cabling, t);
+        if (upper_tier(cabling, trunk) <= top)
+            unite(parents, trunk->a, trunk->b);
+    }
+    for (guint p = 0; p < cabling->ports->len; p++)
+        if (ry_cabling_port(cabling, p)->b != RY_NONE)
+            unite(parents, switches + p / topology->ports_per_node, ry_cabling_port(cabling, p)->b);
+
+    g_autofree guint *numbers_plus_one = g_new0(guint, count);
+    cabling->islands = g_new(guint, topology->node_count);
+    for (guint node = 0; node < topology->node_count; node++) {
+        guint *number = &numbers_plus_one[find_root(parents, switches + node)];
+        if (*number == 0)
+            *number = ++cabling->island_count;
+        cabling->islands[node] = *number - 1;
+    }
+}
+
+void ry_survey(RyTopology *topology)
+{
+    find_tiers(topology);
+    measure_tiers(topology);
+    find_islands(topology);
+}

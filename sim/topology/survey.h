@@ -1,0 +1,7 @@
+/* Finds the structure in a fabric that was given cable by cable. */
+#pragma once
+
+#include "topology/topology.h"
+
+/* Fills in the switches' tiers, the tiers' names, parts and oversubscription, and the islands. */
+void ry_survey(RyTopology *topology);

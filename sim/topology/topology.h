@@ -1,0 +1,85 @@
+/* The shape of a cluster: nodes, NVLink domains, and a fabric of tiers or of explicit cables.
+ *
+ * GPUs and ports are numbered through the cluster, node by node. A port is a NIC, or the NICs of
+ * one GPU together where a node has more NICs than GPUs. A level says how far traffic goes: 0 is
+ * NVLink, 1 the leaves, 2 the tier above them, and so on. */
+#pragma once
+
+#include "base/bounds.h"
+#include "scenario/scenario.h"
+
+#define RY_MAX_LEVELS (RY_MAX_TIERS + 1)
+
+typedef enum { RY_WIRING_RAIL, RY_WIRING_TOR, RY_WIRING_RAIL_ONLY } RyWiring;
+typedef enum { RY_ROUTING_SPRAY, RY_ROUTING_ECMP, RY_ROUTING_FLOWLET } RyRouting;
+
+/* Nodes fall into groups of a tier, and a group has one plane of switches for each rail that it
+ * keeps apart. */
+typedef struct {
+    guint nodes; /* in a group; 0 for a top tier that grows */
+    guint planes;
+    guint switches; /* in a plane of a full group */
+    double oversubscription, load;
+    double latency_s;
+    guint uplinks;           /* cables of one plane; 0 at the top */
+    double uplink_bandwidth; /* of those cables together */
+} RyTier;
+
+typedef struct RyCabling RyCabling;
+
+typedef struct {
+    const RyScenario *settings; /* borrowed */
+    guint gpus_per_node, nics_per_node, ports_per_node;
+    double port_bandwidth;
+    guint domain_gpus;
+    guint node_count; /* 0 if the cluster grows with its jobs */
+    RyWiring wiring;
+    RyRouting routing;
+    guint tier_count;
+    RyTier tiers[RY_MAX_TIERS]; /* all zero if there is cabling */
+    const char *level_names[RY_MAX_LEVELS];
+    guint island_nodes; /* 0 if the whole is one island, or there is cabling */
+    RyCabling *cabling;
+    GPtrArray *hosts;         /* names; empty if nodes go by number */
+    GHashTable *host_numbers; /* name to number + 1 */
+} RyTopology;
+
+RyTopology *ry_topology_new(const RyScenario *settings, GError **error);
+void ry_topology_free(RyTopology *topology);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyTopology, ry_topology_free)
+
+guint ry_topology_island(const RyTopology *topology, guint node);
+
+/* Among the first `nodes` nodes. */
+guint ry_topology_island_count(const RyTopology *topology, guint nodes);
+
+char *ry_topology_host(const RyTopology *topology, guint node);
+
+/* Where the nodes have no names, the number that ends `name` is the node's. */
+gboolean ry_topology_find_host(const RyTopology *topology, const char *name, guint *node,
+                               GError **error);
+
+/* The port beside a GPU. */
+static inline guint ry_topology_port(const RyTopology *topology, guint gpu)
+{
+    if (topology->ports_per_node == topology->gpus_per_node)
+        return gpu;
+    return (guint)((guint64)gpu * topology->ports_per_node / topology->gpus_per_node);
+}
+
+static inline guint ry_tier_group(const RyTier *tier, guint node)
+{
+    return tier->nodes ? node / tier->nodes : 0;
+}
+
+typedef struct {
+    guint64 switches, cables; /* the cables that lead up into the tier */
+} RyTierParts;
+
+typedef struct {
+    guint64 gpus, nodes, switches, cables, islands, nvlink_domains;
+    RyTierParts tiers[RY_MAX_TIERS];
+} RyInventory;
+
+/* Of the whole cluster, or of one that grows just enough to hold `nodes`. */
+RyInventory ry_topology_inventory(const RyTopology *topology, guint nodes);

@@ -1,0 +1,61 @@
+/* A block is one GPU's share of a unit of the model, such as a layer, for one microbatch: its
+ * forward and backward scripts, its weights and the memory it keeps.
+ *
+ * It is written as the model reads, operator by operator. Each operator adds to the end of the
+ * forward script and the start of the backward one. */
+#pragma once
+
+#include "workload/kernel.h"
+#include "workload/script.h"
+
+typedef struct {
+    const RyModel *model;
+    const RyPlan *plan;
+    RyScript forward, backward;
+    guint32 tickets;
+    double weights[2];    /* elements, by scale: dense and experts' */
+    double replicated;    /* dense elements whose gradients each tensor rank has only a part of */
+    double fp8_weights;   /* elements that also have FP8 copies */
+    double saved[2];      /* bytes kept from forward to backward, by scale */
+    double working_bytes; /* alive only while it runs */
+    gboolean is_root;     /* an end of the model, which FSDP keeps gathered between passes */
+} RyBlock;
+
+RyBlock *ry_block_new(const RyModel *model, const RyPlan *plan);
+void ry_block_free(RyBlock *block);
+
+/* Starts an operator. */
+static inline void ry_block_next(RyBlock *block)
+{
+    block->backward.cursor = 0;
+}
+
+/* Tokens of a microbatch on this context rank, and those of them that sequence parallelism leaves
+ * on this tensor rank. */
+double ry_block_tokens(const RyBlock *block);
+double ry_block_own_tokens(const RyBlock *block);
+
+/* Of the residual stream of all those tokens: what a tensor-parallel collective moves. */
+double ry_block_stream_bytes(const RyBlock *block);
+
+void ry_block_save(RyBlock *block, double bytes);
+
+/* Kernels, at the speed of a long run on this stack. */
+double ry_block_gemm_s(const RyBlock *block, RyGemm gemm);
+double ry_block_tensor_core_s(const RyBlock *block, double burst_s);
+void ry_block_kernels(const RyBlock *block, RyScript *script, double seconds, double count);
+void ry_block_stream(const RyBlock *block, RyScript *script, double bytes);
+
+/* Operators. Traffic is in values read and written for each element. */
+void ry_block_elementwise(RyBlock *block, double elements, double forward_traffic,
+                          double backward_traffic);
+void ry_block_norm(RyBlock *block, double rows, double width);
+void ry_block_residual(RyBlock *block);
+void ry_block_weights(RyBlock *block, double elements, gboolean replicated);
+
+/* A blocking collective, and its mirror image in the backward pass. */
+void ry_block_exchange(RyBlock *block, RySlot slot, RyOperation forward, RyOperation backward,
+                       double bytes);
+
+/* Makes the backward pass start by running the forward pass again from the block's input. */
+void ry_block_recompute(RyBlock *block);

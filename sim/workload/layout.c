@@ -1,0 +1,144 @@
+#include "workload/layout.h"
+
+#include <string.h>
+
+#include "base/bounds.h"
+#include "base/error.h"
+#include "plan/schedule.h"
+
+enum { LONGEST_EXPANSION = 8 * RY_MAX_LAYERS, MOST_NESTING = 16 };
+
+gboolean ry_layout_is_even(const RyModel *model, const RyPlan *plan)
+{
+    guint stages = ry_schedule_stage_count(plan);
+    return model->layers % stages == 0 || (model->layers + 2) % stages == 0;
+}
+
+/* Reads "*n" if it is there. */
+static gboolean read_repeat(const char **at, guint64 *repeat)
+{
+    *repeat = 1;
+    if (**at != '*')
+        return TRUE;
+    const char *digits = *at + 1;
+    *repeat = g_ascii_strtoull(digits, (char **)at, 10);
+    return g_ascii_isdigit(*digits) && *repeat <= LONGEST_EXPANSION;
+}
+
+/* Writes out the repeats in Megatron's notation, up to the end or a closing bracket. */
+static gboolean expand(const char **at, guint depth, GString *out)
+{
+    while (**at && **at != ')') {
+        char symbol = *(*at)++;
+        if (symbol == ',' || g_ascii_isspace(symbol))
+            continue;
+        g_autoptr(GString) item = g_string_new(NULL);
+        if (strchr("EtmL|", symbol))
+            g_string_append_c(item, symbol);
+        else if (symbol != '(' || depth == MOST_NESTING || !expand(at, depth + 1, item) ||
+                 *(*at)++ != ')')
+            return FALSE;
+        guint64 repeat = 0;
+        if (!read_repeat(at, &repeat) || out->len + repeat * item->len > LONGEST_EXPANSION)
+            return FALSE;
+        while (repeat-- > 0)
+            g_string_append(out, item->str);
+    }
+    return TRUE;
+}
+
+static gboolean parse_megatron(const char *text, GArray *counts)
+{
+    g_autoptr(GString) symbols = g_string_new(NULL);
+    if (!expand(&text, 0, symbols) || *text)
+        return FALSE;
+    /* The embedding is always on the first stage, and prediction layers and the loss on the last.
+     */
+    const char *first_bar = strchr(symbols->str, '|');
+    if (first_bar &&
+        (strchr(first_bar, 'E') ||
+         strcspn(symbols->str, "mL") < (gsize)(strrchr(first_bar, '|') - symbols->str)))
+        return FALSE;
+    g_string_append_c(symbols, '|');
+    for (guint i = 0, layers = 0; i < symbols->len; i++) {
+        layers += symbols->str[i] == 't';
+        if (symbols->str[i] == '|') {
+            g_array_append_val(counts, layers);
+            layers = 0;
+        }
+    }
+    return TRUE;
+}
+
+static gboolean parse_counts(const char *at, GArray *counts)
+{
+    static const char SEPARATORS[] = ",+|/; \t\n";
+    for (at += strspn(at, SEPARATORS); *at; at += strspn(at, SEPARATORS)) {
+        if (!g_ascii_isdigit(*at))
+            return FALSE;
+        guint64 number = g_ascii_strtoull(at, (char **)&at, 10);
+        guint layers = (guint)MIN(number, LONGEST_EXPANSION);
+        guint64 repeat = 0;
+        if (!read_repeat(&at, &repeat) || counts->len + repeat > LONGEST_EXPANSION)
+            return FALSE;
+        while (repeat-- > 0)
+            g_array_append_val(counts, layers);
+    }
+    return TRUE;
+}
+
+gboolean ry_layout_parse(const char *text, GArray *counts, GError **error)
+{
+    if (g_ascii_isdigit(*text) ? parse_counts(text, counts) : parse_megatron(text, counts))
+        return TRUE;
+    return ry_refuse(error,
+                     "'%.60s' is not a layout such as 3,4*14,2 or Megatron's Et|(tt|)*30mL, "
+                     "with E on the first stage and m and L on the last",
+                     text);
+}
+
+static gboolean read_given(const RyModel *model, const RyPlan *plan, GArray *counts, GError **error)
+{
+    if (!ry_layout_parse(ry_text(plan->settings, RY_PLAN_LAYOUT), counts, error))
+        return FALSE;
+    if (counts->len != ry_schedule_stage_count(plan))
+        return ry_refuse(error, "the layout has %u stages, but pp x chunks = %u x %u = %u",
+                         counts->len, plan->pp, plan->chunks, ry_schedule_stage_count(plan));
+    guint total = 0;
+    for (guint i = 0; i < counts->len; i++)
+        total += g_array_index(counts, guint, i);
+    if (total != model->layers)
+        return ry_refuse(error, "the layout has %u layers, but the model has %u", total,
+                         model->layers);
+    return TRUE;
+}
+
+guint *ry_layout_new(const RyModel *model, const RyPlan *plan, GError **error)
+{
+    const RyScenario *settings = plan->settings;
+    guint stages = ry_schedule_stage_count(plan);
+    if (ry_is_set(settings, RY_PLAN_LAYOUT)) {
+        g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(guint));
+        if (read_given(model, plan, counts, error))
+            return g_array_steal(counts, NULL);
+        ry_blame(error, settings, ry_scenario_element(settings, RY_ELEMENT_PLAN, 0),
+                 RY_PLAN_LAYOUT);
+        return NULL;
+    }
+    if (stages > model->layers + 2) {
+        ry_refuse_value(
+            error, ry_value(settings, plan->chunks > 1 ? RY_PLAN_CHUNKS : RY_PLAN_PP),
+            "pp x chunks = %u x %u = %u stages are too many for %u layers, the embedding "
+            "and the loss; use at most %u",
+            plan->pp, plan->chunks, stages, model->layers, model->layers + 2);
+        return NULL;
+    }
+    /* Stages go short in this order: the last, which has the loss, then the first and those after
+     * it, which hold the most activations. With two short, that gives the ends a slot each. */
+    guint *counts = g_new(guint, stages);
+    guint most = (model->layers + stages - 1) / stages;
+    guint short_stages = most * stages - model->layers;
+    for (guint stage = 0; stage < stages; stage++)
+        counts[stage] = most - ((stage + 1) % stages < short_stages);
+    return counts;
+}

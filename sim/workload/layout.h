@@ -1,0 +1,14 @@
+/* How many layers each stage of the pipeline has. */
+#pragma once
+
+#include "workload/model.h"
+
+/* One count for each stage: plan.layout if there is one, and otherwise as even as can be. */
+guint *ry_layout_new(const RyModel *model, const RyPlan *plan, GError **error);
+
+/* Whether the layers divide among the stages, alone or with a slot each for the embedding and the
+ * loss. */
+gboolean ry_layout_is_even(const RyModel *model, const RyPlan *plan);
+
+/* Appends a guint for each stage of "3,4*14,2" or of Megatron's "Et|(tt|)*30mL". */
+gboolean ry_layout_parse(const char *text, GArray *counts, GError **error);

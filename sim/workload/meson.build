@@ -1,0 +1,17 @@
+sources += files(
+  'attention.c',
+  'block.c',
+  'experts.c',
+  'kernel.c',
+  'layers.c',
+  'layout.c',
+  'linear.c',
+  'memory.c',
+  'model.c',
+  'rules.c',
+  'script.c',
+  'step.c',
+  'sync.c',
+  'work.c',
+  'writer.c',
+)
