@@ -1,0 +1,63 @@
+/* An algorithm says two things about a group: roughly what an operation would cost, from the
+ * group's shape alone, as NCCL's tuner does; and exactly which connections carry it. */
+#pragma once
+
+#include "collective/footprint.h"
+
+typedef enum { RY_LL, RY_LL128, RY_SIMPLE, RY_PROTOCOLS } RyProtocol;
+
+/* What the scenario says about the communication library. */
+typedef struct {
+    gboolean is_nccl;   /* otherwise ideal: no protocols, and reductions are rings */
+    const char *forced; /* an algorithm's name, or NULL */
+    double nvlink_latency_s, nvls_latency_s;
+    double local_latency_scale, network_latency_scale;
+    double ring_efficiency, tree_efficiency, nvls_efficiency, exchange_efficiency, send_efficiency;
+    double collective_drag, send_drag, deepep_drag;
+} RyLibrary;
+
+/* Microseconds for each protocol, from NCCL's tuning model. */
+typedef struct {
+    double base[RY_PROTOCOLS], local_hop[RY_PROTOCOLS], network_hop[RY_PROTOCOLS];
+} RyLatencies;
+
+extern const RyLatencies RY_RING_LATENCIES, RY_TREE_LATENCIES;
+
+typedef struct {
+    double link_s_per_byte;  /* on the busiest link, with nothing else running */
+    double floor_s_per_byte; /* the GPUs go no faster, whatever the links allow; 0 for no limit */
+    double local_hops, network_hops; /* on the longest chain */
+    double extra_rounds;             /* of a protocol's hop, that cross no more switches */
+    double fixed_s;
+    const RyLatencies *latencies;
+    gboolean simple_only;
+    double drag;
+} RyCost;
+
+typedef struct {
+    const char *name;
+    /* FALSE if it cannot do this operation on this group. */
+    gboolean (*cost)(const RyLibrary *library, const RyCommunicator *group, RyOperation operation,
+                     RyCost *cost);
+    void (*lay)(RyFootprint *footprint, RyOperation operation);
+} RyAlgorithm;
+
+extern const RyAlgorithm RY_RING, RY_TREE, RY_NVLS, RY_SHARP, RY_DIRECT, RY_DEEPEP;
+
+/* NCCL gives a collective on NVLink about as many channels as one over a node's NICs has. The
+ * number decides how the two share a link. */
+#define RY_LOCAL_CHANNELS 8
+
+/* A pipelined tree is cut into this many chunks at flows fidelity. */
+#define RY_PIPELINE_STEPS 128
+
+/* Seconds for each byte that leaves a domain through all its channels, or a GPU over NVLink. */
+static inline double ry_network_pace(const RyCommunicator *group)
+{
+    return group->domain_count > 1 ? 1 / (group->channels * group->network->port_rate) : 0;
+}
+
+static inline double ry_nvlink_pace(const RyCommunicator *group)
+{
+    return group->widest > 1 ? 1 / group->network->nvlink_rate : 0;
+}

@@ -1,0 +1,98 @@
+#include "collective/deepep.h"
+
+#include <gsl/gsl_randist.h>
+
+#include "base/numbers.h"
+
+/* A token picks group_top_k of the groups, and then top_k of their experts. */
+double ry_deepep_hit_chance(const RyRouter *router, guint count)
+{
+    guint group_size = router->experts / router->groups;
+    guint spanned = (guint)ry_ceil_div(count, group_size);
+    guint eligible = router->group_top_k * group_size;
+    double missed = 0;
+    for (guint picked = 0; picked <= MIN(spanned, router->group_top_k); picked++) {
+        double chance = gsl_ran_hypergeometric_pdf(picked, spanned, router->groups - spanned,
+                                                   router->group_top_k);
+        double others = eligible - (double)picked * count / spanned;
+        for (guint k = 0; k < router->top_k; k++)
+            chance *= MAX(others - k, 0) / (eligible - k);
+        missed += chance;
+    }
+    return 1 - missed;
+}
+
+static gboolean cost_deepep(const RyLibrary *library, const RyCommunicator *group,
+                            RyOperation operation, RyCost *cost)
+{
+    if (operation != RY_DEEP_DISPATCH && operation != RY_DEEP_COMBINE)
+        return FALSE;
+    /* Nothing else can do this operation, so there is no pace to compare. */
+    *cost = (RyCost){.local_hops = group->widest > 1,
+                     .network_hops = group->domain_count > 1,
+                     .latencies = &RY_RING_LATENCIES,
+                     .simple_only = TRUE,
+                     .drag = library->deepep_drag};
+    return TRUE;
+}
+
+/* The share of a member's tokens that go to `ranks` expert ranks, from `first` on. */
+static double share_for(const RyRouter *router, guint first, guint ranks)
+{
+    guint held = router->experts / router->ep;
+    return MIN(ry_deepep_hit_chance(router, ranks * held) *
+                   ry_router_load(router, first * held, ranks * held),
+               1);
+}
+
+static void add_copy(RyFootprint *footprint, RyOperation operation, RyEdge edge)
+{
+    if (edge.from == edge.to || edge.volume <= 0)
+        return;
+    if (operation == RY_DEEP_COMBINE)
+        edge = (RyEdge){edge.to, edge.from, .volume = edge.volume};
+    ry_footprint_edge(footprint, edge);
+}
+
+/* Everything that goes into one domain. Members are in the order of their experts. */
+static void lay_domain(RyFootprint *footprint, RyOperation operation, const RyDomain *target)
+{
+    const RyCommunicator *group = footprint->communicator;
+    const RyRouter *router = group->router;
+    guint ranks = 0;
+    for (guint place = 0; place < target->size; place++)
+        ranks += place == 0 || ry_domain_member(group, target, place) / router->etp !=
+                                   ry_domain_member(group, target, place - 1) / router->etp;
+    double arriving = share_for(router, ry_domain_member(group, target, 0) / router->etp, ranks);
+
+    g_autofree guint *senders = g_new0(guint, target->size);
+    for (const RyDomain *source = group->domains; source < group->domains + group->domain_count;
+         source++) {
+        for (guint place = 0; place < source->size; place++) {
+            senders[place % target->size]++;
+            add_copy(footprint, operation,
+                     (RyEdge){ry_domain_member(group, source, place),
+                              ry_domain_member(group, target, place), .volume = arriving});
+        }
+    }
+    for (guint place = 0; place < target->size; place++) {
+        guint member = ry_domain_member(group, target, place);
+        double share = share_for(router, member / router->etp, 1);
+        for (guint proxy = 0; proxy < target->size; proxy++)
+            add_copy(footprint, operation,
+                     (RyEdge){ry_domain_member(group, target, proxy), member,
+                              .volume = share * senders[proxy]});
+    }
+}
+
+static void lay_deepep(RyFootprint *footprint, RyOperation operation)
+{
+    const RyCommunicator *group = footprint->communicator;
+    if (!ry_footprint_begin(footprint, 1, 1,
+                            (double)group->size * (group->domain_count + group->widest)))
+        return;
+    for (guint d = 0; d < group->domain_count; d++)
+        lay_domain(footprint, operation, &group->domains[d]);
+}
+
+const RyAlgorithm RY_DEEPEP = {"deepep", cost_deepep, lay_deepep};

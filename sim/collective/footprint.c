@@ -1,0 +1,181 @@
+#include "collective/footprint.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/random.h"
+#include "topology/route.h"
+
+enum { MOST_STRANDS = 1 << 23 };
+
+void ry_footprint_init(RyFootprint *footprint, RySystem *system, RyCommunicator *communicator,
+                       gboolean flows)
+{
+    guint links = communicator->network->links->len;
+    *footprint = (RyFootprint){.system = system,
+                               .communicator = communicator,
+                               .flows = flows,
+                               .load = ry_load_new(links),
+                               .shared = ry_load_new(links)};
+}
+
+void ry_footprint_clear(RyFootprint *footprint)
+{
+    ry_load_free(&footprint->load);
+    ry_load_free(&footprint->shared);
+    g_clear_error(&footprint->error);
+}
+
+gboolean ry_footprint_begin(RyFootprint *footprint, double share, guint steps, double edges)
+{
+    const RySystem *system = footprint->system;
+    footprint->pattern = (RyPattern){.first_strand = system->strands->len, .share = share};
+    footprint->steps = steps;
+    footprint->crossings = 0;
+    footprint->connections += edges * footprint->communicator->network->pieces;
+    if (footprint->flows && system->strands->len + edges > MOST_STRANDS)
+        return ry_refuse(&footprint->error,
+                         "flows fidelity is past the limit of %d connections; use "
+                         "fewer GPUs or collectives.fidelity=fluid",
+                         MOST_STRANDS);
+    if (footprint->connections > RY_MAX_CONNECTIONS || system->uses->len > RY_MAX_LINK_USES)
+        return ry_refuse(&footprint->error,
+                         "routing is past the limit of %d connections taken one "
+                         "by one; use smaller groups, or spray on a fabric of tiers",
+                         RY_MAX_CONNECTIONS);
+    return TRUE;
+}
+
+/* Sums taken in different orders differ in their last bits, which would keep alike links from
+ * folding. Forty bits are far more than any input has. */
+static inline double rounded(double weight)
+{
+    guint64 bits = 0;
+    memcpy(&bits, &weight, sizeof bits);
+    bits = (bits + 0x800) & ~(guint64)0xfff;
+    memcpy(&weight, &bits, sizeof bits);
+    return weight;
+}
+
+/* Turns the load so far into a strand. */
+static void close_strand(RyFootprint *footprint, double share, guint steps)
+{
+    RySystem *system = footprint->system;
+    RyLoad *load = &footprint->load;
+    ry_route_flush(footprint->communicator->network, load);
+    RyStrand strand = {.share = share / steps,
+                       .steps = steps,
+                       .first_use = system->uses->len,
+                       .use_count = load->touched_count,
+                       .first_need = system->needs->len};
+    g_array_set_size(system->uses, strand.first_use + strand.use_count);
+    for (guint32 i = 0; i < strand.use_count; i++)
+        *ry_system_use(system, strand.first_use + i) =
+            (RyUse){load->touched[i], rounded(load->weights[load->touched[i]])};
+    g_array_append_val(system->strands, strand);
+    ry_load_reset(load);
+}
+
+static void end_edge(RyFootprint *footprint, double volume)
+{
+    if (footprint->flows)
+        close_strand(footprint, footprint->pattern.share * volume, footprint->steps);
+}
+
+void ry_footprint_count(RyFootprint *footprint, RyReach reach, double weight)
+{
+    footprint->pattern.sent[reach.level] += weight * footprint->pattern.share;
+    if (reach.level > 0) {
+        footprint->pattern.latency_s += weight * reach.latency_s;
+        footprint->crossings += weight;
+    }
+}
+
+static RyReach route(RyFootprint *footprint, RyEdge edge, double weight, RyLoad *load)
+{
+    const RyCommunicator *communicator = footprint->communicator;
+    RyConnection connection = {
+        .from = communicator->members[edge.from],
+        .to = communicator->members[edge.to],
+        .weight = weight,
+        .may_relay = edge.may_relay,
+        .identity = communicator->identity +
+                    ((guint64)edge.channel << 48 | (guint64)edge.from << 24 | edge.to),
+    };
+    RyReach reach = ry_route(communicator->network, &connection, load);
+    if (reach.level != RY_NONE)
+        return reach;
+    if (!footprint->error)
+        ry_route_refuse(communicator->network, connection.from, connection.to, &footprint->error);
+    return (RyReach){0};
+}
+
+void ry_footprint_edge(RyFootprint *footprint, RyEdge edge)
+{
+    double connections = edge.connections > 0 ? edge.connections : 1;
+    double volume = edge.volume > 0 ? edge.volume : 1;
+    double weight = footprint->flows ? connections : connections * volume;
+    ry_footprint_count(footprint, route(footprint, edge, weight, &footprint->load),
+                       connections * volume);
+    end_edge(footprint, volume);
+}
+
+void ry_footprint_need(RyFootprint *footprint, guint edge, guint lag)
+{
+    RySystem *system = footprint->system;
+    if (!footprint->flows)
+        return;
+    RyNeed need = {edge, lag};
+    g_array_append_val(system->needs, need);
+    ry_system_strand(system, system->strands->len - 1)->need_count++;
+}
+
+void ry_footprint_nvswitch(RyFootprint *footprint, guint member, double connections,
+                           double reported)
+{
+    guint gpu = footprint->communicator->members[member].gpu;
+    ry_load_add(&footprint->load, ry_network_nvlink(gpu, RY_UP), connections);
+    ry_load_add(&footprint->load, ry_network_nvlink(gpu, RY_DOWN), connections);
+    ry_footprint_count(footprint, (RyReach){0}, reported);
+    end_edge(footprint, 1);
+}
+
+void ry_footprint_switch_tree(RyFootprint *footprint, const guint *members, guint count,
+                              guint channel)
+{
+    RyNetwork *network = footprint->communicator->network;
+    RyLoad *paths = &footprint->shared;
+    RyReach top = {0};
+    /* One identity, so that hashed paths meet in the same switches. */
+    RyConnection connection = {.weight = 1,
+                               .identity = footprint->communicator->identity + channel};
+    for (guint i = 2; i < 2 * count; i++) {
+        connection.from = footprint->communicator->members[members[i % 2 ? 0 : i / 2]];
+        connection.to = footprint->communicator->members[members[i % 2 ? i / 2 : 0]];
+        RyReach reach = ry_route(network, &connection, paths);
+        if (reach.level == RY_NONE && !footprint->error)
+            ry_route_refuse(network, connection.from, connection.to, &footprint->error);
+        else if (reach.level != RY_NONE && reach.level >= top.level)
+            top = reach;
+    }
+    ry_route_flush(network, paths);
+    for (guint32 i = 0; i < paths->touched_count; i++)
+        ry_load_add(&footprint->load, paths->touched[i], MIN(paths->weights[paths->touched[i]], 1));
+    ry_load_reset(paths);
+    ry_footprint_count(footprint, top, count);
+    end_edge(footprint, 1);
+}
+
+gboolean ry_footprint_end(RyFootprint *footprint, RyPattern *pattern, GError **error)
+{
+    if (footprint->error) {
+        g_propagate_error(error, g_steal_pointer(&footprint->error));
+        return FALSE;
+    }
+    if (!footprint->flows && footprint->load.touched_count > 0)
+        close_strand(footprint, footprint->pattern.share, 1);
+    *pattern = footprint->pattern;
+    pattern->strand_count = footprint->system->strands->len - pattern->first_strand;
+    if (footprint->crossings > 0)
+        pattern->latency_s = rounded(pattern->latency_s / footprint->crossings);
+    return TRUE;
+}

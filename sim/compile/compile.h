@@ -1,0 +1,44 @@
+/* Joins jobs' programs, their placed groups and the collectives' footprints into the engine's
+ * input. */
+#pragma once
+
+#include "collective/library.h"
+#include "compile/placement.h"
+#include "workload/step.h"
+
+/* One kind of message in one kind of group, over the whole job. */
+typedef struct {
+    RySlot kind;
+    RyMessage message;
+    double count;   /* in a step, summed over the groups */
+    double members; /* of the groups that send it */
+    double
+        sent[RY_MAX_LEVELS]; /* bytes in a step, summed over GPUs, by the highest level reached */
+    const char *algorithm;   /* in the first group; NULL for a barrier */
+    RyProtocol protocol;
+} RyTally;
+
+/* Of the groups of one kind that the job uses. */
+typedef struct {
+    guint groups, across_domains, across_islands;
+    guint first_across_domains[2]; /* two ranks of such a group that NVLink does not join */
+} RySpread;
+
+typedef struct {
+    const RyPlan *plan;
+    const RyPlacement *placement;
+    const RyStep *step;
+    const RyRouter *router; /* NULL without experts */
+    guint first_rank;       /* among all the scenario's jobs: what faults call its rank 0 */
+
+    /* Filled in by ry_compile. */
+    GArray *tallies; /* RyTally; the caller frees it */
+    RySpread spread[RY_GROUP_KINDS];
+} RyJobInput;
+
+/* Slows the NICs that the scenario names, and checks that every slow rank exists. Call once. */
+gboolean ry_compile_rank_faults(RyNetwork *network, const RyJobInput *jobs, guint job_count,
+                                GError **error);
+
+/* A rank's `origin` is its number in the scenario, and a link's its index in `network`. */
+RySystem *ry_compile(RyNetwork *network, RyJobInput *jobs, guint job_count, GError **error);

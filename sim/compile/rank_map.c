@@ -1,0 +1,118 @@
+#include "compile/rank_map.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/input.h"
+#include "base/numbers.h"
+
+static void clear_line(gpointer line)
+{
+    g_free(((RyRankLine *)line)->host);
+}
+
+static gboolean read_index(const char *word, guint *index)
+{
+    guint64 number = 0;
+    gboolean sound = word && g_ascii_string_to_unsigned(word, 10, 0, RY_MAX_GPUS, &number, NULL);
+    *index = (guint)number;
+    return sound;
+}
+
+static const char *value_of(const GPtrArray *words, const char *key)
+{
+    for (guint i = 0; i < words->len; i++)
+        if (g_ascii_strncasecmp(words->pdata[i], key, strlen(key)) == 0)
+            return (const char *)words->pdata[i] + strlen(key);
+    return NULL;
+}
+
+/* FALSE for a line that is about a rank but is not whole. */
+static gboolean read_line(char *text, gboolean is_log, RyRankLine *line)
+{
+    if (!is_log)
+        text[strcspn(text, "#")] = '\0';
+    g_auto(GStrv) pieces = g_strsplit_set(text, " \t,;\"", -1);
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    for (char **piece = pieces; *piece; piece++)
+        if (**piece)
+            g_ptr_array_add(words, *piece);
+    const char *rank = is_log ? value_of(words, "global=") : words->len ? words->pdata[0] : NULL;
+    if (!rank || (!is_log && !g_ascii_isdigit(*rank) && line->line == 1))
+        return TRUE;
+    if (!is_log && words->len != 3)
+        return FALSE;
+    const char *host = is_log ? value_of(words, "node=") : words->pdata[1];
+    if (!host || !read_index(rank, &line->rank) ||
+        !read_index(is_log ? value_of(words, "local=") : words->pdata[2], &line->local))
+        return FALSE;
+    line->host = g_strdup(host);
+    return TRUE;
+}
+
+GArray *ry_rank_map_parse(const char *name, const char *text, GError **error)
+{
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(RyRankLine));
+    g_array_set_clear_func(lines, clear_line);
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    gboolean is_log = strstr(lower, "global=") != NULL;
+    guint number = 0;
+    for (const char *at = text; *at; at += *at == '\n') {
+        gsize length = strcspn(at, "\n");
+        g_autofree char *copy = g_strndup(at, length);
+        RyRankLine line = {.line = ++number};
+        if (!read_line(copy, is_log, &line)) {
+            ry_refuse(error, "%s:%u: expected '%s'", name, number,
+                      is_log ? "global=8 node=gpu-node-0418 local=0"
+                             : "RANK NODE LOCAL', as in '8 node1 0");
+            return NULL;
+        }
+        if (line.host)
+            g_array_append_val(lines, line);
+        at += length;
+    }
+    return g_steal_pointer(&lines);
+}
+
+static gboolean place_line(RyPlacement *placement, const RyTopology *topology,
+                           const RyRankLine *line, GError **error)
+{
+    guint node = 0;
+    if (!ry_placement_find_host(placement, topology, line->host, &node, error))
+        return FALSE;
+    if (line->rank >= placement->size)
+        return ry_refuse(error, "there is no rank %u; with plan.gpus=%u they are 0 to %u",
+                         line->rank, placement->size, placement->size - 1);
+    if (line->local >= topology->gpus_per_node)
+        return ry_refuse(error, "there is no GPU %u in a node; they are 0 to %u", line->local,
+                         topology->gpus_per_node - 1);
+    guint gpu = node * topology->gpus_per_node + line->local;
+    RyEndpoint *rank = &placement->ranks[line->rank];
+    if (rank->gpu != RY_NONE && rank->gpu != gpu)
+        return ry_refuse(error, "rank %u was already put elsewhere; keep the lines of one launch",
+                         line->rank);
+    *rank = (RyEndpoint){gpu, ry_topology_port(topology, gpu)};
+    return TRUE;
+}
+
+gboolean ry_rank_map_place(RyPlacement *placement, const RyTopology *topology, const char *path,
+                           GError **error)
+{
+    g_autofree char *text = ry_input_read(path, error);
+    g_autoptr(GArray) lines = text ? ry_rank_map_parse(path, text, error) : NULL;
+    if (!lines)
+        return FALSE;
+    memset(placement->ranks, 0xff, placement->size * sizeof *placement->ranks);
+    for (guint i = 0; i < lines->len; i++) {
+        const RyRankLine *line = &g_array_index(lines, RyRankLine, i);
+        if (!place_line(placement, topology, line, error)) {
+            g_prefix_error(error, "%s:%u: ", path, line->line);
+            return FALSE;
+        }
+    }
+    for (guint rank = 0; rank < placement->size; rank++)
+        if (placement->ranks[rank].gpu == RY_NONE)
+            return ry_refuse(error, "%s: rank %u is missing; each of the %u ranks needs a line",
+                             path, rank, placement->size);
+    return TRUE;
+}

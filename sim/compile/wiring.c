@@ -1,0 +1,258 @@
+#include "compile/wiring.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/random.h"
+
+typedef struct {
+    const RyAlgorithm *algorithm;
+    RyOperation operation;
+    RyPattern pattern;
+} Laid;
+
+typedef struct {
+    RySystem *system;
+    RyJobInput *job;
+    const RyCoordinates *coordinates;
+    RyLibrary library;
+    RyCommunicator communicator;
+    RyFootprint footprint;
+    GArray *laid; /* Laid, for the group at hand */
+    double flow_steps;
+
+    /* For the kind of group at hand. */
+    RySlot kind;
+    const GArray *messages;
+    guint32 *counts; /* [pipeline rank][message]: how often a group led from that rank sends it */
+    RyTally *tallies;
+    RyChoice *choices; /* for each message; they hold while groups keep the same shape */
+    guint shape[4];
+} Wiring;
+
+static gboolean count_messages(const RyProgram *program, RySlot slot, guint32 *counts)
+{
+    gboolean uses = FALSE;
+    for (guint c = 0; c < program->channels->len; c++) {
+        const RyChannel *channel = &g_array_index(program->channels, RyChannel, c);
+        uses |= channel->slot == slot;
+        for (guint i = 0; counts && channel->slot == slot && i < channel->transfers->len; i++)
+            counts[g_array_index(channel->transfers, guint32, i)]++;
+    }
+    return uses;
+}
+
+/* Puts each rank whose program uses `slot` in its place among the members of all groups. */
+static void enrol(Wiring *wiring, RySlot slot, guint *members)
+{
+    const RyPlan *plan = wiring->job->plan;
+    g_autofree gboolean *uses = g_new(gboolean, plan->pp);
+    for (guint pp = 0; pp < plan->pp; pp++)
+        uses[pp] = count_messages(
+            wiring->job->step->programs->pdata[pp], slot,
+            slot == wiring->kind ? wiring->counts + (gsize)pp * wiring->messages->len : NULL);
+    guint size = ry_group_size(plan, slot);
+    for (guint rank = 0; rank < plan->gpus; rank++) {
+        if (!uses[wiring->coordinates[rank].pp])
+            continue;
+        RyMembership at = ry_group_membership(plan, slot, &wiring->coordinates[rank]);
+        members[(gsize)at.group * size + at.position] = rank;
+    }
+}
+
+static const RyPattern *pattern_for(Wiring *wiring, const RyChoice *choice, GError **error)
+{
+    static const RyPattern NO_PATTERN = {0};
+    if (!choice->algorithm)
+        return &NO_PATTERN;
+    for (guint i = 0; i < wiring->laid->len; i++) {
+        const Laid *laid = &g_array_index(wiring->laid, Laid, i);
+        if (laid->algorithm == choice->algorithm && laid->operation == choice->laid_as)
+            return &laid->pattern;
+    }
+    Laid laid = {choice->algorithm, choice->laid_as, {0}};
+    choice->algorithm->lay(&wiring->footprint, choice->laid_as);
+    if (!ry_footprint_end(&wiring->footprint, &laid.pattern, error))
+        return NULL;
+    g_array_append_val(wiring->laid, laid);
+    return &g_array_index(wiring->laid, Laid, wiring->laid->len - 1).pattern;
+}
+
+static void tally(Wiring *wiring, guint message, const RyChoice *choice, const RyPattern *pattern,
+                  double count, double bytes)
+{
+    RyTally *entry = &wiring->tallies[message];
+    if (entry->count == 0) {
+        entry->algorithm = choice->algorithm ? choice->algorithm->name : NULL;
+        entry->protocol = choice->protocol;
+    }
+    entry->count += count;
+    entry->members += wiring->communicator.size;
+    for (guint level = 0; level <= wiring->communicator.network->topology->tier_count; level++)
+        entry->sent[level] += count * bytes * pattern->sent[level];
+    if (wiring->footprint.flows && pattern->strand_count > 0)
+        wiring->flow_steps += count * pattern->strand_count *
+                              ry_system_strand(wiring->system, pattern->first_strand)->steps;
+}
+
+/* `load` scales the messages of a group whose experts get more or fewer tokens than the mean. */
+static gboolean add_transfers(Wiring *wiring, const guint32 *counts, double load, RyGroup *group,
+                              GError **error)
+{
+    const RyCommunicator *communicator = &wiring->communicator;
+    const guint shape[] = {communicator->domain_count, communicator->channels, communicator->widest,
+                           TRUE};
+    if (memcmp(shape, wiring->shape, sizeof shape) != 0)
+        for (guint m = 0; m < wiring->messages->len; m++)
+            wiring->choices[m] =
+                ry_library_choose(&wiring->library, communicator, wiring->tallies[m].message);
+    memcpy(wiring->shape, shape, sizeof shape);
+
+    for (guint m = 0; m < wiring->messages->len; m++) {
+        RyTransfer transfer = {0};
+        if (counts[m] > 0) {
+            const RyPattern *pattern = pattern_for(wiring, &wiring->choices[m], error);
+            if (!pattern)
+                return FALSE;
+            double bytes = wiring->tallies[m].message.bytes * load;
+            transfer = ry_library_transfer(&wiring->library, &wiring->choices[m], pattern, bytes);
+            transfer.strand_count = pattern->strand_count;
+            transfer.first_strand =
+                pattern->strand_count ? pattern->first_strand - group->first_strand : 0;
+            tally(wiring, m, &wiring->choices[m], pattern, counts[m], bytes);
+        }
+        g_array_append_val(wiring->system->transfers, transfer);
+    }
+    return TRUE;
+}
+
+/* Neighbouring groups mostly have the same transfers, so they share one copy. */
+static void share_transfers(RySystem *system, RyGroup *group)
+{
+    if (system->groups->len == 0)
+        return;
+    const RyGroup *before = ry_system_group(system, system->groups->len - 1);
+    if (before->transfer_count != group->transfer_count)
+        return;
+    for (guint32 t = 0; t < group->transfer_count; t++) {
+        const RyTransfer *a = ry_system_transfer(system, before, t);
+        const RyTransfer *b = ry_system_transfer(system, group, t);
+        if (a->bytes != b->bytes || a->latency_s != b->latency_s || a->rate_cap != b->rate_cap ||
+            a->drag != b->drag || a->first_strand != b->first_strand ||
+            a->strand_count != b->strand_count)
+            return;
+    }
+    g_array_set_size(system->transfers, group->first_transfer);
+    group->first_transfer = before->first_transfer;
+}
+
+static void note_spread(Wiring *wiring, const guint *members)
+{
+    const RyCommunicator *communicator = &wiring->communicator;
+    const RyTopology *topology = communicator->network->topology;
+    const RyPlacement *placement = wiring->job->placement;
+    RySpread *spread = &wiring->job->spread[wiring->kind];
+    spread->groups++;
+    if (communicator->domain_count == 1)
+        return;
+    if (spread->across_domains++ == 0) {
+        spread->first_across_domains[0] = members[0];
+        spread->first_across_domains[1] =
+            members[communicator->order[communicator->domains[1].first]];
+    }
+    guint island = ry_topology_island(topology, ry_placement_node(placement, topology, members[0]));
+    guint same = 1;
+    while (same < communicator->size &&
+           ry_topology_island(topology, ry_placement_node(placement, topology, members[same])) ==
+               island)
+        same++;
+    spread->across_islands += same < communicator->size;
+}
+
+static gboolean add_group(Wiring *wiring, const guint *members, guint size, GError **error)
+{
+    RySystem *system = wiring->system;
+    const RyJobInput *job = wiring->job;
+    guint first_rank = system->ranks->len - job->plan->gpus;
+    for (guint i = 0; i < size; i++) {
+        wiring->communicator.members[i] = job->placement->ranks[members[i]];
+        RySlot slot = wiring->kind == RY_SLOT_NEXT && i == 1 ? RY_SLOT_PREVIOUS : wiring->kind;
+        *ry_system_slot(system, ry_system_rank(system, first_rank + members[i]), slot) =
+            system->groups->len;
+    }
+    ry_communicator_arrange(&wiring->communicator, size,
+                            ry_hash(wiring->kind, job->first_rank + members[0]));
+    note_spread(wiring, members);
+
+    const RyCoordinates *leader = &wiring->coordinates[members[0]];
+    double load = wiring->kind == RY_SLOT_ETP ? ry_router_rank_load(job->router, leader->ep) : 1;
+    RyGroup group = {system->transfers->len, wiring->messages->len, system->strands->len, 0, 1,
+                     system->groups->len};
+    g_array_set_size(wiring->laid, 0);
+    if (!add_transfers(wiring, wiring->counts + (gsize)leader->pp * wiring->messages->len, load,
+                       &group, error))
+        return FALSE;
+    group.strand_count = system->strands->len - group.first_strand;
+    share_transfers(system, &group);
+    g_array_append_val(system->groups, group);
+    return TRUE;
+}
+
+static gboolean add_kind(Wiring *wiring, RySlot kind, GError **error)
+{
+    RyJobInput *job = wiring->job;
+    const GArray *messages = job->step->messages[kind];
+    guint first_tally = job->tallies->len;
+    for (guint m = 0; m < messages->len; m++) {
+        RyTally entry = {kind, g_array_index(messages, RyMessage, m), .count = 0};
+        g_array_append_val(job->tallies, entry);
+    }
+    g_autofree guint32 *counts = wiring->counts =
+        g_new0(guint32, (gsize)job->plan->pp * messages->len);
+    g_autofree RyChoice *choices = wiring->choices = g_new0(RyChoice, messages->len);
+    wiring->kind = kind;
+    wiring->messages = messages;
+    wiring->tallies = &g_array_index(job->tallies, RyTally, first_tally);
+    memset(wiring->shape, 0, sizeof wiring->shape);
+
+    gsize places = 2 * (gsize)job->plan->gpus;
+    g_autofree guint *members = g_new(guint, places);
+    memset(members, 0xff, places * sizeof *members);
+    enrol(wiring, kind, members);
+    if (kind == RY_SLOT_NEXT)
+        enrol(wiring, RY_SLOT_PREVIOUS, members);
+    guint size = ry_group_size(job->plan, kind);
+    for (gsize first = 0; first < places; first += size)
+        if (members[first] != RY_NONE && !add_group(wiring, members + first, size, error))
+            return FALSE;
+    return TRUE;
+}
+
+gboolean ry_wire_job(RySystem *system, RyNetwork *network, RyJobInput *job,
+                     const RyCoordinates *coordinates, GError **error)
+{
+    const RyScenario *settings = network->topology->settings;
+    Wiring wiring = {.system = system, .job = job, .coordinates = coordinates};
+    job->tallies = g_array_new(FALSE, FALSE, sizeof(RyTally));
+    memset(job->spread, 0, sizeof job->spread);
+    if (!ry_library_read(&wiring.library, settings, error))
+        return FALSE;
+    g_autoptr(GArray) laid = wiring.laid = g_array_new(FALSE, FALSE, sizeof(Laid));
+    ry_communicator_init(&wiring.communicator, network, job->plan->gpus);
+    wiring.communicator.router = job->router;
+    ry_footprint_init(&wiring.footprint, system, &wiring.communicator,
+                      ry_flag(settings, RY_COLLECTIVES_FIDELITY));
+    gboolean wired = TRUE;
+    for (RySlot kind = 0; wired && kind < RY_GROUP_KINDS; kind++)
+        wired = job->step->messages[kind]->len == 0 || add_kind(&wiring, kind, error);
+    ry_footprint_clear(&wiring.footprint);
+    ry_communicator_clear(&wiring.communicator);
+    if (wired && wiring.flow_steps > RY_MAX_FLOW_STEPS)
+        return ry_refuse_value(
+            error, ry_value(settings, RY_COLLECTIVES_FIDELITY),
+            "flows fidelity would take "
+            "%.2g transfers, past the limit of %.2g; use fewer GPUs or microbatches, or fluid",
+            wiring.flow_steps, (double)RY_MAX_FLOW_STEPS);
+    return wired;
+}

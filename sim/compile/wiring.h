@@ -1,0 +1,8 @@
+/* Makes a job's groups: finds their members, and lays out each message that they send. */
+#pragma once
+
+#include "compile/compile.h"
+
+/* The job's ranks must be the last in `system`. */
+gboolean ry_wire_job(RySystem *system, RyNetwork *network, RyJobInput *job,
+                     const RyCoordinates *coordinates, GError **error);
