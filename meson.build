@@ -1,0 +1,36 @@
+project(
+  'railyard',
+  'c',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=3'],
+)
+
+compiler = meson.get_compiler('c')
+add_project_arguments(
+  '-D_XOPEN_SOURCE=700',
+  '-D_DEFAULT_SOURCE',
+  '-DRY_VERSION="@0@"'.format(meson.project_version()),
+  # Fused multiply-adds would make results differ from one processor to another.
+  '-ffp-contract=off',
+  compiler.get_supported_arguments(
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wundef',
+    '-Wvla',
+    '-Wno-format-nonliteral',
+  ),
+  language: 'c',
+)
+
+libraries = [compiler.find_library('m')]
+foreach name : ['glib-2.0', 'gio-2.0', 'json-glib-1.0', 'libxml-2.0', 'gsl']
+  libraries += dependency(name, include_type: 'system')
+endforeach
+
+subdir('sim')
+subdir('tools')
+subdir('tests')

@@ -1,0 +1,26 @@
+/* Small helpers over json-glib, whose objects keep their members in order. */
+#pragma once
+
+#include <json-glib/json-glib.h>
+
+/* Each adds a new container to its parent, which owns it. */
+JsonObject *ry_json_object(JsonObject *parent, const char *name);
+JsonArray *ry_json_array(JsonObject *parent, const char *name);
+JsonObject *ry_json_element(JsonArray *parent);
+
+/* A top-level object, with its format version. */
+JsonObject *ry_json_document(void);
+
+/* A whole number is written as one, and one that is not finite as null. */
+void ry_json_number(JsonObject *object, const char *name, double value);
+
+/* NULL is null. */
+void ry_json_text(JsonObject *object, const char *name, const char *text);
+
+void ry_json_append(JsonObject *object, gboolean pretty, GString *out);
+
+/* With its quotes. */
+void ry_json_append_string(const char *text, GString *out);
+
+/* The member at a path such as "memory.peak_gib", or NULL. */
+JsonNode *ry_json_find(JsonObject *object, const char *path);

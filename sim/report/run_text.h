@@ -1,0 +1,12 @@
+/* A run as a report that fits a screen. */
+#pragma once
+
+#include "report/text.h"
+#include "study/run.h"
+
+/* The run needs its timeline's spans. */
+void ry_run_text(const RyRun *run, const RyTerminal *terminal, GString *out);
+
+/* Parts of it that other reports share. */
+void ry_run_text_title(const RyJob *job, const RyTerminal *terminal, GString *out);
+void ry_run_text_findings(const GArray *findings, const RyTerminal *terminal, GString *out);

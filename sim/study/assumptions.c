@@ -1,0 +1,88 @@
+#include "study/assumptions.h"
+
+#include "study/findings.h"
+#include "workload/layout.h"
+
+static void note_model(GArray *findings, const RyJob *job)
+{
+    const RyModel *model = &job->model;
+    const RyPlan *plan = &job->plan;
+    if (!ry_is_given(job->settings, RY_TRAINING_GLOBAL_BATCH))
+        ry_findings_add(findings, "batch-assumed", RY_NOTE_FINDING,
+                        "No training.global-batch was given, so "
+                        "each replica runs %u microbatch%s.",
+                        plan->microbatches, plan->microbatches == 1 ? "" : "es");
+    if (model->is_timed)
+        return;
+    if (!ry_is_given(job->settings, RY_MODEL_LAYERS))
+        ry_findings_add(findings, "shape-assumed", RY_NOTE_FINDING,
+                        "Only a size was given, so a usual shape was "
+                        "picked: %u layers, hidden %u, ffn %u, %u heads, vocabulary %u.",
+                        model->layers, model->hidden, model->ffn, model->heads, model->vocab);
+    guint stages = ry_schedule_stage_count(plan);
+    if (!ry_is_set(job->settings, RY_PLAN_LAYOUT) && !ry_layout_is_even(model, plan))
+        ry_findings_add(findings, "uneven-stages", RY_NOTE_FINDING,
+                        "%u layers do not divide among %u stages, so "
+                        "%u have %u and the rest %u. Set plan.layout to place them yourself.",
+                        model->layers, stages, model->layers % stages, model->layers / stages + 1,
+                        model->layers / stages);
+    const RyRouter *router = &job->work->router;
+    double kept = router->experts ? ry_router_load(router, 0, router->experts) : 1;
+    if (kept < 1 - 1e-9)
+        ry_findings_add(findings, "tokens-dropped", RY_NOTE_FINDING,
+                        "moe.capacity-factor drops %s of the routed "
+                        "tokens. The step is faster for it, but model FLOPs still count them.",
+                        RY_PERCENT_TEXT(1 - kept));
+}
+
+static void note_idle_settings(GArray *findings, const RySetup *setup, const RyJob *job)
+{
+    const RyScenario *settings = job->settings;
+    const RyModel *model = &job->model;
+    const RyPlan *plan = &job->plan;
+    gboolean has_experts = model->moe.experts > 0;
+    gboolean hashes = setup->topology->routing != RY_ROUTING_SPRAY;
+    const struct {
+        RySetting setting;
+        gboolean is_idle;
+        const char *reason;
+    } cases[] = {
+        {RY_PLAN_SEQUENCE_PARALLEL, plan->tp == 1 && ry_flag(settings, RY_PLAN_SEQUENCE_PARALLEL),
+         "tp is 1"},
+        {RY_PLAN_TP_OVERLAP, plan->tp_overlap && (plan->tp == 1 || model->is_timed),
+         "there is no tensor traffic"},
+        {RY_PLAN_TP, plan->tp > 1 && model->is_timed,
+         "timed stages include their tensor traffic; it only spaces the ranks"},
+        {RY_PLAN_CP_EXCHANGE, plan->cp_exchange != RY_CP_RING && plan->cp == 1, "cp is 1"},
+        {RY_PLAN_ETP, plan->etp != plan->tp && !has_experts, "the model has no experts"},
+        {RY_PLAN_DISPATCHER, plan->dispatcher != RY_DISPATCH_ALLTOALL && !has_experts,
+         "the model has no experts"},
+        {RY_PLAN_MOE_OVERLAP, plan->moe_overlap && !has_experts,
+         "the model has no experts, so it only adds a warm-up pass"},
+        {RY_PLAN_MOE_OVERLAP, plan->moe_overlap && has_experts && plan->schedule == &RY_DUALPIPE,
+         "dualpipe always overlaps"},
+        {RY_MODEL_WINDOW, model->window >= model->seq && model->window > 0,
+         "the sequence is no longer than it"},
+        {RY_MODEL_FULL_ATTENTION_EVERY, model->full_attention_every && !model->window,
+         "there is no model.window"},
+        {RY_COLLECTIVES_QUEUE_PAIRS, !hashes && ry_count(settings, RY_COLLECTIVES_QUEUE_PAIRS) > 1,
+         "spray already uses every path"},
+        {RY_PLACEMENT_POLICY,
+         g_str_equal(ry_text(settings, RY_PLACEMENT_POLICY), "spread") &&
+             ry_topology_island_count(setup->topology, setup->nodes) == 1,
+         "no tier is oversubscribed, so there is one island"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const RySettingSpec *spec = ry_setting_spec(cases[i].setting);
+        if (cases[i].is_idle && ry_is_given(settings, cases[i].setting))
+            ry_findings_add(findings, "no-effect", RY_NOTE_FINDING,
+                            "%s.%s does not do its usual work here: %s.",
+                            ry_element_spec(spec->element)->name, spec->attribute, cases[i].reason);
+    }
+}
+
+void ry_assumptions_note(GArray *findings, const RySetup *setup, const RyJob *job)
+{
+    note_model(findings, job);
+    note_idle_settings(findings, setup, job);
+}

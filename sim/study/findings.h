@@ -1,0 +1,16 @@
+/* What a reviewer of a run would point out. */
+#pragma once
+
+#include "study/run.h"
+
+#define RY_HIGH_BUBBLE 0.20 /* of the step */
+#define RY_EXPOSED_DP 0.05
+
+/* RyFinding, the gravest first. Advice on fitting in memory takes some time, so it can be left out.
+ */
+GArray *ry_findings_new(const RySetup *setup, const RyJobResult *result, gboolean with_advice);
+
+void ry_findings_add(GArray *findings, const char *code, RySeverity severity, const char *format,
+                     ...) G_GNUC_PRINTF(4, 5);
+
+const char *ry_severity_name(RySeverity severity);

@@ -1,0 +1,8 @@
+/* How busy the links are, tier by tier, and whose traffic is on the busiest. */
+#pragma once
+
+#include "study/run.h"
+#include "study/simulation.h"
+
+/* The jobs' step times must be in `run` already. */
+void ry_utilisation_collect(RyRun *run, const RySimulation *simulation);

@@ -1,0 +1,40 @@
+cmocka = dependency('cmocka', include_type: 'system')
+support = declare_dependency(
+  link_with: static_library(
+    'support',
+    'support/support.c',
+    dependencies: [core_dependency, cmocka],
+  ),
+  include_directories: '.',
+  dependencies: [core_dependency, cmocka],
+)
+
+# Each folder mirrors one of sim/, and lists its test programs in `programs`. They run from the top
+# of the source tree, and find the program in RAILYARD.
+foreach folder : [
+  'base',
+  'engine',
+  'scenario',
+  'topology',
+  'plan',
+  'workload',
+  'collective',
+  'compile',
+  'study',
+  'report',
+  'properties',
+  'cli',
+]
+  programs = []
+  subdir(folder)
+  foreach name : programs
+    test(
+      folder / name,
+      executable('test_@0@_@1@'.format(folder, name), folder / name + '.c', dependencies: support),
+      depends: railyard,
+      env: {'RAILYARD': railyard.full_path(), 'G_DEBUG': 'fatal-warnings', 'G_SLICE': 'always-malloc'},
+      workdir: meson.project_source_root(),
+      timeout: 300,
+    )
+  endforeach
+endforeach

@@ -1,0 +1,190 @@
+#include "cli.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "report/run_json.h"
+#include "scenario/path.h"
+#include "scenario/xml.h"
+
+enum { MOST_THREADS = 1024 };
+
+static const struct {
+    const char *option, *path, *argument, *help;
+} SHORTHANDS[] = {
+    {"topology", "topology", "NAME|FILE", "The cluster ('railyard list' shows the bundled ones)"},
+    {"workload", "workload", "NAME|FILE", "The model and its batch"},
+    {"gpus", "plan.gpus", "N", "GPUs in the job"},
+    {"tp", "plan.tp", "N", "Tensor parallelism"},
+    {"pp", "plan.pp", "N", "Pipeline parallelism"},
+    {"cp", "plan.cp", "N", "Context parallelism"},
+    {"ep", "plan.ep", "N", "Expert parallelism"},
+    {"chunks", "plan.chunks", "N", "Stages on each pipeline rank"},
+    {"micro-batch", "plan.micro-batch", "N", "Sequences in a microbatch"},
+    {"schedule", "plan.schedule", "NAME",
+     "1f1b, gpipe, interleaved, zb-h1, zb-h2, zb-v or dualpipe"},
+    {"seed", "engine.seed", "N", "For ECMP, random placement and jitter"},
+    {"set", NULL, "PATH=VALUE", "Any setting ('railyard list settings' shows them all)"},
+};
+
+gboolean ry_cli_count(const char *option, const char *text, guint least, guint most, guint *count,
+                      GError **error)
+{
+    double number = 0;
+    if (!text)
+        return TRUE;
+    if (!ry_units_parse(RY_UNIT_COUNT, text, &number, NULL) || number < least || number > most)
+        return ry_refuse(error, "%s takes a whole number from %u up to the limit of %u, not '%s'",
+                         option, least, most, text);
+    *count = (guint)number;
+    return TRUE;
+}
+
+gboolean ry_cli_choice(const char *option, const char *text, const char *const *choices,
+                       guint *choice, GError **error)
+{
+    if (!text)
+        return TRUE;
+    for (*choice = 0; choices[*choice]; ++*choice)
+        if (g_ascii_strcasecmp(text, choices[*choice]) == 0)
+            return TRUE;
+    g_autofree char *all = ry_names_join(choices, "or");
+    return ry_refuse(error, "%s takes %s, not '%s'", option, all, text);
+}
+
+static gboolean take_setting(const char *option, const char *value, gpointer data, GError **error)
+{
+    RyCli *cli = data;
+    g_autofree char *origin = g_strdup_printf("%s %s", option, value);
+    RyAssignment assignment = {NULL, g_string_chunk_insert(cli->texts, value),
+                               g_string_chunk_insert(cli->texts, origin)};
+    for (gsize i = 0; i < G_N_ELEMENTS(SHORTHANDS); i++)
+        if (g_str_equal(option + strspn(option, "-"), SHORTHANDS[i].option))
+            assignment.path = SHORTHANDS[i].path;
+    if (!assignment.path) {
+        const char *equals = strchr(assignment.value, '=');
+        if (!equals)
+            return ry_refuse(error, "%s: expected PATH=VALUE, as in --set plan.tp=8", origin);
+        assignment.path =
+            g_string_chunk_insert_len(cli->texts, assignment.value, equals - assignment.value);
+        assignment.value = equals + 1;
+    }
+    g_array_append_val(cli->assignments, assignment);
+    return TRUE;
+}
+
+static gboolean take_format(const char *option, const char *value, gpointer data, GError **error)
+{
+    static const char *const FORMATS[] = {"text", "json", "csv", NULL};
+    return ry_cli_choice(option, value, FORMATS, &((RyCli *)data)->format, error);
+}
+
+static gboolean take_threads(const char *option, const char *value, gpointer data, GError **error)
+{
+    return ry_cli_count(option, value, 1, MOST_THREADS, &((RyCli *)data)->workers.threads, error);
+}
+
+/* Values are taken as bytes, so that they do not depend on the locale. GOption stores a callback as
+ * a data pointer, which ISO C leaves to the platform. */
+static void add_callback(GArray *entries, const char *name, GOptionArgFunc callback,
+                         const char *help, const char *argument)
+{
+    GOptionEntry entry = {name,
+                          0,
+                          G_OPTION_FLAG_FILENAME,
+                          G_OPTION_ARG_CALLBACK,
+                          G_GNUC_EXTENSION(gpointer) callback,
+                          help,
+                          argument};
+    g_array_append_val(entries, entry);
+}
+
+static GArray *all_entries(const RyCommand *command, const GOptionEntry *own)
+{
+    GArray *entries = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
+    for (; own && own->long_name; own++)
+        g_array_append_vals(entries, own, 1);
+    for (gsize i = 0; command->takes & RY_TAKES_SETTINGS && i < G_N_ELEMENTS(SHORTHANDS); i++)
+        add_callback(entries, SHORTHANDS[i].option, take_setting, SHORTHANDS[i].help,
+                     SHORTHANDS[i].argument);
+    if (command->takes & RY_TAKES_FORMAT)
+        add_callback(entries, "format", take_format, "text, json or csv", "FORMAT");
+    add_callback(entries, "threads", take_threads,
+                 "Threads for work that is many runs [every core]", "N");
+    return entries;
+}
+
+static gboolean refuse_option(const RyCli *cli, const GArray *entries, const GError *cause,
+                              GError **error)
+{
+    if (!g_error_matches(cause, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
+        return ry_refuse(error, "%s", cause->message);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i <= entries->len; i++)
+        g_ptr_array_add(names, (char *)g_array_index(entries, GOptionEntry, i).long_name);
+    const char *typed = strstr(cause->message, " -");
+    typed = typed ? typed + 1 : "";
+    g_autofree char *name =
+        g_strndup(typed + strspn(typed, "-"), strcspn(typed + strspn(typed, "-"), "="));
+    const char *nearest = ry_names_nearest(name, (const char *const *)names->pdata);
+    if (g_str_equal(name, "dp"))
+        return ry_refuse(error,
+                         "there is no option --dp: it is gpus / (tp x cp x pp), so give --gpus");
+    if (nearest)
+        return ry_refuse(error, "%s has no option %s; did you mean --%s?", cli->command->name,
+                         typed, nearest);
+    return ry_refuse(error, "%s has no option %s; see 'railyard %s --help'", cli->command->name,
+                     typed, cli->command->name);
+}
+
+gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint most, GError **error)
+{
+    const RyCommand *command = cli->command;
+    g_autoptr(GArray) entries = all_entries(command, own);
+    g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
+    g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_set_description(context, examples);
+    GOptionGroup *group = g_option_group_new(command->name, "", "", cli, NULL);
+    g_option_group_add_entries(group, &g_array_index(entries, GOptionEntry, 0));
+    g_option_context_set_main_group(context, group);
+
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, &cli->words, &cause))
+        return refuse_option(cli, entries, cause, error);
+    /* The first word is the command's name, and GOption may leave a "--" after it. */
+    guint dropped = 1 + (g_strcmp0(cli->words[1], "--") == 0);
+    GStrv rest = g_strdupv(cli->words + dropped);
+    g_strfreev(cli->words);
+    cli->words = rest;
+    guint count = g_strv_length(rest);
+    if (count > most)
+        return ry_refuse(error, "'%s' is one word too many; usage: railyard %s %s", rest[most],
+                         command->name, command->arguments);
+    return count >= least || ry_refuse(error, "something is missing; usage: railyard %s %s",
+                                       command->name, command->arguments);
+}
+
+RyScenario *ry_cli_scenario(const RyCli *cli, const char *name, GError **error)
+{
+    g_autoptr(RyScenario) scenario = ry_scenario_new();
+    if ((name && !ry_xml_load(scenario, RY_BUNDLE_SCENARIOS, name, NULL, error)) ||
+        !ry_path_set_all(scenario, (const RyAssignment *)(gpointer)cli->assignments->data,
+                         cli->assignments->len, error))
+        return NULL;
+    return g_steal_pointer(&scenario);
+}
+
+void ry_cli_print(RyCli *cli, JsonObject *document, const char *rows)
+{
+    if (cli->format == RY_FORMAT_JSON) {
+        ry_json_append(document, TRUE, cli->out);
+    } else if (rows) {
+        ry_runs_csv(json_object_get_array_member(document, rows), cli->out);
+    } else {
+        g_autoptr(JsonArray) one = json_array_new();
+        json_array_add_object_element(one, json_object_ref(document));
+        ry_runs_csv(one, cli->out);
+    }
+}

@@ -1,0 +1,57 @@
+/* What the subcommands share: their table row, the common options, and the output. */
+#pragma once
+
+#include "base/parallel.h"
+#include "report/format.h"
+#include "report/json.h"
+#include "report/text.h"
+#include "scenario/scenario.h"
+
+enum { RY_EXIT_DONE, RY_EXIT_FOUND_ERROR, RY_EXIT_BAD_INPUT, RY_EXIT_FAILURE };
+
+/* Which of the common options a command takes. */
+typedef enum {
+    RY_TAKES_SETTINGS = 1 << 0, /* --set, --topology, --workload and the shorthands */
+    RY_TAKES_FORMAT = 1 << 1,
+} RyTakes;
+
+typedef struct RyCommand RyCommand;
+
+typedef struct {
+    const RyCommand *command;
+    GStrv words; /* after the command's name; once parsed, only those that are not options */
+    GArray *assignments; /* RyAssignment, in the order typed */
+    GStringChunk *texts;
+    RyFormat format;
+    RyTerminal terminal;
+    RyWorkers workers;
+    GString
+        *out;   /* printed only if the command succeeds, so a failure leaves nothing half-written */
+    int status; /* on success */
+} RyCli;
+
+struct RyCommand {
+    const char *name, *arguments, *summary;
+    const char *examples;
+    RyTakes takes;
+    gboolean (*run)(RyCli *cli, GError **error);
+};
+
+/* Each command calls this first, with its own options or NULL. It takes from `least` to `most`
+ * other words. */
+gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *entries, guint least, guint most,
+                      GError **error);
+
+/* The scenario in a file or a bundled one (NULL for none), with the command line laid over it. */
+RyScenario *ry_cli_scenario(const RyCli *cli, const char *name, GError **error);
+
+/* Reads an option's value as a count from `least` to `most`, unless it is NULL. */
+gboolean ry_cli_count(const char *option, const char *text, guint least, guint most, guint *count,
+                      GError **error);
+
+/* Reads an option's value as one of `choices` (NULL-terminated), unless it is NULL. */
+gboolean ry_cli_choice(const char *option, const char *text, const char *const *choices,
+                       guint *choice, GError **error);
+
+/* As JSON, or as CSV with a line for each element of `rows` (NULL for one line, the document's). */
+void ry_cli_print(RyCli *cli, JsonObject *document, const char *rows);

@@ -1,0 +1,15 @@
+railyard = executable(
+  'railyard',
+  files(
+    'cli/cli.c',
+    'cli/collective.c',
+    'cli/describe.c',
+    'cli/list.c',
+    'cli/main.c',
+    'cli/progress.c',
+    'cli/ranks.c',
+    'cli/run.c',
+  ),
+  dependencies: core_dependency,
+  install: true,
+)
