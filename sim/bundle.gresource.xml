@@ -2,7 +2,16 @@
 <!-- The files that are compiled into the program, by their paths in the source tree. -->
 <gresources>
   <gresource prefix="/railyard">
+    <file>scenarios/cable-by-cable.xml</file>
     <file>scenarios/llama3-70b.xml</file>
+    <file>scenarios/moe-cross-tier.xml</file>
+    <file>scenarios/moe-ecmp.xml</file>
+    <file>scenarios/moe-island.xml</file>
+    <file>scenarios/nvl72.xml</file>
+    <file>scenarios/rail-or-tor.xml</file>
+    <file>scenarios/straggler.xml</file>
+    <file>scenarios/tp-across-nodes.xml</file>
+    <file>scenarios/two-jobs.xml</file>
     <file>topologies/dgx-a100.xml</file>
     <file>topologies/dgx-b200.xml</file>
     <file>topologies/dgx-h100.xml</file>
