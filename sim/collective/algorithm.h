@@ -48,8 +48,12 @@ extern const RyAlgorithm RY_RING, RY_TREE, RY_NVLS, RY_SHARP, RY_DIRECT, RY_DEEP
  * number decides how the two share a link. */
 #define RY_LOCAL_CHANNELS 8
 
-/* A pipelined tree is cut into this many chunks at flows fidelity. */
-#define RY_PIPELINE_STEPS 128
+/* The chunks that a chain or a tree is cut into at flows fidelity: enough that filling `hops` of
+ * pipeline, which the latency has already paid for, adds at most 3%. */
+static inline guint ry_pipeline_steps(guint hops)
+{
+    return 32 * MAX(hops, 4);
+}
 
 /* Seconds for each byte that leaves a domain through all its channels, or a GPU over NVLink. */
 static inline double ry_network_pace(const RyCommunicator *group)

@@ -20,6 +20,12 @@ static inline guint ry_double_tree_channels(const RyCommunicator *group)
     return group->domain_count > 1 ? group->channels : group->size;
 }
 
+/* Edges between domains on the longest way up and back down. */
+static inline guint ry_double_tree_hops(const RyCommunicator *group)
+{
+    return group->domain_count > 1 ? 2 * g_bit_storage(group->domain_count - 1) : 0;
+}
+
 /* Multiples of the message that leave the busiest domain. */
 static inline double ry_double_tree_volume(const RyCommunicator *group)
 {

@@ -15,13 +15,15 @@ void ry_footprint_init(RyFootprint *footprint, RySystem *system, RyCommunicator 
                                .communicator = communicator,
                                .flows = flows,
                                .load = ry_load_new(links),
-                               .shared = ry_load_new(links)};
+                               .path = ry_load_new(links),
+                               .tree = ry_load_new(links)};
 }
 
 void ry_footprint_clear(RyFootprint *footprint)
 {
     ry_load_free(&footprint->load);
-    ry_load_free(&footprint->shared);
+    ry_load_free(&footprint->path);
+    ry_load_free(&footprint->tree);
     g_clear_error(&footprint->error);
 }
 
@@ -139,11 +141,23 @@ void ry_footprint_nvswitch(RyFootprint *footprint, guint member, double connecti
     end_edge(footprint, 1);
 }
 
+/* Paths that share a link carry the same sum on it, so the tree takes the most that any does. */
+static void merge_path(RyFootprint *footprint)
+{
+    RyLoad *path = &footprint->path;
+    ry_route_flush(footprint->communicator->network, path);
+    for (guint32 i = 0; i < path->touched_count; i++) {
+        guint32 link = path->touched[i];
+        ry_load_add(&footprint->tree, link, path->weights[link] - footprint->tree.weights[link]);
+    }
+    ry_load_reset(path);
+}
+
 void ry_footprint_switch_tree(RyFootprint *footprint, const guint *members, guint count,
                               guint channel)
 {
     RyNetwork *network = footprint->communicator->network;
-    RyLoad *paths = &footprint->shared;
+    RyLoad *tree = &footprint->tree;
     RyReach top = {0};
     /* One identity, so that hashed paths meet in the same switches. */
     RyConnection connection = {.weight = 1,
@@ -151,16 +165,16 @@ void ry_footprint_switch_tree(RyFootprint *footprint, const guint *members, guin
     for (guint i = 2; i < 2 * count; i++) {
         connection.from = footprint->communicator->members[members[i % 2 ? 0 : i / 2]];
         connection.to = footprint->communicator->members[members[i % 2 ? i / 2 : 0]];
-        RyReach reach = ry_route(network, &connection, paths);
+        RyReach reach = ry_route(network, &connection, &footprint->path);
+        merge_path(footprint);
         if (reach.level == RY_NONE && !footprint->error)
             ry_route_refuse(network, connection.from, connection.to, &footprint->error);
         else if (reach.level != RY_NONE && reach.level >= top.level)
             top = reach;
     }
-    ry_route_flush(network, paths);
-    for (guint32 i = 0; i < paths->touched_count; i++)
-        ry_load_add(&footprint->load, paths->touched[i], MIN(paths->weights[paths->touched[i]], 1));
-    ry_load_reset(paths);
+    for (guint32 i = 0; i < tree->touched_count; i++)
+        ry_load_add(&footprint->load, tree->touched[i], tree->weights[tree->touched[i]]);
+    ry_load_reset(tree);
     ry_footprint_count(footprint, top, count);
     end_edge(footprint, 1);
 }

@@ -18,7 +18,8 @@ typedef struct {
     RySystem *system;
     RyCommunicator *communicator;
     gboolean flows;
-    RyLoad load, shared;
+    RyLoad load;
+    RyLoad path, tree; /* scratch, for a tree of switches */
     RyPattern pattern;
     guint steps;
     double crossings;   /* of the fabric, by this pattern's edges */

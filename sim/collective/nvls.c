@@ -53,7 +53,8 @@ static void lay_nvls(RyFootprint *footprint, G_GNUC_UNUSED RyOperation operation
     const RyCommunicator *group = footprint->communicator;
     gboolean alone = group->domain_count == 1;
     double connections = alone ? RY_LOCAL_CHANNELS : 2.0 * group->channels;
-    if (!ry_footprint_begin(footprint, 1 / connections, alone ? 1 : RY_PIPELINE_STEPS,
+    if (!ry_footprint_begin(footprint, 1 / connections,
+                            alone ? 1 : ry_pipeline_steps(ry_double_tree_hops(group)),
                             ry_double_tree_edges(group, FALSE) + group->size))
         return;
     if (!alone)

@@ -78,9 +78,8 @@ static void lay_ring(RyFootprint *footprint, RyOperation operation)
     const RyCommunicator *group = footprint->communicator;
     guint channels = group->domain_count > 1 ? group->channels : 1;
     double connections = group->domain_count > 1 ? 1 : RY_LOCAL_CHANNELS;
-    /* A chain must be cut finely enough that filling it takes little of the time. */
-    guint steps = is_rooted(operation) ? MAX(RY_PIPELINE_STEPS, 32 * group->size)
-                                       : laps(operation) * (group->size - 1);
+    guint steps =
+        is_rooted(operation) ? ry_pipeline_steps(group->size) : laps(operation) * (group->size - 1);
     if (!ry_footprint_begin(footprint,
                             edge_share(operation, group->size) / (channels * connections), steps,
                             (double)channels * group->size))

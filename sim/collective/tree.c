@@ -28,7 +28,8 @@ static gboolean cost_tree(const RyLibrary *library, const RyCommunicator *group,
 static void lay_tree(RyFootprint *footprint, G_GNUC_UNUSED RyOperation operation)
 {
     const RyCommunicator *group = footprint->communicator;
-    if (ry_footprint_begin(footprint, 0.5 / ry_double_tree_channels(group), RY_PIPELINE_STEPS,
+    guint steps = ry_pipeline_steps(2 * (group->widest - 1) + ry_double_tree_hops(group));
+    if (ry_footprint_begin(footprint, 0.5 / ry_double_tree_channels(group), steps,
                            ry_double_tree_edges(group, TRUE)))
         ry_double_tree_lay(footprint, TRUE);
 }

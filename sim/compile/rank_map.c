@@ -6,6 +6,8 @@
 #include "base/input.h"
 #include "base/numbers.h"
 
+enum { RANK, HOST, LOCAL, FIELDS };
+
 static void clear_line(gpointer line)
 {
     g_free(((RyRankLine *)line)->host);
@@ -27,26 +29,73 @@ static const char *value_of(const GPtrArray *words, const char *key)
     return NULL;
 }
 
-/* FALSE for a line that is about a rank but is not whole. */
-static gboolean read_line(char *text, gboolean is_log, RyRankLine *line)
+/* Of a table, `columns` says which word holds each field. */
+typedef struct {
+    gboolean is_log, has_rows;
+    guint columns[FIELDS], width;
+} Reader;
+
+static GPtrArray *split_words(const char *text)
 {
-    if (!is_log)
-        text[strcspn(text, "#")] = '\0';
-    g_auto(GStrv) pieces = g_strsplit_set(text, " \t,;\"", -1);
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    for (char **piece = pieces; *piece; piece++)
-        if (**piece)
-            g_ptr_array_add(words, *piece);
-    const char *rank = is_log ? value_of(words, "global=") : words->len ? words->pdata[0] : NULL;
-    if (!rank || (!is_log && !g_ascii_isdigit(*rank) && line->line == 1))
-        return TRUE;
-    if (!is_log && words->len != 3)
-        return FALSE;
-    const char *host = is_log ? value_of(words, "node=") : words->pdata[1];
-    if (!host || !read_index(rank, &line->rank) ||
-        !read_index(is_log ? value_of(words, "local=") : words->pdata[2], &line->local))
+    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) pieces = g_strsplit_set(text, " \t,;|\"'", -1);
+    for (char **piece = pieces; *piece; piece++) {
+        g_autofree char *word = ry_input_trim(*piece);
+        if (*word)
+            g_ptr_array_add(words, g_steal_pointer(&word));
+    }
+    return words;
+}
+
+/* Takes the columns from a line that names them all. `railyard ranks` prints both a node's number
+ * and its host name, so the better name of a field comes first. */
+static void read_header(Reader *reader, const GPtrArray *words)
+{
+    static const char *const NAMES[FIELDS][4] = {
+        {"global", "global_rank", "rank"},
+        {"host", "hostname", "node"},
+        {"local", "local_rank", "gpu"},
+    };
+    Reader found = {.columns = {RY_NONE, RY_NONE, RY_NONE}, .width = words->len};
+    for (guint field = 0; field < FIELDS; field++) {
+        for (const char *const *name = NAMES[field]; *name; name++)
+            for (guint i = 0; i < words->len && found.columns[field] == RY_NONE; i++)
+                if (g_ascii_strcasecmp(words->pdata[i], *name) == 0)
+                    found.columns[field] = i;
+        if (found.columns[field] == RY_NONE)
+            return;
+    }
+    *reader = found;
+}
+
+static gboolean read_fields(const char *rank, const char *host, const char *local, RyRankLine *line)
+{
+    if (!host || !*host || !read_index(rank, &line->rank) || !read_index(local, &line->local))
         return FALSE;
     line->host = g_strdup(host);
+    return TRUE;
+}
+
+/* FALSE for a line that is about a rank but is not whole. */
+static gboolean read_line(Reader *reader, char *text, RyRankLine *line)
+{
+    if (!reader->is_log)
+        text[strcspn(text, "#")] = '\0';
+    g_autoptr(GPtrArray) words = split_words(text);
+    if (reader->is_log) {
+        const char *rank = value_of(words, "global=");
+        return !rank ||
+               read_fields(rank, value_of(words, "node="), value_of(words, "local="), line);
+    }
+    const guint *at = reader->columns;
+    if (words->len == reader->width &&
+        read_fields(words->pdata[at[RANK]], words->pdata[at[HOST]], words->pdata[at[LOCAL]], line))
+        return reader->has_rows = TRUE;
+    if (words->len == 0)
+        return TRUE;
+    if (reader->has_rows || g_ascii_isdigit(*(const char *)words->pdata[0]))
+        return FALSE;
+    read_header(reader, words); /* or a title, which says nothing */
     return TRUE;
 }
 
@@ -55,16 +104,18 @@ GArray *ry_rank_map_parse(const char *name, const char *text, GError **error)
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(RyRankLine));
     g_array_set_clear_func(lines, clear_line);
     g_autofree char *lower = g_ascii_strdown(text, -1);
-    gboolean is_log = strstr(lower, "global=") != NULL;
+    Reader reader = {strstr(lower, "global=") != NULL, FALSE, {RANK, HOST, LOCAL}, FIELDS};
     guint number = 0;
     for (const char *at = text; *at; at += *at == '\n') {
         gsize length = strcspn(at, "\n");
         g_autofree char *copy = g_strndup(at, length);
         RyRankLine line = {.line = ++number};
-        if (!read_line(copy, is_log, &line)) {
-            ry_refuse(error, "%s:%u: expected '%s'", name, number,
-                      is_log ? "global=8 node=gpu-node-0418 local=0"
-                             : "RANK NODE LOCAL', as in '8 node1 0");
+        if (!read_line(&reader, copy, &line)) {
+            ry_refuse(error, "%s:%u: expected %s", name, number,
+                      reader.is_log
+                          ? "'global=8 node=gpu-node-0418 local=0'"
+                          : "'RANK NODE LOCAL', as in '8 node1 0', or a word for each column "
+                            "of a header that names rank, node and local");
             return NULL;
         }
         if (line.host)

@@ -1,5 +1,6 @@
-/* A file that says where each rank runs. A line is "RANK NODE LOCAL", or holds "global=8",
- * "node=gpu-node-0418" and "local=0" among other words, as a job's log does. */
+/* A file that says where each rank runs. A line is "RANK NODE LOCAL", unless a header names the
+ * columns; or it holds "global=8", "node=gpu-node-0418" and "local=0" among other words, as a job's
+ * log does. */
 #pragma once
 
 #include "compile/placement.h"

@@ -48,20 +48,6 @@ static GArray *longest_ranks(const RySimulation *simulation, guint job, double *
     return culprits;
 }
 
-/* What a sound link of its kind carries. In a fabric given cable by cable only ports have a norm.
- */
-static double sound_capacity(const RyNetwork *network, const RyLink *link)
-{
-    const RyTopology *topology = network->topology;
-    if (link->origin < network->first_fabric_link)
-        return link->kind == 0 ? network->nvlink_rate : network->port_rate;
-    if (topology->cabling)
-        return link->capacity;
-    const RyTier *tier = &topology->tiers[link->kind - 2];
-    return tier->uplink_bandwidth * (1 - tier->load) * network->payload /
-           (topology->routing == RY_ROUTING_SPRAY ? 1 : tier->uplinks);
-}
-
 static GArray *longest_links(const RySimulation *simulation, double *seconds)
 {
     GArray *culprits = new_culprits();
@@ -72,7 +58,7 @@ static GArray *longest_links(const RySimulation *simulation, double *seconds)
         const RyLink *link = ry_system_link(simulation->system, index);
         culprit.link = ry_network_name_link(simulation->network, link->origin);
         culprit.alike = link->count;
-        culprit.slowness = sound_capacity(simulation->network, link) / link->capacity;
+        culprit.slowness = 1 / ry_network_health(simulation->network, link->origin);
         g_array_append_val(culprits, culprit);
     }
     return culprits;

@@ -12,6 +12,7 @@
 /* A directed link between switches. */
 typedef struct {
     guint from, to;
+    guint cable; /* among parallel ones that are links of their own, or RY_NONE */
 } Hop;
 
 /* All the shortest paths between two switches. */
@@ -59,7 +60,8 @@ static void add_trunks(RyNetwork *network, Mesh *mesh)
         double bandwidth = trunk->bandwidth / pairs;
         for (guint i = 0; i < pairs; i++) {
             ry_network_add_pair(network, tier + 1, bandwidth, bandwidth / topology->port_bandwidth);
-            Hop both[] = {{trunk->a, trunk->b}, {trunk->b, trunk->a}};
+            guint cable = pairs > 1 ? i : RY_NONE;
+            Hop both[] = {{trunk->a, trunk->b, cable}, {trunk->b, trunk->a, cable}};
             g_array_append_vals(mesh->hops, both, 2);
         }
     }
@@ -306,8 +308,10 @@ static char *name_link(const RyNetwork *network, guint link)
 {
     const RyCabling *cabling = network->topology->cabling;
     const Hop *hop = hop_of(network, link);
-    return g_strdup_printf("%s -> %s", ry_cabling_switch(cabling, hop->from)->name,
-                           ry_cabling_switch(cabling, hop->to)->name);
+    const char *from = ry_cabling_switch(cabling, hop->from)->name;
+    const char *to = ry_cabling_switch(cabling, hop->to)->name;
+    return hop->cable == RY_NONE ? g_strdup_printf("%s -> %s", from, to)
+                                 : g_strdup_printf("%s -> %s #%u", from, to, hop->cable);
 }
 
 static char *name_switch_of(const RyNetwork *network, guint port)

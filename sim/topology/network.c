@@ -36,15 +36,46 @@ void ry_network_add_pair(RyNetwork *network, guint level, double bandwidth, doub
     add_pairs(network, 1, fabric_link(network, level, bandwidth, cables));
 }
 
+double ry_network_health(const RyNetwork *network, guint link)
+{
+    const double *health = g_hash_table_lookup(network->health, GUINT_TO_POINTER(link & ~1U));
+    return health ? *health : 1;
+}
+
 void ry_network_harm_pair(RyNetwork *network, guint link, double health)
 {
+    if (health == 1)
+        return;
+    double left = health * ry_network_health(network, link);
+    g_hash_table_insert(network->health, GUINT_TO_POINTER(link), g_memdup2(&left, sizeof left));
     ry_network_link(network, link + RY_UP)->capacity *= health;
     ry_network_link(network, link + RY_DOWN)->capacity *= health;
     network->has_dead_links |= health == 0;
 }
 
+/* A port keeps the mean of its NICs' health. `harmed_nics` remembers that of each. */
+static void harm_nic(RyNetwork *network, guint nic, double health, GHashTable *harmed_nics)
+{
+    guint nics_per_port = network->topology->nics_per_node / network->topology->ports_per_node;
+    guint port = nic / nics_per_port;
+    double before = 0;
+    double after = 0;
+    for (guint each = port * nics_per_port; each < (port + 1) * nics_per_port; each++) {
+        const double *known = g_hash_table_lookup(harmed_nics, GUINT_TO_POINTER(each));
+        double left = known ? *known : 1;
+        before += left;
+        if (each == nic) {
+            left *= health;
+            g_hash_table_insert(harmed_nics, GUINT_TO_POINTER(nic), g_memdup2(&left, sizeof left));
+        }
+        after += left;
+    }
+    if (before > 0)
+        ry_network_harm_pair(network, ry_network_port_link(network, port, RY_UP), after / before);
+}
+
 static gboolean harm_link(RyNetwork *network, const char *from, const char *to, guint cables,
-                          double health, GError **error)
+                          double health, GHashTable *harmed_nics, GError **error)
 {
     const RyTopology *topology = network->topology;
     guint nic = 0;
@@ -59,10 +90,7 @@ static gboolean harm_link(RyNetwork *network, const char *from, const char *to, 
                          network->nodes, topology->nics_per_node - 1);
     if (to || cables > 1)
         return ry_refuse(error, "a NIC has one cable; leave out 'to' and 'cables'");
-    guint nics_per_port = topology->nics_per_node / topology->ports_per_node;
-    guint port = node * topology->ports_per_node + nic / nics_per_port;
-    ry_network_harm_pair(network, ry_network_port_link(network, port, RY_UP),
-                         1 - (1 - health) / nics_per_port);
+    harm_nic(network, node * topology->nics_per_node + nic, health, harmed_nics);
     return TRUE;
 }
 
@@ -77,6 +105,7 @@ static gboolean apply_faults(RyNetwork *network, GError **error)
         {RY_SLOW_LINK_FROM, RY_SLOW_LINK_TO, RY_SLOW_LINK_CABLES, RY_SLOW_LINK_FACTOR},
     };
     const RyScenario *settings = network->topology->settings;
+    g_autoptr(GHashTable) harmed_nics = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (gsize f = 0; f < G_N_ELEMENTS(FAULTS); f++) {
         RyElementKind kind = ry_setting_spec(FAULTS[f].name)->element;
         for (guint i = 0; i < ry_scenario_count(settings, kind); i++) {
@@ -88,12 +117,23 @@ static gboolean apply_faults(RyNetwork *network, GError **error)
                 FAULTS[f].to == RY_SETTING_NONE
                     ? network->kind->harm_switch(network, name, health, error)
                     : harm_link(network, name, ry_element_value(fault, FAULTS[f].to)->text,
-                                (guint)ry_element_number(fault, FAULTS[f].cables), health, error);
+                                (guint)ry_element_number(fault, FAULTS[f].cables), health,
+                                harmed_nics, error);
             if (!applied)
                 return ry_blame(error, settings, fault, FAULTS[f].name);
         }
     }
     return TRUE;
+}
+
+/* A port of several NICs opens a connection on each. */
+static guint count_pieces(const RyTopology *topology)
+{
+    if (topology->routing == RY_ROUTING_SPRAY)
+        return 1;
+    return topology->nics_per_node / topology->ports_per_node *
+           ry_count(topology->settings, RY_COLLECTIVES_QUEUE_PAIRS) *
+           (topology->routing == RY_ROUTING_FLOWLET ? FLOWLET_PIECES : 1);
 }
 
 RyNetwork *ry_network_new(const RyTopology *topology, guint nodes, GError **error)
@@ -108,14 +148,12 @@ RyNetwork *ry_network_new(const RyTopology *topology, guint nodes, GError **erro
     if (ry_flag(settings, RY_SOFTWARE_NCCL))
         network->nvlink_rate *= ry_number(settings, RY_GPU_NVLINK_EFFICIENCY);
     network->pxn = ry_flag(settings, RY_COLLECTIVES_PXN);
-    network->pieces = topology->routing == RY_ROUTING_SPRAY
-                          ? 1
-                          : ry_count(settings, RY_COLLECTIVES_QUEUE_PAIRS) *
-                                (topology->routing == RY_ROUTING_FLOWLET ? FLOWLET_PIECES : 1);
+    network->pieces = count_pieces(topology);
     network->seed =
         ry_random_seed((guint64)ry_number(settings, RY_ENGINE_SEED), RY_STREAM_ROUTING, 0);
     network->kind = topology->cabling ? &RY_MESH : &RY_CLOS;
 
+    network->health = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     network->links = g_array_new(FALSE, FALSE, sizeof(RyLink));
     add_pairs(network, network->nodes * topology->gpus_per_node,
               (RyLink){.capacity = network->nvlink_rate, .contended_above = INFINITY});
@@ -132,6 +170,7 @@ void ry_network_free(RyNetwork *network)
 {
     network->kind->free(network);
     g_array_unref(network->links);
+    g_hash_table_unref(network->health);
     g_free(network);
 }
 

@@ -44,7 +44,8 @@ typedef struct {
 struct RyNetwork {
     const RyTopology *topology;
     guint nodes;
-    GArray *links; /* RyLink */
+    GArray *links;      /* RyLink */
+    GHashTable *health; /* the first link of a harmed pair to the share of its rate that is left */
     guint first_port_link, first_fabric_link;
     double nvlink_rate, port_rate; /* of sound ones */
     double payload;                /* share of a fabric link's nominal rate */
@@ -94,6 +95,9 @@ void ry_network_add_pair(RyNetwork *network, guint level, double bandwidth, doub
 
 /* Multiplies the capacity of the pair that starts at `link`. */
 void ry_network_harm_pair(RyNetwork *network, guint link, double health);
+
+/* The share of a sound link's rate that this one has. */
+double ry_network_health(const RyNetwork *network, guint link);
 
 /* Such as "node3:1 -> leaf0.1". */
 char *ry_network_name_link(const RyNetwork *network, guint link);

@@ -90,10 +90,12 @@ gboolean ry_route_refuse(const RyNetwork *network, RyEndpoint from, RyEndpoint t
     guint gpus = topology->gpus_per_node;
     g_autofree char *source = ry_topology_host(topology, from.gpu / gpus);
     g_autofree char *target = ry_topology_host(topology, to.gpu / gpus);
+    const char *remedy = network->has_dead_links ? "mend a dead link or switch"
+                         : network->joins_rails  ? "join their switches"
+                                                 : "join the rails, which no NVLink bridges here, "
+                                                   "with a tier above them and fabric.wiring=rail";
     return ry_refuse(error,
                      "the fabric is partitioned: there is no route from GPU %u of %s to GPU "
                      "%u of %s; %s, or place the job on other nodes with placement.nodes",
-                     from.gpu % gpus, source, to.gpu % gpus, target,
-                     network->has_dead_links ? "mend a dead link or switch"
-                                             : "join their switches");
+                     from.gpu % gpus, source, to.gpu % gpus, target, remedy);
 }
