@@ -143,7 +143,7 @@ static gboolean finish_ratio(const char *text, const char *rest, double *value, 
         rest = read_number(rest + 1, &other);
     else if (*value < 1)
         rest = NULL;
-    if (!rest || !suffix_scale(RY_UNIT_RATIO, rest) || *value <= 0 || other <= 0)
+    if (!rest || suffix_scale(RY_UNIT_RATIO, rest) == 0 || *value <= 0 || other <= 0)
         return ry_refuse(error, "'%s' is not %s", text, UNITS[RY_UNIT_RATIO].expected);
     *value = MAX(*value, other) / MIN(*value, other);
     return TRUE;
@@ -153,6 +153,7 @@ static gboolean apply_suffix(RyUnit unit, const char *text, const char *suffix, 
                              GError **error)
 {
     const char *expected = UNITS[unit].expected;
+    gboolean is_plain = unit == RY_UNIT_COUNT || unit == RY_UNIT_NUMBER;
     double scale = suffix_scale(unit, suffix);
     if (isnan(scale))
         return ry_refuse(error,
@@ -163,6 +164,8 @@ static gboolean apply_suffix(RyUnit unit, const char *text, const char *suffix, 
         return TRUE;
     if (scale == 0 && !*suffix)
         return ry_refuse(error, "'%s' needs a unit; expected %s", text, expected);
+    if (scale == 0 && is_plain)
+        return ry_refuse(error, "'%s' is not %s", text, expected);
     if (scale == 0)
         return ry_refuse(error, "'%s' has no known unit; expected %s", text, expected);
     *value = scaled(*value, scale);

@@ -120,8 +120,10 @@ static guint32 *classify(const RySystem *system)
     add_edges(system, &graph, offsets + 2);
     for (guint32 v = 2; v < count + 2; v++)
         offsets[v] += offsets[v - 1];
-    g_autofree guint32 *targets = graph.targets = g_new(guint32, offsets[count + 1] + 1);
-    g_autofree guint64 *labels = graph.labels = g_new(guint64, offsets[count + 1] + 1);
+    g_autofree guint32 *targets = g_new(guint32, offsets[count + 1] + 1);
+    g_autofree guint64 *labels = g_new(guint64, offsets[count + 1] + 1);
+    graph.targets = targets;
+    graph.labels = labels;
     add_edges(system, &graph, offsets + 1);
     return ry_refine(&graph);
 }

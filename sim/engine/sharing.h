@@ -20,9 +20,9 @@ void ry_sharing_free(RySharing *sharing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RySharing, ry_sharing_free)
 
 /* `uses` is borrowed until the flow is removed. The flow has no rate until the next solve. */
-void ry_sharing_add(RySharing *sharing, guint32 flow, const RyUse *uses, guint32 use_count,
+void ry_sharing_add(RySharing *sharing, guint32 index, const RyUse *uses, guint32 use_count,
                     double rate_cap);
-void ry_sharing_remove(RySharing *sharing, guint32 flow);
+void ry_sharing_remove(RySharing *sharing, guint32 index);
 
 gboolean ry_sharing_is_stale(const RySharing *sharing);
 

@@ -135,9 +135,9 @@ void ry_runner_catch_up(RyState *state, guint32 rank); /* charges and records it
 
 /* lane.c: transfers and their flows. */
 void ry_lane_post(RyState *state, RyEnd *end);
-void ry_lane_latency_ended(RyState *state, guint32 lane);
-void ry_lane_flow_ended(RyState *state, guint32 flow);
-void ry_lane_rate_changed(guint32 flow, double rate, gpointer state);
+void ry_lane_latency_ended(RyState *state, guint32 index);
+void ry_lane_flow_ended(RyState *state, guint32 index);
+void ry_lane_rate_changed(guint32 index, double rate, gpointer data); /* data is the state */
 
 /* steps.c: where steps end, and what is measured between. */
 void ry_steps_rank_ended(RyState *state, guint32 rank);

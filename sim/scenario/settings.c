@@ -27,7 +27,7 @@
 
 static const RyElementSpec ELEMENTS[] = {
 #define ELEMENT(id, name, parent, key, repetition, help) \
-    {name, RY_ELEMENT_##parent, key, RY_##repetition, help},
+    {name, key, RY_ELEMENT_##parent, RY_##repetition, help},
 #include "scenario/elements.def"
 #undef ELEMENT
 };
@@ -107,9 +107,11 @@ gboolean ry_setting_refuse_unknown(RyElementKind kind, const char *attribute, GE
         g_ptr_array_add(names, (char *)SETTINGS[s].attribute);
     g_ptr_array_add(names, NULL);
     const char *const *attributes = (const char *const *)names->pdata;
-    for (RyElementKind other = 0; other < RY_ELEMENT_NONE; other++)
-        if (!ry_names_nearest(attribute, attributes) &&
-            ry_setting_find(other, attribute) != RY_SETTING_NONE)
+    /* Short names are all near each other: plan.seq means training.seq, not plan.ep. */
+    const char *nearest = ry_names_nearest(attribute, attributes);
+    gboolean is_slip = nearest && *nearest == g_ascii_tolower(*attribute);
+    for (RyElementKind other = 0; !is_slip && other < RY_ELEMENT_NONE; other++)
+        if (ry_setting_find(other, attribute) != RY_SETTING_NONE)
             return ry_refuse(error, "%s has no setting '%s'; did you mean %s.%s?", element,
                              attribute, ELEMENTS[other].name, attribute);
     g_autofree char *hint = ry_names_hint(attribute, attributes);

@@ -31,8 +31,8 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    RyElementKind parent;
     const char *key;
+    RyElementKind parent;
     RyRepetition repetition;
     const char *help;
 } RyElementSpec;

@@ -29,7 +29,7 @@ typedef struct {
     GHashTable *seen; /* elements that this file has already given */
 } Reader;
 
-static gboolean load(RyScenario *scenario, RyBundleKind kind, const char *name, const char *origin,
+static gboolean load(RyScenario *scenario, RyBundleKind kind, const char *typed, const char *origin,
                      const Reader *referrer, GError **error);
 
 static const char *name_of(const xmlNode *node)
@@ -256,6 +256,15 @@ gboolean ry_xml_read(RyScenario *scenario, RyBundleKind kind, const char *name, 
     return read_text(scenario, kind, name, text, 0, error);
 }
 
+/* A bundled workload or topology stands in for a scenario, as its file would. */
+static RyBundleKind home_of(RyBundleKind kind, const char *name)
+{
+    if (kind != RY_BUNDLE_SCENARIOS || ry_bundle_find(kind, name) ||
+        g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        return kind;
+    return ry_bundle_find(RY_BUNDLE_WORKLOADS, name) ? RY_BUNDLE_WORKLOADS : RY_BUNDLE_TOPOLOGIES;
+}
+
 static gboolean refuse_name(RyBundleKind kind, const char *name, const char *path, GError **error)
 {
     if (strchr(name, '/') || g_str_has_suffix(name, ".xml"))
@@ -276,9 +285,10 @@ static gboolean load(RyScenario *scenario, RyBundleKind kind, const char *typed,
                          "itself?",
                          origin, RY_MAX_REFERENCE_DEPTH);
     g_autofree char *name = ry_input_trim(typed);
-    const char *bundled = ry_bundle_find(kind, name);
+    RyBundleKind home = referrer ? kind : home_of(kind, name);
+    const char *bundled = ry_bundle_find(home, name);
     if (bundled) {
-        g_autofree char *path = g_strdup_printf("%s/%s.xml", ry_bundle_folder(kind), name);
+        g_autofree char *path = g_strdup_printf("%s/%s.xml", ry_bundle_folder(home), name);
         return read_text(scenario, kind, path, bundled, depth, error);
     }
     g_autofree char *path = relative_to(referrer, referrer ? name : typed);

@@ -100,8 +100,9 @@ static void add_callback(GArray *entries, const char *name, GOptionArgFunc callb
     g_array_append_val(entries, entry);
 }
 
-static GArray *all_entries(const RyCommand *command, const GOptionEntry *own)
+static GArray *all_entries(RyCli *cli, const GOptionEntry *own)
 {
+    const RyCommand *command = cli->command;
     GArray *entries = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
     for (; own && own->long_name; own++)
         g_array_append_vals(entries, own, 1);
@@ -112,7 +113,38 @@ static GArray *all_entries(const RyCommand *command, const GOptionEntry *own)
         add_callback(entries, "format", take_format, "text, json or csv", "FORMAT");
     add_callback(entries, "threads", take_threads,
                  "Threads for work that is many runs [every core]", "N");
-    return entries;
+    GOptionEntry help = {"help", 'h', 0, G_OPTION_ARG_NONE, &cli->wants_help, "Show this", NULL};
+    return g_array_append_val(entries, help);
+}
+
+/* GOption's own --help would exit at once, and print its ellipsis as '?' in a plain locale. */
+static gboolean stop_with_help(GOptionContext *context, GError **error)
+{
+    g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
+    g_autoptr(GString) plain = g_string_new(g_strchomp(help));
+    g_string_replace(plain, "\u2026", "...", 0);
+    g_set_error(error, RY_CLI_HELP, 0, "%s\n", plain->str);
+    return FALSE;
+}
+
+/* For options that people expect from other tools. NULL if `name` is not one. */
+static char *other_way(const char *name)
+{
+    static const char *const WAYS[][2] = {
+        {"dp", "it is gpus / (tp x cp x pp), so give --gpus"},
+        {"nodes", "give the job's size with --gpus"},
+        {"model", "did you mean --workload?"},
+        {"json", "did you mean --format json?"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(WAYS); i++)
+        if (g_str_equal(name, WAYS[i][0]))
+            return g_strdup(WAYS[i][1]);
+    const RyElementKind kinds[] = {RY_ELEMENT_PLAN, RY_ELEMENT_TRAINING, RY_ELEMENT_MODEL};
+    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (ry_setting_find(kinds[i], name) != RY_SETTING_NONE)
+            return g_strdup_printf("write --set %s.%s=VALUE", ry_element_spec(kinds[i])->name,
+                                   name);
+    return NULL;
 }
 
 static gboolean refuse_option(const RyCli *cli, const GArray *entries, const GError *cause,
@@ -128,9 +160,9 @@ static gboolean refuse_option(const RyCli *cli, const GArray *entries, const GEr
     g_autofree char *name =
         g_strndup(typed + strspn(typed, "-"), strcspn(typed + strspn(typed, "-"), "="));
     const char *nearest = ry_names_nearest(name, (const char *const *)names->pdata);
-    if (g_str_equal(name, "dp"))
-        return ry_refuse(error,
-                         "there is no option --dp: it is gpus / (tp x cp x pp), so give --gpus");
+    g_autofree char *way = cli->command->takes & RY_TAKES_SETTINGS ? other_way(name) : NULL;
+    if (way && g_strcmp0(nearest, name) != 0)
+        return ry_refuse(error, "%s has no option %s; %s", cli->command->name, typed, way);
     if (nearest)
         return ry_refuse(error, "%s has no option %s; did you mean --%s?", cli->command->name,
                          typed, nearest);
@@ -141,9 +173,10 @@ static gboolean refuse_option(const RyCli *cli, const GArray *entries, const GEr
 gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint most, GError **error)
 {
     const RyCommand *command = cli->command;
-    g_autoptr(GArray) entries = all_entries(command, own);
+    g_autoptr(GArray) entries = all_entries(cli, own);
     g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
+    g_option_context_set_help_enabled(context, FALSE);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, examples);
     GOptionGroup *group = g_option_group_new(command->name, "", "", cli, NULL);
@@ -153,12 +186,18 @@ gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint mo
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &cli->words, &cause))
         return refuse_option(cli, entries, cause, error);
+    if (cli->wants_help)
+        return stop_with_help(context, error);
     /* The first word is the command's name, and GOption may leave a "--" after it. */
     guint dropped = 1 + (g_strcmp0(cli->words[1], "--") == 0);
     GStrv rest = g_strdupv(cli->words + dropped);
     g_strfreev(cli->words);
     cli->words = rest;
     guint count = g_strv_length(rest);
+    for (guint i = 0; command->takes & RY_TAKES_SETTINGS && i < count; i++)
+        if (strchr(rest[i], '=') && !strchr(rest[i], '/') &&
+            !g_file_test(rest[i], G_FILE_TEST_EXISTS))
+            return ry_refuse(error, "'%s' is not a file; did you mean --set %s?", rest[i], rest[i]);
     if (count > most)
         return ry_refuse(error, "'%s' is one word too many; usage: railyard %s %s", rest[most],
                          command->name, command->arguments);

@@ -9,6 +9,9 @@
 
 enum { RY_EXIT_DONE, RY_EXIT_FOUND_ERROR, RY_EXIT_BAD_INPUT, RY_EXIT_FAILURE };
 
+/* --help ends a command early with this error, whose message is the help. */
+#define RY_CLI_HELP (g_quark_from_static_string("ry-cli-help"))
+
 /* Which of the common options a command takes. */
 typedef enum {
     RY_TAKES_SETTINGS = 1 << 0, /* --set, --topology, --workload and the shorthands */
@@ -25,9 +28,9 @@ typedef struct {
     RyFormat format;
     RyTerminal terminal;
     RyWorkers workers;
-    GString
-        *out;   /* printed only if the command succeeds, so a failure leaves nothing half-written */
-    int status; /* on success */
+    gboolean wants_help;
+    GString *out; /* printed only on success, so a failure leaves nothing half-written */
+    int status;   /* on success */
 } RyCli;
 
 struct RyCommand {
@@ -39,8 +42,7 @@ struct RyCommand {
 
 /* Each command calls this first, with its own options or NULL. It takes from `least` to `most`
  * other words. */
-gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *entries, guint least, guint most,
-                      GError **error);
+gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint most, GError **error);
 
 /* The scenario in a file or a bundled one (NULL for none), with the command line laid over it. */
 RyScenario *ry_cli_scenario(const RyCli *cli, const char *name, GError **error);

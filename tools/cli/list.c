@@ -18,11 +18,13 @@ static void print_csv(RyCli *cli, JsonObject *listing)
 
 static gboolean run_command(RyCli *cli, GError **error)
 {
-    static const char *const TOPICS[] = {"settings", NULL};
-    guint topic = 0;
-    if (!ry_cli_parse(cli, NULL, 0, 1, error) ||
-        !ry_cli_choice("list", cli->words[0], TOPICS, &topic, error))
+    if (!ry_cli_parse(cli, NULL, 0, 1, error))
         return FALSE;
+    if (cli->words[0] && g_ascii_strcasecmp(cli->words[0], "settings") != 0)
+        return ry_refuse(error,
+                         "there is no list '%s'; 'railyard list' shows all that is bundled, and "
+                         "'railyard list settings' every setting",
+                         cli->words[0]);
     if (cli->words[0]) {
         ry_listing_settings(cli->out);
         return cli->format == RY_FORMAT_TEXT ||

@@ -53,7 +53,7 @@ static gboolean dispatch(RyCli *cli, char **words, GError **error)
 {
     if (!words[0] ||
         g_strv_contains((const char *const[]){"help", "--help", "-h", NULL}, words[0])) {
-        if (words[0] && words[1])
+        if (words[0] && words[1] && *words[1] != '-')
             return dispatch(cli, (char *[]){words[1], (char *)"--help", NULL}, error);
         append_help(cli->out);
         return TRUE;
@@ -73,6 +73,8 @@ static gboolean dispatch(RyCli *cli, char **words, GError **error)
             return COMMANDS[i]->run(cli, error);
         }
     }
+    if (*words[0] == '-')
+        return ry_refuse(error, "the command comes first, as in 'railyard run %s ...'", words[0]);
     g_autofree char *hint = ry_names_hint(words[0], names);
     return ry_refuse(error, "there is no command '%s'; %s", words[0], hint);
 }
@@ -105,6 +107,11 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     gboolean done = dispatch(&cli, argv + 1, &error);
     ry_progress_bar_erase(&bar);
     g_strfreev(cli.words);
+    if (g_error_matches(error, RY_CLI_HELP, 0)) {
+        g_string_assign(out, error->message);
+        g_clear_error(&error);
+        done = TRUE;
+    }
     if (done && print(out, &error))
         return cli.status;
     fprintf(stderr, "railyard: %s\n", error->message);
