@@ -13,3 +13,11 @@ railyard = executable(
   dependencies: core_dependency,
   install: true,
 )
+
+benchmark(
+  'speed',
+  executable('railyard-benchmark', 'benchmark.c', dependencies: libraries),
+  args: railyard,
+  timeout: 1800,
+  verbose: true,
+)

@@ -1,0 +1,139 @@
+/* Times the real program on large runs, and says of each target whether it is met. A missed target
+ * does not fail the benchmark, since times depend on the machine. */
+#include <glib.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+/* A case is repeated, and its best run kept, until it has had this many runs or this long. */
+enum { MOST_RUNS = 5, ENOUGH_SECONDS = 10 };
+
+#define DENSE_RUN                                                        \
+    "run --workload llama3-405b --gpus 16384 --tp 8 --pp 16 --chunks 8 " \
+    "--set training.global-batch=2048"
+#define ALL_TO_ALL "collective alltoall -b 1G -e 1G --gpus "
+
+typedef enum {
+    SMALL,
+    DENSE,
+    UNFOLDED,
+    EXPERTS,
+    EXCHANGE_4K,
+    EXCHANGE_16K,
+    EXCHANGE_64K,
+    CASE_COUNT
+} Case;
+
+static const struct {
+    const char *name, *arguments;
+} CASES[CASE_COUNT] = {
+    [SMALL] = {"Llama 3 70B, 1,024 GPUs", "run scenarios/llama3-70b.xml"},
+    [DENSE] = {"Llama 3 405B, 16,384 GPUs", DENSE_RUN},
+    [UNFOLDED] = {"Llama 3 405B, 16,384 GPUs, unfolded", DENSE_RUN " --set engine.fold=false"},
+    [EXPERTS] = {"DeepSeek-V3, 2,048 GPUs",
+                 "run --workload deepseek-v3 --gpus 2048 --ep 64 --pp 16 --schedule dualpipe "
+                 "--set training.global-batch=15360"},
+    [EXCHANGE_4K] = {"All-to-all, 4,096 ranks", ALL_TO_ALL "4096"},
+    [EXCHANGE_16K] = {"All-to-all, 16,384 ranks", ALL_TO_ALL "16384"},
+    [EXCHANGE_64K] = {"All-to-all, 65,536 ranks", ALL_TO_ALL "65536"},
+};
+
+typedef enum { CPU_S, WALL_S, PEAK_MB, MEASURES } Measure;
+
+typedef struct {
+    const char *name;
+    Measure measure;
+    Case of, over; /* `over` is CASE_COUNT unless the target is a ratio */
+    enum { AT_MOST, AT_LEAST } side;
+    double bound;
+} Target;
+
+/* Four times the ranks cost 4 times as much if the cost is linear, and 16 if it is quadratic. */
+#define LINEAR 6
+
+static const Target TARGETS[] = {
+    {"405B: CPU seconds", CPU_S, DENSE, CASE_COUNT, AT_MOST, 0.25},
+    {"405B: peak MB", PEAK_MB, DENSE, CASE_COUNT, AT_MOST, 200},
+    {"405B: CPU, unfolded over folded", CPU_S, UNFOLDED, DENSE, AT_LEAST, 30},
+    {"DeepSeek-V3: CPU seconds", CPU_S, EXPERTS, CASE_COUNT, AT_MOST, 0.5},
+    {"DeepSeek-V3: peak MB", PEAK_MB, EXPERTS, CASE_COUNT, AT_MOST, 300},
+    {"DeepSeek-V3: CPU over 405B's", CPU_S, EXPERTS, DENSE, AT_MOST, 5},
+    {"All-to-all: CPU, 16,384 over 4,096", CPU_S, EXCHANGE_16K, EXCHANGE_4K, AT_MOST, LINEAR},
+    {"All-to-all: memory, 16,384 over 4,096", PEAK_MB, EXCHANGE_16K, EXCHANGE_4K, AT_MOST, LINEAR},
+    {"All-to-all: CPU, 65,536 over 16,384", CPU_S, EXCHANGE_64K, EXCHANGE_16K, AT_MOST, LINEAR},
+    {"All-to-all: memory, 65,536 over 16,384", PEAK_MB, EXCHANGE_64K, EXCHANGE_16K, AT_MOST,
+     LINEAR},
+};
+
+static double seconds(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
+}
+
+static gboolean run_once(char **words, double *cost)
+{
+    gint64 start_us = g_get_monotonic_time();
+    GPid child = 0;
+    int status = 0;
+    struct rusage usage;
+    if (!g_spawn_async(NULL, words, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
+                       NULL, NULL, &child, NULL) ||
+        wait4(child, &status, 0, &usage) != child)
+        return FALSE;
+    cost[CPU_S] = seconds(usage.ru_utime) + seconds(usage.ru_stime);
+    cost[WALL_S] = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
+    cost[PEAK_MB] = (double)usage.ru_maxrss * 1024 / 1e6;
+    return status == 0;
+}
+
+static gboolean measure(const char *program, const char *arguments, double *best)
+{
+    g_autofree char *quoted = g_shell_quote(program);
+    g_autofree char *line = g_strconcat(quoted, " ", arguments, " --format json", NULL);
+    g_auto(GStrv) words = NULL;
+    g_shell_parse_argv(line, NULL, &words, NULL);
+    double spent_s = 0;
+    for (guint run = 0; run < MOST_RUNS && spent_s < ENOUGH_SECONDS; run++) {
+        double cost[MEASURES];
+        if (!run_once(words, cost))
+            return FALSE;
+        for (Measure m = 0; m < MEASURES; m++)
+            best[m] = run == 0 ? cost[m] : MIN(best[m], cost[m]);
+        spent_s += cost[WALL_S];
+    }
+    return TRUE;
+}
+
+static void judge(const Target *target, double costs[CASE_COUNT][MEASURES])
+{
+    double value = costs[target->of][target->measure];
+    if (target->over != CASE_COUNT)
+        value /= costs[target->over][target->measure];
+    gboolean is_most = target->side == AT_MOST;
+    gboolean met = is_most ? value <= target->bound : value >= target->bound;
+    printf("%-40s %8.2f  %-8s %-5g %s\n", target->name, value, is_most ? "at most" : "at least",
+           target->bound, met ? "met" : "MISSED");
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 2) {
+        fputs("usage: benchmark PATH-TO-RAILYARD\n", stderr);
+        return 2;
+    }
+    double costs[CASE_COUNT][MEASURES] = {{0}};
+    printf("%-40s %8s %8s %8s\n", "Case", "CPU s", "wall s", "peak MB");
+    for (Case c = 0; c < CASE_COUNT; c++) {
+        if (!measure(argv[1], CASES[c].arguments, costs[c])) {
+            fprintf(stderr, "benchmark: this failed: %s %s\n", argv[1], CASES[c].arguments);
+            return 1;
+        }
+        printf("%-40s %8.3f %8.3f %8.1f\n", CASES[c].name, costs[c][CPU_S], costs[c][WALL_S],
+               costs[c][PEAK_MB]);
+        fflush(stdout);
+    }
+    printf("\n%-40s %8s\n", "Target", "measured");
+    for (gsize i = 0; i < G_N_ELEMENTS(TARGETS); i++)
+        judge(&TARGETS[i], costs);
+    return 0;
+}
