@@ -1,1 +1,1 @@
-programs = []
+programs = ['files', 'hostlist', 'units']

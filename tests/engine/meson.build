@@ -1,1 +1,1 @@
-programs = []
+programs = ['engine', 'queue', 'refine', 'sharing']

@@ -1,1 +1,1 @@
-programs = []
+programs = ['repeat', 'resolve', 'xml']
