@@ -57,18 +57,62 @@ static void send_result(Stage *stage, guint index, RyScript *script)
         g_array_append_val(stage->sends, ticket);
 }
 
-static void add_pass(Stage *stage, guint index, RyScript *script)
+static void await_input(const Stage *stage, guint index, RyScript *script)
 {
     const RyWork *work = stage->work;
-    RyPass pass = pass_at(stage, index);
     ry_script_wait(script, stage->receives[index]);
     if (stage->receives[index] != RY_NONE && work->regather_bytes > 0)
         ry_script_call(script, &work->plan, RY_SLOT_TP, RY_ALL_GATHER, work->regather_bytes);
-    if (!work->model.is_timed && pass.kind != RY_PASS_WEIGHT)
-        ry_script_sync(script, ry_number(work->model.settings, RY_SOFTWARE_PASS_TIME));
+}
+
+static void run_pass(const Stage *stage, guint index, RyScript *script)
+{
+    const RyModel *model = &stage->work->model;
+    RyPass pass = pass_at(stage, index);
+    if (!model->is_timed && pass.kind != RY_PASS_WEIGHT)
+        ry_script_sync(script, ry_number(model->settings, RY_SOFTWARE_PASS_TIME));
     ry_sync_run_pass(stage->sync, pass, script);
+}
+
+static void end_pass(Stage *stage, guint index, RyScript *script)
+{
     send_result(stage, index, script);
-    ry_sync_after_pass(stage->sync, pass, script);
+    ry_sync_after_pass(stage->sync, pass_at(stage, index), script);
+}
+
+static void add_pass(Stage *stage, guint index, RyScript *script)
+{
+    await_input(stage, index, script);
+    run_pass(stage, index, script);
+    end_pass(stage, index, script);
+}
+
+/* A forward pass and the backward pass after it run as one call, which needs both inputs before it
+ * starts and sends both results when it ends. */
+static void write_pair(Stage *stage, guint index, RyWriter *writer)
+{
+    const RyWork *work = stage->work;
+    g_auto(RyScript) forward = ry_script_new(&writer->tickets);
+    g_auto(RyScript) backward = ry_script_new(&writer->tickets);
+    guint32 forward_label = ry_pass_label(pass_at(stage, index));
+    guint32 backward_label = ry_pass_label(pass_at(stage, index + 1));
+    await_input(stage, index, &forward);
+    await_input(stage, index + 1, &forward);
+    ry_writer_write(writer, &forward, forward_label);
+
+    run_pass(stage, index, &forward);
+    run_pass(stage, index + 1, &backward);
+    if (work->model.moe.experts > 0 && ry_group_size(&work->plan, RY_SLOT_EXPERTS) > 1) {
+        /* The backward pass opens with an all-to-all and the forward with compute, so it leads. */
+        ry_writer_weave(writer, (RyScript *[]){&backward, &forward},
+                        (guint32[]){backward_label, forward_label});
+    } else {
+        ry_writer_write(writer, &forward, forward_label);
+        ry_writer_write(writer, &backward, backward_label);
+    }
+    end_pass(stage, index, &backward);
+    end_pass(stage, index + 1, &backward);
+    ry_writer_write(writer, &backward, backward_label);
 }
 
 static void begin_step(Stage *stage, RyScript *script)
@@ -100,7 +144,6 @@ static void write_stage(RyStep *step, const RyWork *work, guint rank)
     g_auto(RyWriter) writer;
     ry_writer_init(&writer, step);
     g_auto(RyScript) script = ry_script_new(&writer.tickets);
-    g_auto(RyScript) partner = ry_script_new(&writer.tickets);
     g_autoptr(GArray) order = ry_schedule_order(&work->plan, rank);
     g_autoptr(RySync) sync = ry_sync_new(work, rank);
     g_autofree guint32 *receives = g_new(guint32, order->len);
@@ -109,19 +152,12 @@ static void write_stage(RyStep *step, const RyWork *work, guint rank)
 
     begin_step(&stage, &script);
     ry_writer_write(&writer, &script, 0);
-    gboolean has_waits_to_fill =
-        work->model.moe.experts > 0 && ry_group_size(&work->plan, RY_SLOT_EXPERTS) > 1;
     for (guint index = 0; index < order->len; index++) {
         RyPass pass = pass_at(&stage, index);
-        add_pass(&stage, index, &script);
-        if (pass.joins_next && has_waits_to_fill) {
-            /* The backward pass goes first: it opens with an all-to-all, and the forward with
-             * compute. */
-            add_pass(&stage, ++index, &partner);
-            ry_writer_weave(
-                &writer, (RyScript *[]){&partner, &script},
-                (guint32[]){ry_pass_label(pass_at(&stage, index)), ry_pass_label(pass)});
+        if (pass.joins_next) {
+            write_pair(&stage, index++, &writer);
         } else {
+            add_pass(&stage, index, &script);
             ry_writer_write(&writer, &script, ry_pass_label(pass));
         }
     }

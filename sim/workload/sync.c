@@ -13,8 +13,8 @@ typedef struct {
     double elements;
     guint scale;
     guint chunk;
-    guint
-        due; /* gather: the mark of its chunk that needs it; reduce: the backward pass it follows */
+    /* Gather: the mark of its chunk that needs it. Reduce: the backward pass that it follows. */
+    guint due;
     guint32 ticket; /* once posted */
 } Bucket;
 
@@ -307,8 +307,11 @@ void ry_sync_end_step(RySync *sync, RyScript *script)
     if (sync->reductions->len == 0)
         ry_script_call(script, plan, RY_SLOT_DP, RY_BARRIER, 0);
 
+    /* From zero 2 on, a rank has only its shard of the gradients left to sum with other ranks'. */
+    double held = plan->zero >= 2 ? 1 / ry_work_shards(work, RY_SCALE_DENSE) : 1;
     if (plan->sequence_parallel && rank->replicated > 0)
-        ry_script_call(script, plan, RY_SLOT_TP, RY_ALL_REDUCE, rank->replicated * gradient_bytes);
+        ry_script_call(script, plan, RY_SLOT_TP, RY_ALL_REDUCE,
+                       held * rank->replicated * gradient_bytes);
     if (plan->schedule->shape == RY_SHAPE_TWO_WAY) {
         /* Timed mirrors may differ, so both use the same one's size. */
         const RyRankWork *upper =
@@ -319,5 +322,5 @@ void ry_sync_end_step(RySync *sync, RyScript *script)
                        shards * gradient_bytes);
     }
     if (work->tied_bytes > 0 && (sync->rank_index == 0 || sync->rank_index + 1 == plan->pp))
-        ry_script_call(script, plan, RY_SLOT_ENDS, RY_ALL_REDUCE, work->tied_bytes);
+        ry_script_call(script, plan, RY_SLOT_ENDS, RY_ALL_REDUCE, held * work->tied_bytes);
 }
