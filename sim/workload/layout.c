@@ -97,6 +97,17 @@ gboolean ry_layout_parse(const char *text, GArray *counts, GError **error)
                      text);
 }
 
+/* Only Megatron's notation has them, and it may leave them out. */
+static guint count_prediction_layers(const char *text)
+{
+    g_autoptr(GString) symbols = g_string_new(NULL);
+    guint count = 0;
+    if (expand(&text, 0, symbols))
+        for (gsize i = 0; i < symbols->len; i++)
+            count += symbols->str[i] == 'm';
+    return count;
+}
+
 static gboolean read_given(const RyModel *model, const RyPlan *plan, GArray *counts, GError **error)
 {
     if (!ry_layout_parse(ry_text(plan->settings, RY_PLAN_LAYOUT), counts, error))
@@ -110,6 +121,10 @@ static gboolean read_given(const RyModel *model, const RyPlan *plan, GArray *cou
     if (total != model->layers)
         return ry_refuse(error, "the layout has %u layers, but the model has %u", total,
                          model->layers);
+    guint predictions = count_prediction_layers(ry_text(plan->settings, RY_PLAN_LAYOUT));
+    if (predictions > 0 && predictions != model->mtp_layers)
+        return ry_refuse(error, "the layout has %u prediction layer%s (m), but model.mtp-layers=%u",
+                         predictions, predictions == 1 ? "" : "s", model->mtp_layers);
     return TRUE;
 }
 

@@ -46,10 +46,23 @@ static gboolean check_sequence(const RyModel *model, const RyPlan *plan, GError 
                                "sequence parallelism needs tp x cp = %u to divide "
                                "training.seq=%u; use %s, or plan.sequence-parallel=false",
                                pieces, model->seq, ry_nearest_multiples(model->seq, pieces).text);
-    return plan->cp_exchange != RY_CP_ALLTOALL ||
-           must_divide(plan, RY_PLAN_CP, plan->cp,
-                       "the heads on a tensor rank, which an all-to-all exchange splits",
-                       model->heads / plan->tp, error);
+    return TRUE;
+}
+
+static gboolean check_head_exchange(const RyModel *model, const RyPlan *plan, GError **error)
+{
+    guint keys = MAX(model->kv_heads / plan->tp, 1);
+    if (!must_divide(plan, RY_PLAN_CP, plan->cp,
+                     "the heads on a tensor rank, which an all-to-all exchange splits",
+                     model->heads / plan->tp, error))
+        return FALSE;
+    if (model->mla.kv_rank > 0 || keys % plan->cp == 0 || plan->cp % keys == 0)
+        return TRUE;
+    return ry_refuse_value(
+        error, ry_value(plan->settings, RY_PLAN_CP),
+        "with an all-to-all exchange, plan.cp=%u must divide the %u key heads on "
+        "a tensor rank or be a multiple of them; use %s, or plan.cp-exchange=ring",
+        plan->cp, keys, ry_nearest_divisors(plan->cp, keys).text);
 }
 
 static gboolean check_experts(const RyModel *model, const RyPlan *plan, GError **error)
@@ -107,5 +120,6 @@ gboolean ry_rules_check(const RyModel *model, const RyPlan *plan, GError **error
     if (model->is_timed)
         return check_timed(plan, error);
     return check_tensor(model, plan, error) && check_sequence(model, plan, error) &&
+           (plan->cp_exchange != RY_CP_ALLTOALL || check_head_exchange(model, plan, error)) &&
            (model->moe.experts == 0 || check_experts(model, plan, error));
 }
