@@ -2,11 +2,12 @@
 
 #include <math.h>
 
+#include "base/bounds.h"
 #include "base/numbers.h"
 #include "study/estimate.h"
 #include "workload/memory.h"
 
-enum { MOST_OFFERED = 3, MOST_MOVES = 12 };
+enum { MOST_OFFERED = 3, MOST_MOVES = 12, MOST_ZERO = 3 };
 
 typedef enum {
     SELECTIVE,
@@ -29,49 +30,91 @@ typedef struct {
     double peak, estimate_s;
 } Option;
 
+static gboolean raise_to(guint *value, guint wanted, guint most)
+{
+    gboolean rises = *value < wanted && wanted <= most;
+    *value = wanted;
+    return rises;
+}
+
+static gboolean recompute_more(RyPlan *plan, RyRecompute wanted)
+{
+    gboolean is_more = plan->recompute < wanted;
+    plan->recompute = wanted;
+    return is_more;
+}
+
+static gboolean use_plain_schedule(RyPlan *plan)
+{
+    /* A group size that the user gave cannot be unset, and 1f1b would refuse it. */
+    gboolean can = plan->schedule != &RY_1F1B && plan->microbatch_group == 0;
+    plan->schedule = &RY_1F1B;
+    plan->chunks = 1;
+    return can;
+}
+
+/* Settings whose defaults follow tp follow it here too. */
+static gboolean widen_tensor(RyPlan *plan)
+{
+    const RyScenario *settings = plan->settings;
+    plan->etp *= ry_is_given(settings, RY_PLAN_ETP) ? 1 : 2;
+    plan->sequence_parallel |= !ry_is_given(settings, RY_PLAN_SEQUENCE_PARALLEL) ||
+                               ry_flag(settings, RY_PLAN_SEQUENCE_PARALLEL);
+    return raise_to(&plan->tp, 2 * plan->tp, ry_count(settings, RY_NVLINK_DOMAIN));
+}
+
 /* FALSE if the move means nothing for this plan. It may still be illegal. */
 static gboolean apply(Move move, RyPlan *plan)
 {
     switch (move) {
     case SELECTIVE:
-    case FULL: {
-        RyRecompute wanted = move == FULL ? RY_RECOMPUTE_FULL : RY_RECOMPUTE_SELECTIVE;
-        gboolean is_more = plan->recompute < wanted;
-        plan->recompute = wanted;
-        return is_more;
-    }
+        return recompute_more(plan, RY_RECOMPUTE_SELECTIVE);
+    case FULL:
+        return recompute_more(plan, RY_RECOMPUTE_FULL);
     case SHARD_MORE:
-        return ++plan->zero <= 3;
+        return raise_to(&plan->zero, plan->zero + 1, MOST_ZERO);
     case SHARD_ALL:
-        return plan->zero < 2 && (plan->zero = 3);
+        return plan->zero + 1 < MOST_ZERO && raise_to(&plan->zero, MOST_ZERO, MOST_ZERO);
     case SHARD_WIDER:
-        return (plan->shard_size *= 2) > 0;
+        return raise_to(&plan->shard_size, 2 * plan->shard_size, plan->dp * plan->cp);
     case SPLIT_SEQUENCE:
-        return !plan->sequence_parallel && (plan->sequence_parallel = plan->tp > 1);
+        if (plan->sequence_parallel || plan->tp == 1)
+            return FALSE;
+        plan->sequence_parallel = TRUE;
+        return TRUE;
     case SMALLER_MICROBATCH:
-        return (plan->micro_batch /= 2) > 0;
+        plan->micro_batch /= 2;
+        return plan->micro_batch > 0;
     case PLAIN_SCHEDULE:
-        plan->chunks = 1;
-        plan->microbatch_group = 0;
-        return plan->schedule != &RY_1F1B && (plan->schedule = &RY_1F1B);
+        return use_plain_schedule(plan);
     case MORE_TP:
-        plan->etp *= ry_is_given(plan->settings, RY_PLAN_ETP) ? 1 : 2;
-        plan->sequence_parallel |= !ry_is_given(plan->settings, RY_PLAN_SEQUENCE_PARALLEL);
-        return (plan->tp *= 2) <= ry_count(plan->settings, RY_NVLINK_DOMAIN);
+        return widen_tensor(plan);
+    case MORE_PP:
+        return raise_to(&plan->pp, 2 * plan->pp, MIN(plan->gpus, RY_MAX_LAYERS));
+    case MORE_CP:
+        return raise_to(&plan->cp, 2 * plan->cp, plan->gpus);
     default:
-        return (*(move == MORE_PP   ? &plan->pp
-                  : move == MORE_CP ? &plan->cp
-                                    : &plan->ep) *= 2) <= plan->gpus;
+        return raise_to(&plan->ep, 2 * plan->ep, plan->gpus);
     }
+}
+
+/* NULL if the plan is illegal. */
+static RyWork *work_of(const RyJob *job, RyPlan *plan)
+{
+    return ry_plan_derive(plan, NULL) ? ry_work_new(&job->model, plan, NULL) : NULL;
 }
 
 static gboolean try_move(const RyJob *job, const RyTopology *topology, const RyPlan *from,
                          Move move, Option *option)
 {
-    option->plan = *from;
-    if (!apply(move, &option->plan) || !ry_plan_derive(&option->plan, NULL))
+    RyPlan *plan = &option->plan;
+    *plan = *from;
+    if (!apply(move, plan))
         return FALSE;
-    g_autoptr(RyWork) work = ry_work_new(&job->model, &option->plan, NULL);
+    /* A larger tp or pp leaves fewer ranks to shard over. */
+    if (plan->shard_size > 0)
+        plan->shard_size = (guint)ry_gcd(plan->shard_size, plan->gpus / plan->tp / plan->pp);
+    g_autoptr(RyWork) work = work_of(job, plan);
     if (!work)
         return FALSE;
     option->peak = ry_memory_peak(work);
@@ -79,9 +122,23 @@ static gboolean try_move(const RyJob *job, const RyTopology *topology, const RyP
     return TRUE;
 }
 
-static void describe(GString *text, const RyPlan *was, const Option *option)
+/* A batch that was assumed, or set by plan.microbatches, would move with the plan. It is named
+ * wherever that could matter. */
+static gboolean must_name_batch(const RyJob *job, const Option *option)
+{
+    RyPlan moved = option->plan;
+    gboolean has_moved = moved.microbatches != job->plan.microbatches;
+    if (!ry_is_given(job->settings, RY_TRAINING_GLOBAL_BATCH))
+        return has_moved || moved.pp != job->plan.pp;
+    moved.global_batch = (guint64)job->plan.microbatches * moved.micro_batch * moved.dp;
+    g_autoptr(RyWork) work = work_of(job, &moved);
+    return !work || ry_memory_peak(work) != option->peak;
+}
+
+static void describe(GString *text, const RyJob *job, const Option *option)
 {
     static const char *const RECOMPUTE[] = {"none", "selective", "full"};
+    const RyPlan *was = &job->plan;
     const RyPlan *plan = &option->plan;
     const struct {
         const char *name;
@@ -106,6 +163,9 @@ static void describe(GString *text, const RyPlan *was, const Option *option)
     if (plan->sequence_parallel != was->sequence_parallel &&
         ry_is_given(plan->settings, RY_PLAN_SEQUENCE_PARALLEL))
         g_string_append(text, "plan.sequence-parallel=true ");
+    if (must_name_batch(job, option))
+        g_string_append_printf(text, "training.global-batch=%" G_GUINT64_FORMAT " ",
+                               plan->global_batch);
     g_string_append_printf(text, "(%.1f GiB)", option->peak / RY_GIB);
 }
 
@@ -160,7 +220,7 @@ char *ry_advice_to_fit(const RyJob *job, const RyTopology *topology)
                                       : "It would fit with ");
     for (guint i = 0; i < MIN(fitting->len, MOST_OFFERED); i++) {
         g_string_append(text, i > 0 ? "; " : "");
-        describe(text, &job->plan, &g_array_index(fitting, Option, i));
+        describe(text, job, &g_array_index(fitting, Option, i));
     }
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }

@@ -35,54 +35,94 @@ static void note_model(GArray *findings, const RyJob *job)
                         RY_PERCENT_TEXT(1 - kept));
 }
 
-static void note_idle_settings(GArray *findings, const RySetup *setup, const RyJob *job)
+typedef struct {
+    RySetting setting;
+    gboolean is_idle;
+    const char *reason;
+} Idle;
+
+static void note_idle(GArray *findings, const RyJob *job, const Idle *cases, gsize count)
 {
-    const RyScenario *settings = job->settings;
-    const RyModel *model = &job->model;
-    const RyPlan *plan = &job->plan;
-    gboolean has_experts = model->moe.experts > 0;
-    gboolean hashes = setup->topology->routing != RY_ROUTING_SPRAY;
-    const struct {
-        RySetting setting;
-        gboolean is_idle;
-        const char *reason;
-    } cases[] = {
-        {RY_PLAN_SEQUENCE_PARALLEL, plan->tp == 1 && ry_flag(settings, RY_PLAN_SEQUENCE_PARALLEL),
-         "tp is 1"},
-        {RY_PLAN_TP_OVERLAP, plan->tp_overlap && (plan->tp == 1 || model->is_timed),
-         "there is no tensor traffic"},
-        {RY_PLAN_TP, plan->tp > 1 && model->is_timed,
-         "timed stages include their tensor traffic; it only spaces the ranks"},
-        {RY_PLAN_CP_EXCHANGE, plan->cp_exchange != RY_CP_RING && plan->cp == 1, "cp is 1"},
-        {RY_PLAN_ETP, plan->etp != plan->tp && !has_experts, "the model has no experts"},
-        {RY_PLAN_DISPATCHER, plan->dispatcher != RY_DISPATCH_ALLTOALL && !has_experts,
-         "the model has no experts"},
-        {RY_PLAN_MOE_OVERLAP, plan->moe_overlap && !has_experts,
-         "the model has no experts, so it only adds a warm-up pass"},
-        {RY_PLAN_MOE_OVERLAP, plan->moe_overlap && has_experts && plan->schedule == &RY_DUALPIPE,
-         "dualpipe always overlaps"},
-        {RY_MODEL_WINDOW, model->window >= model->seq && model->window > 0,
-         "the sequence is no longer than it"},
-        {RY_MODEL_FULL_ATTENTION_EVERY, model->full_attention_every && !model->window,
-         "there is no model.window"},
-        {RY_COLLECTIVES_QUEUE_PAIRS, !hashes && ry_count(settings, RY_COLLECTIVES_QUEUE_PAIRS) > 1,
-         "spray already uses every path"},
-        {RY_PLACEMENT_POLICY,
-         g_str_equal(ry_text(settings, RY_PLACEMENT_POLICY), "spread") &&
-             ry_topology_island_count(setup->topology, setup->nodes) == 1,
-         "no tier is oversubscribed, so there is one island"},
-    };
-    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    for (gsize i = 0; i < count; i++) {
         const RySettingSpec *spec = ry_setting_spec(cases[i].setting);
-        if (cases[i].is_idle && ry_is_given(settings, cases[i].setting))
+        if (cases[i].is_idle && ry_is_given(job->settings, cases[i].setting))
             ry_findings_add(findings, "no-effect", RY_NOTE_FINDING,
                             "%s.%s does not do its usual work here: %s.",
                             ry_element_spec(spec->element)->name, spec->attribute, cases[i].reason);
     }
 }
 
+static void note_idle_plan(GArray *findings, const RyJob *job)
+{
+    const RyModel *model = &job->model;
+    const RyPlan *plan = &job->plan;
+    gboolean has_experts = model->moe.experts > 0;
+    gboolean exchanges = has_experts && plan->ep * plan->etp > 1;
+    const Idle cases[] = {
+        {RY_PLAN_SEQUENCE_PARALLEL,
+         plan->tp == 1 && ry_flag(job->settings, RY_PLAN_SEQUENCE_PARALLEL), "tp is 1"},
+        {RY_PLAN_TP_OVERLAP, plan->tp_overlap && (plan->tp == 1 || model->is_timed),
+         "there is no tensor traffic"},
+        {RY_PLAN_TP, plan->tp > 1 && model->is_timed,
+         "timed stages include their tensor traffic; it only spaces the ranks"},
+        {RY_PLAN_CP, plan->cp > 1 && model->is_timed,
+         "timed stages include their context traffic; its ranks only share gradients"},
+        {RY_PLAN_CP_EXCHANGE, plan->cp_exchange != RY_CP_RING && (plan->cp == 1 || model->is_timed),
+         "there is no context traffic"},
+        {RY_PLAN_ETP, plan->etp != plan->tp && !has_experts, "the model has no experts"},
+        {RY_PLAN_DISPATCHER, plan->dispatcher != RY_DISPATCH_ALLTOALL && !has_experts,
+         "the model has no experts"},
+        {RY_PLAN_MOE_OVERLAP, plan->moe_overlap && !exchanges,
+         "no tokens travel to experts, so there is nothing to hide"},
+        {RY_PLAN_MOE_OVERLAP, plan->moe_overlap && exchanges && plan->schedule == &RY_DUALPIPE,
+         "dualpipe always overlaps"},
+        {RY_PLAN_ZERO, plan->zero > 1 && plan->dp * plan->cp == 1 && plan->edp == 1,
+         "there is only one replica to shard over"},
+        {RY_PLAN_GRADIENT_SYNC,
+         plan->parameter_server && plan->dp * plan->cp == 1 && plan->edp == 1,
+         "there is only one replica"},
+    };
+    note_idle(findings, job, cases, G_N_ELEMENTS(cases));
+}
+
+static void note_idle_model(GArray *findings, const RyJob *job)
+{
+    static const char LATENT[] = "the mla element gives the shape of attention";
+    const RyModel *model = &job->model;
+    gboolean is_latent = model->mla.kv_rank > 0;
+    const Idle cases[] = {
+        {RY_MODEL_WINDOW, model->window >= model->seq && model->window > 0,
+         "the sequence is no longer than it"},
+        {RY_MODEL_FULL_ATTENTION_EVERY, model->full_attention_every && !model->window,
+         "there is no model.window"},
+        {RY_MODEL_KV_HEADS, is_latent && model->kv_heads != model->heads, LATENT},
+        {RY_MODEL_HEAD_DIM, is_latent, LATENT},
+        {RY_MODEL_QK_NORM, is_latent && model->qk_norm, LATENT},
+        {RY_TRAINING_PRECISION, model->is_timed && model->precision == RY_FP8,
+         "timed stages include their kernels' speed"},
+    };
+    note_idle(findings, job, cases, G_N_ELEMENTS(cases));
+}
+
+static void note_idle_cluster(GArray *findings, const RySetup *setup, const RyJob *job)
+{
+    gboolean hashes = setup->topology->routing != RY_ROUTING_SPRAY;
+    const Idle cases[] = {
+        {RY_COLLECTIVES_QUEUE_PAIRS,
+         !hashes && ry_count(job->settings, RY_COLLECTIVES_QUEUE_PAIRS) > 1,
+         "spray already uses every path"},
+        {RY_PLACEMENT_POLICY,
+         g_str_equal(ry_text(job->settings, RY_PLACEMENT_POLICY), "spread") &&
+             ry_topology_island_count(setup->topology, setup->nodes) == 1,
+         "no tier is oversubscribed, so there is one island"},
+    };
+    note_idle(findings, job, cases, G_N_ELEMENTS(cases));
+}
+
 void ry_assumptions_note(GArray *findings, const RySetup *setup, const RyJob *job)
 {
     note_model(findings, job);
-    note_idle_settings(findings, setup, job);
+    note_idle_plan(findings, job);
+    note_idle_model(findings, job);
+    note_idle_cluster(findings, setup, job);
 }
