@@ -1,1 +1,1 @@
-programs = []
+programs = ['groups', 'schedules', 'rules']

@@ -1,1 +1,12 @@
 programs = []
+
+test(
+  'properties/plans',
+  executable(
+    'test_properties_plans',
+    ['plans.c', 'generator.c', 'closed_forms.c'],
+    dependencies: support,
+  ),
+  env: {'G_DEBUG': 'fatal-warnings', 'G_SLICE': 'always-malloc'},
+  timeout: 300,
+)

@@ -1,1 +1,1 @@
-programs = []
+programs = ['model', 'layout', 'traffic', 'overlap', 'memory', 'settings']

@@ -1,0 +1,261 @@
+#include "generator.h"
+
+enum { MOST_GPUS = 48 };
+
+#define SET(...) g_string_append_printf(draw->settings, " " __VA_ARGS__)
+#define ONE_OF(type, ...) \
+    ((type[]){__VA_ARGS__}[below(random, sizeof((type[]){__VA_ARGS__}) / sizeof(type))])
+#define COUNT(...) ONE_OF(guint, __VA_ARGS__)
+#define WORD(...) ONE_OF(const char *, __VA_ARGS__)
+
+static guint below(GRand *random, guint limit)
+{
+    return (guint)g_rand_int_range(random, 0, (gint32)limit);
+}
+
+static gboolean one_in(GRand *random, guint odds)
+{
+    return below(random, odds) == 0;
+}
+
+static guint divisor_of(GRand *random, guint whole)
+{
+    guint divisor = 0;
+    do
+        divisor = 1 + below(random, whole);
+    while (whole % divisor != 0);
+    return divisor;
+}
+
+static const char *flag(gboolean value)
+{
+    return value ? "true" : "false";
+}
+
+static void draw_grid(Draw *draw, GRand *random, gboolean with_context)
+{
+    do {
+        draw->tp = COUNT(1, 1, 2, 2, 3, 4);
+        draw->cp = with_context ? COUNT(1, 1, 2, 3) : 1;
+        draw->pp = draw->schedule == DUALPIPE ? COUNT(2, 4, 6) : COUNT(1, 2, 2, 3, 4);
+        draw->dp = COUNT(1, 2, 2, 3, 4, 6);
+    } while (draw_gpus(draw) > MOST_GPUS);
+    draw->ep = 1;
+    draw->etp = draw->tp;
+    draw->micro_batch = COUNT(1, 2);
+    SET("plan.gpus=%u plan.tp=%u plan.cp=%u plan.pp=%u plan.micro-batch=%u", draw_gpus(draw),
+        draw->tp, draw->cp, draw->pp, draw->micro_batch);
+}
+
+static void draw_schedule(Draw *draw, GRand *random)
+{
+    static const char *const NAMES[] = {"1f1b",  "gpipe", "interleaved", "zb-h1",
+                                        "zb-h2", "zb-v",  "dualpipe"};
+    draw->chunks = draw->schedule == ZB_V ? 2 : 1;
+    draw->microbatches = 1 + below(random, 2 * draw->pp + 1);
+    if (draw->schedule == DUALPIPE)
+        draw->microbatches = 2 * (draw->pp + below(random, 2));
+    if (draw->schedule == INTERLEAVED) {
+        guint group = draw->pp + COUNT(0, 0, 1);
+        draw->chunks = COUNT(2, 2, 3);
+        draw->microbatches = group + COUNT(0, draw->pp, group);
+        SET("plan.microbatch-group=%u", group);
+    }
+    SET("plan.schedule=%s plan.chunks=%u plan.microbatches=%u", NAMES[draw->schedule], draw->chunks,
+        draw->microbatches);
+}
+
+static void draw_sharding(Draw *draw, GRand *random)
+{
+    draw->server = one_in(random, 8);
+    draw->zero = draw->server ? 0 : below(random, 4);
+    draw->shards = draw->dp * draw->cp;
+    if (draw->zero > 0 && one_in(random, 2)) {
+        draw->shards = divisor_of(random, draw->shards);
+        SET("plan.shard-size=%u", draw->shards);
+    }
+    SET("plan.zero=%u plan.gradient-sync=%s", draw->zero,
+        draw->server ? "parameter-server" : "allreduce");
+    SET("plan.dp-overlap=%s", flag(!one_in(random, 3)));
+    SET("plan.bucket-size=%s", WORD("100000", "1MB", "40M"));
+    draw->value_bytes = COUNT(2, 2, 2, 4);
+    draw->gradient_bytes = COUNT(4, (guint)draw->value_bytes);
+    SET("training.precision=%s training.gradient-precision=%s",
+        draw->value_bytes > 2 ? "fp32" : WORD("bf16", "fp16", "fp8"),
+        draw->gradient_bytes > 2 ? "fp32" : "bf16");
+}
+
+static void draw_timed(Draw *draw, GRand *random)
+{
+    draw->timed = TRUE;
+    draw->activation = COUNT(0, 1000000, 50000000);
+    draw->gradients = COUNT(0, 3000000, 20000000);
+    SET("stages.forward=1ms stages.backward=%ums stages.activation=%.0fB stages.gradients=%.0fB",
+        COUNT(0, 2, 3), draw->activation, draw->gradients);
+    SET("stages.optimizer=%ums", COUNT(0, 1));
+    if (one_in(random, 2))
+        SET("stage[%u].forward=3ms", below(random, draw->pp));
+}
+
+/* Layers are dealt at random, which leaves some stages empty. */
+static void draw_layers(Draw *draw, GRand *random)
+{
+    guint stages = draw->pp * draw->chunks;
+    draw->layers = MAX(stages, 3) - 2 + below(random, 4);
+    if (one_in(random, 3)) {
+        draw->layers = 0;
+        SET("plan.layout=");
+        for (guint stage = 0; stage < stages; stage++) {
+            guint count = stage + 1 == stages && draw->layers == 0 ? 1 : COUNT(0, 0, 1, 2);
+            draw->layers += count;
+            g_string_append_printf(draw->settings, "%s%u", stage > 0 ? "," : "", count);
+        }
+    }
+    SET("model.layers=%u", draw->layers);
+}
+
+static void draw_model(Draw *draw, GRand *random, gboolean with_experts)
+{
+    draw_layers(draw, random);
+    draw->hidden = COUNT(256, 1024);
+    draw->ffn = COUNT(768, 3072);
+    draw->heads = draw->tp * draw->cp * 2;
+    draw->kv_heads = COUNT(1, draw->tp, draw->heads);
+    draw->head_dim = 64;
+    draw->vocab = COUNT(1000, 3072);
+    draw->seq = COUNT(576, 2304);
+    draw->positions = COUNT(0, 0, draw->seq);
+    draw->gated = one_in(random, 2);
+    draw->tied = one_in(random, 3);
+    SET("model.hidden=%u model.ffn=%u model.heads=%u model.kv-heads=%u model.head-dim=%u",
+        draw->hidden, draw->ffn, draw->heads, draw->kv_heads, draw->head_dim);
+    SET("model.vocab=%u training.seq=%u model.positions=%u model.mlp=%s model.tied-embeddings=%s",
+        draw->vocab, draw->seq, draw->positions, draw->gated ? "gated" : "plain", flag(draw->tied));
+
+    draw->sequence_parallel = draw->tp > 1 && (with_experts || !one_in(random, 3));
+    draw->recompute = below(random, RECOMPUTES);
+    SET("plan.sequence-parallel=%s plan.tp-overlap=%s plan.recompute=%s",
+        flag(draw->sequence_parallel), flag(draw->sequence_parallel && one_in(random, 2)),
+        (const char *[]){"none", "selective", "full"}[draw->recompute]);
+}
+
+static void draw_variants(Draw *draw, GRand *random)
+{
+    draw->mtp_layers = COUNT(0, 0, 0, 1, 2);
+    draw->cp_alltoall = one_in(random, 2);
+    draw->scatter_gather = one_in(random, 3);
+    SET("model.mtp-layers=%u plan.cp-exchange=%s software.scatter-gather=%s", draw->mtp_layers,
+        draw->cp_alltoall ? "alltoall" : "ring", flag(draw->scatter_gather));
+    if (one_in(random, 4))
+        SET("model.window=128 model.full-attention-every=2");
+    if (!one_in(random, 4))
+        return;
+    draw->q_rank = COUNT(0, 96);
+    draw->kv_rank = 48;
+    draw->rope_dim = 16;
+    SET("mla.q-rank=%u mla.kv-rank=%u mla.rope-dim=%u mla.nope-dim=%u mla.v-dim=%u", draw->q_rank,
+        draw->kv_rank, draw->rope_dim, draw->head_dim, draw->head_dim);
+}
+
+static void draw_experts(Draw *draw, GRand *random)
+{
+    static const char *const NAMES[] = {"alltoall", "allgather", "deepep"};
+    guint stage_gpus = draw_gpus(draw) / draw->pp;
+    do
+        draw->etp = COUNT(1, 1, 2, draw->tp);
+    while (stage_gpus % draw->etp != 0);
+    draw->ep = divisor_of(random, stage_gpus / draw->etp);
+    draw->experts = draw->ep * COUNT(1, 2, 4);
+    draw->top_k = 1 + below(random, MIN(draw->experts, 3));
+    draw->expert_ffn = 384;
+    draw->shared_ffn = COUNT(0, 192);
+    draw->dense_layers = below(random, MIN(draw->layers, 3));
+    draw->dispatcher = below(random, DISPATCHERS);
+    SET("plan.ep=%u plan.etp=%u plan.dispatcher=%s", draw->ep, draw->etp, NAMES[draw->dispatcher]);
+    SET("moe.experts=%u moe.top-k=%u moe.ffn=%u moe.shared-ffn=%u moe.dense-layers=%u",
+        draw->experts, draw->top_k, draw->expert_ffn, draw->shared_ffn, draw->dense_layers);
+
+    gboolean is_uneven =
+        draw->dispatcher != DEEPEP && draw->experts >= 2 * draw->top_k && one_in(random, 2);
+    draw->skew = is_uneven ? 2 : 1;
+    draw->capacity = is_uneven ? ONE_OF(double, 0.5, 1.25, 100) : 100;
+    SET("moe.skew=%g moe.capacity-factor=%g", draw->skew, draw->capacity);
+    if (draw->schedule == INTERLEAVED || (draw->schedule == ONE_F_ONE_B && draw->pp == 1))
+        SET("plan.moe-overlap=%s", flag(one_in(random, 2)));
+}
+
+static void draw_cluster(Draw *draw, GRand *random)
+{
+    guint gpus = COUNT(1, 2, 4, 6, 8);
+    draw->domain = COUNT(gpus, gpus, gpus, 1, 2 * gpus);
+    guint leaf_nodes = COUNT(2, 4);
+    draw->nic_gbps = COUNT(25, 400);
+    SET("node.gpus=%u nvlink.domain=%u node.nic-bandwidth=%uGbps", gpus, draw->domain,
+        draw->nic_gbps);
+    SET("fabric.wiring=%s leaf.nodes=%u", WORD("rail", "tor"), leaf_nodes);
+    SET("leaf.oversubscription=%u leaf.latency=%uus", COUNT(1, 1, 2, 3), COUNT(0, 2));
+    if (one_in(random, 3))
+        SET("core.above=spine spine.nodes=%u spine.oversubscription=4", 2 * leaf_nodes);
+
+    const char *axes[] = {"tp", "cp", "ep", "pp", "dp"};
+    for (guint i = one_in(random, 2) ? G_N_ELEMENTS(axes) : 0; i > 1; i--) {
+        guint other = below(random, i);
+        const char *moved = axes[other];
+        axes[other] = axes[i - 1];
+        axes[i - 1] = moved;
+    }
+    SET("placement.order=%s-%s-%s-%s-%s", axes[0], axes[1], axes[2], axes[3], axes[4]);
+    SET("placement.policy=%s", WORD("packed", "packed", "interleaved", "random", "aligned"));
+    if (one_in(random, 5))
+        SET("slow-gpu[%u].factor=1.5", below(random, draw_gpus(draw)));
+    if (one_in(random, 5))
+        SET("slow-nic[%u].factor=3", below(random, draw_gpus(draw)));
+}
+
+static Draw begin(GRand *random, guint32 seed, guint schedules, gboolean with_context)
+{
+    Draw draw = {.settings = g_string_new(NULL), .schedule = below(random, schedules)};
+    g_string_printf(draw.settings, "engine.seed=%u", seed);
+    draw_grid(&draw, random, with_context);
+    draw_schedule(&draw, random);
+    draw_sharding(&draw, random);
+    draw_cluster(&draw, random);
+    return draw;
+}
+
+Draw draw_dense(guint32 seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    Draw drawn = begin(random, seed, INTERLEAVED + 1, FALSE);
+    Draw *draw = &drawn;
+    draw_model(draw, random, FALSE);
+    SET("software.profile=%s", WORD("ideal", "megatron-core", "megatron-2022", "pytorch-fsdp"));
+    SET("fabric.routing=%s", WORD("spray", "spray", "ecmp", "flowlet"));
+    SET("collectives.algorithm=%s", WORD("auto", "ring", "tree"));
+    return drawn;
+}
+
+Draw draw_any(guint32 seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    Draw drawn = begin(random, seed, SCHEDULES, TRUE);
+    Draw *draw = &drawn;
+    SET("software.profile=ideal software.p2p-overlap=%s", flag(one_in(random, 2)));
+    if (one_in(random, 2))
+        SET("software.launch-time=5us software.collective-sms=16 software.send-sms=4");
+    if (one_in(random, 8)) {
+        draw_timed(draw, random);
+        return drawn;
+    }
+    gboolean with_experts = !one_in(random, 3);
+    draw_model(draw, random, with_experts);
+    draw_variants(draw, random);
+    if (with_experts)
+        draw_experts(draw, random);
+    return drawn;
+}
+
+void draw_clear(Draw *draw)
+{
+    g_string_free(draw->settings, TRUE);
+}

@@ -1,0 +1,169 @@
+#include "base/numbers.h"
+#include "support/support.h"
+
+#define SMALL                                                                         \
+    "model.layers=2 model.hidden=1024 model.ffn=4096 model.heads=8 model.vocab=1024 " \
+    "training.seq=2048 plan.microbatches=1 "
+#define MOE SMALL "moe.experts=8 moe.top-k=2 plan.gpus=8 "
+
+#define NORMS (5 * 1024.0)
+#define MLPS (2 * 3 * 1024.0 * 4096)
+#define PARAMETERS (2 * 1024.0 * 1024 + NORMS + 2 * 4 * 1024.0 * 1024 + MLPS)
+
+static RyMemory memory_of(const char *settings)
+{
+    g_autoptr(RyRun) run = run_of("%s", settings);
+    return run->jobs->stages[0].memory;
+}
+
+static double bytes_per_parameter(const char *settings)
+{
+    g_autoptr(RyRun) run = run_of(SMALL "software.profile=ideal plan.gpus=8 %s", settings);
+    RyMemory memory = run->jobs->stages[0].memory;
+    double state = memory.weights + memory.gradients + memory.optimizer;
+    assert_near(memory.peak, state + memory.activations + memory.other);
+    return state / PARAMETERS;
+}
+
+/* The table in Megatron's documentation of its distributed optimizer, and ZeRO's further levels. */
+TEST(a_parameter_takes_the_bytes_that_megatron_states)
+{
+    assert_near(bytes_per_parameter("plan.zero=0"), 18);
+    assert_near(bytes_per_parameter("plan.zero=1"), 6 + 12 / 8.0);
+    assert_near(bytes_per_parameter("plan.zero=0 training.precision=fp16"), 20);
+    assert_near(bytes_per_parameter("plan.zero=1 training.precision=fp16"), 4 + 16 / 8.0);
+    assert_near(bytes_per_parameter("plan.zero=0 training.precision=fp32"), 16);
+    assert_near(bytes_per_parameter("plan.zero=1 training.precision=fp32"), 8 + 8 / 8.0);
+    assert_near(bytes_per_parameter("plan.zero=2"), 2 + 16 / 8.0);
+    assert_near(bytes_per_parameter("plan.zero=3"), 18 / 8.0);
+    assert_near(bytes_per_parameter("plan.zero=3 plan.shard-size=2"), 18 / 2.0);
+}
+
+TEST(norms_stay_whole_under_tensor_parallelism)
+{
+    assert_near(memory_of(SMALL "plan.gpus=8 plan.tp=8").weights,
+                2 * ((PARAMETERS - NORMS) / 8 + NORMS));
+}
+
+#define GPT                                                                     \
+    "workload=gpt3-175b software.profile=ideal software.flash-attention=false " \
+    "software.dropout=true plan.gpus=64 plan.tp=8 plan.pp=8 plan.microbatches=16 "
+
+/* Korthikanti et al. (2022): the first stage keeps 96 layers' worth, in units of u = s b h. They
+ * leave out the embedding, hence the tolerance. */
+TEST(activations_follow_korthikanti)
+{
+    double layers = 96 * 2048.0 * 12288;
+    double scores = 5 * 96 * 2048.0 / 12288;
+    assert_close(memory_of(GPT "plan.sequence-parallel=false").activations,
+                 layers * (10 + (24 + scores) / 8), 0.01);
+    assert_close(memory_of(GPT).activations, layers * (34 + scores) / 8, 0.01);
+    assert_close(memory_of(GPT "plan.recompute=selective").activations, layers * 34 / 8, 0.01);
+    assert_close(memory_of(GPT "plan.recompute=full plan.sequence-parallel=false").activations,
+                 layers * 2, 0.05);
+    /* Interleaving multiplies that by 1 + (p - 1) / (p v). */
+    assert_close(memory_of(GPT "plan.recompute=selective plan.chunks=3").activations,
+                 12.3515625 * RY_GIB, 0.01);
+}
+
+TEST(expert_memory_responds_to_ep_width_top_k_and_skew)
+{
+    RyMemory base = memory_of(MOE);
+    RyMemory spread = memory_of(MOE "plan.ep=8");
+    assert_near(base.weights - spread.weights, 2 * 7 * MLPS);
+    assert_near(memory_of(MOE "moe.ffn=8192").weights - base.weights, 2 * 8 * MLPS);
+    /* Each expert's state is then on one rank, where it was an eighth on each of eight. */
+    assert_near(spread.optimizer, base.optimizer);
+
+    /* Each copy of a token keeps at least the two inputs of the gate, in each of two layers. */
+    double copy = 2 * 2048 * 2 * 4096.0 * 2;
+    assert_between(memory_of(MOE "moe.top-k=3").activations - base.activations, copy, 2 * copy);
+    assert_between(memory_of(MOE "moe.ffn=8192").activations - base.activations, 2 * copy,
+                   4 * copy);
+    assert_between(memory_of(MOE "plan.ep=8 moe.skew=2").activations - spread.activations, 2 * copy,
+                   4 * copy);
+}
+
+TEST(headroom_decides_what_fits)
+{
+    double peak = memory_of(SMALL "plan.gpus=1").peak;
+    const struct {
+        double memory;
+        const char *headroom;
+        gboolean fits;
+    } cases[] = {
+        {1.01 * peak, "0%", TRUE},   {0.99 * peak, "0%", FALSE},   {2.01 * peak, "50%", TRUE},
+        {1.99 * peak, "50%", FALSE}, {peak + 1.01e9, "1GB", TRUE}, {peak + 0.99e9, "1GB", FALSE},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(RyRun) run = run_of(SMALL "plan.gpus=1 gpu.memory=%.0fB plan.headroom=%s",
+                                      cases[i].memory, cases[i].headroom);
+        assert_int_equal(run->jobs->fits, cases[i].fits);
+        assert_int_equal(finding_of(run, "out-of-memory") == NULL, cases[i].fits);
+    }
+}
+
+/* Passes each offer back as settings, which must fit in the memory that it states. */
+static void assert_advice_holds(const char *settings)
+{
+    g_autoptr(RyRun) run = run_of("%s", settings);
+    const RyFinding *finding = finding_of(run, "out-of-memory");
+    assert_non_null(finding);
+    assert_contains(finding->message, "Stage ");
+    g_autoptr(GRegex) offer = g_regex_new("((?:[a-z.-]+=\\S+ )+)\\(([0-9.]+) GiB\\)", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    assert_true(g_regex_match(offer, finding->message, 0, &match));
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        g_autoptr(RyRun) changed = run_of("%s %s", settings, parts[1]);
+        assert_true(changed->jobs->fits);
+        assert_between(ry_result_peak_bytes(changed->jobs) / RY_GIB -
+                           g_ascii_strtod(parts[2], NULL),
+                       -0.051, 0.051);
+    }
+}
+
+TEST(every_change_that_the_advice_offers_fits)
+{
+    static const char *const PLANS[] = {
+        "plan.gpus=16 training.global-batch=32",
+        "plan.gpus=16 plan.zero=0 plan.gradient-sync=parameter-server plan.microbatches=2",
+        "plan.gpus=16 plan.pp=2 plan.chunks=2 plan.microbatches=2",
+        "plan.gpus=16 plan.pp=2 plan.chunks=2 plan.microbatches=8 plan.microbatch-group=8",
+        "plan.gpus=16 plan.pp=2 plan.schedule=gpipe",
+        "plan.gpus=16 plan.pp=2 plan.schedule=dualpipe plan.microbatches=4 plan.micro-batch=2",
+        "plan.gpus=16 plan.shard-size=16 plan.sequence-parallel=true plan.etp=1",
+        "plan.gpus=16 plan.shard-size=2 plan.tp=2 plan.sequence-parallel=false",
+        "plan.gpus=16 moe.experts=8 moe.top-k=2 plan.ep=2",
+    };
+    static const char MODEL[] = "model.layers=8 model.hidden=4096 model.heads=32 model.vocab=8192";
+    for (gsize i = 0; i < G_N_ELEMENTS(PLANS); i++) {
+        g_autoptr(RyRun) roomy = run_of("%s %s", MODEL, PLANS[i]);
+        for (guint tenths = 9; tenths >= 5; tenths -= 2) {
+            g_autofree char *settings =
+                g_strdup_printf("%s %s plan.headroom=0%% gpu.memory=%.0fB", MODEL, PLANS[i],
+                                ry_result_peak_bytes(roomy->jobs) * tenths / 10);
+            assert_advice_holds(settings);
+        }
+    }
+}
+
+TEST(advice_says_when_nothing_would_fit)
+{
+    g_autoptr(RyRun) run = run_of("workload=llama3-70b plan.gpus=2 plan.microbatches=1");
+    assert_contains(finding_of(run, "out-of-memory")->message, "use more GPUs");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_parameter_takes_the_bytes_that_megatron_states),
+        cmocka_unit_test(norms_stay_whole_under_tensor_parallelism),
+        cmocka_unit_test(activations_follow_korthikanti),
+        cmocka_unit_test(expert_memory_responds_to_ep_width_top_k_and_skew),
+        cmocka_unit_test(headroom_decides_what_fits),
+        cmocka_unit_test(every_change_that_the_advice_offers_fits),
+        cmocka_unit_test(advice_says_when_nothing_would_fit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

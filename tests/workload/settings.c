@@ -1,0 +1,175 @@
+/* No setting of a workload or a plan is accepted and ignored. */
+#include "support/support.h"
+
+#define DENSE                                                                            \
+    "model.layers=4 model.hidden=1024 model.heads=8 model.vocab=1024 training.seq=2048 " \
+    "training.global-batch=16 plan.gpus=16 plan.tp=2 plan.pp=2 "
+#define MOE DENSE "moe.experts=8 moe.top-k=2 plan.ep=4 "
+#define GROUPED MOE "plan.dispatcher=deepep node.gpus=2 moe.groups=2 "
+#define MLA DENSE "mla.kv-rank=128 "
+#define TIMED                                                                         \
+    "stages.forward=1s stages.backward=2s plan.gpus=4 plan.pp=2 plan.schedule=zb-h1 " \
+    "stage[1].index=1 "
+
+static const struct {
+    const char *base, *change;
+} CHANGES[] = {
+    {"model.parameters=1B plan.gpus=1", "model.parameters=2B"},
+    {DENSE, "model.layers=6"},
+    {DENSE, "model.hidden=2048"},
+    {DENSE, "model.ffn=1024"},
+    {DENSE "model.head-dim=128", "model.heads=16"},
+    {DENSE, "model.kv-heads=2"},
+    {DENSE, "model.head-dim=64"},
+    {DENSE, "model.vocab=4096"},
+    {DENSE, "model.mlp=plain"},
+    {DENSE, "model.tied-embeddings=true"},
+    {DENSE, "model.mtp-layers=1"},
+    {DENSE, "model.positions=2048"},
+    {DENSE, "model.bias=true"},
+    {DENSE, "model.qk-norm=true"},
+    {DENSE, "model.window=256"},
+    {DENSE "model.window=256", "model.full-attention-every=2"},
+    {MOE, "moe.experts=16"},
+    {MOE, "moe.top-k=1"},
+    {MOE, "moe.ffn=512"},
+    {MOE, "moe.shared-ffn=512"},
+    {MOE, "moe.dense-layers=1"},
+    {MOE, "moe.every=2"},
+    {GROUPED "moe.group-top-k=1", "moe.groups=4"},
+    {GROUPED, "moe.group-top-k=1"},
+    {MOE "moe.skew=2", "moe.capacity-factor=1.5"},
+    {MOE, "moe.skew=2"},
+    {MLA, "mla.q-rank=256"},
+    {MLA, "mla.kv-rank=256"},
+    {MLA, "mla.nope-dim=64"},
+    {MLA, "mla.rope-dim=32"},
+    {MLA, "mla.v-dim=64"},
+    {TIMED, "stages.forward=2s"},
+    {TIMED, "stages.backward=3s"},
+    {TIMED, "stages.weight-backward=0s"},
+    {TIMED, "stages.optimizer=1s"},
+    {TIMED, "stages.activation=1GB"},
+    {TIMED, "stages.gradients=1GB"},
+    {TIMED, "stage[1].forward=2s"},
+    {TIMED, "stage[1].backward=3s"},
+    {TIMED, "stage[1].weight-backward=0s"},
+    {TIMED, "stage[1].optimizer=9s"},
+    {TIMED, "stage[1].gradients=1GB"},
+    {DENSE, "training.global-batch=32"},
+    {DENSE, "training.seq=1024"},
+    {DENSE, "training.precision=fp8"},
+    {DENSE, "training.gradient-precision=bf16"},
+    {DENSE, "plan.gpus=8"},
+    {DENSE, "plan.tp=4"},
+    {DENSE, "plan.pp=4"},
+    {DENSE, "plan.cp=2"},
+    {MOE, "plan.ep=2"},
+    {MOE, "plan.etp=1"},
+    {DENSE, "plan.chunks=2"},
+    {DENSE, "plan.micro-batch=2"},
+    {DENSE, "plan.microbatches=3"},
+    {DENSE, "plan.schedule=gpipe"},
+    {DENSE "plan.chunks=2", "plan.microbatch-group=4"},
+    {DENSE, "plan.layout=3,1"},
+    {DENSE, "plan.sequence-parallel=false"},
+    {DENSE, "plan.zero=2"},
+    {DENSE, "plan.shard-size=2"},
+    {DENSE, "plan.recompute=selective"},
+    {DENSE, "plan.dp-overlap=false"},
+    {DENSE, "plan.tp-overlap=true"},
+    {MOE "plan.chunks=2", "plan.moe-overlap=true"},
+    {MOE, "plan.dispatcher=allgather"},
+    {DENSE "plan.cp=2", "plan.cp-exchange=alltoall"},
+    {DENSE "plan.zero=0", "plan.gradient-sync=parameter-server"},
+    {DENSE, "plan.bucket-size=1MB"},
+    {DENSE, "plan.headroom=79.99GiB"},
+};
+
+TEST(each_change_moves_the_time_or_the_memory)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(CHANGES); i++) {
+        g_autoptr(RyRun) before = run_of("%s", CHANGES[i].base);
+        g_autoptr(RyRun) after = run_of("%s %s", CHANGES[i].base, CHANGES[i].change);
+        if (after->jobs->step_s == before->jobs->step_s &&
+            after->jobs->fits == before->jobs->fits &&
+            ry_result_peak_bytes(after->jobs) == ry_result_peak_bytes(before->jobs))
+            fail_msg("%s changes nothing", CHANGES[i].change);
+        assert_null(finding_of(after, "no-effect"));
+    }
+}
+
+static gboolean is_changed(RySetting setting)
+{
+    const RySettingSpec *spec = ry_setting_spec(setting);
+    g_autofree char *path =
+        g_strconcat(ry_element_spec(spec->element)->name,
+                    spec->element == RY_ELEMENT_STAGE ? "[1]." : ".", spec->attribute, "=", NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(CHANGES); i++)
+        if (g_str_has_prefix(CHANGES[i].change, path))
+            return TRUE;
+    return FALSE;
+}
+
+TEST(the_changes_cover_every_setting)
+{
+    static const RyElementKind KINDS[] = {RY_ELEMENT_MODEL,  RY_ELEMENT_MOE,   RY_ELEMENT_MLA,
+                                          RY_ELEMENT_STAGES, RY_ELEMENT_STAGE, RY_ELEMENT_TRAINING,
+                                          RY_ELEMENT_PLAN};
+    for (gsize k = 0; k < G_N_ELEMENTS(KINDS); k++)
+        for (RySetting s = ry_setting_first(KINDS[k]); s < ry_setting_first(KINDS[k] + 1); s++)
+            if (s != RY_MODEL_NAME && s != RY_STAGE_INDEX && !is_changed(s))
+                fail_msg("no change tries %s.%s", ry_element_spec(KINDS[k])->name,
+                         ry_setting_spec(s)->attribute);
+}
+
+TEST(a_setting_with_nothing_to_act_on_is_noted)
+{
+    static const char *const IDLE[][2] = {
+        {DENSE "plan.tp=1", "plan.sequence-parallel=true"},
+        {DENSE "plan.tp=1", "plan.tp-overlap=true"},
+        {DENSE, "plan.cp-exchange=alltoall"},
+        {DENSE, "plan.etp=1"},
+        {DENSE, "plan.dispatcher=deepep"},
+        {DENSE "plan.chunks=2", "plan.moe-overlap=true"},
+        {MOE "plan.chunks=2 plan.ep=1 plan.etp=1", "plan.moe-overlap=true"},
+        {MOE "plan.schedule=dualpipe", "plan.moe-overlap=true"},
+        {DENSE "plan.gpus=4", "plan.zero=3"},
+        {DENSE "plan.gpus=4", "plan.gradient-sync=parameter-server"},
+        {DENSE, "model.window=4096"},
+        {DENSE, "model.full-attention-every=2"},
+        {MLA, "model.kv-heads=2"},
+        {MLA, "model.head-dim=64"},
+        {MLA, "model.qk-norm=true"},
+        {TIMED, "plan.tp=2"},
+        {TIMED, "plan.cp=2"},
+        {TIMED, "training.precision=fp8"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(IDLE); i++) {
+        g_autoptr(RyRun) run = run_of("%s %s", IDLE[i][0], IDLE[i][1]);
+        g_autofree char *path = g_strndup(IDLE[i][1], strcspn(IDLE[i][1], "="));
+        const RyFinding *note = finding_of(run, "no-effect");
+        assert_contains(note ? note->message : NULL, path);
+    }
+}
+
+TEST(what_was_assumed_is_noted)
+{
+    g_autoptr(RyRun) vague = run_of("model.parameters=1B plan.gpus=2 plan.pp=2");
+    assert_contains(finding_of(vague, "batch-assumed")->message, "8 microbatches");
+    assert_non_null(finding_of(vague, "shape-assumed"));
+    g_autoptr(RyRun) exact = run_of(DENSE);
+    assert_null(finding_of(exact, "batch-assumed"));
+    assert_null(finding_of(exact, "shape-assumed"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_change_moves_the_time_or_the_memory),
+        cmocka_unit_test(the_changes_cover_every_setting),
+        cmocka_unit_test(a_setting_with_nothing_to_act_on_is_noted),
+        cmocka_unit_test(what_was_assumed_is_noted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
