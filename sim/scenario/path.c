@@ -50,6 +50,10 @@ static gboolean refuse_element(const RyScenario *scenario, const Head *head, GEr
         g_ptr_array_add(names, (char *)ry_element_spec(kind)->name);
     g_ptr_array_add(names, NULL);
     const char *const *known = (const char *const *)names->pdata;
+    if (head->key && ry_scenario_find_named(scenario, RY_ELEMENT_TIER, head->name) != RY_NONE)
+        return ry_refuse(
+            error, "a tier's settings hold for all its switches, so it takes no key; write %s.%s",
+            head->name, head->rest);
     if (top && !ry_names_nearest(head->name, known) &&
         ry_setting_find(RY_ELEMENT_TIER, head->rest) != RY_SETTING_NONE)
         return ry_refuse(error, "there is no tier '%s'; to add it, set %s.above=%s", head->name,

@@ -1,5 +1,7 @@
 #include "scenario/resolve.h"
 
+#include <string.h>
+
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/numbers.h"
@@ -36,6 +38,20 @@ static void name_job(RyScenario *flat, const RyElement *job, guint index)
     ry_element_default_text(ry_scenario_ensure(flat, RY_ELEMENT_JOB, NULL), RY_JOB_NAME, name);
 }
 
+/* The last job's name stands in paths, so it must tell that job from the others. */
+static gboolean check_name(const GPtrArray *jobs, GError **error)
+{
+    const char *name = ry_text(jobs->pdata[jobs->len - 1], RY_JOB_NAME);
+    if (strpbrk(name, "[]="))
+        return ry_refuse(error, "a job's name stands in paths, so it cannot hold [, ] or =");
+    for (guint i = 0; i + 1 < jobs->len; i++)
+        if (g_ascii_strcasecmp(name, ry_text(jobs->pdata[i], RY_JOB_NAME)) == 0)
+            return ry_refuse(
+                error,
+                "another job has this name; rename one (a plan outside the jobs is named main)");
+    return TRUE;
+}
+
 static gboolean complete(RyScenario *flat, RyNeeds needs, GError **error)
 {
     if ((needs & RY_NEED_WORKLOAD || has_workload(flat)) && !ry_defaults_workload(flat, error))
@@ -67,7 +83,7 @@ GPtrArray *ry_resolve(const RyScenario *scenario, RyNeeds needs, GError **error)
             take_job(flat, job->job);
         if (named)
             name_job(flat, job, i);
-        if (!complete(flat, needs, error)) {
+        if ((named && !check_name(jobs, error)) || !complete(flat, needs, error)) {
             if (named)
                 g_prefix_error(error, "job '%s': ", ry_text(flat, RY_JOB_NAME));
             return NULL;

@@ -81,6 +81,15 @@ TEST(a_refused_run_leaves_an_old_trace_alone)
     assert_string_equal(reply.out, "old");
 }
 
+TEST(an_emitted_file_follows_later_changes)
+{
+    g_auto(Reply) edited = shell(RUN "--emit xml | railyard run /dev/stdin --gpus 16 --tp 2 --set "
+                                     "node.gpu=b200-sxm --format csv",
+                                 0);
+    g_auto(Reply) direct = shell(RUN "--gpus 16 --tp 2 --set node.gpu=b200-sxm --format csv", 0);
+    assert_string_equal(edited.out, direct.out);
+}
+
 TEST(threads_do_not_change_the_bytes)
 {
     g_auto(Reply) one = shell(RUN "--set faults.jitter=5% --trials 4 --format json --threads 1", 0);
@@ -103,6 +112,7 @@ int main(void)
         cmocka_unit_test(bad_input_ends_in_status_2),
         cmocka_unit_test(output_that_cannot_be_written_ends_in_status_3),
         cmocka_unit_test(a_refused_run_leaves_an_old_trace_alone),
+        cmocka_unit_test(an_emitted_file_follows_later_changes),
         cmocka_unit_test(threads_do_not_change_the_bytes),
         cmocka_unit_test(a_plain_locale_gets_plain_text),
     };

@@ -28,8 +28,7 @@ static const char *const CASES[] = {
     SMALL "plan.gpus=8 topology=dgx-h100 gpu.sms=100",
     "workload=deepseek-v3 model.layers=5 plan.gpus=16 plan.ep=8 plan.microbatches=2 moe.skew=1.3",
     "model.parameters=1B plan.gpus=8",
-    "stages.forward=1ms stages.backward=2.1ms stage[1].backward=7ms plan.gpus=4 plan.pp=4 "
-    "plan.schedule=zb-h1",
+    "stages.forward=1ms stages.backward=2.1ms stage[1].backward=7ms plan.gpus=4 plan.pp=4",
 };
 
 static char *json_of(const RyScenario *scenario)

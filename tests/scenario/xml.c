@@ -55,8 +55,8 @@ TEST(reads_files_as_editors_save_them)
     static const char *const FILES[] = {
         "\r\n<?xml version='1.0' encoding='ISO-8859-1'?>\r\n" SCENARIO("<plan tp='4'/>"),
         "\xef\xbb\xbf" SCENARIO("<!-- a comment --><Plan TP=' 4 '></Plan>"),
-        "<scenario version='1.0' xmlns:xsi='http://www.w3.org/2001/XMLSchema-instance'"
-        " xsi:noNamespaceSchemaLocation='s.xsd'><plan tp='4'/></scenario>",
+        ("<scenario version='1.0' xmlns:xsi='http://www.w3.org/2001/XMLSchema-instance'"
+         " xsi:noNamespaceSchemaLocation='s.xsd'><plan tp='4'/></scenario>"),
     };
     for (gsize i = 0; i < G_N_ELEMENTS(FILES); i++) {
         g_autoptr(RyScenario) scenario = loaded(scratch_file("saved.xml", FILES[i]));

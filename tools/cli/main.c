@@ -79,10 +79,10 @@ static gboolean dispatch(RyCli *cli, char **words, GError **error)
     return ry_refuse(error, "there is no command '%s'; %s", words[0], hint);
 }
 
-static gboolean print(const GString *out, GError **error)
+static void print(const GString *out, GError **error)
 {
-    return (fwrite(out->str, 1, out->len, stdout) == out->len && fflush(stdout) == 0) ||
-           ry_fail(error, "the output cannot be written: %s", g_strerror(errno));
+    if (fwrite(out->str, 1, out->len, stdout) != out->len || fflush(stdout) != 0)
+        ry_fail(error, "the output cannot be written: %s", g_strerror(errno));
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv)
@@ -105,14 +105,16 @@ int main(G_GNUC_UNUSED int argc, char **argv)
                  .out = out};
     g_autoptr(GError) error = NULL;
     gboolean done = dispatch(&cli, argv + 1, &error);
+    g_assert(done == !error);
     ry_progress_bar_erase(&bar);
     g_strfreev(cli.words);
-    if (g_error_matches(error, RY_CLI_HELP, 0)) {
+    if (error && error->domain == RY_CLI_HELP) {
         g_string_assign(out, error->message);
         g_clear_error(&error);
-        done = TRUE;
     }
-    if (done && print(out, &error))
+    if (!error)
+        print(out, &error);
+    if (!error)
         return cli.status;
     fprintf(stderr, "railyard: %s\n", error->message);
     return g_error_matches(error, RY_ERROR, RY_ERROR_INPUT) ? RY_EXIT_BAD_INPUT : RY_EXIT_FAILURE;
