@@ -119,8 +119,6 @@ static void begin_step(Stage *stage, RyScript *script)
 {
     const RyWork *work = stage->work;
     guint ahead = work->plan.schedule->blocking_sends ? 1 : stage->order->len;
-    for (guint index = 0; index < stage->order->len; index++)
-        stage->receives[index] = RY_NONE;
     ry_script_compute(script, RY_TIME_OPTIMIZER, stage->rank->optimizer_s, 0);
     if (!work->model.is_timed)
         ry_script_sync(script, ry_number(work->model.settings, RY_SOFTWARE_STEP_TIME));
@@ -146,7 +144,7 @@ static void write_stage(RyStep *step, const RyWork *work, guint rank)
     g_auto(RyScript) script = ry_script_new(&writer.tickets);
     g_autoptr(GArray) order = ry_schedule_order(&work->plan, rank);
     g_autoptr(RySync) sync = ry_sync_new(work, rank);
-    g_autofree guint32 *receives = g_new(guint32, order->len);
+    g_autofree guint32 *receives = g_new0(guint32, order->len);
     g_autoptr(GArray) sends = g_array_new(FALSE, FALSE, sizeof(guint32));
     Stage stage = {work, &work->ranks[rank], order, sync, receives, sends};
 

@@ -181,6 +181,19 @@ static void pass_on_reductions(RySync *sync, RyScript *script)
     }
 }
 
+/* Posts the buckets that are due. With several sharded copies, the earlier buckets first go on to
+ * be summed across them, so that this too runs beside compute. */
+static void launch_buckets(RySync *sync, RyScript *script)
+{
+    const RyPlan *plan = &sync->work->plan;
+    if (sync->reductions_posted == sync->reductions->len ||
+        bucket_at(sync->reductions, sync->reductions_posted)->due > sync->all_backwards)
+        return;
+    if (ry_group_size(plan, RY_SLOT_DP_REPLICAS) > 1)
+        pass_on_reductions(sync, script);
+    post_reductions(sync, sync->all_backwards, script);
+}
+
 /* One pass being written. */
 typedef struct {
     RyPass pass;
@@ -200,7 +213,7 @@ static void follow_mark(RySync *sync, Pass *pass, const RyAction *mark, RyScript
     if (is_split(sync, pass->pass.chunk) &&
         pass->open[mark->of_experts] >= sync->work->bucket_elements) {
         close_bucket(sync, mark->of_experts, &pass->open[mark->of_experts], pass->due);
-        post_reductions(sync, sync->all_backwards, script);
+        launch_buckets(sync, script);
     }
 }
 
@@ -289,8 +302,10 @@ void ry_sync_run_pass(RySync *sync, RyPass pass, RyScript *script)
 
 void ry_sync_after_pass(RySync *sync, RyPass pass, RyScript *script)
 {
-    if (pass.kind == RY_PASS_BACKWARD || pass.kind == RY_PASS_WEIGHT)
-        post_reductions(sync, ++sync->all_backwards, script);
+    if (pass.kind != RY_PASS_BACKWARD && pass.kind != RY_PASS_WEIGHT)
+        return;
+    sync->all_backwards++;
+    launch_buckets(sync, script);
 }
 
 void ry_sync_end_step(RySync *sync, RyScript *script)

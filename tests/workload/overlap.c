@@ -78,6 +78,14 @@ TEST(only_the_last_bucket_is_exposed)
     assert_near(step_of(BUCKETS "plan.bucket-size=10GB plan.zero=1"), 6 + 0.125 + 0.125);
 }
 
+TEST(shards_are_summed_across_copies_a_bucket_behind)
+{
+    /* In pairs, a bucket's scatter, its sum across pairs and its gather each take 0.125 s. The last
+     * two buckets' sums share the NIC with the last scatter or follow it; one gather is exposed. */
+    assert_near(step_of(BUCKETS "plan.gpus=4 plan.bucket-size=10GB plan.zero=1 plan.shard-size=2"),
+                6 + 3 * 0.125 + 0.125);
+}
+
 TEST(later_stages_reduce_after_their_last_backward_pass)
 {
     /* The second stage ends 2 s before the first, at 7 s, and its 1 s reduction fits in that. */
@@ -96,6 +104,7 @@ int main(void)
         cmocka_unit_test(interleaved_sends_hide_unless_they_block),
         cmocka_unit_test(a_context_ring_hides_where_an_all_to_all_cannot),
         cmocka_unit_test(only_the_last_bucket_is_exposed),
+        cmocka_unit_test(shards_are_summed_across_copies_a_bucket_behind),
         cmocka_unit_test(later_stages_reduce_after_their_last_backward_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
