@@ -36,6 +36,7 @@ void ry_communicator_arrange(RyCommunicator *communicator, guint size, guint64 i
 static inline guint ry_domain_member(const RyCommunicator *communicator, const RyDomain *domain,
                                      guint place)
 {
+    g_assert(domain->size > 0);
     return communicator
         ->order[domain->first + (place < domain->size ? place : place % domain->size)];
 }

@@ -40,10 +40,11 @@ gboolean ry_footprint_begin(RyFootprint *footprint, double share, guint steps, d
                          "fewer GPUs or collectives.fidelity=fluid",
                          MOST_STRANDS);
     if (footprint->connections > RY_MAX_CONNECTIONS || system->uses->len > RY_MAX_LINK_USES)
-        return ry_refuse(&footprint->error,
-                         "routing is past the limit of %d connections taken one "
-                         "by one; use smaller groups, or spray on a fabric of tiers",
-                         RY_MAX_CONNECTIONS);
+        return ry_refuse(
+            &footprint->error,
+            "routing is past the limit of %d connections taken one "
+            "by one; use smaller groups, or spray on a fabric of tiers with no dead NIC or leaf",
+            RY_MAX_CONNECTIONS);
     return TRUE;
 }
 

@@ -13,12 +13,15 @@ static void clear_line(gpointer line)
     g_free(((RyRankLine *)line)->host);
 }
 
+/* Spreadsheets and data frames may write 3 as 3.0. */
 static gboolean read_index(const char *word, guint *index)
 {
-    guint64 number = 0;
-    gboolean sound = word && g_ascii_string_to_unsigned(word, 10, 0, RY_MAX_GPUS, &number, NULL);
-    *index = (guint)number;
-    return sound;
+    if (!word || !g_ascii_isdigit(*word))
+        return FALSE;
+    char *end = NULL;
+    double number = g_ascii_strtod(word, &end);
+    *index = (guint)MIN(number, RY_MAX_GPUS);
+    return !*end && *index == number;
 }
 
 static const char *value_of(const GPtrArray *words, const char *key)
@@ -31,7 +34,7 @@ static const char *value_of(const GPtrArray *words, const char *key)
 
 /* Of a table, `columns` says which word holds each field. */
 typedef struct {
-    gboolean is_log, has_rows;
+    gboolean is_log, has_header, has_rows;
     guint columns[FIELDS], width;
 } Reader;
 
@@ -49,23 +52,25 @@ static GPtrArray *split_words(const char *text)
 
 /* Takes the columns from a line that names them all. `railyard ranks` prints both a node's number
  * and its host name, so the better name of a field comes first. */
-static void read_header(Reader *reader, const GPtrArray *words)
+static gboolean read_header(Reader *reader, const GPtrArray *words)
 {
     static const char *const NAMES[FIELDS][4] = {
         {"global", "global_rank", "rank"},
         {"host", "hostname", "node"},
         {"local", "local_rank", "gpu"},
     };
-    Reader found = {.columns = {RY_NONE, RY_NONE, RY_NONE}, .width = words->len};
+    Reader found = {
+        .has_header = TRUE, .columns = {RY_NONE, RY_NONE, RY_NONE}, .width = words->len};
     for (guint field = 0; field < FIELDS; field++) {
         for (const char *const *name = NAMES[field]; *name; name++)
             for (guint i = 0; i < words->len && found.columns[field] == RY_NONE; i++)
                 if (g_ascii_strcasecmp(words->pdata[i], *name) == 0)
                     found.columns[field] = i;
         if (found.columns[field] == RY_NONE)
-            return;
+            return FALSE;
     }
     *reader = found;
+    return TRUE;
 }
 
 static gboolean read_fields(const char *rank, const char *host, const char *local, RyRankLine *line)
@@ -95,8 +100,7 @@ static gboolean read_line(Reader *reader, char *text, RyRankLine *line)
         return TRUE;
     if (reader->has_rows || g_ascii_isdigit(*(const char *)words->pdata[0]))
         return FALSE;
-    read_header(reader, words); /* or a title, which says nothing */
-    return TRUE;
+    return read_header(reader, words) || !reader->has_header; /* titles may come first */
 }
 
 GArray *ry_rank_map_parse(const char *name, const char *text, GError **error)
@@ -104,7 +108,7 @@ GArray *ry_rank_map_parse(const char *name, const char *text, GError **error)
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(RyRankLine));
     g_array_set_clear_func(lines, clear_line);
     g_autofree char *lower = g_ascii_strdown(text, -1);
-    Reader reader = {strstr(lower, "global=") != NULL, FALSE, {RANK, HOST, LOCAL}, FIELDS};
+    Reader reader = {strstr(lower, "global=") != NULL, FALSE, FALSE, {RANK, HOST, LOCAL}, FIELDS};
     guint number = 0;
     for (const char *at = text; *at; at += *at == '\n') {
         gsize length = strcspn(at, "\n");

@@ -208,9 +208,10 @@ static gboolean add_kind(Wiring *wiring, RySlot kind, GError **error)
         RyTally entry = {kind, g_array_index(messages, RyMessage, m), .count = 0};
         g_array_append_val(job->tallies, entry);
     }
-    g_autofree guint32 *counts = wiring->counts =
-        g_new0(guint32, (gsize)job->plan->pp * messages->len);
-    g_autofree RyChoice *choices = wiring->choices = g_new0(RyChoice, messages->len);
+    g_autofree guint32 *counts = g_new0(guint32, (gsize)job->plan->pp * messages->len);
+    g_autofree RyChoice *choices = g_new0(RyChoice, messages->len);
+    wiring->counts = counts;
+    wiring->choices = choices;
     wiring->kind = kind;
     wiring->messages = messages;
     wiring->tallies = &g_array_index(job->tallies, RyTally, first_tally);
@@ -238,7 +239,8 @@ gboolean ry_wire_job(RySystem *system, RyNetwork *network, RyJobInput *job,
     memset(job->spread, 0, sizeof job->spread);
     if (!ry_library_read(&wiring.library, settings, error))
         return FALSE;
-    g_autoptr(GArray) laid = wiring.laid = g_array_new(FALSE, FALSE, sizeof(Laid));
+    g_autoptr(GArray) laid = g_array_new(FALSE, FALSE, sizeof(Laid));
+    wiring.laid = laid;
     ry_communicator_init(&wiring.communicator, network, job->plan->gpus);
     wiring.communicator.router = job->router;
     ry_footprint_init(&wiring.footprint, system, &wiring.communicator,

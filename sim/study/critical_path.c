@@ -48,6 +48,19 @@ static GArray *longest_ranks(const RySimulation *simulation, guint job, double *
     return culprits;
 }
 
+/* A fault slows both directions of a cable, so the way back is counted with it. */
+static double take_way_back(const RySystem *system, const RyLink *link, double *seconds)
+{
+    for (guint32 other = 0; other < system->links->len; other++) {
+        if (ry_system_link(system, other)->origin == (link->origin ^ 1)) {
+            double taken = seconds[other];
+            seconds[other] = 0;
+            return taken;
+        }
+    }
+    return 0;
+}
+
 static GArray *longest_links(const RySimulation *simulation, double *seconds)
 {
     GArray *culprits = new_culprits();
@@ -59,23 +72,38 @@ static GArray *longest_links(const RySimulation *simulation, double *seconds)
         culprit.link = ry_network_name_link(simulation->network, link->origin);
         culprit.alike = link->count;
         culprit.slowness = 1 / ry_network_health(simulation->network, link->origin);
+        if (culprit.slowness > 1)
+            culprit.seconds += take_way_back(simulation->system, link, seconds);
         g_array_append_val(culprits, culprit);
     }
     return culprits;
 }
 
+/* Beside other jobs no two steps are alike. The path is one step's, stretched to their mean. */
+static double stretch_of(const RySimulation *simulation, const RyJobOutcome *outcome)
+{
+    double length_s = 0;
+    for (guint i = 0; i < outcome->critical_path->len; i++) {
+        const RyHop *hop = &g_array_index(outcome->critical_path, RyHop, i);
+        length_s += hop->work_s + hop->transfer_s;
+    }
+    return simulation->job_count > 1 && length_s > 0 ? outcome->step_s / length_s : 1;
+}
+
 void ry_critical_path_collect(RyCriticalPath *path, const RySimulation *simulation, guint job)
 {
-    const GArray *hops = g_array_index(simulation->outcome->jobs, RyJobOutcome, job).critical_path;
+    const RyJobOutcome *outcome = &g_array_index(simulation->outcome->jobs, RyJobOutcome, job);
+    const GArray *hops = outcome->critical_path;
+    double stretch = stretch_of(simulation, outcome);
     g_autofree double *by_rank = g_new0(double, simulation->system->ranks->len);
     g_autofree double *by_link = g_new0(double, simulation->system->links->len + 1);
     for (guint i = 0; i < hops->len; i++) {
         const RyHop *hop = &g_array_index(hops, RyHop, i);
-        path->work_s += hop->work_s;
-        path->transfer_s[hop->tag] += hop->transfer_s;
-        by_rank[hop->rank] += hop->work_s;
+        path->work_s += stretch * hop->work_s;
+        path->transfer_s[hop->tag] += stretch * hop->transfer_s;
+        by_rank[hop->rank] += stretch * hop->work_s;
         if (hop->link != RY_NONE)
-            by_link[hop->link] += hop->transfer_s;
+            by_link[hop->link] += stretch * hop->transfer_s;
     }
     path->ranks = longest_ranks(simulation, job, by_rank);
     path->links = longest_links(simulation, by_link);

@@ -71,6 +71,15 @@ static void review_tensor_groups(const Review *review)
                     RY_PERCENT_TEXT(share(review, RY_TIME_TP)), remedy);
 }
 
+static const char *island_remedy(const Review *review)
+{
+    const char *policy = ry_text(review->job->settings, RY_PLACEMENT_POLICY);
+    if (!g_str_equal(policy, "packed") && !g_str_equal(policy, "aligned"))
+        return "Keep neighbouring ranks together, with placement.policy=packed or aligned";
+    return "Data parallelism bears crossing best: if a replica fits in an island, put dp last in "
+           "placement.order and take whole replicas from each";
+}
+
 static void review_islands(const Review *review)
 {
     static const struct {
@@ -89,10 +98,10 @@ static void review_islands(const Review *review)
             ry_findings_add(
                 review->findings, CHECKS[i].code, RY_WARNING_FINDING,
                 "%u of %u %s cross an oversubscribed tier; GPUs wait on %s traffic for %s of the "
-                "step. Data parallelism bears crossing best: put dp last in placement.order, and "
-                "take whole replicas from each island.",
+                "step. %s.",
                 spread->across_islands, spread->groups, CHECKS[i].groups,
-                ry_account_name(dimension), RY_PERCENT_TEXT(share(review, dimension)));
+                ry_account_name(dimension), RY_PERCENT_TEXT(share(review, dimension)),
+                island_remedy(review));
     }
 }
 

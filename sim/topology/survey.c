@@ -3,8 +3,10 @@
 #include "base/numbers.h"
 #include "topology/cabling.h"
 
-/* Real fabrics lack a few cables, which does not make them oversubscribed by design. */
+/* Real fabrics lack a few cables, which does not make them oversubscribed by design. One switch of
+ * a sound tier may lack more of its own. */
 #define LEAST_OVERSUBSCRIPTION 1.05
+#define LEAST_LONE_OVERSUBSCRIPTION 1.25
 
 static const char *const TIER_NAMES[RY_MAX_TIERS] = {"leaf",  "spine", "core",  "tier4",
                                                      "tier5", "tier6", "tier7", "tier8"};
@@ -76,14 +78,54 @@ static void unite(guint *parents, guint a, guint b)
     parents[find_root(parents, a)] = find_root(parents, b);
 }
 
-/* Islands are what stays joined when the lowest oversubscribed uplinks are cut. */
+/* The end of a trunk for which it is an uplink, or RY_NONE if both are in one tier. */
+static guint lower_end(const RyCabling *cabling, const RyTrunk *trunk)
+{
+    guint a = ry_cabling_switch(cabling, trunk->a)->tier;
+    guint b = ry_cabling_switch(cabling, trunk->b)->tier;
+    return a == b ? RY_NONE : a < b ? trunk->a : trunk->b;
+}
+
+/* For each switch, what the nodes below can send it, over its uplinks' bandwidth. */
+static double *measure_switches(const RyTopology *topology)
+{
+    const RyCabling *cabling = topology->cabling;
+    g_autofree double *uplinks = g_new0(double, cabling->switches->len);
+    double *ratios = g_new0(double, cabling->switches->len);
+    for (guint t = 0; t < cabling->trunks->len; t++) {
+        const RyTrunk *trunk = ry_cabling_trunk(cabling, t);
+        if (lower_end(cabling, trunk) != RY_NONE)
+            uplinks[lower_end(cabling, trunk)] += trunk->bandwidth;
+    }
+    for (guint p = 0; p < cabling->ports->len; p++) {
+        const RyTrunk *port = ry_cabling_port(cabling, p);
+        if (port->b != RY_NONE && uplinks[port->b] > 0)
+            ratios[port->b] += MIN(port->bandwidth, topology->port_bandwidth) / uplinks[port->b];
+    }
+    for (guint tier = 1; tier + 1 < topology->tier_count; tier++) {
+        for (guint t = 0; t < cabling->trunks->len; t++) {
+            const RyTrunk *trunk = ry_cabling_trunk(cabling, t);
+            guint lower = lower_end(cabling, trunk);
+            guint upper = lower == trunk->a ? trunk->b : trunk->a;
+            if (lower != RY_NONE && upper_tier(cabling, trunk) == tier && uplinks[upper] > 0)
+                ratios[upper] += trunk->bandwidth * MIN(ratios[lower], 1) / uplinks[upper];
+        }
+    }
+    return ratios;
+}
+
+static gboolean is_oversubscribed(const RyCabling *cabling, const double *ratios, guint index)
+{
+    double of_tier = cabling->oversubscription[ry_cabling_switch(cabling, index)->tier];
+    return ratios[index] >= (of_tier >= LEAST_OVERSUBSCRIPTION ? LEAST_OVERSUBSCRIPTION
+                                                               : LEAST_LONE_OVERSUBSCRIPTION);
+}
+
+/* Islands are what stays joined when the oversubscribed uplinks are cut. */
 static void find_islands(const RyTopology *topology)
 {
     RyCabling *cabling = topology->cabling;
-    guint top = 0;
-    while (top + 1 < topology->tier_count &&
-           cabling->oversubscription[top] < LEAST_OVERSUBSCRIPTION)
-        top++;
+    g_autofree double *ratios = measure_switches(topology);
     guint switches = cabling->switches->len;
     guint count = switches + topology->node_count;
     g_autofree guint *parents = g_new0(guint, count);
@@ -91,7 +133,8 @@ static void find_islands(const RyTopology *topology)
         parents[i] = i;
     for (guint t = 0; t < cabling->trunks->len; t++) {
         const RyTrunk *trunk = ry_cabling_trunk(cabling, t);
-        if (upper_tier(cabling, trunk) <= top)
+        guint lower = lower_end(cabling, trunk);
+        if (lower == RY_NONE || !is_oversubscribed(cabling, ratios, lower))
             unite(parents, trunk->a, trunk->b);
     }
     for (guint p = 0; p < cabling->ports->len; p++)
