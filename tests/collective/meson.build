@@ -1,1 +1,1 @@
-programs = []
+programs = ['census', 'closed_forms', 'double_tree', 'fidelity']

@@ -1,1 +1,1 @@
-programs = []
+programs = ['explanation', 'fabric', 'fabric_lessons', 'jobs']
