@@ -9,8 +9,16 @@ foreach folder : [
   'workload',
   'collective',
   'compile',
+  'import',
   'study',
+  'study/search',
+  'study/review',
+  'study/capacity',
   'report',
+  'report/search',
+  'report/review',
+  'report/capacity',
+  'report/html',
 ]
   subdir(folder)
 endforeach

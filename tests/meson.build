@@ -23,6 +23,12 @@ foreach folder : [
   'study',
   'report',
   'properties',
+  'import',
+  'accuracy',
+  'search',
+  'review',
+  'capacity',
+  'html',
   'cli',
 ]
   programs = []

@@ -10,7 +10,7 @@ typedef enum { RY_LL, RY_LL128, RY_SIMPLE, RY_PROTOCOLS } RyProtocol;
 typedef struct {
     gboolean is_nccl;   /* otherwise ideal: no protocols, and reductions are rings */
     const char *forced; /* an algorithm's name, or NULL */
-    double nvlink_latency_s, nvls_latency_s;
+    double nvlink_latency_s, nvls_latency_s, chunk_latency_s;
     double local_latency_scale, network_latency_scale;
     double ring_efficiency, tree_efficiency, nvls_efficiency, exchange_efficiency, send_efficiency;
     double collective_drag, send_drag, deepep_drag;

@@ -38,7 +38,9 @@ gboolean ry_library_read(RyLibrary *library, const RyScenario *settings, GError 
         .forced = strcmp(algorithm, "auto") == 0 ? NULL : algorithm,
         .nvlink_latency_s = ry_number(settings, RY_NVLINK_LATENCY),
         .nvls_latency_s = ry_number(settings, RY_SOFTWARE_NVLS_LATENCY),
-        .local_latency_scale = ry_number(settings, RY_GPU_COLLECTIVE_LATENCY),
+        .chunk_latency_s = ry_number(settings, RY_SOFTWARE_CHUNK_LATENCY),
+        .local_latency_scale = ry_number(settings, RY_GPU_COLLECTIVE_LATENCY) *
+                               ry_number(settings, RY_SOFTWARE_LOCAL_LATENCY),
         .network_latency_scale = ry_number(settings, RY_SOFTWARE_NETWORK_LATENCY),
         .ring_efficiency = ry_number(settings, RY_SOFTWARE_RING_EFFICIENCY),
         .tree_efficiency = ry_number(settings, RY_SOFTWARE_TREE_EFFICIENCY),
@@ -109,6 +111,10 @@ static RyChoice cheapest(const RyLibrary *library, const RyCommunicator *group, 
             double latency_s = protocol_latency(library, &cost, protocol);
             double pace =
                 MAX(cost.link_s_per_byte * WIRE_BYTES[protocol], floor_of(&cost, protocol));
+            /* Each chunk costs a handshake, and the first must pass every hop before the last hop
+             * works. The best size of chunk balances the two. */
+            latency_s += library->local_latency_scale *
+                         sqrt(library->chunk_latency_s * message.bytes * pace);
             if (latency_s + message.bytes * pace < least_s) {
                 least_s = latency_s + message.bytes * pace;
                 best = (RyChoice){ALGORITHMS[i], protocol, message.operation, cost, latency_s};

@@ -1,4 +1,5 @@
 #include "report/bench_report.h"
+#include "import/nccl_tests.h"
 
 #include "base/numbers.h"
 
@@ -31,7 +32,7 @@ void ry_bench_text(const RyBench *bench, const GArray *rows, GString *out)
         operation == RY_ALL_REDUCE || operation == RY_REDUCE_SCATTER || operation == RY_REDUCE;
     gboolean rooted = operation == RY_BROADCAST || operation == RY_REDUCE ||
                       operation == RY_GATHER || operation == RY_SCATTER;
-    double shares = ry_bench_bus_factor(operation, 2) < 1 ? bench->group_size : 1;
+    double shares = ry_nccl_tests_divides(operation) ? bench->group_size : 1;
     g_string_append_printf(
         out, "# Simulated %s in %u group%s of %u ranks: %s, topology %s, profile %s\n#\n",
         ry_operation_name(operation), groups, ry_plural(groups), bench->group_size,

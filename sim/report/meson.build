@@ -1,5 +1,7 @@
 sources += files(
+  'batch.c',
   'bench_report.c',
+  'calibration_text.c',
   'csv.c',
   'describe.c',
   'json.c',
@@ -7,6 +9,8 @@ sources += files(
   'ranks.c',
   'run_json.c',
   'run_text.c',
+  'scatter.c',
+  'series.c',
   'text.c',
   'timeline.c',
   'trace.c',

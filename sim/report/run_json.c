@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "report/csv.h"
 #include "scenario/path.h"
+#include "study/confidence.h"
 #include "study/findings.h"
 
 static void add_times(JsonObject *parent, const double *time_s)
@@ -113,13 +114,32 @@ static void add_findings(JsonObject *parent, const GArray *findings)
     }
 }
 
-static void add_job(JsonObject *object, const RyJobResult *result, const RyTopology *topology)
+static void add_expected(JsonObject *parent, const RySetup *setup, const RyJobResult *result)
 {
+    const RyJob *job = result->job;
+    if (!ry_confidence_is_known(job))
+        return;
+    JsonObject *expected = ry_json_object(parent, "expected");
+    ry_json_number(expected, "low_s",
+                   result->step_s * ry_number(job->settings, RY_SOFTWARE_RANGE_LOW));
+    ry_json_number(expected, "high_s",
+                   result->step_s * ry_number(job->settings, RY_SOFTWARE_RANGE_HIGH));
+    ry_json_number(expected, "confidence", RY_CONFIDENCE);
+    JsonArray *outside = ry_json_array(expected, "outside_validation");
+    g_auto(GStrv) gaps = ry_confidence_gaps(setup, job);
+    for (char **gap = gaps; *gap; gap++)
+        json_array_add_string_element(outside, *gap);
+}
+
+static void add_job(JsonObject *object, const RyJobResult *result, const RySetup *setup)
+{
+    const RyTopology *topology = setup->topology;
     const RyJob *job = result->job;
     ry_json_number(object, "step_time_s", result->step_s);
     ry_json_number(object, "tokens_per_s", ry_job_tokens_per_step(job) / result->step_s);
     ry_json_number(object, "tflops_per_gpu", ry_result_flops_per_gpu(result) / 1e12);
     ry_json_number(object, "mfu", ry_result_mfu(result));
+    add_expected(object, setup, result);
     add_plan(object, &job->plan);
     ry_model_json(object, job);
     add_times(object, result->time_s);
@@ -197,7 +217,7 @@ JsonObject *ry_run_json(const RyRun *run)
 {
     const RySetup *setup = run->setup;
     JsonObject *document = ry_json_document();
-    add_job(document, run->jobs, setup->topology);
+    add_job(document, run->jobs, setup);
     add_links(document, run);
     if (run->trials.count > 0)
         add_trials(document, &run->trials);
@@ -209,7 +229,7 @@ JsonObject *ry_run_json(const RyRun *run)
         ry_json_text(entry, "name", result->job->name);
         ry_json_number(entry, "alone_step_time_s", alone_s);
         ry_json_number(entry, "slowdown", result->step_s / alone_s);
-        add_job(entry, result, setup->topology);
+        add_job(entry, result, setup);
     }
     JsonObject *engine = ry_json_object(document, "engine");
     ry_json_number(engine, "ranks", run->ranks);

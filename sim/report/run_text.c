@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "report/timeline.h"
+#include "study/confidence.h"
 #include "study/findings.h"
 
 enum { BAR_CELLS = 40, LABEL_WIDTH = 10 };
@@ -94,6 +95,14 @@ static void append_summary(const RyRun *run, const RyJobResult *result, const Ry
                                RY_PERCENT_TEXT(ry_result_mfu(result)));
     append_labelled(g_string_append_c(out, '\n'), terminal, "Step", text->str);
 
+    if (ry_confidence_is_known(job)) {
+        g_string_printf(
+            text, "%s to %s, as for %.0f%% of measured runs left out of the fit",
+            RY_TIME_TEXT(result->step_s * ry_number(job->settings, RY_SOFTWARE_RANGE_LOW)),
+            RY_TIME_TEXT(result->step_s * ry_number(job->settings, RY_SOFTWARE_RANGE_HIGH)),
+            100 * RY_CONFIDENCE);
+        append_labelled(out, terminal, "Expect", text->str);
+    }
     const RyTrials *trials = &run->trials;
     if (trials->count > 0 && result == run->jobs) {
         g_string_printf(text, "over %u seeds: mean %s +/- %s (95%% confidence), P50 %s, P99 %s",

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/input.h"
 #include "resources.h"
 
 #define PREFIX "/railyard/"
@@ -42,6 +43,12 @@ const char *ry_bundle_file(const char *path)
     /* Uncompressed resources point into the program itself, and end in a NUL. */
     g_autoptr(GBytes) bytes = g_resource_lookup_data(ry_get_resource(), full, 0, NULL);
     return bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+}
+
+char *ry_bundle_read(const char *path, GError **error)
+{
+    const char *bundled = g_file_test(path, G_FILE_TEST_EXISTS) ? NULL : ry_bundle_file(path);
+    return bundled ? g_strdup(bundled) : ry_input_read(path, error);
 }
 
 const char *ry_bundle_find(RyBundleKind kind, const char *name)

@@ -3,47 +3,11 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "base/names.h"
+#include "import/nccl_tests.h"
 #include "study/simulation.h"
 
 #define SHARE_ALIGNMENT 16 /* bytes */
 #define ELEMENT_BYTES 4    /* nccl-tests' default type is float */
-
-static char *plain_name(const char *name)
-{
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    GString *plain = g_string_new(lower);
-    const char *const dropped[] = {"_perf", "_", "-"};
-    for (gsize i = 0; i < G_N_ELEMENTS(dropped); i++)
-        g_string_replace(plain, dropped[i], "", 0);
-    return g_string_free(plain, FALSE);
-}
-
-gboolean ry_bench_find_operation(const char *name, RyOperation *operation, GError **error)
-{
-    const char *names[RY_SHIFT + 2] = {0};
-    g_autofree char *typed = plain_name(name);
-    for (*operation = 0; *operation <= RY_SHIFT; ++*operation) {
-        names[*operation] = ry_operation_name(*operation);
-        g_autofree char *known = plain_name(names[*operation]);
-        if (g_str_equal(typed, known))
-            return TRUE;
-    }
-    g_autofree char *hint = ry_names_hint(name, names);
-    return ry_refuse(error, "there is no collective '%s'; %s", name, hint);
-}
-
-static gboolean is_divided(RyOperation operation)
-{
-    return operation != RY_ALL_REDUCE && operation != RY_BROADCAST && operation != RY_REDUCE &&
-           operation != RY_SHIFT;
-}
-
-double ry_bench_bus_factor(RyOperation operation, guint ranks)
-{
-    double others = (ranks - 1.0) / ranks;
-    return operation == RY_ALL_REDUCE ? 2 * others : is_divided(operation) ? others : 1;
-}
 
 static RyJobInput input_of(const RyBench *bench, const RyStep *step)
 {
@@ -111,8 +75,9 @@ void ry_bench_free(RyBench *bench)
 gboolean ry_bench_measure(RyBench *bench, double bytes, RyBenchRow *row, GError **error)
 {
     const RyJob *job = bench->setup->jobs;
-    double unit =
-        is_divided(bench->operation) ? (double)SHARE_ALIGNMENT * bench->group_size : ELEMENT_BYTES;
+    double unit = ry_nccl_tests_divides(bench->operation)
+                      ? (double)SHARE_ALIGNMENT * bench->group_size
+                      : ELEMENT_BYTES;
     *row = (RyBenchRow){.bytes = floor(bytes / unit) * unit};
     g_autoptr(RyStep) step =
         ry_step_new_collective(&job->plan, bench->kind, (RyMessage){bench->operation, row->bytes});
@@ -125,7 +90,7 @@ gboolean ry_bench_measure(RyBench *bench, double bytes, RyBenchRow *row, GError 
         row->time_s +=
             simulation.outcome->time_s[program][ry_slot_dimension(bench->kind)] / job->plan.pp;
     row->algbw = row->time_s > 0 ? row->bytes / row->time_s : 0;
-    row->busbw = row->algbw * ry_bench_bus_factor(bench->operation, bench->group_size);
+    row->busbw = row->algbw * ry_nccl_tests_bus_factor(bench->operation, bench->group_size);
     const RyTally *tally = &g_array_index(input.tallies, RyTally, 0);
     row->algorithm = tally->algorithm;
     row->protocol =

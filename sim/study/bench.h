@@ -26,12 +26,6 @@ typedef struct {
     const char *protocol; /* NULL without NCCL */
 } RyBenchRow;
 
-/* Takes nccl-tests' names, with or without "_perf", underscores or hyphens. */
-gboolean ry_bench_find_operation(const char *name, RyOperation *operation, GError **error);
-
-/* busbw over algbw. */
-double ry_bench_bus_factor(RyOperation operation, guint ranks);
-
 RyBench *ry_bench_new(const RyScenario *scenario, RyBenchRequest request, GError **error);
 void ry_bench_free(RyBench *bench);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyBench, ry_bench_free)

@@ -144,7 +144,8 @@ RyNetwork *ry_network_new(const RyTopology *topology, guint nodes, GError **erro
     network->nodes = topology->node_count ? topology->node_count : nodes;
     network->payload = ry_number(settings, RY_SOFTWARE_NIC_EFFICIENCY);
     network->port_rate = topology->port_bandwidth * network->payload;
-    network->nvlink_rate = ry_number(settings, RY_NVLINK_BANDWIDTH);
+    network->nvlink_rate =
+        ry_number(settings, RY_NVLINK_BANDWIDTH) * ry_number(settings, RY_SOFTWARE_NVLINK_SPEED);
     if (ry_flag(settings, RY_SOFTWARE_NCCL))
         network->nvlink_rate *= ry_number(settings, RY_GPU_NVLINK_EFFICIENCY);
     network->pxn = ry_flag(settings, RY_COLLECTIVES_PXN);

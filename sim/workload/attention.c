@@ -25,8 +25,9 @@ static void add_fused(const RyBlock *block, RyScript *script, const Core *core, 
                           core->mean_keys,
                           core->most_keys,
                           core->heads->key_width + core->heads->value_width,
-                          .early = ry_flag(settings, RY_SOFTWARE_ATTENTION_KERNEL)};
-    double seconds = ry_block_tensor_core_s(block, ry_kernel_attention(settings, kernel));
+                          .is_ampere = ry_flag(settings, RY_SOFTWARE_ATTENTION_KERNEL)};
+    double seconds = ry_block_tensor_core_s(block, ry_kernel_attention(settings, kernel)) /
+                     ry_number(settings, RY_SOFTWARE_ATTENTION_SPEED);
     if (block->model->precision == RY_FP32)
         seconds *= ry_number(settings, RY_GPU_BF16) / ry_number(settings, RY_GPU_FP32);
     if (backward)
@@ -123,7 +124,9 @@ static void add_parallel_core(RyBlock *block, const Heads *heads)
     g_auto(RyScript) again = ry_script_new(&tickets);
     ry_block_next(block);
     add(block, &block->forward, &core, FALSE);
-    if (plan->recompute == RY_RECOMPUTE_SELECTIVE) {
+    gboolean repeats =
+        plan->recompute == RY_RECOMPUTE_SELECTIVE && !ry_block_repeats_activations(block);
+    if (repeats) {
         add(block, &again, &core, FALSE);
         ry_script_replay(&block->backward, &again);
     }
@@ -140,7 +143,7 @@ static void add_parallel_core(RyBlock *block, const Heads *heads)
     double kept =
         tokens * heads->queries *
         (ry_flag(model->settings, RY_SOFTWARE_FLASH_ATTENTION) ? 4 : model->seq * score_bytes);
-    if (plan->recompute == RY_RECOMPUTE_SELECTIVE)
+    if (repeats)
         block->working_bytes += kept;
     else
         ry_block_save(block, kept);
@@ -200,7 +203,7 @@ static Heads project_latent(RyBlock *block)
 void ry_attention(RyBlock *block, RyLayerKind kind)
 {
     const RyModel *model = block->model;
-    ry_block_norm(block, ry_block_own_tokens(block), model->hidden);
+    ry_block_input_norm(block);
     Heads heads = model->mla.kv_rank ? project_latent(block) : project(block);
     heads.kind = kind;
     add_parallel_core(block, &heads);

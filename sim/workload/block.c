@@ -1,12 +1,23 @@
 #include "workload/block.h"
 
+#include <gsl/gsl_cdf.h>
+
 #include "base/numbers.h"
+
+double ry_block_speed(const RyModel *model, const RyPlan *plan)
+{
+    /* Blom's estimate of the largest of n normal values. */
+    double slowest = gsl_cdf_ugaussian_Pinv((plan->gpus - 0.375) / (plan->gpus + 0.25));
+    return ry_number(model->settings, RY_SOFTWARE_COMPUTE_SPEED) /
+           (1 + slowest * ry_number(model->settings, RY_SOFTWARE_GPU_SPREAD));
+}
 
 RyBlock *ry_block_new(const RyModel *model, const RyPlan *plan)
 {
     RyBlock *block = g_new0(RyBlock, 1);
     block->model = model;
     block->plan = plan;
+    block->speed = ry_block_speed(model, plan);
     block->forward = ry_script_new(&block->tickets);
     block->backward = ry_script_new(&block->tickets);
     return block;
@@ -57,8 +68,7 @@ double ry_block_gemm_s(const RyBlock *block, RyGemm gemm)
 void ry_block_kernels(const RyBlock *block, RyScript *script, double seconds, double count)
 {
     const RyScenario *settings = block->model->settings;
-    ry_script_compute(script, RY_TIME_COMPUTE,
-                      seconds / ry_number(settings, RY_SOFTWARE_COMPUTE_SPEED),
+    ry_script_compute(script, RY_TIME_COMPUTE, seconds / block->speed,
                       count * ry_number(settings, RY_SOFTWARE_LAUNCH_TIME));
 }
 
@@ -96,6 +106,37 @@ void ry_block_norm(RyBlock *block, double rows, double width)
     ry_block_save(block, rows * width * block->model->value_bytes);
 }
 
+gboolean ry_block_repeats_activations(const RyBlock *block)
+{
+    const RyScenario *settings = block->model->settings;
+    return block->plan->recompute == RY_RECOMPUTE_SELECTIVE &&
+           ry_flag(settings, RY_SOFTWARE_FLASH_ATTENTION) &&
+           g_str_equal(ry_text(settings, RY_SOFTWARE_SELECTIVE), "activations");
+}
+
+void ry_block_discard_output(RyBlock *block, double elements, double traffic)
+{
+    if (!ry_block_repeats_activations(block))
+        return;
+    const RyModel *model = block->model;
+    guint32 tickets = 0;
+    g_auto(RyScript) again = ry_script_new(&tickets);
+    again.of_experts = block->forward.of_experts;
+    ry_block_stream(block, &again, elements * traffic * model->value_bytes);
+    ry_block_next(block);
+    ry_script_replay(&block->backward, &again);
+    double bytes = elements * (model->precision == RY_FP8 ? 1 : model->value_bytes);
+    ry_block_save(block, -bytes);
+    block->working_bytes += bytes;
+}
+
+void ry_block_input_norm(RyBlock *block)
+{
+    double tokens = ry_block_own_tokens(block);
+    ry_block_norm(block, tokens, block->model->hidden);
+    ry_block_discard_output(block, tokens * block->model->hidden, 2);
+}
+
 void ry_block_residual(RyBlock *block)
 {
     double elements = ry_block_own_tokens(block) * block->model->hidden;
@@ -110,8 +151,10 @@ static void exchange(const RyBlock *block, RyScript *script, RySlot slot, RyMess
 {
     RyAction wait = {.kind = RY_DO_WAIT, .yields = ry_slot_dimension(slot) == RY_TIME_EP};
     wait.ticket = ry_script_post(script, block->plan, slot, 0, message);
-    if (wait.ticket != RY_NONE)
-        ry_script_add(script, wait);
+    if (wait.ticket == RY_NONE)
+        return;
+    ry_script_add(script, wait);
+    ry_block_kernels(block, script, 0, 1); /* a collective is launched like any kernel */
 }
 
 void ry_block_exchange(RyBlock *block, RySlot slot, RyOperation forward, RyOperation backward,

@@ -18,7 +18,8 @@ typedef struct {
     double fp8_weights;   /* elements that also have FP8 copies */
     double saved[2];      /* bytes kept from forward to backward, by scale */
     double working_bytes; /* alive only while it runs */
-    gboolean is_root;     /* an end of the model, which FSDP keeps gathered between passes */
+    double speed;
+    gboolean is_root; /* an end of the model, which FSDP keeps gathered between passes */
 } RyBlock;
 
 RyBlock *ry_block_new(const RyModel *model, const RyPlan *plan);
@@ -40,6 +41,9 @@ double ry_block_stream_bytes(const RyBlock *block);
 
 void ry_block_save(RyBlock *block, double bytes);
 
+/* Against a lone GPU at this site, since the slowest of a job's GPUs sets the pace of all. */
+double ry_block_speed(const RyModel *model, const RyPlan *plan);
+
 /* Kernels, at the speed of a long run on this stack. */
 double ry_block_gemm_s(const RyBlock *block, RyGemm gemm);
 double ry_block_tensor_core_s(const RyBlock *block, double burst_s);
@@ -50,12 +54,20 @@ void ry_block_stream(const RyBlock *block, RyScript *script, double bytes);
 void ry_block_elementwise(RyBlock *block, double elements, double forward_traffic,
                           double backward_traffic);
 void ry_block_norm(RyBlock *block, double rows, double width);
+void ry_block_input_norm(RyBlock *block); /* of the residual stream, before a half of a layer */
 void ry_block_residual(RyBlock *block);
 void ry_block_weights(RyBlock *block, double elements, gboolean replicated);
 
 /* A blocking collective, and its mirror image in the backward pass. */
 void ry_block_exchange(RyBlock *block, RySlot slot, RyOperation forward, RyOperation backward,
                        double bytes);
+
+/* Whether selective recompute repeats the norms and activations rather than the attention core. */
+gboolean ry_block_repeats_activations(const RyBlock *block);
+
+/* If so, the last operator's output, which the next linear layer would keep, is made again instead.
+ */
+void ry_block_discard_output(RyBlock *block, double elements, double traffic);
 
 /* Makes the backward pass start by running the forward pass again from the block's input. */
 void ry_block_recompute(RyBlock *block);

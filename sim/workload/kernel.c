@@ -43,10 +43,10 @@ double ry_kernel_gemm(const RyScenario *gpu, RyGemm gemm)
 double ry_kernel_attention(const RyScenario *gpu, RyAttention attention)
 {
     double sms = ry_number(gpu, RY_GPU_SMS);
-    double efficiency = ry_number(gpu, attention.early ? RY_GPU_EARLY_ATTENTION_EFFICIENCY
-                                                       : RY_GPU_ATTENTION_EFFICIENCY);
+    double efficiency = ry_number(gpu, attention.is_ampere ? RY_GPU_AMPERE_ATTENTION_EFFICIENCY
+                                                           : RY_GPU_ATTENTION_EFFICIENCY);
     double ramp =
-        ry_number(gpu, attention.early ? RY_GPU_EARLY_ATTENTION_RAMP : RY_GPU_ATTENTION_RAMP);
+        ry_number(gpu, attention.is_ampere ? RY_GPU_AMPERE_ATTENTION_RAMP : RY_GPU_ATTENTION_RAMP);
     /* An SM takes a block of queries through all its keys. Causal blocks differ in length, so some
      * SMs idle at the end, and none finishes before the longest block does. */
     double key_s =

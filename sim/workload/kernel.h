@@ -19,7 +19,7 @@ typedef struct {
     double queries;              /* in each head */
     double mean_keys, most_keys; /* that a query sees */
     double head_width;           /* of a key and a value together */
-    gboolean early;              /* a first-generation kernel */
+    gboolean is_ampere;          /* a kernel that uses nothing newer */
 } RyAttention;
 
 /* The forward pass of a fused kernel. */

@@ -49,7 +49,7 @@ RyBlock *ry_layers_transformer(const RyModel *model, const RyPlan *plan, RyLayer
 {
     RyBlock *block = ry_block_new(model, plan);
     ry_attention(block, kind);
-    ry_block_norm(block, ry_block_own_tokens(block), model->hidden);
+    ry_block_input_norm(block);
     double dense_ffn = kind.has_experts ? model->moe.shared_ffn : model->ffn;
     if (dense_ffn > 0)
         add_dense_mlp(block, dense_ffn);

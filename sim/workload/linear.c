@@ -44,16 +44,20 @@ static Costs costs_of(const RyBlock *block, RyLinear linear)
 static void gemm_with(const RyBlock *block, RyScript *script, double gemm_s, RyMessage message)
 {
     const RyPlan *plan = block->plan;
-    double beside_s =
-        plan->tp_overlap && plan->sequence_parallel ? gemm_s * (plan->tp - 1) / plan->tp : 0;
+    double beside_s = 0;
+    if (plan->tp_overlap && plan->sequence_parallel) {
+        gemm_s /= ry_number(block->model->settings, RY_SOFTWARE_PIECED_GEMM_SPEED);
+        beside_s = gemm_s * (plan->tp - 1) / plan->tp;
+    }
+    double launches = plan->tp > 1 ? 2 : 1;
     if (message.operation != RY_ALL_GATHER)
-        ry_block_kernels(block, script, gemm_s - beside_s, 1);
+        ry_block_kernels(block, script, gemm_s - beside_s, launches);
     guint32 ticket = ry_script_post(script, plan, RY_SLOT_TP, 0, message);
     if (beside_s > 0)
         ry_block_kernels(block, script, beside_s, 0);
     ry_script_wait(script, ticket);
     if (message.operation == RY_ALL_GATHER)
-        ry_block_kernels(block, script, gemm_s - beside_s, 1);
+        ry_block_kernels(block, script, gemm_s - beside_s, launches);
 }
 
 static void add_weight_gradient(RyBlock *block, const Costs *costs, double elements)
@@ -78,7 +82,7 @@ static void add_column(RyBlock *block, const Costs *costs, double elements)
         gemm_with(block, &block->forward, costs->forward_s, gather);
         /* Only this rank's part of the input was kept, so it is gathered again. */
         guint32 ticket = ry_script_post(backward, plan, RY_SLOT_TP, 0, gather);
-        ry_block_kernels(block, backward, costs->input_s, 1);
+        ry_block_kernels(block, backward, costs->input_s, 3); /* with its two collectives */
         ry_script_wait(backward, ticket);
     } else {
         ry_block_kernels(block, &block->forward, costs->forward_s, 1);
@@ -147,5 +151,6 @@ void ry_linear_mlp(RyBlock *block, RyLinear first, RyLinearKind second)
     ry_linear(block, first);
     ry_block_elementwise(block, elements, branches + 1, 2 * branches + 1);
     ry_block_save(block, branches * elements * block->model->value_bytes);
+    ry_block_discard_output(block, elements, branches + 1);
     ry_linear(block, (RyLinear){second, first.rows, width, first.inputs, .experts = first.experts});
 }

@@ -91,8 +91,7 @@ static double optimizer_s(const RyWork *work, const RyRankWork *rank)
         double zeroed = work->plan.zero >= 2 ? shard : rank->weights[scale];
         bytes += shard * (OPTIMIZER_BYTES + model->value_bytes) + zeroed * model->gradient_bytes;
     }
-    return ry_kernel_stream(model->settings, bytes) /
-           ry_number(model->settings, RY_SOFTWARE_COMPUTE_SPEED);
+    return ry_kernel_stream(model->settings, bytes) / ry_block_speed(model, &work->plan);
 }
 
 static gboolean cut_model(RyWork *work, GError **error)

@@ -101,7 +101,7 @@ void check_refused(const char *settings, const char *const *parts, const char *f
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(RyRun) run = try_run(settings, &error);
-    if (run || !g_error_matches(error, RY_ERROR, RY_ERROR_INPUT)) {
+    if (run || !error || !g_error_matches(error, RY_ERROR, RY_ERROR_INPUT)) {
         print_error("not refused as bad input: %s\n", settings);
         fail_at(file, line);
     }

@@ -80,6 +80,14 @@ static gboolean take_format(const char *option, const char *value, gpointer data
     return ry_cli_choice(option, value, FORMATS, &((RyCli *)data)->format, error);
 }
 
+static gboolean take_html(G_GNUC_UNUSED const char *option, const char *value, gpointer data,
+                          G_GNUC_UNUSED GError **error)
+{
+    RyCli *cli = data;
+    cli->html = g_string_chunk_insert(cli->texts, value);
+    return TRUE;
+}
+
 static gboolean take_threads(const char *option, const char *value, gpointer data, GError **error)
 {
     return ry_cli_count(option, value, 1, MOST_THREADS, &((RyCli *)data)->workers.threads, error);
@@ -111,6 +119,9 @@ static GArray *all_entries(RyCli *cli, const GOptionEntry *own)
                      SHORTHANDS[i].argument);
     if (command->takes & RY_TAKES_FORMAT)
         add_callback(entries, "format", take_format, "text, json or csv", "FORMAT");
+    if (command->takes & RY_TAKES_HTML)
+        add_callback(entries, "html", take_html,
+                     "Also write a report, as one page that works offline", "FILE");
     add_callback(entries, "threads", take_threads,
                  "Threads for work that is many runs [every core]", "N");
     GOptionEntry help = {"help", 'h', 0, G_OPTION_ARG_NONE, &cli->wants_help, "Show this", NULL};
@@ -213,6 +224,12 @@ RyScenario *ry_cli_scenario(const RyCli *cli, const char *name, GError **error)
                          cli->assignments->len, error))
         return NULL;
     return g_steal_pointer(&scenario);
+}
+
+gboolean ry_cli_write_html(const RyCli *cli, G_GNUC_UNUSED JsonObject *document,
+                           G_GNUC_UNUSED const RyRun *run, GError **error)
+{
+    return !cli->html || ry_refuse(error, "--html is not built yet");
 }
 
 void ry_cli_print(RyCli *cli, JsonObject *document, const char *rows)

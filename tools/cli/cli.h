@@ -5,7 +5,7 @@
 #include "report/format.h"
 #include "report/json.h"
 #include "report/text.h"
-#include "scenario/scenario.h"
+#include "study/run.h"
 
 enum { RY_EXIT_DONE, RY_EXIT_FOUND_ERROR, RY_EXIT_BAD_INPUT, RY_EXIT_FAILURE };
 
@@ -16,6 +16,7 @@ enum { RY_EXIT_DONE, RY_EXIT_FOUND_ERROR, RY_EXIT_BAD_INPUT, RY_EXIT_FAILURE };
 typedef enum {
     RY_TAKES_SETTINGS = 1 << 0, /* --set, --topology, --workload and the shorthands */
     RY_TAKES_FORMAT = 1 << 1,
+    RY_TAKES_HTML = 1 << 2,
 } RyTakes;
 
 typedef struct RyCommand RyCommand;
@@ -28,9 +29,11 @@ typedef struct {
     RyFormat format;
     RyTerminal terminal;
     RyWorkers workers;
+    const char *html; /* the file to write, or NULL */
     gboolean wants_help;
-    GString *out; /* printed only on success, so a failure leaves nothing half-written */
-    int status;   /* on success */
+    GString *out;   /* printed only on success, so a failure leaves nothing half-written */
+    GString *notes; /* likewise, to standard error */
+    int status;     /* on success */
 } RyCli;
 
 struct RyCommand {
@@ -54,6 +57,11 @@ gboolean ry_cli_count(const char *option, const char *text, guint least, guint m
 /* Reads an option's value as one of `choices` (NULL-terminated), unless it is NULL. */
 gboolean ry_cli_choice(const char *option, const char *text, const char *const *choices,
                        guint *choice, GError **error);
+
+/* Writes the page if --html was given. `run`, which may be NULL, adds a timeline and the fabric,
+ * and should have RY_DETAIL_TRACE. */
+gboolean ry_cli_write_html(const RyCli *cli, JsonObject *document, const RyRun *run,
+                           GError **error);
 
 /* As JSON, or as CSV with a line for each element of `rows` (NULL for one line, the document's). */
 void ry_cli_print(RyCli *cli, JsonObject *document, const char *rows);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "commands.h"
+#include "import/nccl_tests.h"
 #include "report/bench_report.h"
 
 enum { MOST_SIZES = 10000 };
@@ -76,7 +77,7 @@ static gboolean read_request(const char *operation, const Options *options, RyBe
     static const RySlot KINDS[] = {RY_SLOT_TP, RY_SLOT_CP, RY_SLOT_EP, RY_SLOT_DP, RY_SLOT_WORLD};
     guint dimension = G_N_ELEMENTS(KINDS) - 1;
     *request = (RyBenchRequest){.strided = options->strided};
-    if (!ry_bench_find_operation(operation, &request->operation, error) ||
+    if (!ry_nccl_tests_find_operation(operation, &request->operation, error) ||
         !ry_cli_count("--groups", options->groups, 1, RY_MAX_GPUS, &request->groups, error) ||
         !ry_cli_choice("--over", options->over, DIMENSIONS, &dimension, error))
         return FALSE;

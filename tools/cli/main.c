@@ -97,17 +97,21 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     g_autoptr(GArray) assignments = g_array_new(FALSE, FALSE, sizeof(RyAssignment));
     g_autoptr(GStringChunk) texts = g_string_chunk_new(BUFSIZ);
     g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) notes = g_string_new(NULL);
     RyProgressBar bar;
     RyCli cli = {.assignments = assignments,
                  .texts = texts,
                  .terminal = find_terminal(),
                  .workers.progress = ry_progress_bar_start(&bar),
-                 .out = out};
+                 .out = out,
+                 .notes = notes};
     g_autoptr(GError) error = NULL;
     gboolean done = dispatch(&cli, argv + 1, &error);
     g_assert(done == !error);
     ry_progress_bar_erase(&bar);
     g_strfreev(cli.words);
+    if (done)
+        fputs(notes->str, stderr);
     if (error && error->domain == RY_CLI_HELP) {
         g_string_assign(out, error->message);
         g_clear_error(&error);

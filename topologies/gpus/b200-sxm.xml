@@ -1,5 +1,9 @@
 <!-- NVIDIA B200 SXM, sold as 180 GB. -->
 <gpu version="1" name="b200-sxm"
      source="stas00/ml-engineering@744d01e18b79; ai-dynamo/aiconfigurator@095f58a51c4c"
-     bf16="2250TFLOP/s" fp8="4500TFLOP/s" memory="179GiB" memory-bandwidth="7700GB/s" sms="148"
-     nvlink-bandwidth="900GB/s" power="1000W" gemm-efficiency="70%" nvls-efficiency="80%" nvlink-efficiency="76%"/>
+     bf16="2250TFLOP/s" fp8="4500TFLOP/s" memory="192.199786496GB" memory-bandwidth="7.7TB/s"
+     sms="148" nvlink-bandwidth="900GB/s" power="1kW" kernel-latency="2.8us"
+     gemm-efficiency="69.7%" gemm-ramp="22.5" gemm-small-tile="0.0771" gemm-wave="39.4%"
+     fp8-efficiency="72.4%" fp8-ramp="249" attention-efficiency="60.8%" attention-ramp="548"
+     attention-tail="0.796" sustained-clock="75.2%" nvlink-efficiency="76.5%"
+     nvls-efficiency="71.6%" collective-latency="1.5"/>

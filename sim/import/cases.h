@@ -1,0 +1,49 @@
+/* Cases to run: each is some settings to lay over a scenario, with labels and perhaps a
+ * measurement. */
+#pragma once
+
+#include "import/sheet.h"
+#include "scenario/path.h"
+
+typedef struct {
+    const char *name, *text;
+} RyLabel;
+
+typedef struct {
+    const char *origin;
+    GArray *settings;        /* RyAssignment */
+    GArray *labels;          /* RyLabel */
+    double step_s, peak_gib; /* as measured; 0 if not */
+} RyCase;
+
+typedef struct {
+    GArray *cases;       /* RyCase */
+    GStringChunk *texts; /* owns all that the cases point to */
+} RyCases;
+
+RyCases *ry_cases_new(void);
+void ry_cases_free(RyCases *cases);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyCases, ry_cases_free)
+
+static inline RyCase *ry_cases_at(const RyCases *cases, guint index)
+{
+    return &g_array_index(cases->cases, RyCase, index);
+}
+
+/* The result lasts until the next is added. */
+RyCase *ry_cases_add(RyCases *cases, const char *origin);
+
+/* Adds to the last case. */
+void ry_cases_set(RyCases *cases, const char *path, const char *value);
+void ry_cases_label(RyCases *cases, const char *name, const char *text);
+
+/* Adds a case for each row of a table. Columns that are paths are settings, an empty cell sets
+ * nothing, measured.step_s and measured.peak_gib are measurements, and the rest are labels. */
+gboolean ry_cases_read(RyCases *cases, const char *name, const char *text, GError **error);
+
+/* The label's text, or NULL. */
+const char *ry_case_label(const RyCase *one, const char *name);
+
+/* `base` with the case's settings, and then `last` (RyAssignment; may be NULL). */
+RyScenario *ry_case_scenario(const RyCase *one, const RyScenario *base, const GArray *last,
+                             GError **error);

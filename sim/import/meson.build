@@ -1,0 +1,6 @@
+sources += files(
+  'cases.c',
+  'nccl_lines.c',
+  'nccl_tests.c',
+  'sheet.c',
+)

@@ -1,0 +1,150 @@
+#include "study/confidence.h"
+
+#include <gsl/gsl_sort.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/names.h"
+#include "study/findings.h"
+
+/* Sizes this many times the largest validated one count as beyond it. */
+#define BEYOND 2
+
+gboolean ry_confidence_is_known(const RyJob *job)
+{
+    return !job->model.is_timed && ry_is_set(job->settings, RY_SOFTWARE_RANGE_LOW) &&
+           ry_is_set(job->settings, RY_SOFTWARE_RANGE_HIGH);
+}
+
+/* What sets a job apart in the model, each as one word. */
+static GPtrArray *traits_of(const RySetup *setup, const RyJob *job)
+{
+    const RyScenario *settings = job->settings;
+    const RyTopology *topology = setup->topology;
+    const RyPlan *plan = &job->plan;
+    gboolean has_experts = job->model.moe.experts > 0;
+    const struct {
+        gboolean applies;
+        const char *name;
+        RySetting value;
+    } all[] = {
+        {TRUE, "gpu", RY_NODE_GPU},
+        {job->model.precision >= RY_FP8, "precision", RY_TRAINING_PRECISION},
+        {plan->pp > 1, "schedule", RY_PLAN_SCHEDULE},
+        {plan->dense_shards > 1, "zero", RY_PLAN_ZERO},
+        {plan->recompute != RY_RECOMPUTE_NONE, "recompute", RY_PLAN_RECOMPUTE},
+        {TRUE, "flash-attention", RY_SOFTWARE_FLASH_ATTENTION},
+        {plan->cp > 1, "cp-exchange", RY_PLAN_CP_EXCHANGE},
+        {has_experts, "dispatcher", RY_PLAN_DISPATCHER},
+        {topology->routing != RY_ROUTING_SPRAY, "routing", RY_FABRIC_ROUTING},
+        {plan->tp > 1, "tensor-parallelism", RY_SETTING_NONE},
+        {plan->tp > topology->domain_gpus, "tensor-parallelism-across-domains", RY_SETTING_NONE},
+        {plan->tp_overlap, "tp-overlap", RY_SETTING_NONE},
+        {plan->moe_overlap && has_experts, "moe-overlap", RY_SETTING_NONE},
+        {plan->parameter_server, "parameter-server", RY_SETTING_NONE},
+        {job->model.mla.kv_rank > 0, "latent-attention", RY_SETTING_NONE},
+        {job->model.window > 0, "sliding-window", RY_SETTING_NONE},
+        {ry_topology_island_count(topology, setup->nodes) > 1 &&
+             ry_topology_island(topology, setup->nodes - 1) > 0,
+         "oversubscription", RY_SETTING_NONE},
+        {setup->job_count > 1, "several-jobs", RY_SETTING_NONE},
+    };
+    GPtrArray *traits = g_ptr_array_new_with_free_func(g_free);
+    for (gsize i = 0; i < G_N_ELEMENTS(all); i++) {
+        if (!all[i].applies)
+            continue;
+        g_autofree char *value =
+            all[i].value == RY_SETTING_NONE
+                ? NULL
+                : ry_value_format(all[i].value, ry_value(settings, all[i].value));
+        g_ptr_array_add(
+            traits,
+            g_strdelimit(g_strconcat(all[i].name, value ? "=" : NULL, value, NULL), " \t\n", '_'));
+    }
+    return traits;
+}
+
+static GStrv validated_traits(const RyScenario *profile)
+{
+    const char *text = ry_text(profile, RY_SOFTWARE_VALIDATED);
+    return g_strsplit_set(text ? text : "", " \n", -1);
+}
+
+GStrv ry_confidence_gaps(const RySetup *setup, const RyJob *job)
+{
+    g_auto(GStrv) validated = validated_traits(job->settings);
+    g_autoptr(GPtrArray) traits = traits_of(setup, job);
+    GPtrArray *gaps = g_ptr_array_new();
+    for (guint i = 0; i < traits->len; i++)
+        if (!g_strv_contains((const char *const *)validated, traits->pdata[i]))
+            g_ptr_array_add(gaps, g_strdup(traits->pdata[i]));
+    double gpus = ry_number(job->settings, RY_SOFTWARE_VALIDATED_GPUS);
+    double seq = ry_number(job->settings, RY_SOFTWARE_VALIDATED_SEQ);
+    if (gpus > 0 && job->plan.gpus >= BEYOND * gpus)
+        g_ptr_array_add(gaps, g_strdup_printf("more than %s GPUs", RY_COUNT_TEXT(gpus)));
+    if (seq > 0 && job->model.seq >= BEYOND * seq)
+        g_ptr_array_add(gaps, g_strdup_printf("a sequence longer than %s", RY_COUNT_TEXT(seq)));
+    g_ptr_array_add(gaps, NULL);
+    return (GStrv)g_ptr_array_free(gaps, FALSE);
+}
+
+void ry_confidence_note(GArray *findings, const RySetup *setup, const RyJob *job)
+{
+    if (!ry_confidence_is_known(job))
+        return;
+    g_auto(GStrv) gaps = ry_confidence_gaps(setup, job);
+    g_autofree char *list = ry_names_join((const char *const *)gaps, "or");
+    if (*gaps)
+        ry_findings_add(
+            findings, "outside-validation", RY_NOTE_FINDING,
+            "No measured run behind this profile had %s, so the error may be larger than stated.",
+            list);
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void ry_confidence_cover(RyScenario *profile, const RySetup *setup)
+{
+    const RyJob *job = setup->jobs;
+    g_auto(GStrv) validated = validated_traits(profile);
+    g_autoptr(GPtrArray) traits = traits_of(setup, job);
+    for (char **trait = validated; *trait; trait++)
+        if (**trait && !g_ptr_array_find_with_equal_func(traits, *trait, g_str_equal, NULL))
+            g_ptr_array_add(traits, g_strdup(*trait));
+    g_ptr_array_sort(traits, by_text);
+    g_ptr_array_add(traits, NULL);
+    g_autofree char *text = g_strjoinv(" ", (char **)traits->pdata);
+    ry_scenario_assign(profile, ry_scenario_ensure(profile, RY_ELEMENT_SOFTWARE, NULL),
+                       RY_SOFTWARE_VALIDATED, text, NULL, NULL);
+    ry_constant_set(profile, RY_SOFTWARE_VALIDATED_GPUS,
+                    fmax(ry_number(profile, RY_SOFTWARE_VALIDATED_GPUS), job->plan.gpus));
+    ry_constant_set(profile, RY_SOFTWARE_VALIDATED_SEQ,
+                    fmax(ry_number(profile, RY_SOFTWARE_VALIDATED_SEQ), job->model.seq));
+}
+
+static double weighted_quantile(const double *values, const double *weights, guint count,
+                                double share)
+{
+    g_autofree size_t *order = g_new0(size_t, count);
+    gsl_sort_index(order, values, 1, count);
+    double left = 0;
+    for (guint i = 0; i < count; i++)
+        left += share * weights[i];
+    guint place = 0;
+    while (place + 1 < count && (left -= weights[order[place]]) > 0)
+        place++;
+    return values[order[place]];
+}
+
+void ry_confidence_set_range(RyScenario *profile, const double *ratios, const double *weights,
+                             guint count)
+{
+    double tail = (1 - RY_CONFIDENCE) / 2;
+    ry_constant_set(profile, RY_SOFTWARE_RANGE_LOW,
+                    fmin(floor(100 * weighted_quantile(ratios, weights, count, tail)) / 100, 1));
+    ry_constant_set(profile, RY_SOFTWARE_RANGE_HIGH,
+                    fmax(ceil(100 * weighted_quantile(ratios, weights, count, 1 - tail)) / 100, 1));
+}

@@ -1,0 +1,52 @@
+/* Fits positive constants to measurements, where each prediction costs a simulation.
+ *
+ * The sum of weight * loss(log(predicted / measured)) / noise^2 is minimised, plus a Gaussian prior
+ * on each constant's logarithm, within its bounds. The loss is quadratic for small errors and
+ * linear for large ones, so an outlier does not drag the fit. A time is linear in costs and in the
+ * inverses of speeds, so GSL solves a model of that form, built from finite differences, and
+ * simulation then corrects it. */
+#pragma once
+
+#include "base/parallel.h"
+
+typedef struct {
+    double least, most;
+    double prior;
+    double spread; /* standard deviation of its logarithm about the prior's */
+} RyUnknown;
+
+typedef struct {
+    guint unknown_count, count;
+    const RyUnknown *unknowns;
+    const double *measured, *weights; /* for each measurement */
+    double noise;                     /* relative, of a measurement with weight 1 */
+    /* Called from several threads. 0 with `error` if it fails. */
+    double (*predict)(guint measurement, const double *values, gpointer data, GError **error);
+    /* FALSE where the unknown cannot matter, to save a simulation. May be NULL. */
+    gboolean (*depends)(guint measurement, guint unknown, gpointer data);
+    gpointer data;
+} RyProblem;
+
+typedef struct {
+    RyProblem problem;
+    const RyWorkers *workers;
+    double *values;
+    double *predicted;    /* at those values */
+    double *elasticities; /* [measurement][unknown]: d log(predicted) / d log(value) */
+} RyFit;
+
+/* Predicts at `start`. */
+RyFit *ry_fit_new(const RyProblem *problem, const double *start, const RyWorkers *workers,
+                  GError **error);
+void ry_fit_free(RyFit *fit);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyFit, ry_fit_free)
+
+/* Each round takes new differences, and then steps for as long as the fit improves. */
+gboolean ry_fit_improve(RyFit *fit, guint rounds, GError **error);
+
+/* The values that other weights would have given, by the last round's model. */
+double *ry_fit_reweighted(const RyFit *fit, const double *weights);
+
+/* For each unknown, its uncertainty after the fit over that before: near 1 if the data says nothing
+ * of it. */
+double *ry_fit_uncertainties(const RyFit *fit);

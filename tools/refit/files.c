@@ -1,0 +1,135 @@
+#include <stdio.h>
+
+#include "base/input.h"
+#include "base/output.h"
+#include "refit.h"
+#include "scenario/emit.h"
+#include "scenario/xml.h"
+
+enum { ROUNDS = 1 };
+
+#define NOISE 0.04
+
+RyScenario *ry_refit_file(RyRefit *refit, RyElementKind kind, const char *name)
+{
+    RyBundleKind bundle = kind == RY_ELEMENT_GPU ? RY_BUNDLE_GPUS : RY_BUNDLE_PROFILES;
+    g_autofree char *path = g_strdup_printf("%s/%s.xml", ry_bundle_folder(bundle), name);
+    RyScenario *file = g_hash_table_lookup(refit->files, path);
+    if (file)
+        return file;
+    g_autoptr(GError) error = NULL;
+    file = ry_scenario_new();
+    if (!ry_xml_load(file, bundle, path, NULL, &error))
+        g_error("%s", error->message);
+    g_hash_table_insert(refit->files, g_steal_pointer(&path), file);
+    return file;
+}
+
+/* The value in a file, or in those that it builds on. */
+static const RyValue *inherited(RyRefit *refit, RySetting setting, const char *name)
+{
+    RyElementKind kind = ry_setting_spec(setting)->element;
+    const RyScenario *file = ry_refit_file(refit, kind, name);
+    const char *base = ry_text(file, kind == RY_ELEMENT_GPU ? RY_GPU_LIKE : RY_SOFTWARE_PROFILE);
+    return ry_is_set(file, setting) || !base ? ry_value(file, setting)
+                                             : inherited(refit, setting, base);
+}
+
+void ry_refit_apply(RyRefit *refit, RyScenario *scenario, const char *gpu, const char *profile)
+{
+    for (RySetting setting = 0; setting < RY_SETTING_NONE; setting++) {
+        const RySettingSpec *spec = ry_setting_spec(setting);
+        if (spec->type != RY_TYPE_QUANTITY ||
+            (spec->element != RY_ELEMENT_GPU && spec->element != RY_ELEMENT_SOFTWARE))
+            continue;
+        const RyValue *value =
+            inherited(refit, setting, spec->element == RY_ELEMENT_GPU ? gpu : profile);
+        if (value->source != RY_UNSET)
+            ry_constant_set(scenario, setting, value->number);
+    }
+}
+
+static char *first_owner(const RyConstant *constant)
+{
+    return g_strndup(constant->owners, strcspn(constant->owners, " "));
+}
+
+double ry_refit_value(RyRefit *refit, const RyConstant *constant)
+{
+    g_autofree char *owner = first_owner(constant);
+    const RyValue *value = inherited(refit, constant->setting, owner);
+    return value->source != RY_UNSET && value->number > 0 ? value->number : constant->unknown.prior;
+}
+
+void ry_refit_store(RyRefit *refit, const RyConstant *constant, double value)
+{
+    const RySettingSpec *spec = ry_setting_spec(constant->setting);
+    g_autofree char *owner = first_owner(constant);
+    RyScenario *file = ry_refit_file(refit, spec->element, owner);
+    RyText text = ry_units_show(spec->unit, value);
+    ry_scenario_assign(file, ry_scenario_element(file, spec->element, 0), constant->setting,
+                       text.text, NULL, NULL);
+    const RyUnknown *unknown = &constant->unknown;
+    printf("  %-14s %-28s %9s%s\n", owner, spec->attribute, text.text,
+           value < 1.01 * unknown->least || value > 0.995 * unknown->most ? "  at its bound" : "");
+}
+
+gboolean ry_refit_write(const RyRefit *refit, GError **error)
+{
+    GHashTableIter files;
+    gpointer path = NULL;
+    gpointer file = NULL;
+    g_hash_table_iter_init(&files, refit->files);
+    while (g_hash_table_iter_next(&files, &path, &file)) {
+        g_autofree char *old = ry_input_read(path, error);
+        if (!old)
+            return FALSE;
+        /* The opening comment stays. */
+        const char *end = strstr(old, "-->\n");
+        g_autoptr(GString) text = g_string_new_len(old, end ? end + strlen("-->\n") - old : 0);
+        ry_emit_xml(file,
+                    ry_scenario_count(file, RY_ELEMENT_GPU) ? RY_ELEMENT_GPU : RY_ELEMENT_SOFTWARE,
+                    RY_FROM_USER, NULL, text);
+        if (!ry_output_write(path, text, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean is_heading(const char *cell)
+{
+    return g_str_equal(cell, "source");
+}
+
+RySheet *ry_refit_sheet(const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename("scenarios", "measured", name, NULL);
+    g_autofree char *text = ry_input_read(path, error);
+    return text ? ry_sheet_parse(path, text, is_heading, "source", error) : NULL;
+}
+
+double ry_refit_number(const RySheet *sheet, const RySheetRow *row, const char *heading)
+{
+    return g_ascii_strtod(ry_sheet_cell(sheet, row, heading), NULL);
+}
+
+RyFit *ry_refit_fit(RyRefit *refit, RyEvidence *evidence, const RyConstant *constants, guint count,
+                    double independent, GError **error)
+{
+    for (guint m = 0; m < evidence->measurements->len; m++) {
+        const RyMeasurement *measurement = ry_evidence_at(evidence, m);
+        const RyScenario *settings = measurement->setup->jobs->settings;
+        ry_refit_apply(refit, measurement->scenario, ry_text(settings, RY_NODE_GPU),
+                       ry_text(settings, RY_SOFTWARE_PROFILE));
+    }
+    g_autofree double *start = g_new0(double, count);
+    for (guint c = 0; c < count; c++)
+        start[c] = ry_refit_value(refit, &constants[c]);
+    RyProblem problem = ry_evidence_problem(evidence, constants, count, independent, NOISE);
+    g_autoptr(RyFit) fit = ry_fit_new(&problem, start, &refit->workers, error);
+    if (!fit || !ry_fit_improve(fit, ROUNDS, error))
+        return NULL;
+    for (guint c = 0; c < count; c++)
+        ry_refit_store(refit, &constants[c], fit->values[c]);
+    return g_steal_pointer(&fit);
+}

@@ -1,0 +1,37 @@
+/* Refits the bundled GPUs and profiles, in the source tree, to the published measurements in
+ * scenarios/measured. Kernels and collectives are pinned to their own benchmarks first, and only
+ * what is left is fitted to whole runs. */
+#pragma once
+
+#include "study/evidence.h"
+
+/* The bundled files as they will be written. Each stage sees the values of those before it. */
+typedef struct {
+    GHashTable *files; /* path to RyScenario */
+    RyWorkers workers;
+} RyRefit;
+
+/* The file of a GPU or a profile, read when first needed. */
+RyScenario *ry_refit_file(RyRefit *refit, RyElementKind kind, const char *name);
+
+/* Gives a scenario the present constants of its GPU and profile. */
+void ry_refit_apply(RyRefit *refit, RyScenario *scenario, const char *gpu, const char *profile);
+
+/* In the file of the constant's first owner. A value is stored with three digits. */
+double ry_refit_value(RyRefit *refit, const RyConstant *constant);
+void ry_refit_store(RyRefit *refit, const RyConstant *constant, double value);
+
+gboolean ry_refit_write(const RyRefit *refit, GError **error);
+
+/* A table in scenarios/measured. */
+RySheet *ry_refit_sheet(const char *name, GError **error);
+double ry_refit_number(const RySheet *sheet, const RySheetRow *row, const char *heading);
+
+/* Fits the constants from their present values, prints and stores them. */
+RyFit *ry_refit_fit(RyRefit *refit, RyEvidence *evidence, const RyConstant *constants, guint count,
+                    double independent, GError **error);
+
+/* The stages, in order. */
+gboolean ry_refit_kernels(RyRefit *refit, GError **error);
+gboolean ry_refit_collectives(RyRefit *refit, GError **error);
+gboolean ry_refit_runs(RyRefit *refit, GError **error);
