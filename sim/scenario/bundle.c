@@ -14,6 +14,16 @@ static const char *const FOLDERS[] = {
     [RY_BUNDLE_SCENARIOS] = "scenarios",
 };
 
+/* GLib sets a static resource up on first use, and a second thread that arrives meanwhile gets
+ * NULL. */
+static GResource *resource(void)
+{
+    static GResource *bundle = NULL;
+    if (g_once_init_enter(&bundle))
+        g_once_init_leave(&bundle, ry_get_resource());
+    return bundle;
+}
+
 const char *ry_bundle_folder(RyBundleKind kind)
 {
     return FOLDERS[kind];
@@ -27,7 +37,7 @@ static int compare_names(const void *a, const void *b)
 GStrv ry_bundle_names(RyBundleKind kind)
 {
     g_autofree char *folder = g_strconcat(PREFIX, FOLDERS[kind], NULL);
-    g_auto(GStrv) files = g_resource_enumerate_children(ry_get_resource(), folder, 0, NULL);
+    g_auto(GStrv) files = g_resource_enumerate_children(resource(), folder, 0, NULL);
     GPtrArray *names = g_ptr_array_new();
     for (char **file = files; file && *file; file++)
         if (g_str_has_suffix(*file, ".xml"))
@@ -41,7 +51,7 @@ const char *ry_bundle_file(const char *path)
 {
     g_autofree char *full = g_strconcat(PREFIX, path, NULL);
     /* Uncompressed resources point into the program itself, and end in a NUL. */
-    g_autoptr(GBytes) bytes = g_resource_lookup_data(ry_get_resource(), full, 0, NULL);
+    g_autoptr(GBytes) bytes = g_resource_lookup_data(resource(), full, 0, NULL);
     return bytes ? g_bytes_get_data(bytes, NULL) : NULL;
 }
 
