@@ -85,6 +85,9 @@ gboolean ry_defaults_cluster(RyScenario *scenario, GError **error)
                                    RY_ELEMENT_ENGINE};
     for (gsize i = 0; i < G_N_ELEMENTS(plain); i++)
         ensure_filled(scenario, plain[i]);
+    /* These bear on no step, so a run lists them only if it was given them. */
+    fill_from_table(scenario, RY_ELEMENT_OPERATIONS);
+    fill_from_table(scenario, RY_ELEMENT_PRICES);
     ry_element_default(ensure_filled(scenario, RY_ELEMENT_GPU), RY_GPU_FP32,
                        ry_number(scenario, RY_GPU_BF16) / 2);
     RyElement *node = ensure_filled(scenario, RY_ELEMENT_NODE);
