@@ -1,0 +1,17 @@
+/* Every combination of some settings' values, as --vary gives them. The last varies fastest. */
+#pragma once
+
+#include "import/cases.h"
+
+typedef struct {
+    guint index, count;
+} RyShard;
+
+#define RY_WHOLE ((RyShard){0, 1})
+
+/* `varied` is NULL-terminated "PATH=A,B,...", in which "\," is a comma; with none there is one
+ * empty case. A shard has every count-th case from its index on. A value that `base` takes in no
+ * combination, as under a misspelt path, is refused; a combination that is illegal is not.
+ * `total`, which may be NULL, gets the number of cases in all shards. */
+RyCases *ry_grid_cases(const RyScenario *base, const char *const *varied, RyShard shard,
+                       guint *total, GError **error);

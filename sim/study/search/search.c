@@ -1,0 +1,231 @@
+#include "study/search/search.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A round's size is fixed, so that what is pruned does not depend on the threads. */
+enum { BRANCHES_IN_A_ROUND = 128, PLANS_IN_A_ROUND = 4 };
+
+/* Plans this close are a tie, which the first to be simulated wins. */
+#define TIE 1e-9
+
+RySearch *ry_search_new(const RyScenario *scenario, GError **error)
+{
+    g_autoptr(RySpace) space = ry_space_new(scenario, error);
+    RyTree *tree = space ? ry_tree_new(space, error) : NULL;
+    if (!tree)
+        return NULL;
+    RySearch *search = g_new0(RySearch, 1);
+    search->space = g_steal_pointer(&space);
+    search->tree = tree;
+    search->tried = g_array_new(FALSE, FALSE, sizeof(RyTried));
+    return search;
+}
+
+void ry_search_free(RySearch *search)
+{
+    g_clear_error(&search->refusal);
+    g_array_unref(search->tried);
+    ry_tree_free(search->tree);
+    ry_space_free(search->space);
+    g_free(search);
+}
+
+RyScenario *ry_search_scenario(const RySearch *search, const RyPoint *point, GError **error)
+{
+    g_autoptr(RyCases) cases = ry_cases_new();
+    ry_space_add_case(search->space, point, cases);
+    return ry_case_scenario(ry_cases_at(cases, 0), search->space->scenario, NULL, error);
+}
+
+typedef struct {
+    RyBranch branch;
+    GArray *branches; /* under it, unless it is a whole plan */
+    RyTried tried;
+    GError *error;
+} Task;
+
+typedef struct {
+    RySearch *search;
+    guint count;
+    double budget;
+    GSequence *queue; /* RyBranch, lowest bound first */
+    GArray *best;     /* RyTried */
+    Task tasks[BRANCHES_IN_A_ROUND];
+} Hunt;
+
+static int by_bound(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+    const RyBranch *first = a;
+    const RyBranch *second = b;
+    if (first->bound_s != second->bound_s)
+        return first->bound_s < second->bound_s ? -1 : 1;
+    if (first->chosen != second->chosen)
+        return first->chosen > second->chosen ? -1 : 1;
+    RyKnob knob = 0;
+    while (knob + 1 < RY_KNOBS && first->point.of[knob] == second->point.of[knob])
+        knob++;
+    return (int)first->point.of[knob] - (int)second->point.of[knob];
+}
+
+static gboolean are_kin(const RyPoint *a, const RyPoint *b)
+{
+    static const RyKnob FAMILY[] = {RY_KNOB_TP, RY_KNOB_CP, RY_KNOB_EP, RY_KNOB_PP,
+                                    RY_KNOB_SCHEDULE};
+    for (gsize i = 0; i < G_N_ELEMENTS(FAMILY); i++)
+        if (a->of[FAMILY[i]] != b->of[FAMILY[i]])
+            return FALSE;
+    return TRUE;
+}
+
+/* What a plan must beat to be kept. `point` is NULL while its family is open. */
+static double to_beat_s(const Hunt *hunt, const RyPoint *point)
+{
+    for (guint i = 0; i < hunt->best->len; i++) {
+        const RyTried *kept = &g_array_index(hunt->best, RyTried, i);
+        if (i + 1 == hunt->count || (point && are_kin(point, &kept->point)))
+            return kept->step_s * (1 - TIE);
+    }
+    return INFINITY;
+}
+
+static void offer(Hunt *hunt, const RyTried *tried)
+{
+    GArray *best = hunt->best;
+    if (tried->peak_bytes > hunt->budget || tried->step_s >= to_beat_s(hunt, &tried->point))
+        return;
+    for (guint i = best->len; i-- > 0;)
+        if (are_kin(&tried->point, &g_array_index(best, RyTried, i).point))
+            g_array_remove_index(best, i);
+    guint place = 0;
+    while (place < best->len && g_array_index(best, RyTried, place).step_s <= tried->step_s)
+        place++;
+    g_array_insert_val(best, place, *tried);
+    g_array_set_size(best, MIN(best->len, hunt->count));
+}
+
+static gboolean has_a_chance(const Hunt *hunt, const RyBranch *branch)
+{
+    return branch->bound_s <
+           to_beat_s(hunt, branch->chosen > RY_KNOB_SCHEDULE ? &branch->point : NULL);
+}
+
+static gboolean was_tried(const RySearch *search, const RyPoint *point)
+{
+    for (guint i = 0; i < search->tried->len; i++)
+        if (memcmp(&g_array_index(search->tried, RyTried, i).point, point, sizeof *point) == 0)
+            return TRUE;
+    return FALSE;
+}
+
+/* Whole plans go first, since they take longest. Returns the number of tasks. */
+static guint fill_round(Hunt *hunt)
+{
+    guint count = 0;
+    guint plans = 0;
+    while (count < BRANCHES_IN_A_ROUND && plans < PLANS_IN_A_ROUND &&
+           !g_sequence_is_empty(hunt->queue)) {
+        GSequenceIter *first = g_sequence_get_begin_iter(hunt->queue);
+        Task task = {.branch = *(RyBranch *)g_sequence_get(first)};
+        if (task.branch.bound_s >= to_beat_s(hunt, NULL))
+            break;
+        g_sequence_remove(first);
+        gboolean is_plan = task.branch.chosen == RY_KNOBS;
+        if (!has_a_chance(hunt, &task.branch) ||
+            (is_plan && was_tried(hunt->search, &task.branch.point)))
+            continue;
+        guint place = is_plan ? plans++ : count;
+        hunt->tasks[count++] = hunt->tasks[place];
+        hunt->tasks[place] = task;
+    }
+    return count;
+}
+
+static void run_task(guint index, gpointer data)
+{
+    Hunt *hunt = data;
+    Task *task = &hunt->tasks[index];
+    if (task->branch.chosen < RY_KNOBS) {
+        task->branches = ry_tree_branches(hunt->search->tree, &task->branch, hunt->budget);
+        return;
+    }
+    const RyPoint *point = &task->branch.point;
+    g_autoptr(RyScenario) scenario = ry_search_scenario(hunt->search, point, &task->error);
+    g_autoptr(RyRun) run =
+        scenario ? ry_run_new(scenario, &(RyRunOptions){.detail = RY_DETAIL_TIME}, &task->error)
+                 : NULL;
+    if (run)
+        task->tried = (RyTried){*point, run->jobs->step_s, ry_result_peak_bytes(run->jobs)};
+}
+
+static void collect(Hunt *hunt, Task *task)
+{
+    RySearch *search = hunt->search;
+    g_autoptr(GArray) branches = task->branches;
+    g_autoptr(GError) error = task->error;
+    if (error && !search->refusal) {
+        search->refusal = g_steal_pointer(&error);
+    } else if (!error && !branches) {
+        g_array_append_val(search->tried, task->tried);
+        offer(hunt, &task->tried);
+    }
+    for (guint i = 0; branches && i < branches->len; i++, search->bounded++) {
+        const RyBranch *branch = &g_array_index(branches, RyBranch, i);
+        if (has_a_chance(hunt, branch))
+            g_sequence_insert_sorted(hunt->queue, g_memdup2(branch, sizeof *branch), by_bound,
+                                     NULL);
+    }
+}
+
+/* The gap between the lowest bound and the time to beat closes as the search goes on. */
+static void report(const Hunt *hunt, const RyWorkers *workers, double *first_s)
+{
+    if (!workers || hunt->best->len == 0)
+        return;
+    double bound_s = hunt->tasks[0].branch.bound_s;
+    double goal_s = g_array_index(hunt->best, RyTried, hunt->best->len - 1).step_s;
+    *first_s = fmin(*first_s, bound_s);
+    if (goal_s > *first_s)
+        ry_progress_report(&workers->progress, fmin((bound_s - *first_s) / (goal_s - *first_s), 1));
+}
+
+GArray *ry_search_best(RySearch *search, guint count, double budget, const RyWorkers *workers)
+{
+    g_autoptr(GSequence) queue = g_sequence_new(g_free);
+    g_autofree Hunt *hunt = g_new0(Hunt, 1);
+    hunt->search = search;
+    hunt->count = count;
+    hunt->budget = budget;
+    hunt->queue = queue;
+    hunt->best = g_array_new(FALSE, FALSE, sizeof(RyTried));
+    for (guint i = 0; i < search->tried->len; i++)
+        offer(hunt, &g_array_index(search->tried, RyTried, i));
+    g_sequence_append(queue,
+                      g_memdup2(&(RyBranch){.point = search->space->start}, sizeof(RyBranch)));
+    RyWorkers quiet = {.threads = workers ? workers->threads : 1};
+    double first_s = INFINITY;
+    for (guint tasks = fill_round(hunt); tasks > 0; tasks = fill_round(hunt)) {
+        ry_parallel_for(&quiet, tasks, run_task, hunt);
+        for (guint i = 0; i < tasks; i++)
+            collect(hunt, &hunt->tasks[i]);
+        report(hunt, workers, &first_s);
+    }
+    return hunt->best;
+}
+
+RyCases *ry_search_fastest(const RyScenario *scenario, const RyWorkers *workers, GError **error)
+{
+    g_autoptr(RySearch) search = ry_search_new(scenario, error);
+    if (!search)
+        return NULL;
+    g_autoptr(GArray) best =
+        ry_search_best(search, 1, ry_memory_budget(search->space->job->settings), workers);
+    if (best->len == 0 && search->refusal) {
+        g_propagate_error(error, g_steal_pointer(&search->refusal));
+        return NULL;
+    }
+    RyCases *cases = ry_cases_new();
+    if (best->len > 0)
+        ry_space_add_case(search->space, &g_array_index(best, RyTried, 0).point, cases);
+    return cases;
+}
