@@ -12,6 +12,7 @@ typedef struct {
     const char *forced; /* an algorithm's name, or NULL */
     double nvlink_latency_s, nvls_latency_s, chunk_latency_s;
     double local_latency_scale, network_latency_scale;
+    double collective_speed;
     double ring_efficiency, tree_efficiency, nvls_efficiency, exchange_efficiency, send_efficiency;
     double collective_drag, send_drag, deepep_drag;
 } RyLibrary;

@@ -42,6 +42,7 @@ gboolean ry_library_read(RyLibrary *library, const RyScenario *settings, GError 
         .local_latency_scale = ry_number(settings, RY_GPU_COLLECTIVE_LATENCY) *
                                ry_number(settings, RY_SOFTWARE_LOCAL_LATENCY),
         .network_latency_scale = ry_number(settings, RY_SOFTWARE_NETWORK_LATENCY),
+        .collective_speed = ry_number(settings, RY_SOFTWARE_COLLECTIVE_SPEED),
         .ring_efficiency = ry_number(settings, RY_SOFTWARE_RING_EFFICIENCY),
         .tree_efficiency = ry_number(settings, RY_SOFTWARE_TREE_EFFICIENCY),
         .nvls_efficiency = ry_number(settings, RY_GPU_NVLS_EFFICIENCY),
@@ -145,8 +146,9 @@ RyTransfer ry_library_transfer(const RyLibrary *library, const RyChoice *choice,
     const RyCost *cost = &choice->cost;
     double wire = WIRE_BYTES[choice->protocol];
     double least = floor_of(cost, choice->protocol);
+    gboolean is_slowed = cost->network_hops > 0 && choice->laid_as <= RY_REDUCE;
     return (RyTransfer){
-        .bytes = bytes * wire,
+        .bytes = bytes * wire / (is_slowed ? library->collective_speed : 1),
         .latency_s = choice->protocol_latency_s + cost->local_hops * library->nvlink_latency_s +
                      cost->network_hops * pattern->latency_s,
         .rate_cap = least > 0 ? pattern->share * wire / least : (double)INFINITY,

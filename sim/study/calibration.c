@@ -25,6 +25,7 @@ static const struct {
     {RY_SOFTWARE_STEP_TIME, 1e-4, 30, 0.7},
     {RY_SOFTWARE_NVLINK_SPEED, 0.05, 1.25, 0.2},
     {RY_SOFTWARE_NIC_EFFICIENCY, 0.02, 1, 0.3},
+
     {RY_SOFTWARE_RING_EFFICIENCY, 0.3, 1, 0.1},
     {RY_SOFTWARE_TREE_EFFICIENCY, 0.2, 0.99, 0.2},
     {RY_SOFTWARE_EXCHANGE_EFFICIENCY, 0.2, 1, 0.15},
@@ -245,8 +246,7 @@ static void make_profile(RyCalibration *calibration, const RyScenario *base, con
         RyAdjustment adjustment = {setting, ry_number(base, setting), fit->values[c],
                                    uncertainties[c] < DETERMINED};
         g_array_append_val(calibration->adjustments, adjustment);
-        double scale = pow(10, 3 - floor(log10(adjustment.after))); /* four digits */
-        ry_constant_set(profile, setting, round(adjustment.after * scale) / scale);
+        ry_constant_store(profile, setting, adjustment.after);
     }
     extend_confidence(calibration, fit);
 }

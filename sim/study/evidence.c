@@ -83,6 +83,13 @@ void ry_constant_set(RyScenario *scenario, RySetting setting, double value)
     *held = (RyValue){.number = value, .source = RY_FROM_USER};
 }
 
+void ry_constant_store(RyScenario *scenario, RySetting setting, double value)
+{
+    RyUnit unit = ry_setting_spec(setting)->unit;
+    ry_units_parse(unit, ry_units_show(unit, value).text, &value, NULL);
+    ry_constant_set(scenario, setting, value);
+}
+
 /* FALSE only where it plainly cannot matter. */
 static gboolean can_affect(RySetting setting, const RyMeasurement *measurement)
 {
@@ -92,16 +99,18 @@ static gboolean can_affect(RySetting setting, const RyMeasurement *measurement)
                (setting >= RY_GPU_NVLINK_EFFICIENCY && setting <= RY_GPU_COLLECTIVE_LATENCY);
     switch (setting) {
     case RY_SOFTWARE_GROUPED_GEMM_SPEED:
+    case RY_SOFTWARE_EXPERT_LAUNCH:
     case RY_SOFTWARE_PERMUTE_PASSES:
     case RY_SOFTWARE_ROUTING_TIME:
         return job->model.moe.experts > 0;
     case RY_SOFTWARE_CAST_PASSES:
         return job->model.precision == RY_FP8;
-    case RY_SOFTWARE_PIECED_GEMM_SPEED:
-        return job->plan.tp_overlap;
+
     case RY_SOFTWARE_ATTENTION_SPEED:
     case RY_SOFTWARE_ATTENTION_BACKWARD_SPEED:
         return ry_flag(job->settings, RY_SOFTWARE_FLASH_ATTENTION);
+    case RY_SOFTWARE_COLLECTIVE_SPEED:
+        return job->plan.gpus > measurement->setup->topology->domain_gpus;
     case RY_SOFTWARE_SOFTMAX_PASSES:
         return !ry_flag(job->settings, RY_SOFTWARE_FLASH_ATTENTION);
     default:
@@ -140,9 +149,14 @@ static double predict(guint index, const double *values, gpointer data, GError *
     const RyEvidence *evidence = data;
     const RyMeasurement *measurement = ry_evidence_at(evidence, index);
     g_autoptr(RyScenario) scenario = ry_scenario_copy(measurement->scenario);
-    for (guint c = 0; c < evidence->constant_count; c++)
+    for (guint c = 0; c < evidence->constant_count; c++) {
+        const RyConstant *constant = &evidence->constants[c];
         if (depends(index, c, data))
-            ry_constant_set(scenario, evidence->constants[c].setting, values[c]);
+            ry_constant_set(scenario, constant->setting,
+                            evidence->derive ? evidence->derive(constant, values[c],
+                                                                measurement->setup->jobs->settings)
+                                             : values[c]);
+    }
     double seconds = simulate(measurement, scenario, error);
     locate(measurement, error);
     return seconds;

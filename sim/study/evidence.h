@@ -25,6 +25,8 @@ typedef struct {
     GArray *measurements; /* RyMeasurement */
     const RyConstant *constants;
     guint constant_count;
+    /* May be NULL. Turns a constant's unknown into its setting, where a law stands between them. */
+    double (*derive)(const RyConstant *constant, double value, const RyScenario *settings);
     RyUnknown *unknowns;
     double *measured_s, *weights;
 } RyEvidence;
@@ -56,3 +58,6 @@ gboolean ry_constant_applies(const RyConstant *constant, const RyScenario *setti
 
 /* Gives `scenario` a value, as if the user had. */
 void ry_constant_set(RyScenario *scenario, RySetting setting, double value);
+
+/* The same with three digits, for a file. */
+void ry_constant_store(RyScenario *scenario, RySetting setting, double value);

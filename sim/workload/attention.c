@@ -128,7 +128,7 @@ static void add_parallel_core(RyBlock *block, const Heads *heads)
         plan->recompute == RY_RECOMPUTE_SELECTIVE && !ry_block_repeats_activations(block);
     if (repeats) {
         add(block, &again, &core, FALSE);
-        ry_script_replay(&block->backward, &again);
+        ry_script_replay(&block->backward, &again, again.actions->len);
     }
     add(block, &block->backward, &core, TRUE);
 

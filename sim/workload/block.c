@@ -124,7 +124,7 @@ void ry_block_discard_output(RyBlock *block, double elements, double traffic)
     again.of_experts = block->forward.of_experts;
     ry_block_stream(block, &again, elements * traffic * model->value_bytes);
     ry_block_next(block);
-    ry_script_replay(&block->backward, &again);
+    ry_script_replay(&block->backward, &again, again.actions->len);
     double bytes = elements * (model->precision == RY_FP8 ? 1 : model->value_bytes);
     ry_block_save(block, -bytes);
     block->working_bytes += bytes;
@@ -168,7 +168,10 @@ void ry_block_exchange(RyBlock *block, RySlot slot, RyOperation forward, RyOpera
 void ry_block_recompute(RyBlock *block)
 {
     ry_block_next(block);
-    ry_script_replay(&block->backward, &block->forward);
+    gboolean stops_early = block->last_input_made > 0 &&
+                           ry_flag(block->model->settings, RY_SOFTWARE_RECOMPUTE_STOPS_EARLY);
+    ry_script_replay(&block->backward, &block->forward,
+                     stops_early ? block->last_input_made : block->forward.actions->len);
     block->working_bytes += block->saved[RY_SCALE_DENSE] + block->saved[RY_SCALE_EXPERTS];
     block->saved[RY_SCALE_DENSE] =
         ry_block_own_tokens(block) * block->model->hidden * block->model->value_bytes;

@@ -13,11 +13,13 @@ typedef struct {
     const RyPlan *plan;
     RyScript forward, backward;
     guint32 tickets;
-    double weights[2];    /* elements, by scale: dense and experts' */
-    double replicated;    /* dense elements whose gradients each tensor rank has only a part of */
-    double fp8_weights;   /* elements that also have FP8 copies */
-    double saved[2];      /* bytes kept from forward to backward, by scale */
-    double working_bytes; /* alive only while it runs */
+    double weights[2];     /* elements, by scale: dense and experts' */
+    double replicated;     /* dense elements whose gradients each tensor rank has only a part of */
+    double fp8_weights;    /* elements that also have FP8 copies */
+    double saved[2];       /* bytes kept from forward to backward, by scale */
+    double working_bytes;  /* alive only while it runs */
+    guint last_input_made; /* forward actions that its last GEMM's input takes; 0 if later results
+                              are kept too */
     double speed;
     gboolean is_root; /* an end of the model, which FSDP keeps gathered between passes */
 } RyBlock;

@@ -17,7 +17,8 @@ static Costs costs_of(const RyBlock *block, RyLinear linear)
     const RyModel *model = block->model;
     gboolean grouped = linear.kind == RY_LINEAR_GROUPED;
     Costs costs = {.fp8 = model->precision == RY_FP8 && !linear.never_fp8,
-                   .kernels = grouped ? linear.experts : 1};
+                   .kernels = 1 + (linear.experts - 1) *
+                                      ry_number(model->settings, RY_SOFTWARE_EXPERT_LAUNCH)};
     RyPrecision precision = model->precision == RY_FP8 && !costs.fp8 ? RY_BF16 : model->precision;
     double rows = linear.rows + (grouped ? RAGGED_ROWS : 0);
     double speed = grouped && linear.experts > 1
@@ -44,11 +45,8 @@ static Costs costs_of(const RyBlock *block, RyLinear linear)
 static void gemm_with(const RyBlock *block, RyScript *script, double gemm_s, RyMessage message)
 {
     const RyPlan *plan = block->plan;
-    double beside_s = 0;
-    if (plan->tp_overlap && plan->sequence_parallel) {
-        gemm_s /= ry_number(block->model->settings, RY_SOFTWARE_PIECED_GEMM_SPEED);
-        beside_s = gemm_s * (plan->tp - 1) / plan->tp;
-    }
+    double beside_s =
+        plan->tp_overlap && plan->sequence_parallel ? gemm_s * (plan->tp - 1) / plan->tp : 0;
     double launches = plan->tp > 1 ? 2 : 1;
     if (message.operation != RY_ALL_GATHER)
         ry_block_kernels(block, script, gemm_s - beside_s, launches);
@@ -152,5 +150,6 @@ void ry_linear_mlp(RyBlock *block, RyLinear first, RyLinearKind second)
     ry_block_elementwise(block, elements, branches + 1, 2 * branches + 1);
     ry_block_save(block, branches * elements * block->model->value_bytes);
     ry_block_discard_output(block, elements, branches + 1);
+    block->last_input_made = second == RY_LINEAR_ROW ? block->forward.actions->len : 0;
     ry_linear(block, (RyLinear){second, first.rows, width, first.inputs, .experts = first.experts});
 }

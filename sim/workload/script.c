@@ -84,11 +84,11 @@ void ry_script_sync(RyScript *script, double seconds)
         ry_script_compute(script, RY_TIME_HOST, 0, seconds);
 }
 
-void ry_script_replay(RyScript *script, const RyScript *forward)
+void ry_script_replay(RyScript *script, const RyScript *forward, guint count)
 {
     guint32 offset = *script->tickets;
     *script->tickets += *forward->tickets;
-    for (guint i = 0; i < forward->actions->len; i++) {
+    for (guint i = 0; i < count; i++) {
         RyAction action = *ry_script_action(forward, i);
         action.ticket += offset;
         if (action.kind == RY_DO_COMPUTE && action.account == RY_TIME_COMPUTE)

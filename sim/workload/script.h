@@ -69,5 +69,6 @@ void ry_script_call(RyScript *script, const RyPlan *plan, RySlot slot, RyOperati
 /* The host waits for the GPU, which then waits `seconds` for the host. */
 void ry_script_sync(RyScript *script, double seconds);
 
-/* Adds a forward script again, with fresh tickets and no marks, charged to recomputation. */
-void ry_script_replay(RyScript *script, const RyScript *forward);
+/* Adds the first `count` actions of a forward script again, with fresh tickets and no marks,
+ * charged to recomputation. */
+void ry_script_replay(RyScript *script, const RyScript *forward, guint count);

@@ -114,7 +114,7 @@ static void post_gathers(RySync *sync, guint count, RyScript *script)
     }
 }
 
-/* Waits for the buckets that are due by this mark, and keeps one more under way. */
+/* Waits for the buckets that are due by this mark, and keeps the next of each kind under way. */
 static void await_gathers(RySync *sync, guint chunk, guint mark, RyScript *script)
 {
     while (sync->gathers_awaited < sync->gathers->len) {
@@ -123,7 +123,10 @@ static void await_gathers(RySync *sync, guint chunk, guint mark, RyScript *scrip
             break;
         post_gathers(sync, ++sync->gathers_awaited, script);
         ry_script_wait(script, bucket->ticket);
-        post_gathers(sync, sync->gathers_awaited + 1, script);
+        guint next = sync->gathers_awaited;
+        while (next < sync->gathers->len && bucket_at(sync->gathers, next)->scale != bucket->scale)
+            next++;
+        post_gathers(sync, (next < sync->gathers->len ? next : sync->gathers_awaited) + 1, script);
     }
 }
 

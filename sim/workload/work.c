@@ -59,7 +59,7 @@ static RyBlock *head_block(Builder *builder, gboolean borrows_weights)
 
 static gboolean ends_share_a_rank(const RyPlan *plan)
 {
-    return plan->pp == 1 || plan->schedule->shape == RY_SHAPE_V;
+    return plan->pp == 1 || plan->schedule->shape != RY_SHAPE_LOOP;
 }
 
 static void fill_chunk(Builder *builder, RyRankWork *rank, RyChunkWork *chunk, guint first_layer)
@@ -133,8 +133,9 @@ static double timed(const RyWork *work, guint rank, RySetting own_setting, RySet
     return stage ? ry_element_number(stage, own_setting) : ry_number(settings, shared);
 }
 
-/* Gradients are taken to appear evenly through the backward pass, about a bucket at a time. */
-static RyBlock *timed_block(RyWork *work, guint rank)
+/* Gradients are taken to appear evenly through the backward pass, so a chunk is `count` alike
+ * blocks of about a bucket each. */
+static RyBlock *timed_block(RyWork *work, guint rank, guint *count)
 {
     const RyScenario *settings = work->model.settings;
     RyBlock *block = ry_block_new(&work->model, &work->plan);
@@ -148,16 +149,15 @@ static RyBlock *timed_block(RyWork *work, guint rank)
         timed(work, rank, RY_STAGE_BACKWARD, RY_STAGES_BACKWARD) / (chunks * pieces);
     double weight_s =
         timed(work, rank, RY_STAGE_WEIGHT_BACKWARD, RY_STAGES_WEIGHT_BACKWARD) / (chunks * pieces);
-    for (guint piece = 0; piece < pieces; piece++) {
-        ry_block_weights(block, elements / pieces, FALSE);
-        ry_block_next(block);
-        ry_script_compute(&block->forward, RY_TIME_COMPUTE, forward_s, 0);
-        ry_script_compute(&block->backward, RY_TIME_COMPUTE, backward_s - weight_s, 0);
-        block->backward.deferrable = TRUE;
-        ry_script_compute(&block->backward, RY_TIME_COMPUTE, weight_s, 0);
-        block->backward.deferrable = FALSE;
-    }
-    ry_block_save(block, ry_number(settings, RY_STAGES_ACTIVATION));
+    *count = pieces;
+    ry_block_weights(block, elements / pieces, FALSE);
+    ry_block_next(block);
+    ry_script_compute(&block->forward, RY_TIME_COMPUTE, forward_s, 0);
+    ry_script_compute(&block->backward, RY_TIME_COMPUTE, backward_s - weight_s, 0);
+    block->backward.deferrable = TRUE;
+    ry_script_compute(&block->backward, RY_TIME_COMPUTE, weight_s, 0);
+    block->backward.deferrable = FALSE;
+    ry_block_save(block, ry_number(settings, RY_STAGES_ACTIVATION) / pieces);
     return block;
 }
 
@@ -165,9 +165,10 @@ static void cut_timed(RyWork *work)
 {
     for (guint r = 0; r < work->plan.pp; r++) {
         RyRankWork *rank = &work->ranks[r];
-        RyBlock *block = own(work, timed_block(work, r));
-        for (guint c = 0; c < work->chunk_count; c++)
-            add_block(rank, &rank->chunks[c], block);
+        guint pieces = 0;
+        RyBlock *block = own(work, timed_block(work, r, &pieces));
+        for (guint i = 0; i < work->chunk_count * pieces; i++)
+            add_block(rank, &rank->chunks[i / pieces], block);
         rank->optimizer_s = timed(work, r, RY_STAGE_OPTIMIZER, RY_STAGES_OPTIMIZER);
     }
     work->send_bytes = ry_number(work->model.settings, RY_STAGES_ACTIVATION);

@@ -1,1 +1,1 @@
-programs = []
+programs = ['calibration', 'kernels', 'published']

@@ -1,1 +1,1 @@
-programs = []
+programs = ['nccl_tests', 'tables']

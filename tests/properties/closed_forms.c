@@ -52,7 +52,7 @@ static double table_elements(const Draw *d)
 
 static gboolean has_two_tables(const Draw *d)
 {
-    return !d->tied || (d->pp > 1 && d->schedule != ZB_V);
+    return !d->tied || (d->pp > 1 && d->schedule != ZB_V && d->schedule != DUALPIPE);
 }
 
 static double stage_crossings(const Draw *d)

@@ -24,7 +24,7 @@ static const RyConstant CONSTANTS[] = {
     {RY_GPU_COLLECTIVE_LATENCY, BLACKWELL, {0.5, 3, 1, 0.5}},
     {RY_SOFTWARE_NIC_EFFICIENCY, "megatron-core", {0.8, 0.99, 0.96, 0.1}},
     {RY_SOFTWARE_RING_EFFICIENCY, "megatron-core", {0.6, 1, 0.9, 0.2}},
-    {RY_SOFTWARE_TREE_EFFICIENCY, "megatron-core", {0.4, 0.99, 0.8, 0.3}},
+    {RY_SOFTWARE_TREE_EFFICIENCY, "megatron-core", {0.6, 0.99, 0.8, 0.3}},
     {RY_SOFTWARE_EXCHANGE_EFFICIENCY, "megatron-core", {0.6, 1, 0.95, 0.2}},
     {RY_SOFTWARE_NETWORK_LATENCY, "megatron-core", {0.5, 4, 1, 0.5}},
     {RY_SOFTWARE_CHUNK_LATENCY, "megatron-core", {0.1e-6, 50e-6, 4e-6, 1}},

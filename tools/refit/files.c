@@ -6,7 +6,7 @@
 #include "scenario/emit.h"
 #include "scenario/xml.h"
 
-enum { ROUNDS = 1 };
+enum { ROUNDS = 2 };
 
 #define NOISE 0.04
 
@@ -67,8 +67,7 @@ void ry_refit_store(RyRefit *refit, const RyConstant *constant, double value)
     g_autofree char *owner = first_owner(constant);
     RyScenario *file = ry_refit_file(refit, spec->element, owner);
     RyText text = ry_units_show(spec->unit, value);
-    ry_scenario_assign(file, ry_scenario_element(file, spec->element, 0), constant->setting,
-                       text.text, NULL, NULL);
+    ry_constant_store(file, constant->setting, value);
     const RyUnknown *unknown = &constant->unknown;
     printf("  %-14s %-28s %9s%s\n", owner, spec->attribute, text.text,
            value < 1.01 * unknown->least || value > 0.995 * unknown->most ? "  at its bound" : "");
@@ -119,17 +118,21 @@ RyFit *ry_refit_fit(RyRefit *refit, RyEvidence *evidence, const RyConstant *cons
     for (guint m = 0; m < evidence->measurements->len; m++) {
         const RyMeasurement *measurement = ry_evidence_at(evidence, m);
         const RyScenario *settings = measurement->setup->jobs->settings;
-        ry_refit_apply(refit, measurement->scenario, ry_text(settings, RY_NODE_GPU),
-                       ry_text(settings, RY_SOFTWARE_PROFILE));
+        const char *gpu = ry_text(settings, RY_NODE_GPU);
+        const char *profile = ry_text(settings, RY_SOFTWARE_PROFILE);
+        ry_refit_apply(refit, measurement->scenario, gpu, profile);
+        ry_refit_apply(refit, measurement->setup->settings->pdata[0], gpu, profile);
     }
     g_autofree double *start = g_new0(double, count);
     for (guint c = 0; c < count; c++)
-        start[c] = ry_refit_value(refit, &constants[c]);
+        start[c] =
+            constants[c].owners ? ry_refit_value(refit, &constants[c]) : constants[c].unknown.prior;
     RyProblem problem = ry_evidence_problem(evidence, constants, count, independent, NOISE);
     g_autoptr(RyFit) fit = ry_fit_new(&problem, start, &refit->workers, error);
     if (!fit || !ry_fit_improve(fit, ROUNDS, error))
         return NULL;
     for (guint c = 0; c < count; c++)
-        ry_refit_store(refit, &constants[c], fit->values[c]);
+        if (constants[c].owners)
+            ry_refit_store(refit, &constants[c], fit->values[c]);
     return g_steal_pointer(&fit);
 }

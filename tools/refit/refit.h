@@ -27,7 +27,8 @@ gboolean ry_refit_write(const RyRefit *refit, GError **error);
 RySheet *ry_refit_sheet(const char *name, GError **error);
 double ry_refit_number(const RySheet *sheet, const RySheetRow *row, const char *heading);
 
-/* Fits the constants from their present values, prints and stores them. */
+/* Fits the constants from their present values, prints and stores them. One without owners starts
+ * from its prior, and is the caller's to store. */
 RyFit *ry_refit_fit(RyRefit *refit, RyEvidence *evidence, const RyConstant *constants, guint count,
                     double independent, GError **error);
 

@@ -1,9 +1,11 @@
 /* What kernels and collectives leave unexplained, from runs.csv; and the error on each family when
  * it is left out of the fit, which gives the profiles their expected range. */
+#include <math.h>
 #include <stdio.h>
 
 #include "base/input.h"
 #include "refit.h"
+#include "scenario/bundle.h"
 #include "study/confidence.h"
 #include "study/errors.h"
 
@@ -18,9 +20,7 @@
 /* Least, most, prior and spread. A bound is what the mechanism allows: no speed is above that of
  * the benchmarked kernel, and no kernel moves fewer bytes than it must. */
 static const RyConstant CONSTANTS[] = {
-    {RY_GPU_SUSTAINED_CLOCK, "a100-80gb-sxm", {0.6, 1, 0.95, 0.1}},
-    {RY_GPU_SUSTAINED_CLOCK, "h100-sxm", {0.6, 1, 0.9, 0.1}},
-    {RY_GPU_SUSTAINED_CLOCK, "b200-sxm gb200", {0.6, 1, 0.85, 0.15}},
+    {RY_GPU_SUSTAINED_CLOCK, NULL, {0.2e-12, 0.8e-12, 0.45e-12, 0.3}}, /* see sustained_clock */
     {RY_SOFTWARE_GPU_SPREAD, EVERY_STACK, {0.002, 0.03, 0.01, 0.5}},
     {RY_SOFTWARE_COLLECTIVE_SMS, EVERY_STACK, {4, 32, 16, 0.5}},
     {RY_SOFTWARE_STEP_TIME, EVERY_STACK, {1e-3, 0.1, 0.02, 1}},
@@ -29,19 +29,45 @@ static const RyConstant CONSTANTS[] = {
     {RY_SOFTWARE_ATTENTION_BACKWARD_SPEED, CORE, {0.6, 1, 0.85, 0.15}},
     {RY_SOFTWARE_MEMORY_EFFICIENCY, CORE, {0.3, 0.92, 0.7, 0.3}},
     {RY_SOFTWARE_LAUNCH_TIME, CORE, {5e-6, 150e-6, 40e-6, 0.7}},
+    {RY_SOFTWARE_EXPERT_LAUNCH, CORE, {0.05, 1, 0.3, 0.7}},
     {RY_SOFTWARE_ROUTING_TIME, CORE, {50e-6, 3e-3, 400e-6, 1}},
     {RY_SOFTWARE_CAST_PASSES, CORE, {1, 6, 2, 0.6}},
     {RY_SOFTWARE_PERMUTE_PASSES, CORE, {1, 5, 1.5, 0.6}},
-    {RY_SOFTWARE_GROUPED_GEMM_SPEED, CORE, {0.6, 1, 0.9, 0.15}},
-    {RY_SOFTWARE_PIECED_GEMM_SPEED, CORE, {0.6, 1, 0.9, 0.15}},
     {RY_SOFTWARE_MEMORY_EFFICIENCY, OLD, {0.3, 0.92, 0.7, 0.3}},
     {RY_SOFTWARE_SOFTMAX_PASSES, OLD, {1, 4, 1.3, 0.4}},
-    {RY_SOFTWARE_NIC_EFFICIENCY, OLD, {0.25, 0.97, 0.7, 0.5}},
+    {RY_SOFTWARE_COLLECTIVE_SPEED, OLD, {0.25, 1, 0.7, 0.5}},
     {RY_SOFTWARE_MEMORY_EFFICIENCY, FSDP, {0.3, 0.92, 0.6, 0.3}},
     {RY_SOFTWARE_ATTENTION_SPEED, FSDP, {0.3, 1, 0.6, 0.4}},
 };
 
 static const char *const PROFILES[] = {CORE, OLD, FSDP};
+
+/* A GPU holds its benchmark speed only as far as its power budget allows, and dynamic power grows
+ * as the cube of the clock. So one law serves all GPUs: `halving` is the budget, in joules for each
+ * FLOP at benchmark speed, at which a long run has half that speed. */
+static double sustained_clock(double halving, const RyScenario *gpu)
+{
+    double budget = ry_number(gpu, RY_GPU_POWER) /
+                    (ry_number(gpu, RY_GPU_BF16) * ry_number(gpu, RY_GPU_GEMM_EFFICIENCY));
+    return 1 / (1 + pow(halving / budget, 3));
+}
+
+static double derive(const RyConstant *constant, double value, const RyScenario *settings)
+{
+    return constant->setting == RY_GPU_SUSTAINED_CLOCK ? sustained_clock(value, settings) : value;
+}
+
+static void store_clocks(RyRefit *refit, double halving)
+{
+    printf("  a long run has half speed at %.3f pJ for each FLOP\n", halving * 1e12);
+    g_auto(GStrv) gpus = ry_bundle_names(RY_BUNDLE_GPUS);
+    for (char **name = gpus; *name; name++) {
+        g_autoptr(RyScenario) gpu = ry_scenario_new();
+        ry_refit_apply(refit, gpu, *name, "ideal");
+        ry_refit_store(refit, &(RyConstant){RY_GPU_SUSTAINED_CLOCK, *name, {0, 2, 1, 1}},
+                       sustained_clock(halving, gpu));
+    }
+}
 
 /* Each run, as predicted by a fit that never saw its family. */
 static double *predict_unseen(const RyEvidence *evidence, const RyFit *fit, const RyErrors *errors,
@@ -118,10 +144,12 @@ gboolean ry_refit_runs(RyRefit *refit, GError **error)
         !ry_evidence_add_steps(evidence, cases, base, NULL, error))
         return FALSE;
     g_assert(evidence->measurements->len == cases->cases->len);
+    evidence->derive = derive;
     g_autoptr(RyFit) fit =
         ry_refit_fit(refit, evidence, CONSTANTS, G_N_ELEMENTS(CONSTANTS), INDEPENDENT, error);
     if (!fit)
         return FALSE;
+    store_clocks(refit, fit->values[0]);
     g_auto(RyErrors) fitted = ry_errors_of_cases(cases, RY_STEP_TIME, fit->predicted);
     g_autofree double *unseen = predict_unseen(evidence, fit, &fitted, error);
     if (!unseen)

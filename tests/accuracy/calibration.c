@@ -1,0 +1,135 @@
+/* Calibration must recover a site whose true constants are known, and say how sure a prediction is.
+ */
+#include "study/calibration.h"
+#include "report/bench_report.h"
+#include "scenario/emit.h"
+#include "study/confidence.h"
+#include "support/support.h"
+
+#define JOB "workload=llama3-8b model.layers=4 training.global-batch=32 "
+
+/* time = cost + 1 / speed at the first measurement, and cost + 2 / speed at the second. */
+static double predict_line(guint measurement, const double *values, G_GNUC_UNUSED gpointer data,
+                           G_GNUC_UNUSED GError **error)
+{
+    return values[0] + (measurement + 1) / values[1];
+}
+
+TEST(a_fit_finds_the_truth_and_keeps_to_its_bounds)
+{
+    /* Cost 3 and speed 0.5 give 5 and 7. The third unknown is in no prediction. */
+    RyUnknown unknowns[] = {{0.1, 10, 1, 3}, {0.1, 10, 1, 3}, {0.1, 10, 2, 3}};
+    const double measured[] = {5, 7};
+    const double weights[] = {1, 1};
+    const double start[] = {1, 1, 1};
+    RyProblem problem = {3, 2, unknowns, measured, weights, 1e-3, predict_line, NULL, NULL};
+    g_autoptr(RyFit) fit = ry_fit_new(&problem, start, NULL, NULL);
+    assert_true(ry_fit_improve(fit, 10, NULL));
+    assert_close(fit->values[0], 3, 0.01);
+    assert_close(fit->values[1], 0.5, 0.01);
+    assert_close(fit->values[2], 2, 0.01);
+    g_autofree double *uncertainties = ry_fit_uncertainties(fit);
+    assert_between(uncertainties[0], 0, 0.01);
+    assert_near(uncertainties[2], 1);
+
+    unknowns[0].most = 2;
+    g_autoptr(RyFit) bounded = ry_fit_new(&problem, start, NULL, NULL);
+    assert_true(ry_fit_improve(bounded, 10, NULL));
+    assert_between(bounded->values[0], 1.9, 2);
+}
+
+static const RyAdjustment *adjustment_of(const RyCalibration *calibration, RySetting setting)
+{
+    const RyAdjustment *adjustment = &g_array_index(calibration->adjustments, RyAdjustment, 0);
+    while (adjustment->setting != setting)
+        adjustment++;
+    return adjustment;
+}
+
+static const char *save_profile(const RyCalibration *calibration)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    ry_emit_xml(calibration->profile, RY_ELEMENT_SOFTWARE, RY_FROM_DEFAULT, NULL, text);
+    return scratch_file("site.xml", text->str);
+}
+
+TEST(two_steps_teach_a_slow_site)
+{
+    static const char SITE[] = "software.compute-speed=70%";
+    static const char *const MEASURED[] = {"plan.gpus=8", "plan.gpus=8 plan.tp=2"};
+    g_autoptr(RyCalibration) calibration = ry_calibration_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(MEASURED); i++) {
+        RyMeasurement step = {.scenario = scenario_of(JOB "%s", MEASURED[i]),
+                              .measured_s = step_of(JOB "%s %s", MEASURED[i], SITE)};
+        assert_true(ry_evidence_add(calibration->evidence, step, "steps", "test", NULL));
+    }
+    assert_true(ry_calibration_fit(calibration, NULL, NULL));
+    assert_between(calibration->before.mean, 0.2, 0.3);
+    assert_between(calibration->after.mean, 0, 0.01);
+    assert_true(adjustment_of(calibration, RY_SOFTWARE_COMPUTE_SPEED)->is_determined);
+    const RyAdjustment *fabric = adjustment_of(calibration, RY_SOFTWARE_NIC_EFFICIENCY);
+    assert_false(fabric->is_determined);
+    assert_close(fabric->after, fabric->before, 0.01);
+    assert_close(
+        step_of(JOB "plan.gpus=16 plan.pp=2 software.profile=%s", save_profile(calibration)),
+        step_of(JOB "plan.gpus=16 plan.pp=2 %s", SITE), 0.03);
+}
+
+TEST(a_log_shows_a_fabric_at_half_its_rate)
+{
+    g_autoptr(RyScenario) site = scenario_of("plan.gpus=32 node.nic-bandwidth=100Gbps");
+    g_autoptr(RyBench) bench = ry_bench_new(
+        site, (RyBenchRequest){.operation = RY_REDUCE_SCATTER, .kind = RY_SLOT_WORLD}, NULL);
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(RyBenchRow));
+    g_array_set_size(rows, 4);
+    for (guint i = 0; i < rows->len; i++)
+        assert_true(ry_bench_measure(bench, (double)(1ULL << (24 + 3 * i)),
+                                     &g_array_index(rows, RyBenchRow, i), NULL));
+    g_autoptr(GString) log = g_string_new(NULL);
+    ry_bench_text(bench, rows, log);
+
+    g_autoptr(GArray) tables = ry_nccl_tests_parse("log", log->str, RY_OPERATIONS, 0, NULL);
+    g_autoptr(RyScenario) believed = scenario_of("node.nic-bandwidth=200Gbps");
+    g_autoptr(RyCalibration) calibration = ry_calibration_new();
+    assert_true(ry_calibration_add_test(calibration, "log", &g_array_index(tables, RyNcclTable, 0),
+                                        believed, NULL));
+    assert_true(ry_calibration_fit(calibration, NULL, NULL));
+    const RyFabricCheck *check = &g_array_index(calibration->checks, RyFabricCheck, 0);
+    assert_close(check->measured_busbw / check->expected_busbw, 0.5, 0.03);
+    const RyAdjustment *fabric = adjustment_of(calibration, RY_SOFTWARE_NIC_EFFICIENCY);
+    assert_close(fabric->after, fabric->before / 2, 0.04);
+    assert_false(adjustment_of(calibration, RY_SOFTWARE_COMPUTE_SPEED)->is_determined);
+}
+
+TEST(a_job_unlike_any_measured_run_gets_a_note)
+{
+    g_autoptr(RyRun) usual = run_of(JOB "plan.gpus=16 plan.tp=2");
+    assert_true(ry_confidence_is_known(usual->jobs->job));
+    assert_null(finding_of(usual, "outside-validation"));
+    g_autoptr(RyRun) unusual = run_of(JOB "plan.gpus=16 plan.tp=16 node.gpu=mi300x");
+    assert_contains(finding_of(unusual, "outside-validation")->message,
+                    "gpu=mi300x or tensor-parallelism-across-domains");
+    g_autoptr(RyRun) on_paper = run_of(JOB IDEAL "plan.gpus=16");
+    assert_false(ry_confidence_is_known(on_paper->jobs->job));
+}
+
+TEST(the_range_leaves_a_tenth_of_the_weight_on_each_side)
+{
+    g_autoptr(RyScenario) profile = ry_scenario_new();
+    ry_confidence_set_range(profile, (double[]){2, 0.5, 0.905, 1.195, 1},
+                            (double[]){1, 1, 4, 4, 10}, 5);
+    assert_near(ry_number(profile, RY_SOFTWARE_RANGE_LOW), 0.9);
+    assert_near(ry_number(profile, RY_SOFTWARE_RANGE_HIGH), 1.2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_fit_finds_the_truth_and_keeps_to_its_bounds),
+        cmocka_unit_test(two_steps_teach_a_slow_site),
+        cmocka_unit_test(a_log_shows_a_fabric_at_half_its_rate),
+        cmocka_unit_test(a_job_unlike_any_measured_run_gets_a_note),
+        cmocka_unit_test(the_range_leaves_a_tenth_of_the_weight_on_each_side),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
