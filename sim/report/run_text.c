@@ -7,17 +7,17 @@
 #include "study/confidence.h"
 #include "study/findings.h"
 
-enum { BAR_CELLS = 40, LABEL_WIDTH = 10 };
+enum { BAR_CELLS = 40 };
 
 /* A share of the step below which a line is not worth its room. */
 #define VISIBLE 5e-4
 
-static void append_labelled(GString *out, const RyTerminal *terminal, const char *label,
-                            const char *text)
+void ry_run_text_labelled(GString *out, const RyTerminal *terminal, const char *label,
+                          const char *text)
 {
     ry_text_ink(out, terminal, RY_BOLD, label);
-    g_string_append_printf(out, "%*s", LABEL_WIDTH - (int)strlen(label), "");
-    ry_text_wrap(out, terminal, LABEL_WIDTH, LABEL_WIDTH, text);
+    g_string_append_printf(out, "%*s", RY_LABEL_WIDTH - (int)strlen(label), "");
+    ry_text_wrap(out, terminal, RY_LABEL_WIDTH, RY_LABEL_WIDTH, text);
 }
 
 static void append_plan(const RyJob *job, GString *text)
@@ -73,13 +73,13 @@ void ry_run_text_title(const RyJob *job, const RyTerminal *terminal, GString *ou
                            RY_COUNT_TEXT(job->plan.gpus), ry_text(settings, RY_NODE_GPU),
                            ry_text(settings, RY_TOPOLOGY_NAME),
                            ry_text(settings, RY_SOFTWARE_PROFILE));
-    append_labelled(out, terminal, "Job", text->str);
+    ry_run_text_labelled(out, terminal, "Job", text->str);
     append_plan(job, g_string_truncate(text, 0));
-    append_labelled(out, terminal, "Plan", text->str);
+    ry_run_text_labelled(out, terminal, "Plan", text->str);
 }
 
-static void append_summary(const RyRun *run, const RyJobResult *result, const RyTerminal *terminal,
-                           GString *out)
+void ry_run_text_summary(const RyRun *run, const RyJobResult *result, const RyTerminal *terminal,
+                         GString *out)
 {
     const RyJob *job = result->job;
     g_autoptr(GString) text = g_string_new(RY_TIME_TEXT(result->step_s));
@@ -93,7 +93,7 @@ static void append_summary(const RyRun *run, const RyJobResult *result, const Ry
         g_string_append_printf(text, ", %.0f TFLOP/s per GPU, MFU %s",
                                ry_result_flops_per_gpu(result) / 1e12,
                                RY_PERCENT_TEXT(ry_result_mfu(result)));
-    append_labelled(g_string_append_c(out, '\n'), terminal, "Step", text->str);
+    ry_run_text_labelled(g_string_append_c(out, '\n'), terminal, "Step", text->str);
 
     if (ry_confidence_is_known(job)) {
         g_string_printf(
@@ -101,19 +101,19 @@ static void append_summary(const RyRun *run, const RyJobResult *result, const Ry
             RY_TIME_TEXT(result->step_s * ry_number(job->settings, RY_SOFTWARE_RANGE_LOW)),
             RY_TIME_TEXT(result->step_s * ry_number(job->settings, RY_SOFTWARE_RANGE_HIGH)),
             100 * RY_CONFIDENCE);
-        append_labelled(out, terminal, "Expect", text->str);
+        ry_run_text_labelled(out, terminal, "Expect", text->str);
     }
     const RyTrials *trials = &run->trials;
     if (trials->count > 0 && result == run->jobs) {
         g_string_printf(text, "over %u seeds: mean %s +/- %s (95%% confidence), P50 %s, P99 %s",
                         trials->count, RY_TIME_TEXT(trials->mean_s), RY_TIME_TEXT(trials->margin_s),
                         RY_TIME_TEXT(trials->p50_s), RY_TIME_TEXT(trials->p99_s));
-        append_labelled(out, terminal, "Trials", text->str);
+        ry_run_text_labelled(out, terminal, "Trials", text->str);
     }
     g_string_printf(text, "%s of the step, %s of the busy time",
                     RY_PERCENT_TEXT(ry_result_bubble_of_step(result)),
                     RY_PERCENT_TEXT(ry_result_bubble_of_busy(result)));
-    append_labelled(out, terminal, "Bubble", text->str);
+    ry_run_text_labelled(out, terminal, "Bubble", text->str);
     if (job->model.is_timed)
         return;
     const RyMemory *memory = &result->stages[result->fullest_stage].memory;
@@ -125,7 +125,7 @@ static void append_summary(const RyRun *run, const RyJobResult *result, const Ry
                     memory->weights / RY_GIB, memory->gradients / RY_GIB,
                     memory->optimizer / RY_GIB, memory->activations / RY_GIB,
                     memory->other / RY_GIB);
-    append_labelled(out, terminal, "Memory", text->str);
+    ry_run_text_labelled(out, terminal, "Memory", text->str);
 }
 
 static void append_breakdown(const RyJobResult *result, const RyTerminal *terminal, GString *out)
@@ -207,7 +207,7 @@ static void append_hottest(const RyRun *run, const RyTerminal *terminal, GString
                                    job ? " " : "", ry_account_name(user->dimension),
                                    100 * user->share);
     }
-    append_labelled(out, terminal, "Hottest", text->str);
+    ry_run_text_labelled(out, terminal, "Hottest", text->str);
 }
 
 static void append_critical_path(const RyJobResult *result, const RyTerminal *terminal,
@@ -229,7 +229,7 @@ static void append_critical_path(const RyJobResult *result, const RyTerminal *te
     }
     if (path->links->len > 0)
         g_string_append_printf(text, " and link %s", g_array_index(path->links, RyCulprit, 0).link);
-    append_labelled(out, terminal, "Critical", text->str);
+    ry_run_text_labelled(out, terminal, "Critical", text->str);
 }
 
 void ry_run_text_findings(const GArray *findings, const RyTerminal *terminal, GString *out)
@@ -249,12 +249,12 @@ void ry_run_text(const RyRun *run, const RyTerminal *terminal, GString *out)
 {
     const char *title = ry_text(run->setup->jobs->settings, RY_SCENARIO_NAME);
     if (title)
-        append_labelled(out, terminal, "Scenario", title);
+        ry_run_text_labelled(out, terminal, "Scenario", title);
     for (guint j = 0; j < run->setup->job_count; j++) {
         const RyJobResult *result = &run->jobs[j];
         g_string_append(out, j > 0 ? "\n" : "");
         ry_run_text_title(result->job, terminal, out);
-        append_summary(run, result, terminal, out);
+        ry_run_text_summary(run, result, terminal, out);
         append_breakdown(result, terminal, out);
         ry_timeline_text(run, j, terminal, out);
         append_traffic(run, result, terminal, out);

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "commands.h"
+#include "report/review/what_if_report.h"
 #include "report/run_json.h"
 #include "report/run_text.h"
 #include "report/trace.h"
@@ -27,12 +28,32 @@ static gboolean write_trace(const RyRun *run, const char *path, GError **error)
     return ry_trace_write(run, trace, error) && ry_output_write(path, trace, error);
 }
 
+static gboolean report(RyCli *cli, const RyRun *run, gboolean what_if, GError **error)
+{
+    g_autoptr(GPtrArray) gains = what_if ? ry_what_if_run(run, &cli->workers) : NULL;
+    g_autoptr(JsonObject) document =
+        cli->html || cli->format != RY_FORMAT_TEXT ? ry_run_json(run) : NULL;
+    if (document && gains)
+        ry_what_if_json(document, gains);
+    if (cli->format != RY_FORMAT_TEXT) {
+        ry_cli_print(cli, document, gains ? "what_if" : run->setup->job_count > 1 ? "jobs" : NULL);
+    } else {
+        ry_run_text(run, &cli->terminal, cli->out);
+        if (gains)
+            ry_what_if_text(run, gains, &cli->terminal, cli->out);
+    }
+    return !cli->html || ry_cli_write_html(cli, document, run, error);
+}
+
 static gboolean run_command(RyCli *cli, GError **error)
 {
     g_autofree char *trace = NULL;
     g_autofree char *form = NULL;
     g_autofree char *trials_text = NULL;
+    gboolean what_if = FALSE;
     const GOptionEntry entries[] = {
+        {"what-if", 0, 0, G_OPTION_ARG_NONE, &what_if,
+         "Improve each resource in turn, and rank the gains", NULL},
         {"trace", 0, 0, G_OPTION_ARG_FILENAME, &trace, "Write a trace for Perfetto", "FILE"},
         {"emit", 0, 0, G_OPTION_ARG_FILENAME, &form,
          "Print the resolved scenario instead of running it", "xml"},
@@ -47,26 +68,18 @@ static gboolean run_command(RyCli *cli, GError **error)
     g_autoptr(RyScenario) scenario = ry_cli_scenario(cli, cli->words[0], error);
     if (!scenario)
         return FALSE;
-    if (form && (trace || trials))
+    if (form && (trace || trials || what_if || cli->html))
         return ry_refuse(error, "--emit prints the scenario instead of running it, so it cannot go "
-                                "with --trace or --trials");
+                                "with --trace, --trials, --what-if or --html");
     if (form)
         return emit(cli, scenario, form, error);
 
     RyRunOptions options = {cli->format == RY_FORMAT_TEXT ? RY_DETAIL_TIMELINE : RY_DETAIL_RESULTS,
                             cli->workers.progress};
-    options.detail = trace ? RY_DETAIL_TRACE : options.detail;
+    options.detail = trace || cli->html ? RY_DETAIL_TRACE : options.detail;
     g_autoptr(RyRun) run = ry_run_new(scenario, &options, error);
-    if (!run || (trials && !ry_trials_run(run, scenario, trials, &cli->workers, error)) ||
-        (trace && !write_trace(run, trace, error)))
-        return FALSE;
-    if (cli->format == RY_FORMAT_TEXT) {
-        ry_run_text(run, &cli->terminal, cli->out);
-    } else {
-        g_autoptr(JsonObject) document = ry_run_json(run);
-        ry_cli_print(cli, document, run->setup->job_count > 1 ? "jobs" : NULL);
-    }
-    return TRUE;
+    return run && (!trials || ry_trials_run(run, scenario, trials, &cli->workers, error)) &&
+           report(cli, run, what_if, error) && (!trace || write_trace(run, trace, error));
 }
 
 const RyCommand RY_COMMAND_RUN = {
@@ -75,6 +88,7 @@ const RyCommand RY_COMMAND_RUN = {
     "Simulate one training step, and show where its time goes",
     "  railyard run --workload llama3-70b --gpus 1024 --tp 8 --pp 4\n"
     "  railyard run --workload mixtral-8x7b --gpus 64 --pp 4 --ep 8 --set moe.skew=1.5\n"
+    "  railyard run --workload llama3-8b --gpus 16 --tp 2 --pp 2 --what-if\n"
     "  railyard run scenarios/moe-cross-tier.xml --format json --trace step.json\n",
-    RY_TAKES_SETTINGS | RY_TAKES_FORMAT,
+    RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML,
     run_command};

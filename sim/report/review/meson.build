@@ -1,1 +1,8 @@
-sources += files()
+sources += files(
+  'check_json.c',
+  'check_text.c',
+  'comparison.c',
+  'comparison_text.c',
+  'verdict.c',
+  'what_if_report.c',
+)

@@ -1,1 +1,7 @@
-sources += files()
+sources += files(
+  'answers.c',
+  'exchanges.c',
+  'floor.c',
+  'request.c',
+  'what_if.c',
+)

@@ -1,0 +1,8 @@
+/* A plan review as JSON: a run, with a `review` in it and in each of its jobs. docs/review.md
+ * describes every key. */
+#pragma once
+
+#include "report/json.h"
+#include "study/run.h"
+
+JsonObject *ry_check_json(const RyRun *run);
