@@ -72,6 +72,18 @@ static void default_fabric(RyScenario *scenario)
         ry_element_default(element, RY_CABLE_BANDWIDTH, nic);
 }
 
+/* Illustrative prices are never added to the user's, which may include them or be in another
+ * currency. */
+static void default_prices(RyScenario *scenario)
+{
+    gboolean has_own = FALSE;
+    for (RySetting s = RY_PRICES_GPU_HOUR; s <= RY_PRICES_KWH; s++)
+        has_own |= ry_is_given(scenario, s);
+    for (RySetting s = RY_PRICES_GPU_HOUR; has_own && s <= RY_PRICES_KWH; s++)
+        ry_element_default(ry_scenario_element(scenario, RY_ELEMENT_PRICES, 0), s, 0);
+    fill_from_table(scenario, RY_ELEMENT_PRICES);
+}
+
 gboolean ry_defaults_cluster(RyScenario *scenario, GError **error)
 {
     static const RySetting REQUIRED[] = {
@@ -87,7 +99,7 @@ gboolean ry_defaults_cluster(RyScenario *scenario, GError **error)
         ensure_filled(scenario, plain[i]);
     /* These bear on no step, so a run lists them only if it was given them. */
     fill_from_table(scenario, RY_ELEMENT_OPERATIONS);
-    fill_from_table(scenario, RY_ELEMENT_PRICES);
+    default_prices(scenario);
     ry_element_default(ensure_filled(scenario, RY_ELEMENT_GPU), RY_GPU_FP32,
                        ry_number(scenario, RY_GPU_BF16) / 2);
     RyElement *node = ensure_filled(scenario, RY_ELEMENT_NODE);

@@ -89,14 +89,23 @@ static guint switches_for(const RyTopology *topology, guint tier, double ports)
     return tier == 0 ? 1 : (guint)MIN(MAX(ceil(ports / radix), 1), MOST_UPLINKS);
 }
 
+/* Of one plane of a group that holds `nodes`: a partly filled one has no more than they can use. */
+static double uplinks_for(const RyTopology *topology, const RyTier *tier, guint nodes)
+{
+    double sent = nodes * topology->port_bandwidth * topology->ports_per_node / tier->planes;
+    return fmin(ceil(sent * tier->uplinks / tier->uplink_bandwidth), tier->uplinks);
+}
+
 /* Cables that lead down from one plane of a group of `tier` that holds `nodes`. */
 static double downlinks(const RyTopology *topology, guint tier, guint nodes)
 {
     if (tier == 0)
         return (double)nodes * topology->nics_per_node / topology->tiers[0].planes;
     const RyTier *below = &topology->tiers[tier - 1];
-    return (double)ry_ceil_div(nodes, below->nodes) * below->planes * below->uplinks /
-           topology->tiers[tier].planes;
+    guint full = nodes / below->nodes;
+    double uplinks =
+        (double)full * below->uplinks + uplinks_for(topology, below, nodes % below->nodes);
+    return uplinks * below->planes / topology->tiers[tier].planes;
 }
 
 static gboolean read_tiers(RyTopology *topology, GError **error)
@@ -224,6 +233,22 @@ gboolean ry_topology_find_host(const RyTopology *topology, const char *name, gui
     return TRUE;
 }
 
+/* A top switch needs a port for each group and rail below it. Past its radix the tier is built as
+ * a Clos network, in which every further layer turns half of its ports upwards. */
+static guint extra_layers(const RyTopology *topology, guint index, guint nodes)
+{
+    if (index == 0 || index + 1 < topology->tier_count)
+        return 0;
+    const RyTier *below = &topology->tiers[index - 1];
+    guint64 wanted =
+        ry_ceil_div(nodes, below->nodes) * below->planes / topology->tiers[index].planes;
+    guint radix = ry_count(topology->settings, RY_FABRIC_RADIX);
+    guint layers = 0;
+    for (guint64 reach = radix; reach < wanted; reach *= MAX(radix / 2, 2))
+        layers++;
+    return layers;
+}
+
 static RyTierParts tier_parts(const RyTopology *topology, guint index, guint nodes)
 {
     const RyTier *tier = &topology->tiers[index];
@@ -232,10 +257,14 @@ static RyTierParts tier_parts(const RyTopology *topology, guint index, guint nod
     guint rest = nodes % group_nodes;
     double full_down = downlinks(topology, index, group_nodes);
     double rest_down = downlinks(topology, index, rest);
+    double rest_up = tier->uplinks ? uplinks_for(topology, tier, rest) : 0;
     guint64 switches = (guint64)full * switches_for(topology, index, full_down + tier->uplinks) +
-                       (rest ? switches_for(topology, index, rest_down + tier->uplinks) : 0);
-    return (RyTierParts){switches * tier->planes,
-                         (guint64)llround((full * full_down + rest_down) * tier->planes)};
+                       (rest ? switches_for(topology, index, rest_down + rest_up) : 0);
+    guint64 cables = (guint64)llround((full * full_down + rest_down) * tier->planes);
+    guint extra = extra_layers(topology, index, nodes);
+    switches += (guint64)extra * switches_for(topology, index, 2 * full_down);
+    return (RyTierParts){
+        .switches = switches * tier->planes, .cables = cables * (1 + extra), .extra_layers = extra};
 }
 
 RyInventory ry_topology_inventory(const RyTopology *topology, guint nodes)
@@ -247,6 +276,10 @@ RyInventory ry_topology_inventory(const RyTopology *topology, guint nodes)
     for (guint t = 0; t < topology->tier_count; t++) {
         inventory.tiers[t] =
             topology->cabling ? topology->cabling->parts[t] : tier_parts(topology, t, nodes);
+        /* Copper reaches a switch in the node's own rack, and no further. */
+        gboolean is_copper = t == 0 && topology->wiring == RY_WIRING_TOR;
+        inventory.tiers[t].optics = is_copper ? 0 : 2 * inventory.tiers[t].cables;
+        inventory.optics += inventory.tiers[t].optics;
         inventory.switches += inventory.tiers[t].switches;
         inventory.cables += inventory.tiers[t].cables;
     }

@@ -73,11 +73,13 @@ static inline guint ry_tier_group(const RyTier *tier, guint node)
 }
 
 typedef struct {
-    guint64 switches, cables; /* the cables that lead up into the tier */
+    guint64 switches, cables; /* the cables that lead up into the tier, and any inside it */
+    guint64 optics;           /* transceivers on those cables */
+    guint extra_layers;       /* of switches, where one layer has too few ports */
 } RyTierParts;
 
 typedef struct {
-    guint64 gpus, nodes, switches, cables, islands, nvlink_domains;
+    guint64 gpus, nodes, switches, cables, optics, islands, nvlink_domains;
     RyTierParts tiers[RY_MAX_TIERS];
 } RyInventory;
 

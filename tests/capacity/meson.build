@@ -1,1 +1,1 @@
-programs = []
+programs = ['command', 'failures', 'parts', 'study']

@@ -1,0 +1,15 @@
+/* The answer of a capacity study, in sentences. */
+#pragma once
+
+#include "study/capacity/capacity.h"
+
+/* At least one; the first is the answer. */
+GStrv ry_capacity_conclusion(const RyCapacity *capacity);
+
+/* What tells a case from the others, apart from its size, as in "topology=dgx-h100"; may be "". */
+char *ry_alternative_name(const RyAlternative *alternative);
+
+/* "3.6 days", "10 minutes". */
+RyText ry_duration_text(double seconds);
+
+RyText ry_money_text(double amount);

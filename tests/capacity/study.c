@@ -1,0 +1,178 @@
+/* Whole studies, mostly of a job whose step is known: 60 sequences of 1,000 tokens, 2 s each. */
+#include <math.h>
+
+#include "study/capacity/capacity.h"
+#include "study/capacity/sizes.h"
+#include "support/support.h"
+
+#define TIMED                                                                           \
+    IDEAL_FLAT "stages.forward=1s stages.backward=1s training.seq=1000 plan.pp=1 "      \
+               "training.global-batch=60 plan.micro-batch=1 operations.gpu-mtbf=1e15s " \
+               "operations.rendezvous-time=0s operations.rendezvous-per-gpu=0s "
+#define SMALL_MODEL \
+    "model.layers=4 model.hidden=512 model.heads=4 model.vocab=1024 training.seq=512 "
+
+/* 120,000 s of one GPU. */
+#define THOUSAND_STEPS 60e6
+
+typedef struct {
+    RyCases *cases;
+    RyCapacity *capacity;
+    const RyOption *first;
+} Study;
+
+static void study_clear(Study *study)
+{
+    ry_capacity_free(study->capacity);
+    ry_cases_free(study->cases);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Study, study_clear)
+
+/* `cases` are settings, with a comma between cases. */
+static Study study_of(const char *settings, const char *cases, RyGoal goal)
+{
+    Study study = {.cases = ry_cases_new()};
+    g_auto(GStrv) texts = g_strsplit(*cases ? cases : " ", ",", -1);
+    for (char **text = texts; *text; text++) {
+        ry_cases_add(study.cases, "a test");
+        g_auto(GStrv) words = g_strsplit_set(g_strstrip(*text), " =", -1);
+        for (char **word = words; *word; word += 2)
+            ry_cases_set(study.cases, word[0], word[1]);
+    }
+    g_autoptr(RyScenario) base = scenario_of("%s", settings);
+    g_autoptr(GError) error = NULL;
+    study.capacity = ry_capacity_new(base, study.cases, goal, &(RyWorkers){.threads = 1}, &error);
+    assert_string_equal(error ? error->message : "", "");
+    study.first = study.capacity->alternatives->sizing.answer;
+    return study;
+}
+
+TEST(every_operations_setting_reaches_the_campaign)
+{
+    g_auto(Study) study = study_of(
+        TIMED "plan.gpus=4 operations.gpu-mtbf=40000s operations.checkpoint-time=50s "
+              "operations.restart-time=200s operations.rendezvous-time=20s operations.spares=0 "
+              "operations.rendezvous-per-gpu=20s operations.repair-time=1000s",
+        "operations.checkpoint-interval=745s,", (RyGoal){THOUSAND_STEPS, 0});
+    /* M is 10,000 s, and 745 s rounds to 25 steps. With no spare, each failure adds a repair. */
+    double up_s = 10000 * (exp(0.02) * expm1(0.01) + 40 * exp(0.03) * expm1(0.08));
+    assert_near(study.first->goodput.total_s, 1.1 * up_s);
+    /* The optimum, 967 s, is 32 steps. */
+    assert_near(study.capacity->alternatives[1].sizing.answer->campaign.interval_steps, 32);
+}
+
+TEST(weights_are_broadcast_at_the_links_rate)
+{
+    g_auto(Study) study =
+        study_of(TIMED "plan.gpus=4 stages.gradients=80GB",
+                 "node.nic-bandwidth=40GB/s,node.nic-bandwidth=10GB/s", (RyGoal){1e6, 0});
+    assert_near(study.first->startup.broadcast_s, 2);
+    assert_near(study.capacity->alternatives[1].sizing.answer->startup.broadcast_s, 8);
+}
+
+TEST(a_model_broadcasts_only_what_replicas_share)
+{
+    g_auto(Study) study = study_of(
+        IDEAL_FLAT SMALL_MODEL "plan.gpus=4 plan.tp=1 plan.pp=1 plan.cp=1 training.global-batch=4",
+        "plan.zero=1,plan.zero=3,plan.zero=3 plan.shard-size=2", (RyGoal){1e6, 0});
+    double whole_s = 2 * ry_model_parameters(&study.first->run->jobs->job->model) / 40e9;
+    const double shares[] = {1, 0, 0.5};
+    for (guint a = 0; a < G_N_ELEMENTS(shares); a++)
+        assert_close(study.capacity->alternatives[a].sizing.answer->startup.broadcast_s,
+                     shares[a] * whole_s, 1e-3);
+}
+
+TEST(the_smallest_size_is_the_first_that_is_in_time)
+{
+    /* A size divides 60, and takes 120,000 s / size and one checkpoint of 60 s. */
+    const guint sizes[] = {1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30, 60};
+    for (gsize i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        g_auto(Study) study =
+            study_of(TIMED, "", (RyGoal){THOUSAND_STEPS, 120000.0 / sizes[i] + 61});
+        assert_int_equal(study.first->gpus, sizes[i]);
+        assert_true(study.first->meets_deadline);
+    }
+}
+
+TEST(a_deadline_past_the_batch_gives_the_fastest_and_the_reason)
+{
+    g_auto(Study) study = study_of(TIMED, "", (RyGoal){THOUSAND_STEPS, 2000});
+    assert_int_equal(study.first->gpus, 60);
+    assert_null(study.capacity->smallest.option);
+    assert_contains(study.capacity->alternatives->sizing.shortfall, "training.global-batch");
+}
+
+TEST(growth_stops_where_failures_undo_it)
+{
+    g_auto(Study) study =
+        study_of(TIMED "operations.gpu-mtbf=4000s", "", (RyGoal){THOUSAND_STEPS, 3000});
+    assert_between(study.first->gpus, 2, 10);
+    assert_contains(study.capacity->alternatives->sizing.shortfall, "failures");
+}
+
+TEST(a_deadline_past_the_peak_rate_needs_no_search)
+{
+    g_auto(Study) study = study_of("workload=llama3-8b spine.nodes=64", "", (RyGoal){15e12, 86400});
+    assert_contains(study.first->error->message, "even at their peak rate");
+    assert_contains(study.first->error->message, "cluster of 512");
+}
+
+TEST(proposed_sizes_suit_the_model_the_batch_and_the_nodes)
+{
+    /* tp is 1, 2 or 4, dp divides 6, and pp is 1, 2 or 4 with at least that many microbatches:
+     * the products that divide 8 or are multiples of it. */
+    g_autoptr(RyScenario) scenario = scenario_of(SMALL_MODEL "training.global-batch=6");
+    g_autoptr(RySetup) setup = ry_setup_new(scenario, RY_NEED_WORKLOAD, NULL);
+    g_autoptr(GArray) sizes = ry_sizes_propose(scenario, setup);
+    const guint expected[] = {1, 2, 4, 8, 16, 24};
+    assert_int_equal(sizes->len, G_N_ELEMENTS(expected));
+    assert_memory_equal(sizes->data, expected, sizeof expected);
+}
+
+TEST(the_smallest_and_the_cheapest_may_differ)
+{
+    g_auto(Study) study =
+        study_of(TIMED,
+                 "plan.gpus=2 prices.gpu-hour=1,plan.gpus=4 prices.gpu-hour=9,"
+                 "plan.gpus=7,plan.gpus=6 prices.gpu-hour=2,plan.gpus=10 prices.gpu-hour=3",
+                 (RyGoal){THOUSAND_STEPS, 40000});
+    assert_false(study.first->meets_deadline);
+    assert_non_null(study.capacity->alternatives[2].sizing.answer->error);
+    assert_int_equal(study.capacity->smallest.alternative, 1);
+    assert_int_equal(study.capacity->cheapest.alternative, 3);
+    assert_int_equal(study.capacity->fastest.alternative, 4);
+}
+
+TEST(scaling_is_against_the_smallest_size)
+{
+    /* One GPU takes 120 s. Two take 60 s, and 20 s to reduce 800 GB at 40 GB/s. */
+    g_auto(Study) study = study_of(TIMED "stages.gradients=800GB gpu[h100-sxm].memory=10000GB",
+                                   "plan.gpus=2,plan.gpus=1", (RyGoal){THOUSAND_STEPS, 0});
+    assert_near(study.first->scaling, 0.75);
+    assert_near(study.capacity->alternatives[1].sizing.answer->scaling, 1);
+}
+
+TEST(a_job_that_cannot_reach_a_checkpoint_says_so)
+{
+    g_auto(Study) study =
+        study_of(TIMED "plan.gpus=60 operations.gpu-mtbf=1s", "", (RyGoal){THOUSAND_STEPS, 0});
+    assert_contains(study.first->error->message, "never end");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_operations_setting_reaches_the_campaign),
+        cmocka_unit_test(weights_are_broadcast_at_the_links_rate),
+        cmocka_unit_test(a_model_broadcasts_only_what_replicas_share),
+        cmocka_unit_test(the_smallest_size_is_the_first_that_is_in_time),
+        cmocka_unit_test(a_deadline_past_the_batch_gives_the_fastest_and_the_reason),
+        cmocka_unit_test(growth_stops_where_failures_undo_it),
+        cmocka_unit_test(a_deadline_past_the_peak_rate_needs_no_search),
+        cmocka_unit_test(proposed_sizes_suit_the_model_the_batch_and_the_nodes),
+        cmocka_unit_test(the_smallest_and_the_cheapest_may_differ),
+        cmocka_unit_test(scaling_is_against_the_smallest_size),
+        cmocka_unit_test(a_job_that_cannot_reach_a_checkpoint_says_so),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
