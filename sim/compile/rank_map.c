@@ -8,6 +8,8 @@
 
 enum { RANK, HOST, LOCAL, FIELDS };
 
+const char *const RY_LOGGED_NAMES[RY_LOGGED_AXES] = {"tp", "cp", "pp", "dp", "ep"};
+
 static void clear_line(gpointer line)
 {
     g_free(((RyRankLine *)line)->host);
@@ -81,6 +83,17 @@ static gboolean read_fields(const char *rank, const char *host, const char *loca
     return TRUE;
 }
 
+static gboolean read_coordinates(const GPtrArray *words, RyRankLine *line)
+{
+    for (guint axis = 0; axis < RY_LOGGED_AXES; axis++) {
+        g_autofree char *key = g_strconcat(RY_LOGGED_NAMES[axis], "=", NULL);
+        const char *word = value_of(words, key);
+        if (word && !read_index(word, &line->at[axis]))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 /* FALSE for a line that is about a rank but is not whole. */
 static gboolean read_line(Reader *reader, char *text, RyRankLine *line)
 {
@@ -90,7 +103,8 @@ static gboolean read_line(Reader *reader, char *text, RyRankLine *line)
     if (reader->is_log) {
         const char *rank = value_of(words, "global=");
         return !rank ||
-               read_fields(rank, value_of(words, "node="), value_of(words, "local="), line);
+               (read_coordinates(words, line) &&
+                read_fields(rank, value_of(words, "node="), value_of(words, "local="), line));
     }
     const guint *at = reader->columns;
     if (words->len == reader->width &&
@@ -114,10 +128,12 @@ GArray *ry_rank_map_parse(const char *name, const char *text, GError **error)
         gsize length = strcspn(at, "\n");
         g_autofree char *copy = g_strndup(at, length);
         RyRankLine line = {.line = ++number};
+        memset(line.at, 0xff, sizeof line.at);
         if (!read_line(&reader, copy, &line)) {
             ry_refuse(error, "%s:%u: expected %s", name, number,
                       reader.is_log
-                          ? "'global=8 node=gpu-node-0418 local=0'"
+                          ? "'global=8 node=gpu-node-0418 local=0', and whole numbers after any "
+                            "tp=, pp= or dp="
                           : "'RANK NODE LOCAL', as in '8 node1 0', or a word for each column "
                             "of a header that names rank, node and local");
             return NULL;

@@ -5,8 +5,12 @@
 
 #include "compile/placement.h"
 
+enum { RY_LOGGED_TP, RY_LOGGED_CP, RY_LOGGED_PP, RY_LOGGED_DP, RY_LOGGED_EP, RY_LOGGED_AXES };
+extern const char *const RY_LOGGED_NAMES[RY_LOGGED_AXES];
+
 typedef struct {
     guint rank, local, line;
+    guint at[RY_LOGGED_AXES]; /* from a log's "tp=0" and its kin; RY_NONE where it has none */
     char *host;
 } RyRankLine;
 

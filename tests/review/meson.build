@@ -1,1 +1,1 @@
-programs = []
+programs = ['answers', 'audit', 'commands', 'what_if']

@@ -1,31 +1,135 @@
+#include "base/error.h"
+#include "base/numbers.h"
 #include "commands.h"
 #include "report/review/check_json.h"
 #include "report/review/check_text.h"
 #include "report/review/members.h"
+#include "report/review/what_if_report.h"
+#include "scenario/path.h"
 
-static gboolean run_command(RyCli *cli, GError **error)
+static gboolean has(const RyScenario *scenario, RyElementKind kind)
 {
-    if (!ry_cli_parse(cli, NULL, 0, 1, error))
+    return ry_scenario_count(scenario, kind) > 0;
+}
+
+static gboolean has_workload(const RyScenario *scenario)
+{
+    const RyElement *job = ry_scenario_element(scenario, RY_ELEMENT_JOB, 0);
+    return has(scenario, RY_ELEMENT_WORKLOAD) || (job && has(job->job, RY_ELEMENT_WORKLOAD));
+}
+
+static gboolean set_count(RyScenario *scenario, const char *name, guint64 count,
+                          const RyJobLog *log, GError **error)
+{
+    g_autofree char *path = g_strconcat("plan.", name, NULL);
+    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, count);
+    return ry_path_set(scenario, path, text, log->name, error);
+}
+
+static gboolean degrees_from_log(RyScenario *scenario, const RyJobLog *log, GError **error)
+{
+    for (guint axis = 0; axis < RY_LOGGED_AXES; axis++) {
+        RySetting setting = ry_setting_find(RY_ELEMENT_PLAN, RY_LOGGED_NAMES[axis]);
+        guint degree = ry_job_log_degree(log, axis);
+        if (setting != RY_SETTING_NONE && !ry_is_set(scenario, setting) && degree > 1 &&
+            !set_count(scenario, RY_LOGGED_NAMES[axis], degree, log, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* A plan with no size is the log's: it takes the degrees that it lacks, and the fewest GPUs that
+ * hold the log's ranks. */
+static gboolean size_from_log(RyScenario *scenario, const RyJobLog *log, GError **error)
+{
+    if (has(scenario, RY_ELEMENT_JOB) || ry_is_set(scenario, RY_PLAN_GPUS) ||
+        !(has(scenario, RY_ELEMENT_PLAN) || has(scenario, RY_ELEMENT_PLACEMENT) ||
+          has_workload(scenario)))
+        return TRUE;
+    if (!degrees_from_log(scenario, log, error))
         return FALSE;
-    g_autoptr(RyScenario) scenario = ry_cli_scenario(cli, cli->words[0], error);
-    RyRunOptions options = {cli->html ? RY_DETAIL_TRACE : RY_DETAIL_RESULTS, cli->workers.progress};
-    g_autoptr(RyRun) run = scenario ? ry_run_new(scenario, &options, error) : NULL;
-    if (!run)
-        return FALSE;
-    g_autoptr(JsonObject) document = ry_check_json(run);
-    if (cli->format == RY_FORMAT_TEXT)
-        ry_check_text(document, run, &cli->terminal, cli->out);
-    else
-        ry_cli_print(cli, document, run->setup->job_count > 1 ? "jobs" : NULL);
+    guint64 replica = (guint64)MAX(ry_count(scenario, RY_PLAN_TP), 1) *
+                      MAX(ry_count(scenario, RY_PLAN_CP), 1) *
+                      MAX(ry_count(scenario, RY_PLAN_PP), 1);
+    guint64 gpus = ry_round_up(MAX(log->size, log->nccl->processes->len), replica);
+    return set_count(scenario, "gpus", MAX(gpus, replica), log, error);
+}
+
+static gboolean report(RyCli *cli, const RyRun *run, const RyAudit *audit, gboolean what_if,
+                       GError **error)
+{
+    g_autoptr(JsonObject) document = ry_check_json(run, audit);
+    g_autoptr(GPtrArray) gains = what_if ? ry_what_if_run(run, &cli->workers) : NULL;
+    if (gains)
+        ry_what_if_json(document, gains);
+    if (cli->format == RY_FORMAT_TEXT) {
+        ry_check_text(document, run, audit, &cli->terminal, cli->out);
+        if (gains)
+            ry_what_if_text(run, gains, &cli->terminal, cli->out);
+    } else {
+        gboolean has_jobs = run && run->setup->job_count > 1;
+        ry_cli_print(cli, document, gains ? "what_if" : has_jobs ? "jobs" : NULL);
+    }
     cli->status =
         ry_member_number(document, "review.errors") > 0 ? RY_EXIT_FOUND_ERROR : RY_EXIT_DONE;
     return ry_cli_write_html(cli, document, run, error);
 }
 
+/* Without a workload there is nothing to simulate, so a log is audited alone. */
+static gboolean review(RyCli *cli, const RyScenario *scenario, const RyJobLog *log,
+                       gboolean what_if, GError **error)
+{
+    gboolean simulates = !log || has_workload(scenario);
+    if (what_if && !simulates)
+        return ry_refuse(
+            error,
+            "--what-if simulates the job, so it needs a workload, as in --workload llama3-70b");
+    RyRunOptions options = {cli->html ? RY_DETAIL_TRACE : RY_DETAIL_RESULTS, cli->workers.progress};
+    g_autoptr(RyRun) run = simulates ? ry_run_new(scenario, &options, error) : NULL;
+    g_autoptr(RySetup) bare = simulates ? NULL : ry_setup_new(scenario, RY_NEED_CLUSTER, error);
+    const RySetup *setup = run ? run->setup : bare;
+    if (!setup)
+        return FALSE;
+    const RyPlan *plan = setup->jobs->has_plan ? &setup->jobs->plan : NULL;
+    g_autoptr(RyAudit) audit = log ? ry_audit_new(log, setup->topology, plan, error) : NULL;
+    return (!log || audit) && report(cli, run, audit, what_if, error);
+}
+
+static gboolean run_command(RyCli *cli, GError **error)
+{
+    g_autofree char *given_log = NULL;
+    gboolean what_if = FALSE;
+    const GOptionEntry entries[] = {
+        {"log", 0, 0, G_OPTION_ARG_FILENAME, &given_log,
+         "Audit a live job from its 'rank map:' lines or NCCL's 'Channel' lines", "FILE"},
+        {"what-if", 0, 0, G_OPTION_ARG_NONE, &what_if,
+         "Improve each resource in turn, and rank the gains", NULL},
+        {0},
+    };
+    if (!ry_cli_parse(cli, entries, 0, 2, error))
+        return FALSE;
+    const char *files[] = {NULL, given_log}; /* the scenario and the log */
+    for (char **word = cli->words; *word; word++) {
+        gboolean is_log = ry_job_log_is(*word);
+        if (files[is_log])
+            return ry_refuse(error, "'%s' and '%s' are both %s; give one", files[is_log], *word,
+                             is_log ? "logs, which may be joined with cat" : "read as scenarios");
+        files[is_log] = *word;
+    }
+    g_autoptr(RyScenario) scenario = ry_cli_scenario(cli, files[0], error);
+    if (!scenario)
+        return FALSE;
+    g_autoptr(RyJobLog) log =
+        files[1] ? ry_job_log_read(files[1], ry_count(scenario, RY_PLAN_GPUS), error) : NULL;
+    return (!files[1] || (log && size_from_log(scenario, log, error))) &&
+           review(cli, scenario, log, what_if, error);
+}
+
 const RyCommand RY_COMMAND_CHECK = {
     "check",
-    "[SCENARIO]",
-    "Review a plan before launch; exit status 1 on an error",
-    "  railyard check --workload llama3-70b --gpus 256 --tp 8 --pp 4\n",
+    "[SCENARIO] [LOG]",
+    "Review a plan before launch, or audit a live job; exit status 1 on an error",
+    "  railyard check --workload llama3-70b --gpus 256 --tp 8 --pp 4 --set plan.microbatches=32\n"
+    "  railyard check scenarios/moe-island.xml --format json\n",
     RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML,
     run_command};

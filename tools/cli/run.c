@@ -4,19 +4,24 @@
 #include "report/review/what_if_report.h"
 #include "report/run_json.h"
 #include "report/run_text.h"
+#include "report/search/megatron.h"
 #include "report/trace.h"
 #include "scenario/emit.h"
 #include "study/trials.h"
 
 static gboolean emit(RyCli *cli, const RyScenario *scenario, const char *form, GError **error)
 {
-    static const char *const FORMS[] = {"xml", NULL};
+    static const char *const FORMS[] = {"xml", "megatron", NULL};
     guint choice = 0;
     if (!ry_cli_choice("--emit", form, FORMS, &choice, error))
         return FALSE;
     g_autoptr(RySetup) setup = ry_setup_new(scenario, RY_NEED_WORKLOAD | RY_NEED_PLAN, error);
     if (!setup)
         return FALSE;
+    if (g_str_equal(FORMS[choice], "megatron")) {
+        ry_megatron_flags(setup, cli->out);
+        return TRUE;
+    }
     g_autoptr(RyScenario) whole = ry_resolve_join(setup->settings);
     ry_emit_xml(whole, RY_ELEMENT_SCENARIO, RY_FROM_DEFAULT, NULL, cli->out);
     return TRUE;
@@ -56,7 +61,7 @@ static gboolean run_command(RyCli *cli, GError **error)
          "Improve each resource in turn, and rank the gains", NULL},
         {"trace", 0, 0, G_OPTION_ARG_FILENAME, &trace, "Write a trace for Perfetto", "FILE"},
         {"emit", 0, 0, G_OPTION_ARG_FILENAME, &form,
-         "Print the resolved scenario instead of running it", "xml"},
+         "Print the resolved scenario instead of running it", "xml|megatron"},
         {"trials", 0, 0, G_OPTION_ARG_FILENAME, &trials_text,
          "Run this many seeds, and give the spread", "N"},
         {0},

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "report/review/verdict.h"
 #include "report/run_json.h"
+#include "study/findings.h"
 #include "study/review/answers.h"
 #include "study/review/exchanges.h"
 #include "study/review/floor.h"
@@ -122,15 +123,68 @@ static void add_job(JsonObject *review, const RyRun *run, const RyJobResult *res
     add_request(review, run->setup->topology, result->job);
 }
 
-JsonObject *ry_check_json(const RyRun *run)
+static void add_pair(JsonObject *entry, const RyPair *pair)
 {
-    JsonObject *document = ry_run_json(run);
+    JsonArray *ranks = ry_json_array(entry, "ranks");
+    JsonArray *hosts = ry_json_array(entry, "hosts");
+    for (guint end = 0; end < 2; end++) {
+        json_array_add_int_element(ranks, pair->ranks[end]);
+        json_array_add_string_element(hosts, pair->hosts[end]);
+    }
+    ry_json_text(entry, "via", pair->via);
+    ry_json_number(entry, "line", pair->line);
+}
+
+static void add_mismatch(JsonObject *entry, const RyMismatch *mismatch)
+{
+    ry_json_number(entry, "rank", mismatch->logged->rank);
+    ry_json_text(entry, "host", mismatch->logged->host);
+    ry_json_number(entry, "line", mismatch->logged->line);
+    JsonObject *logged = ry_json_object(entry, "logged");
+    JsonObject *planned = ry_json_object(entry, "planned");
+    for (guint axis = 0; axis < RY_LOGGED_AXES; axis++) {
+        if (mismatch->logged->at[axis] == RY_NONE)
+            continue;
+        ry_json_number(logged, RY_LOGGED_NAMES[axis], mismatch->logged->at[axis]);
+        ry_json_number(planned, RY_LOGGED_NAMES[axis], mismatch->planned[axis]);
+    }
+}
+
+static void add_finding(JsonObject *entry, const RyFinding *finding)
+{
+    ry_json_text(entry, "code", finding->code);
+    ry_json_text(entry, "severity", ry_severity_name(finding->severity));
+    ry_json_text(entry, "message", finding->message);
+}
+
+static void add_audit(JsonObject *object, const RyAudit *audit)
+{
+    ry_json_text(object, "log", audit->log->name);
+    ry_json_number(object, "ranks", audit->log->ranks->len);
+    ry_json_number(object, "channels", audit->log->nccl->channels->len);
+    ry_json_number(object, "unattributed_channels", audit->unattributed);
+    JsonArray *pairs = ry_json_array(object, "tp_pairs_on_network");
+    for (guint i = 0; i < audit->pairs->len; i++)
+        add_pair(ry_json_element(pairs), &g_array_index(audit->pairs, RyPair, i));
+    JsonArray *mismatches = ry_json_array(object, "mismatches");
+    for (guint i = 0; i < audit->mismatches->len; i++)
+        add_mismatch(ry_json_element(mismatches), &g_array_index(audit->mismatches, RyMismatch, i));
+    JsonArray *findings = ry_json_array(object, "findings");
+    for (guint i = 0; i < audit->findings->len; i++)
+        add_finding(ry_json_element(findings), &g_array_index(audit->findings, RyFinding, i));
+}
+
+JsonObject *ry_check_json(const RyRun *run, const RyAudit *audit)
+{
+    JsonObject *document = run ? ry_run_json(run) : ry_json_document();
     JsonObject *review = ry_json_object(document, "review");
-    g_auto(RyVerdict) verdict = ry_verdict_of(run, NULL);
+    g_auto(RyVerdict) verdict = ry_verdict_of(run, audit ? audit->findings : NULL);
     ry_json_text(review, "status", verdict.status);
     ry_json_text(review, "verdict", verdict.text);
     ry_json_number(review, "errors", verdict.errors);
     ry_json_number(review, "warnings", verdict.warnings);
+    if (audit)
+        add_audit(ry_json_object(review, "audit"), audit);
     if (!run)
         return document;
     add_job(review, run, run->jobs);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/json.h"
-#include "study/run.h"
+#include "study/review/audit.h"
 
-JsonObject *ry_check_json(const RyRun *run);
+/* Either may be NULL. With no run, the document holds only the review. */
+JsonObject *ry_check_json(const RyRun *run, const RyAudit *audit);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "report/review/members.h"
 #include "report/run_text.h"
 
@@ -84,9 +85,23 @@ static void append_job(JsonObject *review, const RyRun *run, const RyJobResult *
     append_request(review, terminal, out);
 }
 
-void ry_check_text(JsonObject *document, const RyRun *run, const RyTerminal *terminal, GString *out)
+static void append_audit(const RyAudit *audit, const RyTerminal *terminal, GString *out)
+{
+    const RyJobLog *log = audit->log;
+    g_autofree char *text = g_strdup_printf(
+        "%s: %s rank%s in its rank map, and %s NCCL channel line%s", log->name,
+        RY_COUNT_TEXT(log->ranks->len), ry_plural(log->ranks->len),
+        RY_COUNT_TEXT(log->nccl->channels->len), ry_plural(log->nccl->channels->len));
+    ry_run_text_labelled(g_string_append_c(out, '\n'), terminal, "Log", text);
+    ry_run_text_findings(audit->findings, terminal, out);
+}
+
+void ry_check_text(JsonObject *document, const RyRun *run, const RyAudit *audit,
+                   const RyTerminal *terminal, GString *out)
 {
     append_verdict(json_object_get_object_member(document, "review"), terminal, out);
+    if (audit)
+        append_audit(audit, terminal, out);
     for (guint j = 0; run && j < run->setup->job_count; j++) {
         JsonObject *job =
             j == 0 ? document : json_array_get_object_element(ry_member_array(document, "jobs"), j);

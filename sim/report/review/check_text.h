@@ -3,8 +3,8 @@
 
 #include "report/json.h"
 #include "report/text.h"
-#include "study/run.h"
+#include "study/review/audit.h"
 
 /* `document` is what ry_check_json made of the same arguments. */
-void ry_check_text(JsonObject *document, const RyRun *run, const RyTerminal *terminal,
-                   GString *out);
+void ry_check_text(JsonObject *document, const RyRun *run, const RyAudit *audit,
+                   const RyTerminal *terminal, GString *out);

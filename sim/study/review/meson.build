@@ -1,7 +1,10 @@
 sources += files(
   'answers.c',
+  'audit.c',
   'exchanges.c',
   'floor.c',
+  'job_log.c',
+  'nccl_log.c',
   'request.c',
   'what_if.c',
 )

@@ -1,0 +1,99 @@
+#include "cli/shell.h"
+#include "report/review/members.h"
+
+#define SMALL "--workload llama3-8b --set model.layers=2 --set plan.microbatches=2 --gpus 16 "
+
+static JsonNode *json_of(const char *line, int status)
+{
+    g_auto(Reply) reply = shell(line, status);
+    JsonNode *root = json_from_string(reply.out, NULL);
+    assert_non_null(root);
+    return root;
+}
+
+static void expect(const char *line, int status, const char *part)
+{
+    g_auto(Reply) reply = shell(line, status);
+    assert_contains(status == 2 ? reply.err : reply.out, part);
+}
+
+TEST(check_gates_a_launch)
+{
+    expect("railyard check " SMALL
+           "--tp 8 --set node.gpus=16 --set plan.microbatches=32 | sed -n 1p",
+           0, "PASS");
+    expect("railyard check " SMALL "--tp 8 --what-if --format csv", 0, "gpu-compute");
+    g_autoptr(JsonNode) root =
+        json_of("railyard check " SMALL "--tp 8 --set nvlink.domain=4 --format json", 1);
+    assert_string_equal(ry_member_text(json_node_get_object(root), "review.status"), "fail");
+    assert_contains(ry_member_text(json_node_get_object(root), "review.verdict"),
+                    "tp-crosses-nvlink");
+}
+
+TEST(check_knows_a_log)
+{
+    scratch_file("live.log", "rank map: global=0 node=ash local=0 tp=0 pp=0 dp=0\n"
+                             "rank map: global=1 node=elm local=0 tp=1 pp=0 dp=0\n");
+    expect("railyard check live.log", 1, "0 (ash)");
+    expect("railyard check --log live.log --workload llama3-8b --set model.layers=2 --set "
+           "plan.microbatches=1",
+           1, "tp 2 x pp 1 x dp 1");
+    expect("railyard check live.log --log live.log", 2, "both logs");
+    expect("railyard check live.log --what-if", 2, "needs a workload");
+}
+
+static void write_scenario(const char *name, const char *forward, const char *nic, const char *pp)
+{
+    g_autofree char *text = g_strdup_printf(
+        "<scenario version='1'><topology><node gpus='1' nic-bandwidth='%s'/></topology>"
+        "<workload><stages forward='%s' backward='20ms' gradients='4GB'/></workload>"
+        "<plan gpus='4' pp='%s' zero='0' dp-overlap='false'/></scenario>",
+        nic, forward, pp);
+    scratch_file(name, text);
+}
+
+/* A ring of 4 sends 6 GB: 150 ms in A and 75 ms in B, whose forward pass is 5 ms longer. */
+TEST(compare_splits_the_difference)
+{
+    write_scenario("a.xml", "10ms", "40GB/s", "1");
+    write_scenario("b.xml", "15ms", "80GB/s", "1");
+    write_scenario("bad.xml", "10ms", "40GB/s", "3");
+    g_autoptr(JsonNode) root = json_of(
+        "railyard compare bad.xml a.xml b.xml --set software.profile=ideal --format json", 0);
+    JsonObject *document = json_node_get_object(root);
+    JsonObject *bad = json_array_get_object_element(ry_member_array(document, "runs"), 0);
+    assert_contains(ry_member_text(bad, "error"), "plan.gpus");
+    assert_near(ry_member_number(document, "differences.baseline"), 1);
+    assert_near(ry_member_number(document, "differences.best"), 2);
+    JsonObject *change =
+        json_array_get_object_element(ry_member_array(document, "differences.causes"), 0);
+    assert_near(-ry_member_number(change, "step_time_s"), 0.070);
+    assert_near(-ry_member_number(change, "time_s.dp"), 0.075);
+    assert_near(ry_member_number(change, "time_s.compute"), 0.005);
+    assert_near(ry_member_number(change, "throughput_ratio"), 180.0 / 110);
+
+    g_auto(Reply) reply =
+        shell("railyard compare bad.xml a.xml b.xml --set software.profile=ideal", 0);
+    assert_true(g_str_has_prefix(reply.out, "C (b.xml) is the fastest, with 63.6% more"));
+    assert_contains(reply.out, "stages.forward");
+    expect("railyard compare a.xml a.xml", 0, "equally fast");
+    expect("railyard compare bad.xml bad.xml", 2, "none of the scenarios can run");
+    expect("railyard compare a.xml missing.xml", 2, "missing.xml");
+}
+
+TEST(run_emits_flags)
+{
+    expect("railyard run " SMALL "--tp 8 --emit megatron", 0, "--tensor-model-parallel-size 8");
+    expect("railyard run " SMALL "--emit xml --what-if", 2, "cannot go with");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(check_gates_a_launch),
+        cmocka_unit_test(check_knows_a_log),
+        cmocka_unit_test(compare_splits_the_difference),
+        cmocka_unit_test(run_emits_flags),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,90 @@
+#include "study/review/what_if.h"
+
+#include "support/support.h"
+
+#define STAGES IDEAL_FLAT "stages.forward=10ms stages.backward=20ms stages.gradients=4GB "
+
+static GPtrArray *trials_of(const char *settings)
+{
+    g_autoptr(RyRun) run = run_of("%s", settings);
+    return ry_what_if_run(run, &(RyWorkers){.threads = 2});
+}
+
+static const RyWhatIf *trial_of(const GPtrArray *trials, const char *resource)
+{
+    guint i = 0;
+    while (i + 1 < trials->len && !g_str_equal(((RyWhatIf *)trials->pdata[i])->resource, resource))
+        i++;
+    assert_string_equal(((RyWhatIf *)trials->pdata[i])->resource, resource);
+    return trials->pdata[i];
+}
+
+/* The step is 30 ms of compute and 150 ms of all-reduce. Twice the NIC makes it 105 ms, twice the
+ * GPU 165 ms, and twice the batch 210 ms for twice the work. */
+TEST(gains_are_in_throughput)
+{
+    g_autoptr(GPtrArray) trials = trials_of(STAGES "plan.gpus=4 stage[0].optimizer=0s");
+    assert_near(trial_of(trials, "nic")->gain, 180.0 / 105 - 1);
+    assert_near(trial_of(trials, "microbatches")->step_s, 0.210);
+    assert_near(trial_of(trials, "microbatches")->gain, 2 * 180.0 / 210 - 1);
+    assert_near(trial_of(trials, "gpu-compute")->gain, 180.0 / 165 - 1);
+    assert_ptr_equal(trials->pdata[2], trial_of(trials, "gpu-compute"));
+    assert_contains(trial_of(trials, "memory-bandwidth")->skipped, "timed stages");
+    assert_contains(trial_of(trials, "nvlink")->skipped, "NVLink");
+}
+
+/* The ring leaves each leaf once, over 2 * 40 / 8 = 10 GB/s of which half is taken: 6 GB take
+ * 1.2 s. Without the load they take 0.6 s; at 1:1 the free half matches a NIC. */
+TEST(tiers_and_faults)
+{
+    g_autoptr(GPtrArray) trials = trials_of(
+        STAGES
+        "plan.gpus=4 leaf.nodes=2 leaf.oversubscription=8 leaf.load=50% placement.islands=2+2 "
+        "slow-gpu[1].factor=2");
+    assert_near(trial_of(trials, "leaf")->step_s, 0.060 + 0.150);
+    assert_near(trial_of(trials, "leaf-load")->step_s, 0.060 + 0.600);
+    assert_near(trial_of(trials, "faults")->step_s, 0.030 + 1.200);
+}
+
+/* Each NIC sends 4 GB, over the 10 GB/s cable between the two switches. */
+TEST(a_fabric_of_cables)
+{
+    g_autoptr(GPtrArray) trials = trials_of(
+        STAGES
+        "plan.gpus=2 switch[0].name=s[0-1] cable[0].from=node0 cable[0].to=s0 cable[1].from=node1 "
+        "cable[1].to=s1 cable[2].from=s0 cable[2].to=s1 cable[2].bandwidth=10GB/s");
+    assert_near(trial_of(trials, "uplinks")->step_s, 0.030 + 0.200);
+    assert_int_equal(trial_of(trials, "uplinks")->settings->len, 2);
+    assert_near(trial_of(trials, "nic")->step_s, 0.030 + 0.200);
+}
+
+/* The first job has its leaf to itself: 4 GB at 40 GB/s after 30 ms, whatever the uplinks. */
+TEST(several_jobs)
+{
+    g_autoptr(GPtrArray) trials = trials_of(
+        STAGES "leaf.nodes=2 leaf.oversubscription=2 job[a].plan.gpus=2 job[b].plan.gpus=2");
+    assert_near(trial_of(trials, "leaf")->step_s, 0.130);
+    assert_near(trial_of(trials, "gpu-compute")->step_s, 0.115);
+    assert_near(trial_of(trials, "microbatches")->step_s, 0.160);
+}
+
+TEST(a_model_is_as_if_set_by_hand)
+{
+    const char *job = "workload=llama3-8b model.layers=2 plan.gpus=8 plan.tp=2 plan.microbatches=2 "
+                      "gpu.memory-bandwidth=1TB/s nvlink.bandwidth=100GB/s";
+    g_autoptr(GPtrArray) trials = trials_of(job);
+    assert_near(trial_of(trials, "memory-bandwidth")->step_s,
+                step_of("%s gpu.memory-bandwidth=2TB/s", job));
+    assert_near(trial_of(trials, "nvlink")->step_s, step_of("%s nvlink.bandwidth=200GB/s", job));
+    assert_between(trial_of(trials, "gpu-compute")->gain, 0.01, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gains_are_in_throughput),      cmocka_unit_test(tiers_and_faults),
+        cmocka_unit_test(a_fabric_of_cables),           cmocka_unit_test(several_jobs),
+        cmocka_unit_test(a_model_is_as_if_set_by_hand),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
