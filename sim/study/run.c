@@ -54,7 +54,7 @@ static gboolean simulate_together(RyRun *run, RyNetwork *network, RyJobInput *in
     run->events = simulation.outcome->events;
     ry_utilisation_collect(run, &simulation);
     ry_shown_collect(run, &simulation, watched);
-    return TRUE;
+    return options->detail < RY_DETAIL_TRACE || ry_utilisation_map(run, &simulation, error);
 }
 
 static gboolean simulate_alone(RyJobResult *result, RyNetwork *network, RyJobInput *input,
@@ -89,6 +89,8 @@ static gboolean simulate(RyRun *run, const RyRunOptions *options, GError **error
          setup->job_count > 1 && options->detail > RY_DETAIL_TIME && j < setup->job_count; j++)
         if (!simulate_alone(&run->jobs[j], network, &inputs[j], error))
             return FALSE;
+    if (run->link_loads)
+        run->network = g_steal_pointer(&network);
     return TRUE;
 }
 
@@ -125,6 +127,8 @@ void ry_run_free(RyRun *run)
     g_clear_pointer(&run->shown, g_array_unref);
     g_clear_pointer(&run->spans, g_array_unref);
     g_clear_pointer(&run->meter, ry_meter_free);
+    g_clear_pointer(&run->network, ry_network_free);
+    g_free(run->link_loads);
     g_free(run->jobs);
     ry_setup_free(run->setup);
     g_free(run);

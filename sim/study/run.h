@@ -95,6 +95,8 @@ typedef struct {
     GArray *spans; /* RySpan */
     RyMeter *meter;
     double meter_start_s; /* when the first job's last step began */
+    RyNetwork *network;   /* kept only with RY_DETAIL_TRACE, as is ... */
+    double *link_loads;   /* ... each of its links' mean load over a step */
     RyTrials trials;      /* count is 0 unless some were run */
 } RyRun;
 

@@ -55,6 +55,18 @@ static StrandUse *strand_uses(const RyRun *run, const RySimulation *simulation)
     return strands;
 }
 
+static double *link_rates(const RySystem *system, const StrandUse *strands)
+{
+    double *rates = g_new0(double, system->links->len + 1);
+    for (guint32 s = 0; s < system->strands->len; s++) {
+        const RyStrand *strand = ry_system_strand(system, s);
+        for (guint32 u = strand->first_use; u < strand->first_use + strand->use_count; u++)
+            rates[ry_system_use(system, u)->link] +=
+                strands[s].rate * ry_system_use(system, u)->weight;
+    }
+    return rates;
+}
+
 static int by_share(const void *a, const void *b)
 {
     double first = ((const RyLinkUser *)a)->share;
@@ -130,13 +142,7 @@ void ry_utilisation_collect(RyRun *run, const RySimulation *simulation)
 {
     const RySystem *system = simulation->system;
     g_autofree StrandUse *strands = strand_uses(run, simulation);
-    g_autofree double *rates = g_new0(double, system->links->len + 1);
-    for (guint32 s = 0; s < system->strands->len; s++) {
-        const RyStrand *strand = ry_system_strand(system, s);
-        for (guint32 u = strand->first_use; u < strand->first_use + strand->use_count; u++)
-            rates[ry_system_use(system, u)->link] +=
-                strands[s].rate * ry_system_use(system, u)->weight;
-    }
+    g_autofree double *rates = link_rates(system, strands);
     for (guint32 l = 0; l < system->links->len; l++) {
         const RyLink *link = ry_system_link(system, l);
         RyLevelUse *level = &run->levels[link->kind];
@@ -151,4 +157,23 @@ void ry_utilisation_collect(RyRun *run, const RySimulation *simulation)
     for (RyLevelUse *level = run->levels; level < run->levels + RY_MAX_LEVELS; level++)
         level->mean = level->capacity > 0 ? level->mean / level->capacity : 0;
     run->hot_links = hottest_links(simulation, strands, rates);
+}
+
+/* Folding forgets which links a class stands for, so the jobs are compiled again and left whole. */
+gboolean ry_utilisation_map(RyRun *run, const RySimulation *simulation, GError **error)
+{
+    g_auto(RySimulation) whole = {
+        simulation->network, simulation->jobs, simulation->job_count, NULL, NULL, NULL};
+    whole.system = ry_compile(whole.network, whole.jobs, whole.job_count, error);
+    if (!whole.system)
+        return FALSE;
+    g_autofree StrandUse *strands = strand_uses(run, &whole);
+    g_autofree double *rates = link_rates(whole.system, strands);
+    run->link_loads = g_new0(double, whole.network->links->len + 1);
+    for (guint32 l = 0; l < whole.system->links->len; l++) {
+        const RyLink *link = ry_system_link(whole.system, l);
+        if (rates[l] > 0)
+            run->link_loads[link->origin] = rates[l] / link->capacity;
+    }
+    return TRUE;
 }

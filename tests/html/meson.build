@@ -1,1 +1,1 @@
-programs = []
+programs = ['data', 'pages']

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "base/output.h"
+#include "report/html/page.h"
 #include "report/run_json.h"
 #include "scenario/path.h"
 #include "scenario/xml.h"
@@ -226,10 +228,13 @@ RyScenario *ry_cli_scenario(const RyCli *cli, const char *name, GError **error)
     return g_steal_pointer(&scenario);
 }
 
-gboolean ry_cli_write_html(const RyCli *cli, G_GNUC_UNUSED JsonObject *document,
-                           G_GNUC_UNUSED const RyRun *run, GError **error)
+gboolean ry_cli_write_html(const RyCli *cli, JsonObject *document, const RyRun *run, GError **error)
 {
-    return !cli->html || ry_refuse(error, "--html is not built yet");
+    if (!cli->html)
+        return TRUE;
+    g_autoptr(GString) page = g_string_new(NULL);
+    ry_page_append(cli->command->name, document, run, page);
+    return ry_output_write(cli->html, page, error);
 }
 
 void ry_cli_print(RyCli *cli, JsonObject *document, const char *rows)

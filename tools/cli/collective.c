@@ -87,6 +87,16 @@ static gboolean read_request(const char *operation, const Options *options, RyBe
     return !options->strided || options->groups || ry_refuse(error, "--strided needs --groups");
 }
 
+/* The page says what was measured, which the JSON leaves to the command line. */
+static void add_subject(JsonObject *document, const RyScenario *settings)
+{
+    JsonObject *resolved = ry_json_object(document, "resolved");
+    ry_json_text(resolved, "scenario.name", ry_text(settings, RY_SCENARIO_NAME));
+    ry_json_text(resolved, "topology.name", ry_text(settings, RY_TOPOLOGY_NAME));
+    ry_json_text(resolved, "node.gpu", ry_text(settings, RY_NODE_GPU));
+    ry_json_text(resolved, "software.profile", ry_text(settings, RY_SOFTWARE_PROFILE));
+}
+
 static gboolean measure(RyCli *cli, RyBench *bench, const GArray *sizes, GError **error)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(RyBenchRow));
@@ -97,13 +107,13 @@ static gboolean measure(RyCli *cli, RyBench *bench, const GArray *sizes, GError 
             return FALSE;
         ry_progress_report(&cli->workers.progress, (i + 1.0) / sizes->len);
     }
-    if (cli->format == RY_FORMAT_TEXT) {
+    g_autoptr(JsonObject) document = ry_bench_json(bench, rows);
+    if (cli->format == RY_FORMAT_TEXT)
         ry_bench_text(bench, rows, cli->out);
-    } else {
-        g_autoptr(JsonObject) document = ry_bench_json(bench, rows);
+    else
         ry_cli_print(cli, document, "rows");
-    }
-    return TRUE;
+    add_subject(document, bench->setup->jobs->settings);
+    return ry_cli_write_html(cli, document, NULL, error);
 }
 
 static gboolean run_command(RyCli *cli, GError **error)
@@ -142,5 +152,5 @@ const RyCommand RY_COMMAND_COLLECTIVE = {
     "  railyard collective all_reduce --gpus 64 -b 8 -e 8G -f 2\n"
     "  railyard collective alltoall --gpus 512 -b 1G -e 1G --set leaf.oversubscription=4:1\n"
     "  railyard collective all_gather --gpus 256 --groups 8 --strided -b 1M -e 1G -f 4\n",
-    RY_TAKES_SETTINGS | RY_TAKES_FORMAT,
+    RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML,
     run_command};

@@ -1,1 +1,1 @@
-sources += files()
+sources += files('embed.c', 'fabric.c', 'lanes.c', 'page.c')

@@ -1,0 +1,54 @@
+/* The page of a plan's review, and what improving each resource would gain. */
+
+/** @param {Run} run */
+function whatIfSection({ what_if: trials, memory }) {
+  if (!trials) return null;
+  const bars = trials.filter(trial => !trial.skipped).map(({ resource, gain }) => ({
+    name: resource, value: gain, note: formatSigned(gain), colour: gain > 0 ? seriesColour(0) : FAINT,
+  }));
+  const change = (/** @type {WhatIf} */ trial) => trial.skipped ? `not tried: ${trial.skipped}`
+    : trial.change + (memory.fits && !trial.fits ? '; it no longer fits in memory' : '');
+  return section('What if', 'The step simulated again with one resource improved at a time.',
+    columns(figure('Gain in throughput', plainBars(bars)), table(trials, [
+      { title: 'Resource', value: trial => trial.resource },
+      { title: 'Step', value: trial => trial.step_time_s, format: formatTime },
+      { title: 'The one change', value: change },
+    ])));
+}
+
+/** @param {Review} review @param {string} suffix Tells several jobs apart. */
+function reviewSections({ answers, dimensions, floor, request }, suffix) {
+  return [
+    section(`Four questions${suffix}`, '', element('div', '',
+      ...answers.map(({ ok, question, answer }) => verdict(ok ? 'good' : 'warning',
+        ok ? '✓ sound' : '! look', element('b', '', question), element('br', ''), answer)),
+      verdict('note', 'floor', floor.text))),
+    dimensions.length > 0 && section(`What each dimension sends${suffix}`, '', table(dimensions, [
+      { title: 'Dimension', value: row => row.dimension },
+      { title: 'Collective', value: row => row.collective },
+      { title: 'Algorithm', value: row => row.algorithm },
+      { title: 'Ranks', value: row => row.ranks, format: formatNumber },
+      { title: 'Largest message', value: row => row.message_bytes, format: formatBytes },
+      { title: 'In a step', value: row => row.count, format: formatNumber },
+      { title: 'Sent by a GPU', value: row => row.sent_bytes, format: formatBytes },
+      { title: 'Widest tier', value: row => row.widest_tier },
+    ])),
+    section(`What to ask the scheduler for${suffix}`, '', element('pre', '', `sbatch ${request.slurm}`),
+      bullets([...request.slurm_advice, `On Kubernetes: ${request.kubernetes}`])),
+  ];
+}
+
+/** @param {Page<Run>} page @returns {Report} */
+function reviewReport(page) {
+  const run = page.results;
+  const jobs = run.jobs || [run];
+  return {
+    subject: run,
+    conclusion: run.review.verdict,
+    body: [
+      jobFigures(run, whoseStep(run)), findingsSection(jobs),
+      ...jobs.flatMap(job => reviewSections(job.review, jobs.length > 1 ? `: job ${job.name}` : '')),
+      ...runSections(page, run, null),
+    ],
+  };
+}

@@ -1,0 +1,67 @@
+/* Tables that sort by any column. */
+
+/** A column with a `format` holds numbers. Missing values sort last.
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: Row) => string | number | null | undefined} value
+ * @property {(value: number) => string} [format] */
+
+const ROWS_AT_FIRST = 40;
+const COLLATOR = new Intl.Collator('en', { numeric: true });
+
+/** @param {unknown} value */
+function isMissing(value) {
+  return value === undefined || value === null || value === '';
+}
+
+/** @template Row @param {Row[]} rows @param {Column<Row>} column @param {number} direction */
+function sortedRows(rows, column, direction) {
+  return rows.slice().sort((first, second) => {
+    const [a, b] = [column.value(first), column.value(second)];
+    if (isMissing(a) || isMissing(b)) return Number(isMissing(a)) - Number(isMissing(b));
+    return direction * (column.format ? Number(a) - Number(b) : COLLATOR.compare(`${a}`, `${b}`));
+  });
+}
+
+/** @template Row @param {Row} row @param {Column<Row>} column */
+function tableCell(row, { value, format }) {
+  const held = value(row);
+  if (!format) return element('td', '', isMissing(held) ? '' : `${held}`);
+  return element('td', 'number', isMissing(held) ? '–' : format(Number(held)));
+}
+
+/** Columns that are empty throughout are left out.
+ * @template Row
+ * @param {Row[]} rows @param {Column<Row>[]} offered @param {(row: Row) => string} [classOf] */
+function table(rows, offered, classOf = () => '') {
+  const shown = offered.filter(column => rows.some(row => !isMissing(column.value(row))));
+  const body = element('tbody', '');
+  let ordered = rows;
+  let limit = ROWS_AT_FIRST;
+  const count = element('span', 'aside');
+  const more = element('div', 'controls', count, button('Show more', () => {
+    limit *= 10;
+    fill();
+  }));
+  const fill = () => {
+    body.replaceChildren(...ordered.slice(0, limit).map(row =>
+      element('tr', classOf(row), ...shown.map(column => tableCell(row, column)))));
+    count.textContent = `The first ${formatNumber(limit)} of ${formatNumber(rows.length)} rows.`;
+    if (limit >= rows.length) more.remove();
+  };
+  const heads = shown.map(column => {
+    const head = element('th', column.format ? 'number' : '', button(column.title, () => {
+      const descends = head.getAttribute('aria-sort') === 'ascending';
+      for (const other of heads) other.removeAttribute('aria-sort');
+      head.setAttribute('aria-sort', descends ? 'descending' : 'ascending');
+      ordered = sortedRows(rows, column, descends ? -1 : 1);
+      fill();
+    }));
+    return head;
+  });
+  const made = element('div', 'scroll',
+    element('table', 'sortable', element('thead', '', element('tr', '', ...heads)), body), more);
+  fill();
+  return made;
+}

@@ -1,0 +1,189 @@
+/* The data in a page. Results are as docs/output.md gives them, less what embed.c leaves out. */
+
+type Shares = Record<string, number>;
+type Child = Node | string | null | undefined | false;
+
+interface Finding { code: string; severity: string; message?: string }
+
+interface Job {
+  name?: string;
+  step_time_s: number;
+  tokens_per_s: number;
+  tflops_per_gpu: number;
+  mfu: number;
+  alone_step_time_s: number;
+  slowdown: number;
+  expected?: { low_s: number; high_s: number; confidence: number; outside_validation: string[] };
+  plan: Shares & { schedule: string };
+  model?: { name: string | null; parameters: number };
+  time_s: Shares;
+  bubble: { of_step: number; of_busy: number };
+  memory: { peak_gib: number; budget_gib: number; fits: boolean };
+  traffic: Record<string, { sent_bytes: number; by_tier: Shares }>;
+  critical_path: { time_s: Shares };
+  findings: Finding[];
+  review: Review;
+  stages: { time_s: Shares; layers: number; memory_gib: Shares }[];
+}
+
+interface HotLink {
+  link: string;
+  tier: string;
+  mean: number;
+  peak: number;
+  alike: number;
+  traffic: { job?: string; dimension: string; share: number }[];
+}
+
+interface Run extends Job {
+  resolved?: Record<string, string>;
+  jobs?: Job[];
+  utilisation: Record<string, { mean: number; busiest: number; peak: number }>;
+  hottest_links: HotLink[];
+  trials?: Shares;
+  what_if?: WhatIf[];
+}
+
+/** One of many runs. With `error` it has no results. */
+interface Entry extends Run {
+  settings?: Record<string, string>;
+  labels?: Record<string, string>;
+  error?: string;
+  measured?: Shares;
+}
+
+interface Lane {
+  job: number;
+  rank: number;
+  stage: number;
+  alike: number;
+  ranks: string;
+  /** 0 for what the rank does; the others hold one dimension's transfers. */
+  track: number;
+  /** Six numbers each: ticks since the last one's end, length, account, name, ticks lost, and the
+   * account that they were lost to. */
+  slices: number[];
+}
+
+interface TierLoad {
+  tier: string;
+  /** The tick at which the first bin starts, and a thousand times the bins in a step. */
+  start: number;
+  millibins: number;
+  loads: number[];
+}
+
+interface Timeline {
+  /** In a step of any job. */
+  ticks: number;
+  grain_ns: number;
+  lanes: Lane[];
+  names: string[];
+  tiers: TierLoad[];
+}
+
+/** A group of switches, which has `children`, or a node, which has `gpus`. */
+interface Fabric {
+  name: string;
+  count?: number;
+  /** Of its busiest link upwards. */
+  load: number;
+  nodes: number;
+  oversubscription?: number;
+  children?: Fabric[];
+  omitted: number;
+  /** Job, stage and rank; empty for an idle GPU. */
+  gpus: number[][];
+  nvlink: number;
+}
+
+interface Page<Results> { command: string; results: Results; timeline?: Timeline; fabric?: Fabric }
+
+/** What a kind of page makes of its data. */
+interface Report {
+  /** The run whose scenario names the page. */
+  subject?: { resolved?: Record<string, string>; model?: { name: string | null } };
+  conclusion: string;
+  body: Child[];
+}
+
+interface Exchange {
+  dimension: string;
+  ranks: number;
+  collective: string;
+  algorithm: string | null;
+  message_bytes: number;
+  count: number;
+  sent_bytes: number;
+  widest_tier: string;
+}
+
+interface Review {
+  verdict: string;
+  dimensions: Exchange[];
+  answers: { question: string; ok: boolean; answer: string }[];
+  floor: { text: string };
+  request: { slurm: string; slurm_advice: string[]; kubernetes: string };
+}
+
+interface WhatIf {
+  resource: string;
+  change: string;
+  skipped?: string;
+  step_time_s: number;
+  gain: number;
+  fits: boolean;
+}
+
+interface Differences {
+  conclusion: string;
+  baseline: number;
+  best: number;
+  settings: { path: string; values: (string | null)[]; follows?: string }[];
+  causes: { run: number; step_time_s: number; time_s: Shares }[];
+}
+
+/** A cluster size that a capacity study tried. */
+interface Sized {
+  gpus: number;
+  error?: string;
+  meets_deadline: boolean;
+  days: Shares;
+  goodput: number;
+  scaling_efficiency: number;
+  gpu_hours: number;
+  cost: number;
+  illustrative_prices: boolean;
+}
+
+interface Alternative extends Entry, Sized {
+  name: string;
+  shortfall?: string;
+  sizes?: Sized[];
+  time_shares: Shares;
+  costs: Shares;
+  operations: Shares;
+  power_w: number;
+  energy_kwh: number;
+  topology: { tiers: (Shares & { name: string })[] };
+}
+
+interface Capacity {
+  tokens: number;
+  deadline_days: number | null;
+  conclusion: string;
+  smallest: (Sized & { option: number }) | null;
+  fastest: (Sized & { option: number }) | null;
+  options: Alternative[];
+  assumptions: string[];
+}
+
+interface Answer {
+  evaluated: number;
+  space: { open: Record<string, string>; fixed: Record<string, string> };
+  explanation: string;
+  runs: Entry[];
+  frontier: Pick<Entry, 'settings' | 'step_time_s' | 'memory'>[];
+  rule_of_thumb?: Entry;
+  megatron: { flags: string[]; caveats: string[] };
+}

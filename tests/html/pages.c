@@ -1,0 +1,81 @@
+/* Every kind of page, in a real browser. browse.js makes the checks that hold for all of them. */
+#include "cli/shell.h"
+
+#define NAME "</script><img src=x onerror=alert(1)> & <!--"
+#define SMALL_JOB \
+    " --workload llama3-8b --set training.global-batch=32 --set 'scenario.name=" NAME "' "
+#define SMALL_PLAN SMALL_JOB "--gpus 16 --tp 2 --pp 4 "
+
+/* What browse.js prints of the page that `line` writes must have each of the further texts. */
+#define assert_page(line, ...) check_page(line, (const char *const[]){__VA_ARGS__, NULL})
+
+static void check_page(const char *line, const char *const *parts)
+{
+    g_autofree char *browse = g_canonicalize_filename("tests/html/browse.js", NULL);
+    g_autofree char *quoted = g_shell_quote(browse);
+    g_autofree char *script =
+        g_strdup_printf("%s --html page.html >/dev/null; node %s page.html", line, quoted);
+    g_auto(Reply) reply = shell(script, 0);
+    for (; *parts; parts++)
+        assert_contains(reply.out, *parts);
+}
+
+TEST(a_run_zooms_and_explains_itself)
+{
+    assert_page("railyard run --what-if --trials 2 --set faults.jitter=1%" SMALL_PLAN, NAME,
+                "zoomed", "sorted", "hovered timeline", "Stage 0, rank",
+                "hovered fabric: node0; Rank 0, stage 0", "hovered bar", "What if",
+                "Spread over 2 seeds");
+}
+
+TEST(each_of_several_jobs_is_shown)
+{
+    assert_page("railyard run scenarios/two-jobs.xml", "zoomed", "Job a", "Job b", "4:1",
+                "Time and memory of job b");
+}
+
+TEST(a_review_answers_its_questions)
+{
+    assert_page("railyard check scenarios/cable-by-cable.xml", "Four questions",
+                "sbatch --nodes=", "zoomed", "hovered fabric");
+}
+
+TEST(a_comparison_splits_the_difference)
+{
+    assert_page("railyard compare scenarios/moe-island.xml scenarios/moe-cross-tier.xml",
+                "B against A: +", "exposed ep", "hovered bar", "Settings that differ");
+}
+
+TEST(a_capacity_study_lists_its_assumptions)
+{
+    assert_page("railyard capacity --tokens 10B --deadline 5d --vary plan.gpus=8,16 --tp 2 --pp 4 "
+                "--cp 1 --chunks 1 --micro-batch 1" SMALL_JOB,
+                NAME, "hovered point: 8 GPUs", "illustrative", "Assumptions");
+}
+
+TEST(a_batch_is_drawn_against_its_measurements)
+{
+    scratch_file("runs.csv", "run,plan.tp,measured.step_s\n<b>two</b>,2,1.5\nfour,4,2\nbad,3,1\n");
+    assert_page("railyard batch runs.csv --gpus 16" SMALL_JOB, NAME, "Of 3 rows, 2 ran",
+                "hovered point: <b>two</b>; Measured 1.5 s", "sorted");
+}
+
+TEST(a_collective_has_its_bandwidth_curve)
+{
+    assert_page("railyard collective all_reduce --gpus 16 -b 0 -e 1G -f 8" SMALL_JOB, NAME,
+                "all_reduce over 16 ranks", "hovered point", "sorted");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_run_zooms_and_explains_itself),
+        cmocka_unit_test(each_of_several_jobs_is_shown),
+        cmocka_unit_test(a_review_answers_its_questions),
+        cmocka_unit_test(a_comparison_splits_the_difference),
+        cmocka_unit_test(a_batch_is_drawn_against_its_measurements),
+        cmocka_unit_test(a_collective_has_its_bandwidth_curve),
+        cmocka_unit_test(a_capacity_study_lists_its_assumptions),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
