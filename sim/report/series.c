@@ -17,6 +17,14 @@ static void add_measured(JsonObject *entry, const RyCase *one, const RyRun *run)
                        ry_result_peak_bytes(run->jobs) / RY_GIB / one->peak_gib - 1);
 }
 
+void ry_series_add_settings(JsonObject *entry, const RyCase *one)
+{
+    JsonObject *settings = ry_json_object(entry, "settings");
+    for (guint i = 0; i < one->settings->len; i++)
+        ry_json_text(settings, g_array_index(one->settings, RyAssignment, i).path,
+                     g_array_index(one->settings, RyAssignment, i).value);
+}
+
 JsonObject *ry_series_entry(const RyCase *one, const RyRun *run, const GError *error)
 {
     JsonObject *entry = json_object_new();
@@ -24,10 +32,7 @@ JsonObject *ry_series_entry(const RyCase *one, const RyRun *run, const GError *e
     for (guint i = 0; i < one->labels->len; i++)
         ry_json_text(labels, g_array_index(one->labels, RyLabel, i).name,
                      g_array_index(one->labels, RyLabel, i).text);
-    JsonObject *settings = ry_json_object(entry, "settings");
-    for (guint i = 0; i < one->settings->len; i++)
-        ry_json_text(settings, g_array_index(one->settings, RyAssignment, i).path,
-                     g_array_index(one->settings, RyAssignment, i).value);
+    ry_series_add_settings(entry, one);
     if (one->step_s > 0 || one->peak_gib > 0)
         add_measured(entry, one, run);
     if (!run) {
@@ -44,11 +49,14 @@ JsonObject *ry_series_entry(const RyCase *one, const RyRun *run, const GError *e
 typedef struct {
     const RySeries *series;
     JsonObject **entries;
+    RyJournal *journal;  /* may be NULL */
+    const guint *wanted; /* the cases still to run */
 } Work;
 
-static void run_case(guint index, gpointer data)
+static void run_case(guint turn, gpointer data)
 {
     const Work *work = data;
+    guint index = work->wanted[turn];
     const RyCase *one = ry_cases_at(work->series->cases, index);
     g_autoptr(GError) error = NULL;
     g_autoptr(RyScenario) scenario =
@@ -57,13 +65,27 @@ static void run_case(guint index, gpointer data)
         scenario ? ry_run_new(scenario, &(RyRunOptions){.detail = RY_DETAIL_RESULTS}, &error)
                  : NULL;
     work->entries[index] = ry_series_entry(one, run, error);
+    if (work->journal)
+        ry_journal_add(work->journal, index, work->entries[index]);
 }
 
 JsonObject *ry_series_run(const RySeries *series, const RyWorkers *workers)
 {
+    return ry_series_resume(series, NULL, workers);
+}
+
+JsonObject *ry_series_resume(const RySeries *series, RyJournal *journal, const RyWorkers *workers)
+{
     guint count = series->cases->cases->len;
     g_autofree JsonObject **entries = g_new0(JsonObject *, count + 1);
-    ry_parallel_for(workers, count, run_case, &(Work){series, entries});
+    g_autofree guint *wanted = g_new(guint, count + 1);
+    guint left = 0;
+    for (guint i = 0; i < count; i++) {
+        entries[i] = journal ? ry_journal_take(journal, i) : NULL;
+        if (!entries[i])
+            wanted[left++] = i;
+    }
+    ry_parallel_for(workers, left, run_case, &(Work){series, entries, journal, wanted});
     JsonObject *document = ry_json_document();
     JsonArray *runs = ry_json_array(document, "runs");
     for (guint i = 0; i < count; i++)
@@ -71,13 +93,17 @@ JsonObject *ry_series_run(const RySeries *series, const RyWorkers *workers)
     return document;
 }
 
+double ry_series_number(JsonObject *entry, const char *path)
+{
+    JsonNode *node = ry_json_find(entry, path);
+    return node ? json_node_get_double(node) : 0;
+}
+
 double *ry_series_column(JsonObject *document, const char *path)
 {
     JsonArray *runs = json_object_get_array_member(document, "runs");
     double *column = g_new0(double, json_array_get_length(runs) + 1);
-    for (guint i = 0; i < json_array_get_length(runs); i++) {
-        JsonNode *node = ry_json_find(json_array_get_object_element(runs, i), path);
-        column[i] = node ? json_node_get_double(node) : 0;
-    }
+    for (guint i = 0; i < json_array_get_length(runs); i++)
+        column[i] = ry_series_number(json_array_get_object_element(runs, i), path);
     return column;
 }

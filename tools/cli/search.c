@@ -1,10 +1,77 @@
 #include "base/error.h"
 #include "commands.h"
+#include "report/search/answer_json.h"
+#include "report/search/answer_text.h"
+#include "report/search/explanation.h"
+#include "report/search/megatron.h"
+#include "scenario/emit.h"
+
+enum { USUAL_PLANS = 3, MOST_PLANS = 100, MOST_BUDGETS = 100 };
+enum { EMIT_XML, EMIT_MEGATRON };
+
+static gboolean emit(RyCli *cli, const RyAnswer *answer, guint form, GError **error)
+{
+    if (answer->best_count == 0) {
+        g_autofree char *explanation = ry_explanation_new(answer);
+        return ry_refuse(error, "there is nothing to emit. %s", explanation);
+    }
+    const RySetup *setup = ((const RyRun *)answer->runs->pdata[0])->setup;
+    if (form == EMIT_MEGATRON)
+        ry_megatron_flags(setup, cli->out);
+    else
+        ry_emit_xml(setup->jobs->settings, RY_ELEMENT_SCENARIO, RY_FROM_DEFAULT, NULL, cli->out);
+    return TRUE;
+}
+
+static gboolean print(RyCli *cli, const RyAnswer *answer, GError **error)
+{
+    g_autoptr(JsonObject) document = ry_answer_json(answer);
+    if (cli->format == RY_FORMAT_TEXT)
+        ry_answer_text(answer, &cli->terminal, cli->out);
+    else
+        ry_cli_print(cli, document, "runs");
+    return ry_cli_write_html(cli, document, NULL, error);
+}
 
 static gboolean run_command(RyCli *cli, GError **error)
 {
-    return ry_cli_parse(cli, NULL, 0, 1, error) && ry_refuse(error, "search is not built yet");
+    static const char *const FORMS[] = {"xml", "megatron", NULL};
+    g_autofree char *form_text = NULL;
+    g_autofree char *top = NULL;
+    g_autofree char *frontier = NULL;
+    const GOptionEntry entries[] = {
+        {"top", 0, 0, G_OPTION_ARG_FILENAME, &top, "How many plans to show [3]", "N"},
+        {"frontier", 0, 0, G_OPTION_ARG_FILENAME, &frontier,
+         "Also find the fastest plan within each of N smaller memory budgets", "N"},
+        {"emit", 0, 0, G_OPTION_ARG_FILENAME, &form_text,
+         "Print only the winner, as a scenario or as Megatron's flags", "xml|megatron"},
+        {0},
+    };
+    RyQuestion question = {USUAL_PLANS, 0};
+    guint form = 0;
+    if (!ry_cli_parse(cli, entries, 0, 1, error) ||
+        !ry_cli_count("--top", top, 1, MOST_PLANS, &question.count, error) ||
+        !ry_cli_count("--frontier", frontier, 0, MOST_BUDGETS, &question.budgets, error) ||
+        !ry_cli_choice("--emit", form_text, FORMS, &form, error))
+        return FALSE;
+    if (form_text && (top || frontier || cli->html || cli->format != RY_FORMAT_TEXT))
+        return ry_refuse(error, "--emit prints only the winner, so it cannot go with --top, "
+                                "--frontier, --format or --html");
+    question.count = form_text ? 1 : question.count;
+    guint reopened = ry_space_take_auto(cli->assignments);
+    g_autoptr(RyScenario) scenario = ry_cli_scenario(cli, cli->words[0], error);
+    if (!scenario)
+        return FALSE;
+    ry_space_reopen(scenario, reopened);
+    g_autoptr(RyAnswer) answer = ry_answer_new(scenario, question, &cli->workers, error);
+    return answer && (form_text ? emit(cli, answer, form, error) : print(cli, answer, error));
 }
 
-const RyCommand RY_COMMAND_SEARCH = {"search", "",         "Not built yet", "  railyard list\n",
-                                     0,        run_command};
+const RyCommand RY_COMMAND_SEARCH = {
+    "search",
+    "[SCENARIO]",
+    "Find the fastest plans that fit; plan settings that are given stay fixed, unless 'auto'",
+    "  railyard search --workload llama3-8b --gpus 16 --set training.global-batch=32\n"
+    "  railyard search --workload llama2-7b --gpus 64 --tp 2 --schedule 1f1b --emit megatron\n",
+    RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML,
+    run_command};

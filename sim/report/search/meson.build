@@ -1,1 +1,9 @@
-sources += files('megatron.c')
+sources += files(
+  'answer_json.c',
+  'answer_text.c',
+  'explanation.c',
+  'journal.c',
+  'megatron.c',
+  'parts.c',
+  'sweep.c',
+)

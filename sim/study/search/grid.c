@@ -11,6 +11,11 @@ typedef struct {
     GPtrArray *values;
 } Axis;
 
+typedef struct {
+    const RyScenario *scenario;
+    const GArray *last;
+} Base;
+
 static void clear_axis(gpointer axis)
 {
     g_free(((Axis *)axis)->path);
@@ -67,19 +72,19 @@ static void add_case(RyCases *cases, const GArray *axes, const guint *picks)
     }
 }
 
-static gboolean can_set(const RyScenario *base, const GArray *axes, const guint *picks,
-                        GError **error)
+static gboolean can_set(const Base *base, const GArray *axes, const guint *picks, GError **error)
 {
     g_autoptr(RyCases) cases = ry_cases_new();
     add_case(cases, axes, picks);
-    g_autoptr(RyScenario) scenario = ry_case_scenario(ry_cases_at(cases, 0), base, NULL, error);
+    g_autoptr(RyScenario) scenario =
+        ry_case_scenario(ry_cases_at(cases, 0), base->scenario, base->last, error);
     return scenario != NULL;
 }
 
 /* A tier may be in only some of the topologies, so a failure is tried again with each other value
  * of each axis but `held`. Leaves `picks` at the combination that works. */
-static gboolean can_set_somehow(const RyScenario *base, const GArray *axes, guint held,
-                                guint *picks, GError **error)
+static gboolean can_set_somehow(const Base *base, const GArray *axes, guint held, guint *picks,
+                                GError **error)
 {
     for (guint a = 0; a < axes->len && !can_set(base, axes, picks, NULL); a++) {
         guint was = picks[a];
@@ -93,7 +98,7 @@ static gboolean can_set_somehow(const RyScenario *base, const GArray *axes, guin
     return can_set(base, axes, picks, error);
 }
 
-static gboolean check_values(const RyScenario *base, const GArray *axes, GError **error)
+static gboolean check_values(const Base *base, const GArray *axes, GError **error)
 {
     g_autofree guint *sound = g_new0(guint, axes->len + 1);
     if (!can_set_somehow(base, axes, axes->len, sound, error))
@@ -114,23 +119,43 @@ static gboolean check_values(const RyScenario *base, const GArray *axes, GError 
     return TRUE;
 }
 
-RyCases *ry_grid_cases(const RyScenario *base, const char *const *varied, RyShard shard,
-                       guint *total, GError **error)
+static GArray *read_axes(const char *const *varied, GError **error)
 {
     g_autoptr(GArray) axes = g_array_new(FALSE, FALSE, sizeof(Axis));
     g_array_set_clear_func(axes, clear_axis);
-    double count = 1;
-    for (; varied && *varied; varied++) {
+    for (; varied && *varied; varied++)
         if (!read_axis(*varied, axes, error))
             return NULL;
-        count *= axis_at(axes, axes->len - 1)->values->len;
+    return g_steal_pointer(&axes);
+}
+
+RyCases *ry_grid_axes(const char *const *varied, GError **error)
+{
+    g_autoptr(GArray) axes = read_axes(varied, error);
+    RyCases *cases = axes ? ry_cases_new() : NULL;
+    for (guint a = 0; axes && a < axes->len; a++) {
+        ry_cases_add(cases, "--vary");
+        for (guint v = 0; v < axis_at(axes, a)->values->len; v++)
+            ry_cases_set(cases, axis_at(axes, a)->path, axis_at(axes, a)->values->pdata[v]);
     }
+    return cases;
+}
+
+RyCases *ry_grid_cases_under(const RyScenario *base, const GArray *last, const char *const *varied,
+                             RyShard shard, guint *total, GError **error)
+{
+    g_autoptr(GArray) axes = read_axes(varied, error);
+    if (!axes)
+        return NULL;
+    double count = 1;
+    for (guint a = 0; a < axes->len; a++)
+        count *= axis_at(axes, a)->values->len;
     if (count > RY_MAX_RUNS) {
         ry_refuse(error, "--vary makes %.3g combinations, past the limit of %d; vary fewer values",
                   count, RY_MAX_RUNS);
         return NULL;
     }
-    if (!check_values(base, axes, error))
+    if (!check_values(&(Base){base, last}, axes, error))
         return NULL;
     RyCases *cases = ry_cases_new();
     g_autofree guint *picks = g_new0(guint, axes->len + 1);

@@ -1,1 +1,11 @@
-sources += files('bound.c', 'branch.c', 'grid.c', 'pace.c', 'search.c', 'space.c', 'tariff.c')
+sources += files(
+  'answer.c',
+  'bound.c',
+  'branch.c',
+  'fingerprint.c',
+  'grid.c',
+  'pace.c',
+  'search.c',
+  'space.c',
+  'tariff.c',
+)

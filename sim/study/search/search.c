@@ -213,6 +213,20 @@ GArray *ry_search_best(RySearch *search, guint count, double budget, const RyWor
     return hunt->best;
 }
 
+void ry_search_try(RySearch *search, const GArray *points, const RyWorkers *workers)
+{
+    g_autoptr(GArray) best = g_array_new(FALSE, FALSE, sizeof(RyTried));
+    Hunt hunt = {.search = search, .best = best};
+    guint count = 0;
+    g_assert(points->len <= BRANCHES_IN_A_ROUND);
+    for (guint i = 0; i < points->len; i++)
+        if (!was_tried(search, &g_array_index(points, RyPoint, i)))
+            hunt.tasks[count++].branch = (RyBranch){g_array_index(points, RyPoint, i), RY_KNOBS, 0};
+    ry_parallel_for(workers, count, run_task, &hunt);
+    for (guint i = 0; i < count; i++)
+        collect(&hunt, &hunt.tasks[i]);
+}
+
 RyCases *ry_search_fastest(const RyScenario *scenario, const RyWorkers *workers, GError **error)
 {
     g_autoptr(RySearch) search = ry_search_new(scenario, error);

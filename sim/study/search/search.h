@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RySearch, ry_search_free)
  * first. A family has one tp, cp, pp, ep and schedule. */
 GArray *ry_search_best(RySearch *search, guint count, double budget, const RyWorkers *workers);
 
+/* Simulates those of the legal points (RyPoint) that have not been tried. */
+void ry_search_try(RySearch *search, const GArray *points, const RyWorkers *workers);
+
 /* The scenario with the point's settings. */
 RyScenario *ry_search_scenario(const RySearch *search, const RyPoint *point, GError **error);
 

@@ -20,14 +20,14 @@ static const struct {
     const char *const *names; /* NULL for a count */
     const char *range;
 } KNOBS[RY_KNOBS] = {
-    {"plan.tp", RY_PLAN_TP, NULL, "every legal value"},
-    {"plan.cp", RY_PLAN_CP, NULL, "every legal value"},
-    {"plan.ep", RY_PLAN_EP, NULL, "every legal value"},
+    {"plan.tp", RY_PLAN_TP, NULL, "any"},
+    {"plan.cp", RY_PLAN_CP, NULL, "any"},
+    {"plan.ep", RY_PLAN_EP, NULL, "any"},
     {"plan.etp", RY_PLAN_ETP, NULL, "divisors of tp"},
     {"plan.micro-batch", RY_PLAN_MICRO_BATCH, NULL, "up to 64"},
     {"plan.tp-overlap", RY_PLAN_TP_OVERLAP, FLAGS, "off and on"},
     {"plan.recompute", RY_PLAN_RECOMPUTE, RECOMPUTES, "all three"},
-    {"plan.pp", RY_PLAN_PP, NULL, "every legal value"},
+    {"plan.pp", RY_PLAN_PP, NULL, "any"},
     {"plan.zero", RY_PLAN_ZERO, NULL, "0 to 3"},
     {"plan.schedule", RY_PLAN_SCHEDULE, SCHEDULES, "all seven"},
     {"plan.chunks", RY_PLAN_CHUNKS, NULL, "up to 4, and more where the layers divide"},
@@ -224,6 +224,14 @@ void ry_space_expand(const RySpace *space, RyPoint from, RyKnob first, RyKnob en
     }
 }
 
+char *ry_space_text(const RySpace *space, const RyPoint *point, RyKnob knob)
+{
+    if (knob == RY_KNOB_ORDER && !space->is_open[knob])
+        return g_strdup(ry_text(space->job->settings, RY_PLACEMENT_ORDER));
+    return KNOBS[knob].names ? g_strdup(KNOBS[knob].names[point->of[knob]])
+                             : g_strdup_printf("%u", point->of[knob]);
+}
+
 void ry_space_add_case(const RySpace *space, const RyPoint *point, RyCases *cases)
 {
     static const RyKnob AS_SAID[RY_KNOBS] = {
@@ -234,10 +242,9 @@ void ry_space_add_case(const RySpace *space, const RyPoint *point, RyCases *case
     ry_cases_add(cases, "search");
     for (guint i = 0; i < RY_KNOBS; i++) {
         RyKnob knob = AS_SAID[i];
-        g_autofree char *count = g_strdup_printf("%u", point->of[knob]);
+        g_autofree char *value = ry_space_text(space, point, knob);
         if (space->is_open[knob])
-            ry_cases_set(cases, KNOBS[knob].path,
-                         KNOBS[knob].names ? KNOBS[knob].names[point->of[knob]] : count);
+            ry_cases_set(cases, KNOBS[knob].path, value);
     }
 }
 

@@ -54,6 +54,9 @@ RyWork *ry_space_work(const RySpace *space, const RyPoint *point, GError **error
 /* Adds a case that sets every open knob. */
 void ry_space_add_case(const RySpace *space, const RyPoint *point, RyCases *cases);
 
+/* The knob's value, as it would be typed. */
+char *ry_space_text(const RySpace *space, const RyPoint *point, RyKnob knob);
+
 const char *ry_knob_path(RyKnob knob);
 
 /* The values that an open knob takes, in words. */

@@ -1,0 +1,190 @@
+#include "study/search/answer.h"
+
+#include <math.h>
+#include <string.h>
+
+static gboolean fits(const RySpace *space, const RyPoint *point)
+{
+    g_autoptr(RyWork) work = ry_space_work(space, point, NULL);
+    return work && ry_memory_peak(work) <= ry_memory_budget(space->job->settings);
+}
+
+static void turn(const RySpace *space, RyPoint *point, RyKnob knob, guint value)
+{
+    if (space->is_open[knob])
+        point->of[knob] = value;
+}
+
+/* Turns the knobs from `knob` on, each to the first of its values with which the plan fits. */
+static gboolean first_to_fit(const RySpace *space, RyPoint *point, const RyKnob *knob)
+{
+    if (*knob == RY_KNOBS)
+        return fits(space, point);
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(RyPoint));
+    ry_space_expand(space, *point, *knob, *knob + 1, points);
+    for (guint i = 0; i < points->len; i++) {
+        *point = g_array_index(points, RyPoint, i);
+        if (first_to_fit(space, point, knob + 1))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A node's GPUs, or the most below that which is legal, and recomputation only as a last resort. */
+static gboolean rule_of_thumb(const RySpace *space, RyPoint *point)
+{
+    static const RyKnob KNOBS[] = {RY_KNOB_RECOMPUTE, RY_KNOB_PP, RY_KNOB_CHUNKS, RY_KNOBS};
+    for (guint tp = MIN(space->setup->topology->gpus_per_node, space->job->plan.gpus); tp > 0;
+         tp--) {
+        *point = space->start;
+        turn(space, point, RY_KNOB_TP, tp);
+        turn(space, point, RY_KNOB_ETP, point->of[RY_KNOB_TP]);
+        if (first_to_fit(space, point, KNOBS))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* The winner with less and less memory, which a search for speed alone would not simulate. */
+static void try_leaner(RySearch *search, RyPoint point, const RyWorkers *workers)
+{
+    static const struct {
+        RyKnob knob;
+        guint value;
+    } STEPS[] = {{RY_KNOB_MICRO_BATCH, 1},
+                 {RY_KNOB_RECOMPUTE, RY_RECOMPUTE_SELECTIVE},
+                 {RY_KNOB_RECOMPUTE, RY_RECOMPUTE_FULL},
+                 {RY_KNOB_ZERO, 3}};
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(RyPoint));
+    for (gsize i = 0; i < G_N_ELEMENTS(STEPS); i++) {
+        RyPoint next = point;
+        turn(search->space, &next, STEPS[i].knob, STEPS[i].value);
+        if (memcmp(&next, &point, sizeof next) != 0 && fits(search->space, &next)) {
+            point = next;
+            g_array_append_val(points, point);
+        }
+    }
+    ry_search_try(search, points, workers);
+}
+
+static int by_time(gconstpointer a, gconstpointer b)
+{
+    const RyTried *first = a;
+    const RyTried *second = b;
+    double gap = first->step_s != second->step_s ? first->step_s - second->step_s
+                                                 : first->peak_bytes - second->peak_bytes;
+    return (gap > 0) - (gap < 0);
+}
+
+static void find_frontier(RyAnswer *answer, const RyTried *winner, const RyWorkers *workers)
+{
+    RySearch *search = answer->search;
+    try_leaner(search, winner->point, workers);
+    guint budgets = answer->question.budgets;
+    for (guint i = budgets; i > 0; i--)
+        g_array_unref(ry_search_best(search, 1, winner->peak_bytes * i / (budgets + 1), workers));
+    g_autoptr(GArray) sorted = g_array_copy(search->tried);
+    g_array_sort(sorted, by_time);
+    double least = INFINITY;
+    for (guint i = 0; i < sorted->len; i++) {
+        const RyTried *tried = &g_array_index(sorted, RyTried, i);
+        if (tried->peak_bytes < least) {
+            g_array_append_val(answer->frontier, *tried);
+            least = tried->peak_bytes;
+        }
+    }
+}
+
+static gboolean has_legal_plan(RyTree *tree, const RyBranch *from)
+{
+    if (from->chosen == RY_KNOBS)
+        return TRUE;
+    g_autoptr(GArray) branches = ry_tree_branches(tree, from, INFINITY);
+    for (guint i = 0; i < branches->len; i++)
+        if (has_legal_plan(tree, &g_array_index(branches, RyBranch, i)))
+            return TRUE;
+    return FALSE;
+}
+
+/* Tells a job that is too big from one that cannot run at all. */
+static gboolean check_empty(RySearch *search, GError **error)
+{
+    if (search->refusal) {
+        g_propagate_error(error, g_steal_pointer(&search->refusal));
+        return FALSE;
+    }
+    if (has_legal_plan(search->tree, &(RyBranch){.point = search->space->start}))
+        return TRUE;
+    g_autoptr(RySetup) setup =
+        ry_setup_new(search->space->scenario, RY_NEED_WORKLOAD | RY_NEED_PLAN, error);
+    g_prefix_error(error, "no plan is legal with the settings given: ");
+    return setup != NULL;
+}
+
+typedef struct {
+    RyAnswer *answer;
+    GError **errors;
+} Rerun;
+
+static void run_in_full(guint index, gpointer data)
+{
+    const Rerun *rerun = data;
+    RyAnswer *answer = rerun->answer;
+    GError **error = &rerun->errors[index];
+    g_autoptr(RyScenario) scenario =
+        ry_search_scenario(answer->search, &g_array_index(answer->points, RyPoint, index), error);
+    answer->runs->pdata[index] =
+        scenario ? ry_run_new(scenario, &(RyRunOptions){.detail = RY_DETAIL_RESULTS}, error) : NULL;
+}
+
+/* The rule of thumb's plan may be past a size limit, and is then left out. */
+static void run_all_in_full(RyAnswer *answer, const RyWorkers *workers)
+{
+    guint count = answer->points->len;
+    g_autofree GError **errors = g_new0(GError *, count + 1);
+    g_ptr_array_set_size(answer->runs, (int)count);
+    ry_parallel_for(workers, count, run_in_full, &(Rerun){answer, errors});
+    for (guint i = 0; i < answer->best_count; i++)
+        g_assert(!errors[i]);
+    if (count > answer->best_count && errors[count - 1]) {
+        g_error_free(errors[count - 1]);
+        g_ptr_array_steal_index(answer->runs, count - 1);
+        g_array_set_size(answer->points, count - 1);
+    }
+}
+
+RyAnswer *ry_answer_new(const RyScenario *scenario, RyQuestion question, const RyWorkers *workers,
+                        GError **error)
+{
+    RySearch *search = ry_search_new(scenario, error);
+    if (!search)
+        return NULL;
+    g_autoptr(RyAnswer) answer = g_new(RyAnswer, 1);
+    *answer = (RyAnswer){search,
+                         question,
+                         g_array_new(FALSE, FALSE, sizeof(RyPoint)),
+                         g_ptr_array_new_with_free_func((GDestroyNotify)ry_run_free),
+                         0,
+                         g_array_new(FALSE, FALSE, sizeof(RyTried))};
+    g_autoptr(GArray) best = ry_search_best(
+        search, question.count, ry_memory_budget(search->space->job->settings), workers);
+    if (best->len == 0)
+        return check_empty(search, error) ? g_steal_pointer(&answer) : NULL;
+    for (; answer->best_count < best->len; answer->best_count++)
+        g_array_append_val(answer->points, g_array_index(best, RyTried, answer->best_count).point);
+    RyPoint usual;
+    if (rule_of_thumb(search->space, &usual))
+        g_array_append_val(answer->points, usual);
+    find_frontier(answer, &g_array_index(best, RyTried, 0), workers);
+    run_all_in_full(answer, workers);
+    return g_steal_pointer(&answer);
+}
+
+void ry_answer_free(RyAnswer *answer)
+{
+    g_array_unref(answer->frontier);
+    g_ptr_array_unref(answer->runs);
+    g_array_unref(answer->points);
+    ry_search_free(answer->search);
+    g_free(answer);
+}
