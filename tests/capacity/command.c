@@ -21,6 +21,7 @@ TEST(mistakes_are_refused_with_a_remedy)
     check_refusal(JOB, "--deadline 60d");
     check_refusal(JOB " --deadline 60", "--deadline");
     check_refusal(JOB " --deadline 0d", "--deadline");
+    check_refusal(JOB " --deadline 1000d --tp 3", "heads");
     check_refusal(JOB " --gpus 8 --tokens 0", "--tokens");
     check_refusal(JOB " --gpus 8 --set spine.nodes=2 --set operations.spares=2", "at most 1");
     check_refusal(JOB " --gpus 8 --set job[eval].plan.gpus=8", "one job");

@@ -23,16 +23,26 @@ typedef struct {
 static gboolean is_better(const RyOption *option, const RyOption *than)
 {
     if (!option->run || !than->run)
-        return !than->run && (option->run || !option->is_bad || than->is_bad);
+        return !than->run && !option->is_bad;
     if (option->meets_deadline && than->meets_deadline)
         return option->gpus < than->gpus;
     return option->duration.p90_s < than->duration.p90_s;
 }
 
+/* How many searches there will be is not known, so each counts for half of what is left. */
+static void report_search(double done, gpointer data)
+{
+    const Hunt *hunt = data;
+    ry_progress_report(&hunt->planner->workers.progress,
+                       1 - ldexp(1 - done / 2, -(int)hunt->results));
+}
+
 static const RyOption *try_size(Hunt *hunt, guint gpus)
 {
     RySizing *sizing = &hunt->sizing;
-    RyOption *option = ry_option_new(hunt->scenario, gpus, hunt->planner);
+    RyPlanner planner = *hunt->planner;
+    planner.workers.progress = (RyProgress){report_search, hunt};
+    RyOption *option = ry_option_new(hunt->scenario, gpus, &planner);
     guint at = 0;
     while (at < sizing->tried->len && ((RyOption *)sizing->tried->pdata[at])->gpus < gpus)
         at++;
@@ -154,7 +164,8 @@ RySizing ry_sizing_find(const RyScenario *scenario, const RySetup *setup, RyPlan
 
     hunt.sizing.tried = g_ptr_array_new_with_free_func((GDestroyNotify)ry_option_free);
     gboolean has_peaked = grow(&hunt, fmax(at_peak / FIRST_GUESS_MFU, to_hold));
-    refine(&hunt);
+    if (!hunt.sizing.answer->is_bad)
+        refine(&hunt);
     if (hunt.sizing.answer->run && !hunt.sizing.answer->meets_deadline)
         hunt.sizing.shortfall =
             has_peaked ? g_strdup("more GPUs lose more to communication and failures than they "
