@@ -77,6 +77,8 @@ TEST(compare_splits_the_difference)
     assert_true(g_str_has_prefix(reply.out, "C (b.xml) is the fastest, with 63.6% more"));
     assert_contains(reply.out, "stages.forward");
     expect("railyard compare a.xml a.xml", 0, "equally fast");
+    expect("railyard compare a.xml b.xml --set 'job[other].plan.gpus=2' | grep ' stages.forward'",
+           0, "15ms");
     expect("railyard compare bad.xml bad.xml", 2, "none of the scenarios can run");
     expect("railyard compare a.xml missing.xml", 2, "missing.xml");
 }

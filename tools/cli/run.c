@@ -27,12 +27,6 @@ static gboolean emit(RyCli *cli, const RyScenario *scenario, const char *form, G
     return TRUE;
 }
 
-static gboolean write_trace(const RyRun *run, const char *path, GError **error)
-{
-    g_autoptr(GString) trace = g_string_new(NULL);
-    return ry_trace_write(run, trace, error) && ry_output_write(path, trace, error);
-}
-
 static gboolean report(RyCli *cli, const RyRun *run, gboolean what_if, GError **error)
 {
     g_autoptr(GPtrArray) gains = what_if ? ry_what_if_run(run, &cli->workers) : NULL;
@@ -83,8 +77,11 @@ static gboolean run_command(RyCli *cli, GError **error)
                             cli->workers.progress};
     options.detail = trace || cli->html ? RY_DETAIL_TRACE : options.detail;
     g_autoptr(RyRun) run = ry_run_new(scenario, &options, error);
+    /* The trace is made before any file is written, since it may be refused. */
+    g_autoptr(GString) events = g_string_new(NULL);
     return run && (!trials || ry_trials_run(run, scenario, trials, &cli->workers, error)) &&
-           report(cli, run, what_if, error) && (!trace || write_trace(run, trace, error));
+           (!trace || ry_trace_write(run, events, error)) && report(cli, run, what_if, error) &&
+           (!trace || ry_output_write(trace, events, error));
 }
 
 const RyCommand RY_COMMAND_RUN = {

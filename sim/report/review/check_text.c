@@ -33,15 +33,18 @@ static void append_exchanges(JsonArray *rows, const RyTerminal *terminal, GStrin
     for (guint i = 0; i < json_array_get_length(rows); i++) {
         JsonObject *row = json_array_get_object_element(rows, i);
         double most = ry_member_number(row, "message_bytes");
+        double least = ry_member_number(row, "least_message_bytes");
+        g_autofree char *from = g_str_equal(RY_BYTES_TEXT(least), RY_BYTES_TEXT(most))
+                                    ? g_strdup("")
+                                    : g_strconcat(RY_BYTES_TEXT(least), " to ", NULL);
         double count = ry_member_number(row, "count");
         gboolean is_whole = fabs(count - round(count)) < 0.05;
         g_autofree char *times =
             is_whole ? g_strdup(RY_COUNT_TEXT(round(count))) : g_strdup_printf("%.1f", count);
         ry_table_add(&table, "%s\t%s\t%s\t%s\t%s%s\t%s\t%s\t%s", ry_member_text(row, "dimension"),
                      ry_member_text(row, "group"), RY_COUNT_TEXT(ry_member_number(row, "ranks")),
-                     ry_member_text(row, "collective"),
-                     ry_member_number(row, "least_message_bytes") < most ? "<= " : "",
-                     RY_BYTES_TEXT(most), times, RY_BYTES_TEXT(ry_member_number(row, "sent_bytes")),
+                     ry_member_text(row, "collective"), from, RY_BYTES_TEXT(most), times,
+                     RY_BYTES_TEXT(ry_member_number(row, "sent_bytes")),
                      ry_member_text(row, "widest_tier"));
     }
     ry_text_heading(out, terminal, "Communication",

@@ -1,6 +1,7 @@
 #include "report/review/comparison.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "base/units.h"
@@ -14,6 +15,7 @@ typedef struct {
     JsonArray *runs;
     guint count, baseline;
     gboolean has_tokens; /* every run does; timed stages need not */
+    GPtrArray *settings; /* a JsonObject for each run */
 } Comparison;
 
 char *ry_comparison_letter(guint run)
@@ -42,12 +44,30 @@ static gboolean fits(const Comparison *comparison, guint index)
     return json_node_get_boolean(ry_json_find(run_at(comparison, index), "memory.fits"));
 }
 
+/* Without the first job's name, so that its settings line up with those of a lone job. */
+static JsonObject *settings_of(JsonObject *run)
+{
+    JsonObject *settings = json_object_new();
+    if (!run)
+        return settings;
+    JsonObject *resolved = json_object_get_object_member(run, "resolved");
+    const char *job =
+        json_object_has_member(run, "jobs")
+            ? ry_member_text(json_array_get_object_element(ry_member_array(run, "jobs"), 0), "name")
+            : "";
+    g_autofree char *prefix = g_strdup_printf("job[%s].", job);
+    g_autoptr(GList) paths = json_object_get_members(resolved);
+    for (const GList *each = paths; each; each = each->next) {
+        const char *path = each->data;
+        ry_json_text(settings, g_str_has_prefix(path, prefix) ? path + strlen(prefix) : path,
+                     json_object_get_string_member(resolved, path));
+    }
+    return settings;
+}
+
 static const char *setting_of(const Comparison *comparison, guint index, const char *path)
 {
-    JsonObject *run = run_at(comparison, index);
-    JsonNode *node =
-        run ? json_object_get_member(json_object_get_object_member(run, "resolved"), path) : NULL;
-    return node ? json_node_get_string(node) : NULL;
+    return ry_member_text(comparison->settings->pdata[index], path);
 }
 
 static gboolean differs(const Comparison *comparison, const char *path)
@@ -59,11 +79,13 @@ static gboolean differs(const Comparison *comparison, const char *path)
     return FALSE;
 }
 
-/* Another GPU or profile brings dozens of figures with it. NULL for a difference of its own. */
+/* Another GPU, profile or workload brings dozens of figures with it. NULL for a difference of its
+ * own. */
 static const char *leader_of(const Comparison *comparison, const char *path)
 {
     static const char *const FAMILIES[][2] = {
-        {"gpu[", "node.gpu"}, {"gpu.", "node.gpu"}, {"software.", "software.profile"}};
+        {"gpu[", "node.gpu"},        {"gpu.", "node.gpu"},      {"software.", "software.profile"},
+        {"model.", "workload.name"}, {"moe.", "workload.name"}, {"mla.", "workload.name"}};
     for (gsize i = 0; i < G_N_ELEMENTS(FAMILIES); i++)
         if (g_str_has_prefix(path, FAMILIES[i][0]) && !g_str_equal(path, FAMILIES[i][1]) &&
             differs(comparison, FAMILIES[i][1]))
@@ -87,9 +109,7 @@ static void add_settings(JsonArray *settings, const Comparison *comparison)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(seen, (char *)"scenario.name");
     for (guint i = 0; i < comparison->count; i++) {
-        JsonObject *run = run_at(comparison, i);
-        g_autoptr(GList) paths =
-            run ? json_object_get_members(json_object_get_object_member(run, "resolved")) : NULL;
+        g_autoptr(GList) paths = json_object_get_members(comparison->settings->pdata[i]);
         for (const GList *path = paths; path; path = path->next)
             if (g_hash_table_add(seen, path->data) && differs(comparison, path->data))
                 add_setting(settings, comparison, path->data);
@@ -218,7 +238,11 @@ static char *conclude(const Comparison *comparison, guint best)
 void ry_comparison_add(JsonObject *document)
 {
     JsonArray *runs = ry_member_array(document, "runs");
-    Comparison comparison = {runs, json_array_get_length(runs), 0, TRUE};
+    g_autoptr(GPtrArray) settings =
+        g_ptr_array_new_with_free_func((GDestroyNotify)json_object_unref);
+    Comparison comparison = {runs, json_array_get_length(runs), 0, TRUE, settings};
+    for (guint i = 0; i < comparison.count; i++)
+        g_ptr_array_add(settings, settings_of(run_at(&comparison, i)));
     while (!run_at(&comparison, comparison.baseline))
         comparison.baseline++;
     for (guint i = 0; i < comparison.count; i++)

@@ -1,7 +1,7 @@
 #include "study/review/exchanges.h"
 
-/* Gradient buckets differ a little in size and share a row; a loss's scalars get their own. */
-#define SIMILAR_SIZES 16
+/* Gradient buckets differ in size and share a row; a loss's few numbers get their own. */
+#define SMALL_BYTES 1e6
 
 static RyExchange *row_for(GArray *rows, const RyTally *tally)
 {
@@ -10,7 +10,7 @@ static RyExchange *row_for(GArray *rows, const RyTally *tally)
         RyExchange *row = &g_array_index(rows, RyExchange, i);
         if (row->kind == tally->kind && row->operation == tally->message.operation &&
             g_strcmp0(row->algorithm, tally->algorithm) == 0 &&
-            MAX(row->most_bytes, bytes) <= SIMILAR_SIZES * MIN(row->least_bytes, bytes))
+            (row->most_bytes < SMALL_BYTES) == (bytes < SMALL_BYTES))
             return row;
     }
     RyExchange row = {

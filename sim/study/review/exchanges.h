@@ -3,7 +3,7 @@
 
 #include "study/run.h"
 
-/* One operation in one kind of group, over messages of similar size. */
+/* One operation in one kind of group, over its small messages or its large ones. */
 typedef struct {
     RySlot kind;
     RyOperation operation;

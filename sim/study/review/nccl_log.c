@@ -6,10 +6,12 @@
 
 #define PROCESS_PATTERN "([\\w.-]+):(\\d+):\\d+\\s+\\[(\\d{1,4})\\]\\s+NCCL\\s"
 #define END_PATTERN "(\\d{1,7})\\s*\\[([[:xdigit:]]+)\\]\\s*"
-/* Before NCCL 2.7 a channel was a "Ring". A plugin's name may hold spaces. */
+/* Old releases call a channel a "Ring". A plugin's name may hold spaces. */
+#define TRANSPORT_PATTERN \
+    "((?:(?:COLL)?NET(?:/[\\w .-]+(?=/))?|P2P|SHM|NVLS|direct shared memory)[\\w/()]*)"
 #define CHANNEL_PATTERN                                                            \
     "(?:Channel|Ring)\\s+\\d+(?:/\\d+)?\\s*:\\s*" END_PATTERN "->\\s*" END_PATTERN \
-    "(?:\\[(send|receive)\\]\\s*)?via\\s+((?:NET|COLLNET|P2P|SHM|NVLS|direct)[\\w/() .-]*)"
+    "(?:\\[(send|receive)\\]\\s*)?via\\s+" TRANSPORT_PATTERN
 #define INIT_PATTERN                                                                               \
     "\\brank\\s+(\\d{1,7})\\s+nranks\\s+(\\d{1,7})\\s(?=.*-\\s+Init\\s)"                           \
     "(?=(?:.*\\bcommId\\s+(\\w+))?)(?:.*?\\b((?:(?:split|child)Count\\s+\\d+\\s+)?color\\s+-?\\d+" \
