@@ -5,5 +5,5 @@
      nvlink-bandwidth="300GB/s" power="400W" kernel-latency="5.65us" gemm-efficiency="83.6%"
      gemm-ramp="136" gemm-small-tile="0.192" gemm-wave="40.7%" attention-efficiency="69.6%"
      attention-ramp="375" attention-tail="0.842" ampere-attention-efficiency="64.2%"
-     ampere-attention-ramp="251" sustained-clock="97.1%" nvlink-efficiency="74.6%"
+     ampere-attention-ramp="251" sustained-clock="97.1%" nvlink-efficiency="74.5%"
      collective-latency="1.44"/>

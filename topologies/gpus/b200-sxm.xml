@@ -6,4 +6,4 @@
      gemm-efficiency="69.7%" gemm-ramp="22.5" gemm-small-tile="0.0771" gemm-wave="39.4%"
      fp8-efficiency="72.4%" fp8-ramp="249" attention-efficiency="60.8%" attention-ramp="548"
      attention-tail="0.796" sustained-clock="71%" nvlink-efficiency="76.6%"
-     nvls-efficiency="71.6%" collective-latency="1.5"/>
+     nvls-efficiency="71.5%" collective-latency="1.5"/>

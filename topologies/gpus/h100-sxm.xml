@@ -6,5 +6,5 @@
      gemm-efficiency="78.1%" gemm-ramp="106" gemm-small-tile="0.0147" gemm-wave="14%"
      fp8-efficiency="78.3%" fp8-ramp="327" attention-efficiency="66.6%" attention-ramp="634"
      attention-tail="0.0534" ampere-attention-efficiency="32.3%" ampere-attention-ramp="242"
-     sustained-clock="87.5%" nvlink-efficiency="80.5%" nvls-efficiency="84.8%"
+     sustained-clock="87.5%" nvlink-efficiency="80.6%" nvls-efficiency="84.6%"
      collective-latency="1.05"/>
