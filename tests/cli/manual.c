@@ -61,7 +61,7 @@ static guint run_page(const char *path)
 
 TEST(commands_in_the_manual_run)
 {
-    guint count = g_file_test("README.md", G_FILE_TEST_EXISTS) ? run_page("README.md") : 0;
+    guint count = run_page("README.md");
     g_autoptr(GDir) pages = g_dir_open("docs", 0, NULL);
     for (const char *name = NULL; (name = g_dir_read_name(pages));) {
         g_autofree char *path = g_build_filename("docs", name, NULL);

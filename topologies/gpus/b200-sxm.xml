@@ -1,7 +1,7 @@
 <!-- NVIDIA B200 SXM, sold as 180 GB. -->
 <gpu version="1" name="b200-sxm"
      source="stas00/ml-engineering@744d01e18b79; ai-dynamo/aiconfigurator@095f58a51c4c"
-     bf16="2250TFLOP/s" fp8="4500TFLOP/s" memory="192.199786496GB" memory-bandwidth="7.7TB/s"
+     bf16="2250TFLOP/s" fp8="4500TFLOP/s" memory="179GiB" memory-bandwidth="7.7TB/s"
      sms="148" nvlink-bandwidth="900GB/s" power="1kW" kernel-latency="2.8us"
      gemm-efficiency="69.7%" gemm-ramp="22.5" gemm-small-tile="0.0771" gemm-wave="39.4%"
      fp8-efficiency="72.4%" fp8-ramp="249" attention-efficiency="60.8%" attention-ramp="548"

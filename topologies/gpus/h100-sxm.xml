@@ -1,7 +1,7 @@
 <!-- NVIDIA H100 SXM5. -->
 <gpu version="1" name="h100-sxm"
      source="stas00/ml-engineering@744d01e18b79; ai-dynamo/aiconfigurator@095f58a51c4c"
-     bf16="989TFLOP/s" fp8="1979TFLOP/s" memory="85.89934592GB" memory-bandwidth="3.35TB/s"
+     bf16="989TFLOP/s" fp8="1979TFLOP/s" memory="80GiB" memory-bandwidth="3.35TB/s"
      sms="132" nvlink-bandwidth="450GB/s" power="700W" kernel-latency="3.74us"
      gemm-efficiency="78.1%" gemm-ramp="106" gemm-small-tile="0.0147" gemm-wave="14%"
      fp8-efficiency="78.3%" fp8-ramp="327" attention-efficiency="66.6%" attention-ramp="634"

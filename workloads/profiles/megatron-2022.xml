@@ -1,5 +1,6 @@
 <!-- Megatron-LM of 2021 to 2022: unfused attention, dropout, blocking sends with scatter-gather. -->
-<software version="1" profile="megatron-core" flash-attention="false" attention-kernel="ampere"
+<software version="1" source="fitted to scenarios/measured, as docs/accuracy.md describes"
+          profile="megatron-core" flash-attention="false" attention-kernel="ampere"
           selective="attention" dropout="true" fp32-gradients="always" p2p-overlap="false"
           scatter-gather="true" memory-efficiency="72.9%" softmax-passes="1.11" launch-time="25us"
           collective-speed="28.7%" range-low="92%" range-high="113%"

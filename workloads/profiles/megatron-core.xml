@@ -1,5 +1,6 @@
 <!-- Megatron Core with Transformer Engine and NCCL, as of 2024 to 2026. -->
-<software version="1" selective="activations" nccl="true" sustained="true" gpu-spread="1.2%"
+<software version="1" source="fitted to scenarios/measured, as docs/accuracy.md describes"
+          selective="activations" nccl="true" sustained="true" gpu-spread="1.2%"
           attention-backward-speed="87.8%" memory-efficiency="68.6%" loss-passes="3.34"
           cast-passes="1.62" permute-passes="1.59" launch-time="69.1us" expert-launch="62.9%"
           routing-time="369us" pass-time="306us" step-time="21.4ms" collective-sms="18.6"
