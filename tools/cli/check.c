@@ -80,10 +80,11 @@ static gboolean review(RyCli *cli, const RyScenario *scenario, const RyJobLog *l
                        gboolean what_if, GError **error)
 {
     gboolean simulates = !log || has_workload(scenario);
-    if (what_if && !simulates)
+    if ((what_if || cli->html) && !simulates)
         return ry_refuse(
             error,
-            "--what-if simulates the job, so it needs a workload, as in --workload llama3-70b");
+            "%s is about a simulated step, so it needs a workload, as in --workload llama3-70b",
+            what_if ? "--what-if" : "--html");
     RyRunOptions options = {cli->html ? RY_DETAIL_TRACE : RY_DETAIL_RESULTS, cli->workers.progress};
     g_autoptr(RyRun) run = simulates ? ry_run_new(scenario, &options, error) : NULL;
     g_autoptr(RySetup) bare = simulates ? NULL : ry_setup_new(scenario, RY_NEED_CLUSTER, error);
