@@ -1,1 +1,8 @@
-programs = []
+programs = ['commands', 'exhaustive', 'megatron']
+
+test(
+  'search/bounds',
+  executable('test_search_bounds', ['bounds.c', '../properties/generator.c'], dependencies: support),
+  env: {'G_DEBUG': 'fatal-warnings', 'G_SLICE': 'always-malloc'},
+  timeout: 300,
+)

@@ -68,7 +68,7 @@ static int by_bound(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer dat
     return (int)first->point.of[knob] - (int)second->point.of[knob];
 }
 
-static gboolean are_kin(const RyPoint *a, const RyPoint *b)
+gboolean ry_search_are_kin(const RyPoint *a, const RyPoint *b)
 {
     static const RyKnob FAMILY[] = {RY_KNOB_TP, RY_KNOB_CP, RY_KNOB_EP, RY_KNOB_PP,
                                     RY_KNOB_SCHEDULE};
@@ -83,7 +83,7 @@ static double to_beat_s(const Hunt *hunt, const RyPoint *point)
 {
     for (guint i = 0; i < hunt->best->len; i++) {
         const RyTried *kept = &g_array_index(hunt->best, RyTried, i);
-        if (i + 1 == hunt->count || (point && are_kin(point, &kept->point)))
+        if (i + 1 == hunt->count || (point && ry_search_are_kin(point, &kept->point)))
             return kept->step_s * (1 - TIE);
     }
     return INFINITY;
@@ -95,7 +95,7 @@ static void offer(Hunt *hunt, const RyTried *tried)
     if (tried->peak_bytes > hunt->budget || tried->step_s >= to_beat_s(hunt, &tried->point))
         return;
     for (guint i = best->len; i-- > 0;)
-        if (are_kin(&tried->point, &g_array_index(best, RyTried, i).point))
+        if (ry_search_are_kin(&tried->point, &g_array_index(best, RyTried, i).point))
             g_array_remove_index(best, i);
     guint place = 0;
     while (place < best->len && g_array_index(best, RyTried, place).step_s <= tried->step_s)

@@ -25,8 +25,11 @@ RySearch *ry_search_new(const RyScenario *scenario, GError **error);
 void ry_search_free(RySearch *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RySearch, ry_search_free)
 
+/* Whether two plans are of one family: they have the same tp, cp, pp, ep and schedule. */
+gboolean ry_search_are_kin(const RyPoint *a, const RyPoint *b);
+
 /* The fastest plan (RyTried) within `budget` bytes of each of the best `count` families, best
- * first. A family has one tp, cp, pp, ep and schedule. */
+ * first. */
 GArray *ry_search_best(RySearch *search, guint count, double budget, const RyWorkers *workers);
 
 /* Simulates those of the legal points (RyPoint) that have not been tried. */

@@ -1,0 +1,90 @@
+/* No bound on the way down to a plan is above the plan's simulated step. */
+#include <string.h>
+
+#include "properties/generator.h"
+#include "study/search/search.h"
+#include "support/support.h"
+
+enum { SEEDS = 150 };
+
+/* With every knob given, the tree is one path. Returns the last and tightest bound. */
+static double check_path(const char *settings, double step_s)
+{
+    g_autoptr(RyScenario) scenario = scenario_of("%s", settings);
+    g_autoptr(RySearch) search = ry_search_new(scenario, NULL);
+    assert_non_null(search);
+    RyBranch branch = {.point = search->space->start};
+    while (branch.chosen < RY_KNOBS) {
+        g_autoptr(GArray) branches = ry_tree_branches(search->tree, &branch, G_MAXDOUBLE);
+        if (branches->len != 1)
+            fail_msg("%u branches after %u knobs: %s", branches->len, branch.chosen, settings);
+        branch = g_array_index(branches, RyBranch, 0);
+        if (branch.bound_s > step_s * (1 + 1e-6))
+            fail_msg("%.9g s after %u knobs, for a step of %.9g s: %s", branch.bound_s,
+                     branch.chosen, step_s, settings);
+    }
+    return branch.bound_s;
+}
+
+static void pin(const char *path, const char *value, gpointer settings)
+{
+    for (RyKnob knob = 0; knob < RY_KNOBS; knob++)
+        if (strcmp(path, ry_knob_path(knob)) == 0)
+            g_string_append_printf(settings, " %s=%s", path, value);
+}
+
+/* The bound over the step. */
+static double tightness(const char *given)
+{
+    g_autoptr(RyRun) run = run_of("%s faults.jitter=0%%", given);
+    g_autoptr(GString) settings = g_string_new(given);
+    ry_path_foreach(run->jobs->job->settings, pin, settings);
+    return check_path(settings->str, run->jobs->step_s) / run->jobs->step_s;
+}
+
+TEST(bounds_hold_on_random_plans)
+{
+    for (guint32 seed = 0; seed < SEEDS; seed++) {
+        g_auto(Draw) dense = draw_dense(seed);
+        g_auto(Draw) any = draw_any(seed);
+        assert_between(tightness(dense.settings->str), 0, 1 + 1e-6);
+        assert_between(tightness(any.settings->str), 0, 1 + 1e-6);
+    }
+}
+
+/* Real layers are long enough for overlap and drag to matter. */
+TEST(bounds_hold_and_are_close_on_real_models)
+{
+    static const char *const SCHEDULES_TRIED[] = {
+        "1f1b", "gpipe", "interleaved plan.chunks=2", "zb-h1", "zb-h2", "zb-v", "dualpipe"};
+    static const char *const MODELS[] = {
+        "workload=gpt3-175b plan.tp=4",
+        "workload=llama3-8b plan.tp=2 plan.cp=2 plan.tp-overlap=true",
+        "workload=mixtral-8x7b plan.ep=8"};
+    for (guint i = 0; i < 2 * G_N_ELEMENTS(SCHEDULES_TRIED) * G_N_ELEMENTS(MODELS); i++) {
+        g_autofree char *settings = g_strdup_printf(
+            "%s model.layers=8 plan.gpus=32 plan.pp=2 training.global-batch=64 plan.schedule=%s "
+            "plan.zero=%u plan.dp-overlap=%s",
+            MODELS[i % G_N_ELEMENTS(MODELS)], SCHEDULES_TRIED[i % G_N_ELEMENTS(SCHEDULES_TRIED)],
+            i % 4, i % 5 ? "true" : "false");
+        assert_between(tightness(settings), 0.5, 1 + 1e-6);
+    }
+}
+
+/* (m + p - 1)(F + B) = 11 x 30 ms, with nothing left out. */
+TEST(the_bound_of_an_ideal_pipeline_is_its_step)
+{
+    assert_near(tightness(IDEAL "stages.forward=10ms stages.backward=20ms plan.gpus=4 plan.pp=4 "
+                                "plan.microbatches=8"),
+                1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bounds_hold_on_random_plans),
+        cmocka_unit_test(bounds_hold_and_are_close_on_real_models),
+        cmocka_unit_test(the_bound_of_an_ideal_pipeline_is_its_step),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,110 @@
+/* sweep, merge and search, as a user runs them. */
+#include "cli/shell.h"
+
+#define JOB " --workload llama3-8b --set model.layers=4 --set training.global-batch=8 --gpus 8 "
+#define SWEEP "railyard sweep" JOB "--vary plan.tp=1,2,3 --vary plan.pp=1,2 --format json "
+#define LONG_SWEEP "sweep" JOB "--vary engine.seed=$(seq -s, 60) --format json --threads 1 "
+
+static void prints(const char *line, const char *part)
+{
+    g_auto(Reply) reply = shell(line, 0);
+    assert_contains(reply.out, part);
+}
+
+static void refuses(const char *line, const char *part)
+{
+    g_auto(Reply) reply = shell(line, 2);
+    assert_contains(reply.err, part);
+    assert_string_equal(reply.out, "");
+}
+
+TEST(shards_and_threads_give_the_same_bytes)
+{
+    prints(SWEEP "--threads 1 > whole.json\n" SWEEP "--threads 3 | cmp - whole.json\n"
+                 "for i in 0 1 2 3; do " SWEEP "--shard $i/4 > p$i.json; done\n"
+                 "railyard merge p3.json p1.json p0.json p2.json --format json | cmp - whole.json\n"
+                 "railyard merge p?.json",
+           "Of 6 rows, 4 ran");
+    refuses("railyard merge p0.json", "missing shards 1-3 of 4");
+    refuses("railyard merge p?.json p1.json", "both shard 1");
+    refuses(SWEEP "--seed 9 --shard 1/4 > other.json; railyard merge p0.json other.json",
+            "different sweeps");
+    refuses("sed 's/1f1b/gpipe/' p0.json > edited.json; railyard merge edited.json", "has changed");
+    refuses(": > empty.json; railyard merge empty.json", "not a finished part");
+}
+
+TEST(slips_in_a_sweep_are_refused_once)
+{
+    refuses("railyard sweep" JOB "--vary plan.tpp=1,2", "tpp");
+    refuses("railyard sweep" JOB "--vary plan.tp=1,two", "two");
+    refuses("railyard sweep" JOB "--vary topology=dgx-h100,dgx-h10", "dgx-h10");
+    refuses("railyard sweep" JOB "--vary plan.gpus=8,16", "drop one");
+    refuses("railyard sweep" JOB "--vary plan.tp=$(seq -s, 1001) --vary plan.pp=$(seq -s, 1000)",
+            "limit");
+    refuses(SWEEP "--shard 2/2", "I from 0 to N-1");
+}
+
+TEST(commas_can_be_escaped_and_settings_outlast_a_varied_file)
+{
+    prints(
+        "railyard sweep --vary workload=llama3-8b,llama2-7b --set model.layers=4 --gpus 64 --pp 2 "
+        "--vary 'plan.layout=1\\,3,2\\,2'",
+        "Of 4 rows, 4 ran");
+}
+
+/* A report that cannot be written keeps the journal, should the sweep end before the kill. */
+TEST(a_killed_sweep_resumes)
+{
+    prints("railyard " LONG_SWEEP "> all.json\n"
+           "\"$RAILYARD\" " LONG_SWEEP "--journal rows --html no/such/page.html > lost.json &\n"
+           "until [ -f rows ] && [ $(wc -l < rows) -ge 5 ]; do sleep 0.01; done\n"
+           "kill -9 $! || true; wait $! || true\n"
+           "truncate -s -100 rows\n"
+           "railyard " LONG_SWEEP "--journal rows 2> notes | cmp - all.json\n"
+           "test ! -e rows; cat notes",
+           "resumed with");
+}
+
+TEST(a_journal_is_only_for_its_own_inputs)
+{
+    const char *sweep = "railyard sweep" JOB "--vary topology=own.xml,dgx-a100 --journal kept ";
+    g_autofree char *line = g_strdup_printf(
+        "echo '<topology version=\"1\"><node gpu=\"h100-sxm\" gpus=\"8\"/></topology>' > own.xml\n"
+        "%s --html no/such/page.html || test -s kept; sed -i 's/\"8\"/\"4\"/' own.xml; %s",
+        sweep, sweep);
+    refuses(line, "not the journal of this sweep");
+}
+
+TEST(two_sweeps_at_once_share_a_journal)
+{
+    prints("railyard " LONG_SWEEP "> a.json & railyard " LONG_SWEEP "> b.json; wait $!\n"
+           "cmp a.json b.json; grep -c '\"tokens_per_s\"' a.json",
+           "60");
+}
+
+TEST(search_keeps_what_is_given_and_reopens_auto)
+{
+    prints("railyard search" JOB "--tp 8 --emit xml > won.xml; railyard run won.xml --format json",
+           "\"tp\" : 8");
+    prints("railyard search won.xml --tp auto --top 1", "Open: tp (any).");
+    prints("railyard search" JOB "--tp 2 --pp 2 --cp 1 --frontier 1", "rule of thumb");
+    prints("railyard search --workload llama3-405b --gpus 8", "No plan fits");
+    refuses("railyard search" JOB "--tp 3", "tp x cp x pp");
+    refuses("railyard search" JOB "--ep 2", "no plan is legal");
+    refuses("railyard search" JOB "--set plan.microbatches=4", "training.global-batch");
+}
+
+int main(void)
+{
+    g_setenv("XDG_CACHE_HOME", scratch_file("cache", NULL), TRUE);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shards_and_threads_give_the_same_bytes),
+        cmocka_unit_test(slips_in_a_sweep_are_refused_once),
+        cmocka_unit_test(commas_can_be_escaped_and_settings_outlast_a_varied_file),
+        cmocka_unit_test(a_killed_sweep_resumes),
+        cmocka_unit_test(a_journal_is_only_for_its_own_inputs),
+        cmocka_unit_test(two_sweeps_at_once_share_a_journal),
+        cmocka_unit_test(search_keeps_what_is_given_and_reopens_auto),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
