@@ -47,8 +47,8 @@ async function hover(tab, name, selector, down) {
 
 async function zoom(tab) {
   if (!await locate(tab, 'canvas')) return;
-  const sight = () => tab.evaluate(() =>
-    [document.querySelector('output').textContent, document.querySelector('canvas').toDataURL()]);
+  const sight = () => tab.evaluate(() => [document.querySelector('output').textContent,
+    document.querySelector('canvas').toDataURL()]);
   const moves = [
     () => click(tab, 'canvas ~ .controls button'),
     async () => mouse(tab, 'mouseWheel', await locate(tab, 'canvas'),
@@ -71,15 +71,15 @@ async function zoom(tab) {
   console.log('zoomed');
 }
 
-/** Sorts the longest table by each of its columns of shares, whose order is plain from the text. */
+/** Sorts the longest table by some columns without units, whose order is plain from the text. */
 async function sort(tab) {
   const places = await tab.evaluate(() => {
-    const [table] = [...document.querySelectorAll('.sortable')]
+    const plainCells = one => [...one.rows[1].cells].filter(cell => /^[\d.]+%?$/.test(cell.textContent));
+    const [table] = [...document.querySelectorAll('.sortable')].filter(one => plainCells(one).length)
       .sort((a, b) => b.rows.length - a.rows.length);
     if (!table) return [];
     table.id = 'sorted';
-    return [...table.rows[1].cells].filter(cell => /^[\d.]+%?$/.test(cell.textContent))
-      .map(cell => cell.cellIndex + 1).slice(-2);
+    return plainCells(table).map(cell => cell.cellIndex + 1).slice(0, 3);
   });
   for (const place of places) {
     for (const direction of [1, -1]) {

@@ -2,9 +2,9 @@
 #include "cli/shell.h"
 
 #define NAME "</script><img src=x onerror=alert(1)> & <!--"
-#define SMALL_JOB \
-    " --workload llama3-8b --set training.global-batch=32 --set 'scenario.name=" NAME "' "
-#define SMALL_PLAN SMALL_JOB "--gpus 16 --tp 2 --pp 4 "
+#define NAMED_MODEL " --workload llama3-8b --set 'scenario.name=" NAME "' "
+#define SMALL_JOB NAMED_MODEL "--set training.global-batch=32 "
+#define SMALL_PLAN NAMED_MODEL "--gpus 16 --tp 2 --pp 4 --set plan.microbatches=4 "
 
 /* What browse.js prints of the page that `line` writes must have each of the further texts. */
 #define assert_page(line, ...) check_page(line, (const char *const[]){__VA_ARGS__, NULL})
@@ -24,7 +24,7 @@ TEST(a_run_zooms_and_explains_itself)
 {
     assert_page("railyard run --what-if --trials 2 --set faults.jitter=1%" SMALL_PLAN, NAME,
                 "zoomed", "sorted", "hovered timeline", "Stage 0, rank",
-                "hovered fabric: node0; Rank 0, stage 0", "hovered bar", "What if",
+                "node0, and 1 like it here; Rank 0, stage 0", "hovered bar", "What if",
                 "Spread over 2 seeds");
 }
 
@@ -38,6 +38,19 @@ TEST(a_review_answers_its_questions)
 {
     assert_page("railyard check scenarios/cable-by-cable.xml", "Four questions",
                 "sbatch --nodes=", "zoomed", "hovered fabric");
+}
+
+TEST(a_sweep_has_a_heat_map_and_scaling_curves)
+{
+    assert_page("railyard sweep --vary plan.gpus=8,16 --vary plan.tp=2,3,4" SMALL_JOB, NAME,
+                "Of 6 combinations, 4 ran", "hovered cell: gpus", "refused", "Scaling",
+                "hovered point", "sorted");
+}
+
+TEST(a_search_shows_its_winner)
+{
+    assert_page("railyard search --gpus 8 --cp 1 --micro-batch 1" SMALL_JOB, NAME, "sorted",
+                "--tensor-model-parallel-size");
 }
 
 TEST(a_comparison_splits_the_difference)
@@ -75,6 +88,8 @@ int main(void)
         cmocka_unit_test(a_comparison_splits_the_difference),
         cmocka_unit_test(a_batch_is_drawn_against_its_measurements),
         cmocka_unit_test(a_collective_has_its_bandwidth_curve),
+        cmocka_unit_test(a_sweep_has_a_heat_map_and_scaling_curves),
+        cmocka_unit_test(a_search_shows_its_winner),
         cmocka_unit_test(a_capacity_study_lists_its_assumptions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,7 +10,7 @@ function sum(values) {
 /** @param {Bar[]} bars @param {Record<string, Look>} looks The parts to draw, in order.
  * @param {(value: number) => string} format @param {number} [limit] Marked with a line. */
 function stackedBars(bars, looks, format, limit = 0) {
-  const keys = Object.keys(looks).filter(key => bars.some(bar => bar.parts[key] > 0));
+  const keys = Object.keys(looks).filter(key => bars.some(bar => bar.parts[key] > 1e-9));
   const totals = bars.map(bar => sum(keys.map(key => bar.parts[key] || 0)));
   const scale = 100 / (Math.max(limit, ...totals) || 1);
   const cells = bars.flatMap(({ name, parts, note }, index) => {

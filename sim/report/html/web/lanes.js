@@ -11,7 +11,7 @@
  * @typedef {{from: number, to: number, left: number, right: number}} View */
 
 const RULER_HEIGHT = 22;
-const POOL_WIDTH = 2;
+const POOL_WIDTH = 4;
 const WORK = ['compute', 'recompute', 'optimizer', 'overlap'];
 
 /** @param {Lane} lane @param {string[]} names @param {number} tick */
@@ -117,7 +117,7 @@ function paintWaits(pen, view, { top, height, slices }) {
     const merged = slice.lost / (slice.end - slice.start || 1);
     if (WORK.includes(slice.account)) {
       if (merged > 0) pool.add(slice.lostTo, x, width, merged);
-    } else if (width < 2 * POOL_WIDTH) {
+    } else if (width < POOL_WIDTH) {
       if (slice.account !== 'bubble') pool.add(slice.account, x, width, 1 - merged);
     } else {
       pen.fillStyle = sliceLook(slice).colour;
@@ -128,6 +128,7 @@ function paintWaits(pen, view, { top, height, slices }) {
   for (const [account, shares] of pool.shares) {
     pen.fillStyle = ACCOUNTS[account].colour;
     shares.forEach((share, i) => {
+      if (share === 0) return;
       stacked[i] += share;
       pen.fillRect(i * POOL_WIDTH, top + height * (1 - stacked[i]), POOL_WIDTH, height * share);
     });
@@ -149,6 +150,8 @@ function paintWork(pen, view, row) {
   forVisible(view, passes, (pass, x, width) => {
     if (width < 7 * pass.name.length + 3 || height < 18) return;
     pen.fillStyle = pass.account === 'compute' && pass.name[0] === 'B' ? '#fff' : INK;
+    pen.strokeStyle = sliceLook(pass).colour;
+    pen.strokeText(pass.name, x + width / 2, top + height * 0.44);
     pen.fillText(pass.name, x + width / 2, top + height * 0.44);
   });
 }
@@ -163,7 +166,8 @@ function paintTransfers(pen, view, { top, height, slices }) {
   });
   for (const shares of pool.shares.values()) {
     shares.forEach((share, i) => {
-      pen.globalAlpha = share > 0 ? Math.min(0.2 + share, 1) : 0;
+      if (share === 0) return;
+      pen.globalAlpha = Math.min(0.2 + share, 1);
       pen.fillRect(i * POOL_WIDTH, top, POOL_WIDTH, height);
     });
   }
@@ -207,6 +211,8 @@ function paintLanes(pen, view, { rows, loads }) {
   pen.font = '11px system-ui, sans-serif';
   pen.textBaseline = 'middle';
   pen.textAlign = 'center';
+  pen.lineWidth = 3;
+  pen.lineJoin = 'round';
   paintRuler(pen, view);
   for (const row of rows) (row.lane.track ? paintTransfers : paintWork)(pen, view, row);
   for (const row of loads) paintLoad(pen, view, row);

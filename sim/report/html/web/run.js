@@ -26,9 +26,9 @@ function jobFigures(job, suffix = '') {
     ] : [],
     ['Bubble', formatPercent(bubble.of_step),
       `of the step; ${formatPercent(bubble.of_busy)} of busy time`],
-    ['Peak memory', formatGib(memory.peak_gib),
+    ...memory.peak_gib > 0 ? [['Peak memory', formatGib(memory.peak_gib),
       `${memory.fits ? 'fits' : 'does not fit'} in ${formatGib(memory.budget_gib)}`,
-      memory.fits ? '' : 'error'],
+      memory.fits ? '' : 'error']] : [],
   ]);
 }
 
@@ -64,7 +64,7 @@ function timeSection(job, suffix) {
     figure('The critical path, which ends the step', timeShares(job.critical_path.time_s,
       key => key === 'compute' ? key : `${key} transfers`)),
     figure('Time by stage', stackedBars(times, ACCOUNTS, formatTime)),
-    figure(`Memory by stage, against ${formatGib(budget)}`,
+    job.memory.peak_gib > 0 && figure(`Memory by stage, against ${formatGib(budget)}`,
       stackedBars(memories, MEMORY_PARTS, formatGib, budget))));
 }
 

@@ -12,7 +12,7 @@ function searchFrontier({ runs, frontier, rule_of_thumb: usual }) {
     { title: 'peak GiB', format: formatNumber }, { title: 'step time', format: formatTime, tight: true }, [
       { name: 'runners-up', colour: FAINT, points: runs.slice(1).map(run => pointOf(run)) },
       { name: 'frontier', colour: seriesColour(0), line: true, points: frontier.map(one => pointOf(one)) },
-      { name: 'rule of thumb', colour: seriesColour(1), points: usual ? [pointOf(usual, 'usual')] : [] },
+      { name: 'rule of thumb', colour: seriesColour(1), points: usual ? [pointOf(usual)] : [] },
       { name: 'winner', colour: seriesColour(2), points: [pointOf(runs[0], 'winner')] },
     ]);
 }

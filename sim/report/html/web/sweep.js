@@ -7,7 +7,7 @@ function sweepScaling(runs, paths) {
   const groups = new Map([...groupBy(runs, run => formatSettings(run, other))].map(([name, own]) =>
     [name, [...groupBy(own, run => `${run.plan.gpus}`).values()].map(same => bestBy(same, METRICS[1]))]));
   return section('Scaling', 'A hollow point does not fit in memory.', columns(
-    chart('Throughput', GPUS_AXIS, { title: 'tokens/s', format: formatLarge, log: 10 },
+    chart('Throughput', GPUS_AXIS, { title: 'tokens/s', format: formatLarge, log: 2 },
       scalingSeries(groups, run => run.tokens_per_s)),
     chart('Efficiency', GPUS_AXIS, { title: 'MFU', format: formatPercent },
       scalingSeries(groups, run => run.mfu))));

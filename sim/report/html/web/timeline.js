@@ -1,6 +1,6 @@
 /* The pipeline timeline: zooming, panning and details on hover. */
 
-const LABELS_WIDTH = 70;
+const LABELS_WIDTH = 72;
 const DEEPEST_ZOOM = 1e5;
 
 /** @param {Row} row @param {Slice} slice */
@@ -81,7 +81,7 @@ function timelineFigure(timeline, job, step) {
   const layout = layOutLanes(timeline, job, step);
   const canvas = styled(element('canvas', ''), { height: `${layout.height}px` });
   canvas.setAttribute('aria-label', 'What each pipeline stage does through one step');
-  const range = element('output', 'aside');
+  const range = element('output', '');
   const view = { from: 0, to: step, left: LABELS_WIDTH, right: 1000 };
   const paint = () => {
     // Twice the pixels keep print sharp, but browsers refuse a very tall canvas.
@@ -113,7 +113,7 @@ function timelineFigure(timeline, job, step) {
   return figure('', canvas, timelineLegend(layout), element('div', 'controls',
     button('Zoom in', () => move(2, 0.5, 0)), button('Zoom out', () => move(0.5, 0.5, 0)),
     button('Whole step', () => move(0, 0, 0)), range,
-    element('span', 'aside screen', '· Ctrl-scroll or double-click to zoom, drag to pan')));
+    element('span', 'aside screen', 'Ctrl-scroll or double-click to zoom; drag to pan.')));
 }
 
 /** @param {Timeline | undefined} timeline @param {Job[]} jobs */
