@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 
 #define MOST_STAGES 64
+#define MOST_UNEVEN_STAGES 8
 #define MOST_IDLE_SLOTS 0.125 /* of the layers, where they do not divide among the stages */
 #define LEAST_CP_TOKENS 2048
 #define RUNGS_PER_DOUBLING 8
@@ -26,6 +27,9 @@ static gboolean suits(const RySetup *setup, RySetting degree, guint value)
     if (degree == RY_PLAN_CP)
         return is_power_of_two && model->seq % (2 * value) == 0 &&
                model->seq / value >= LEAST_CP_TOKENS;
+    /* A deep pipeline of an odd length is slow to train with, and slower to simulate. */
+    if (value > MOST_UNEVEN_STAGES && !is_power_of_two)
+        return model->layers % value == 0;
     return value <= model->layers &&
            (double)ry_round_up(model->layers, value) <= model->layers * (1 + MOST_IDLE_SLOTS);
 }
