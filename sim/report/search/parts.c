@@ -107,6 +107,7 @@ static JsonObject *join(const GArray *parts, GError **error)
     const Part *first = &g_array_index(parts, Part, 0);
     guint count = count_at(first, "part.count");
     g_autofree const Part **shards = g_new0(const Part *, count);
+    g_autofree JsonArray **rows = g_new0(JsonArray *, count);
     for (const Part *part = first; part < first + parts->len; part++) {
         if (!check_kin(first, part, error))
             return NULL;
@@ -117,15 +118,14 @@ static JsonObject *join(const GArray *parts, GError **error)
             return NULL;
         }
         shards[index] = part;
+        rows[index] = json_object_get_array_member(part->document, "runs");
     }
     if (!check_whole(shards, count, error))
         return NULL;
     JsonObject *whole = ry_json_document();
     JsonArray *runs = ry_json_array(whole, "runs");
-    for (guint row = 0; count > 0 && row < count_at(first, "sweep.rows"); row++) {
-        JsonArray *own = json_object_get_array_member(shards[row % count]->document, "runs");
-        json_array_add_element(runs, json_array_dup_element(own, row / count));
-    }
+    for (guint row = 0; count > 0 && row < count_at(first, "sweep.rows"); row++)
+        json_array_add_element(runs, json_array_dup_element(rows[row % count], row / count));
     json_object_set_member(whole, "sweep", json_object_dup_member(first->document, "sweep"));
     return whole;
 }

@@ -122,6 +122,8 @@ typedef struct {
     const RyWork *work;
     const RyTariff *tariff;
     Rank *ranks;
+    Chunk *chunks; /* of each rank in turn */
+    guint pp;
     guint turns; /* of each chunk */
     double send_s, regather_s;
     gboolean waits_for_sends;
@@ -129,11 +131,10 @@ typedef struct {
 
 static const Chunk *source_of(const Chain *chain, guint rank, RyDoor door, guint stage)
 {
-    guint pp = chain->work->plan.pp;
     if (door.slot == RY_SLOTS)
         return NULL;
-    const Chunk *chunk =
-        chain->ranks[(rank + (door.slot == RY_SLOT_NEXT ? 1 : pp - 1)) % pp].chunks;
+    guint neighbour = (rank + (door.slot == RY_SLOT_NEXT ? 1 : chain->pp - 1)) % chain->pp;
+    const Chunk *chunk = &chain->chunks[neighbour * chain->work->chunk_count];
     while (chunk->work->place.stage != stage)
         chunk++;
     return chunk;
@@ -143,6 +144,7 @@ static void begin_rank(const Chain *chain, guint index)
 {
     const RyWork *work = chain->work;
     Rank *rank = &chain->ranks[index];
+    rank->chunks = &chain->chunks[index * work->chunk_count];
     gboolean gathers = work->plan.zero == 1 || work->plan.zero == 2;
     double gathered_s[2] = {0};
     for (Chunk *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count; chunk++) {
@@ -292,8 +294,9 @@ static double run_chain(const Chain *chain)
     const RyPlan *plan = &work->plan;
     for (gboolean moved = TRUE; moved;) {
         moved = FALSE;
-        for (Rank *rank = chain->ranks; rank < chain->ranks + plan->pp; rank++)
-            while (rank->next < rank->order->len && advance(chain, rank))
+        for (guint r = 0; r < chain->pp; r++)
+            while (chain->ranks[r].next < chain->ranks[r].order->len &&
+                   advance(chain, &chain->ranks[r]))
                 moved = TRUE;
     }
     double most_s = end_s(chain, 0);
@@ -322,23 +325,24 @@ double ry_bound_by_passes_s(const RyWork *work, const RyTariff *tariff)
         double *own_s = sent_s + 2 * (gsize)i * turns;
         chunks[i] = (Chunk){&work->ranks[rank].chunks[i % work->chunk_count], &paces[i],
                             .sent_s = {own_s, own_s + turns}};
-        ranks[rank].chunks = &chunks[rank * work->chunk_count];
     }
     RyMessage send = {RY_SEND, work->send_bytes};
     RyMessage regather = {RY_ALL_GATHER, work->regather_bytes};
     Chain chain = {work,
                    tariff,
                    ranks,
+                   chunks,
+                   plan->pp,
                    turns,
                    ry_tariff_fare(tariff, work, RY_SLOT_NEXT, send).seconds,
                    ry_tariff_fare(tariff, work, RY_SLOT_TP, regather).seconds,
                    plan->schedule->blocking_sends ||
                        (plan->schedule == &RY_INTERLEAVED &&
                         !ry_flag(plan->settings, RY_SOFTWARE_P2P_OVERLAP))};
-    for (guint rank = 0; rank < plan->pp; rank++)
+    for (guint rank = 0; rank < chain.pp; rank++)
         begin_rank(&chain, rank);
     double chain_s = run_chain(&chain);
-    for (guint rank = 0; rank < plan->pp; rank++)
+    for (guint rank = 0; rank < chain.pp; rank++)
         g_array_unref(ranks[rank].order);
     return fmax(chain_s, by_ranks_s(work, paces));
 }
