@@ -23,13 +23,7 @@ railyard = executable(
   install: true,
 )
 
-benchmark(
-  'speed',
-  executable('railyard-benchmark', 'benchmark.c', dependencies: libraries),
-  args: railyard,
-  timeout: 1800,
-  verbose: true,
-)
+subdir('benchmark')
 
 refit = executable(
   'refit-constants',

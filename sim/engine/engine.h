@@ -51,6 +51,7 @@ typedef struct {
     const char *const *slot_names; /* to explain a stall; may be NULL */
     gboolean meters_links;
     RyProgress progress;
+    double *strand_ends_s; /* if not NULL, receives when each strand last ended */
 } RyEngineOptions;
 
 /* Fails, saying who waits for what, if the programs cannot finish. */

@@ -155,6 +155,8 @@ void ry_lane_flow_ended(RyState *state, guint32 index)
     ry_sharing_remove(state->sharing, index);
     set_rate(state, index, 0);
     flow->running = FALSE;
+    if (state->strand_ends_s)
+        state->strand_ends_s[strand] = ry_seconds((double)state->now);
     if (++flow->steps < ry_system_strand(state->system, strand)->steps) {
         try_strand(state, lane, index - lane->first_flow);
     } else if (--lane->strands_left == 0) {

@@ -162,6 +162,7 @@ void ry_state_init(RyState *state, const RySystem *system, const RyEngineOptions
     state->spans = g_array_new(FALSE, FALSE, sizeof(RySpan));
     init_jobs(state);
     init_runners(state, options->watched);
+    state->strand_ends_s = options->strand_ends_s;
     state->meter = options->meters_links ? ry_meter_new(system) : NULL;
     init_lanes(state);
     init_followers(state);

@@ -94,7 +94,8 @@ typedef struct {
     guint32 rank_count, end_count, lane_count, flow_count;
     guint32 *first_follower, *followers; /* for each strand, the strands that need it */
     RyJobState *jobs;
-    RyMeter *meter; /* may be NULL */
+    double *strand_ends_s; /* may be NULL */
+    RyMeter *meter;        /* may be NULL */
     gboolean repeats, done;
     double jitter_sigma; /* of the logarithm */
     GArray *spans;       /* RySpan, in seconds since the run began */

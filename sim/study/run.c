@@ -43,7 +43,8 @@ static gboolean simulate_together(RyRun *run, RyNetwork *network, RyJobInput *in
     if (!ry_simulation_build(&simulation, error))
         return FALSE;
     g_autofree gboolean *watched = ry_shown_choose(&simulation, options->detail);
-    RyEngineOptions engine = {watched, NULL, options->detail == RY_DETAIL_TRACE, options->progress};
+    RyEngineOptions engine = {watched, NULL, options->detail == RY_DETAIL_TRACE, options->progress,
+                              NULL};
     if (!ry_simulation_run(&simulation, engine, error))
         return FALSE;
     for (guint j = 0; j < run->setup->job_count; j++) {
