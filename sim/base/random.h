@@ -36,7 +36,18 @@ static inline guint64 ry_random_seed(guint64 run_seed, RyStream stream, guint64 
     return ry_hash(ry_hash(run_seed, stream), identity);
 }
 
-/* Small enough to keep one for every rank. */
 gsl_rng *ry_random_new(guint64 seed);
+
+/* The same stream with no allocation, to keep inside another structure. */
+typedef struct {
+    unsigned long words[3];
+} RyRandomState;
+
+RyRandomState ry_random_state(guint64 seed);
+
+static inline gsl_rng ry_random_over(RyRandomState *state)
+{
+    return (gsl_rng){gsl_rng_taus2, state};
+}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gsl_rng, gsl_rng_free)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "base/pages.h"
 #include "base/random.h"
 #include "compile/wiring.h"
 
@@ -61,7 +62,7 @@ static RyCoordinates *add_ranks(RySystem *system, const RyScenario *settings, co
     memset(&g_array_index(system->slots, guint32, (gsize)first * RY_SLOTS), 0xff,
            (gsize)plan->gpus * RY_SLOTS * sizeof(guint32));
     guint64 seed = (guint64)ry_number(settings, RY_ENGINE_SEED);
-    RyCoordinates *coordinates = g_new(RyCoordinates, plan->gpus);
+    RyCoordinates *coordinates = RY_NEW_LARGE(RyCoordinates, plan->gpus);
     for (guint rank = 0; rank < plan->gpus; rank++) {
         coordinates[rank] = ry_plan_coordinates(plan, rank);
         *ry_system_rank(system, first + rank) = (RyRank){

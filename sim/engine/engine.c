@@ -47,9 +47,20 @@ static void fire(RyState *state, guint32 timer)
     if (timer < state->rank_count)
         ry_runner_resume(state, timer);
     else if (timer < state->rank_count + state->lane_count)
-        ry_lane_latency_ended(state, timer - state->rank_count);
+        ry_lane_timer_ended(state, timer - state->rank_count);
     else
         ry_lane_flow_ended(state, timer - state->rank_count - state->lane_count);
+}
+
+static void fetch_ahead(const RyState *state, guint32 timer)
+{
+    if (timer < state->rank_count)
+        for (gsize offset = 0; offset < sizeof(RyRunner); offset += RY_CACHE_LINE)
+            __builtin_prefetch((const char *)&state->runners[timer] + offset);
+    else if (timer < state->rank_count + state->lane_count)
+        __builtin_prefetch(&state->lanes[timer - state->rank_count]);
+    else
+        __builtin_prefetch(&state->flows[timer - state->rank_count - state->lane_count]);
 }
 
 static gboolean run_events(RyState *state, const RyEngineOptions *options, guint64 *events,
@@ -70,6 +81,8 @@ static gboolean run_events(RyState *state, const RyEngineOptions *options, guint
                              "sizes, rates and times",
                              RY_HORIZON_DAYS);
         state->now = event.time;
+        if (state->queue.size > 0)
+            fetch_ahead(state, state->queue.heap[0].timer);
         fire(state, event.timer);
         if (++*events % EVENTS_BETWEEN_REPORTS == 0)
             ry_progress_report(&options->progress, ry_steps_progress(state));

@@ -1,6 +1,7 @@
 #include "engine/fold.h"
 
 #include "base/numbers.h"
+#include "base/pages.h"
 #include "base/random.h"
 #include "engine/refine.h"
 
@@ -111,8 +112,8 @@ static void add_edges(const RySystem *system, RyGraph *graph, guint32 *cursors)
 static guint32 *classify(const RySystem *system)
 {
     guint32 count = link_vertex(system, system->links->len);
-    g_autofree guint64 *colours = g_new(guint64, count);
-    g_autofree guint32 *offsets = g_new0(guint32, count + 2);
+    g_autofree guint64 *colours = RY_NEW_LARGE(guint64, count);
+    g_autofree guint32 *offsets = RY_NEW_LARGE(guint32, count + 2);
     RyGraph graph = {.vertex_count = count, .colours = colours, .first_edge = offsets};
     colour_vertices(system, colours);
 
@@ -120,8 +121,8 @@ static guint32 *classify(const RySystem *system)
     add_edges(system, &graph, offsets + 2);
     for (guint32 v = 2; v < count + 2; v++)
         offsets[v] += offsets[v - 1];
-    g_autofree guint32 *targets = g_new(guint32, offsets[count + 1] + 1);
-    g_autofree guint64 *labels = g_new(guint64, offsets[count + 1] + 1);
+    g_autofree guint32 *targets = RY_NEW_LARGE(guint32, offsets[count + 1] + 1);
+    g_autofree guint64 *labels = RY_NEW_LARGE(guint64, offsets[count + 1] + 1);
     graph.targets = targets;
     graph.labels = labels;
     add_edges(system, &graph, offsets + 1);

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "engine/state.h"
 
 static inline guint32 lane_timer(const RyState *state, const RyLane *lane)
@@ -27,17 +29,46 @@ static void drag_members(RyState *state, const RyLane *lane, double change)
         ry_runner_drag(state, member_of(state, lane, m)->rank, change);
 }
 
+static inline gboolean takes_shortcut(const RyLane *lane)
+{
+    return lane->first_shortcut != RY_NONE && lane->transfer->strand_count == 1 &&
+           lane->transfer->bytes > 0;
+}
+
+/* The latency and the flow are rounded apart, as they are on the long way. */
+static const RyShortcut *shortcut_for(RyState *state, const RyLane *lane, guint32 index)
+{
+    RyShortcut *shortcut = &state->shortcuts[lane->first_shortcut + index];
+    if (shortcut->ticks > 0)
+        return shortcut;
+    const RyTransfer *transfer = lane->transfer;
+    const RyStrand *strand = ry_system_strand(state->system, first_strand(state, lane));
+    double rate =
+        ry_sharing_private_rate(state->sharing, ry_system_use(state->system, strand->first_use),
+                                strand->use_count, transfer->rate_cap, &shortcut->bottleneck);
+    double ticks = floor(transfer->latency_s * RY_TICKS_PER_SECOND + 0.5) +
+                   floor(transfer->bytes * strand->share / (rate / RY_TICKS_PER_SECOND) + 0.5);
+    shortcut->ticks = (RyTicks)MIN(ticks, (double)RY_HORIZON);
+    return shortcut;
+}
+
 /* `rank` brought this about by working for `work` ticks after the trail node `cause`. */
 static void start_transfer(RyState *state, RyLane *lane, guint32 rank, guint32 cause, RyTicks work)
 {
     const RyGroup *group = ry_system_group(state->system, lane->group);
-    lane->transfer = ry_system_transfer(state->system, group, next_transfer(lane));
+    guint32 index = next_transfer(lane);
+    lane->transfer = ry_system_transfer(state->system, group, index);
     lane->started = state->now;
     RyHop hop = {rank, RY_NONE, lane->channel->flight_tag, ry_seconds((double)work), 0};
+    double ticks = lane->transfer->latency_s * RY_TICKS_PER_SECOND;
+    if (takes_shortcut(lane)) {
+        const RyShortcut *shortcut = shortcut_for(state, lane, index);
+        ticks = (double)shortcut->ticks;
+        hop.link = shortcut->bottleneck;
+    }
     lane->trail = ry_trail_add(&state->trail, cause, hop);
     drag_members(state, lane, lane->transfer->drag);
-    ry_state_schedule(state, lane_timer(state, lane),
-                      lane->transfer->latency_s * RY_TICKS_PER_SECOND);
+    ry_state_schedule(state, lane_timer(state, lane), ticks);
 }
 
 void ry_lane_post(RyState *state, RyEnd *end)
@@ -121,10 +152,11 @@ static void try_strand(RyState *state, const RyLane *lane, guint32 index)
                    lane->transfer->rate_cap);
 }
 
-void ry_lane_latency_ended(RyState *state, guint32 index)
+void ry_lane_timer_ended(RyState *state, guint32 index)
 {
     RyLane *lane = &state->lanes[index];
-    guint32 strands = lane->transfer->bytes > 0 ? lane->transfer->strand_count : 0;
+    guint32 strands =
+        lane->transfer->bytes > 0 && !takes_shortcut(lane) ? lane->transfer->strand_count : 0;
     lane->strands_left = strands;
     for (guint32 s = 0; s < strands; s++)
         state->flows[lane->first_flow + s] = (RyFlow){.lane = index};

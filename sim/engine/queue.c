@@ -9,7 +9,11 @@ enum { ARITY = 4 };
 
 void ry_queue_init(RyQueue *queue, guint32 timers)
 {
-    queue->heap = g_new(RyEvent, timers + 1);
+    /* The root takes the last place of a line, so that each set of children has a line of its own.
+     */
+    RyEvent *lines =
+        g_aligned_alloc((gsize)timers + ARITY, sizeof(RyEvent), ARITY * sizeof(RyEvent));
+    queue->heap = lines + ARITY - 1;
     queue->places = g_new(guint32, timers + 1);
     memset(queue->places, 0xff, timers * sizeof(guint32));
     queue->size = 0;
@@ -17,7 +21,7 @@ void ry_queue_init(RyQueue *queue, guint32 timers)
 
 void ry_queue_clear(RyQueue *queue)
 {
-    g_clear_pointer(&queue->heap, g_free);
+    g_aligned_free(queue->heap - (ARITY - 1));
     g_clear_pointer(&queue->places, g_free);
 }
 
@@ -72,11 +76,32 @@ void ry_queue_set(RyQueue *queue, guint32 timer, gint64 time)
         sift_down(queue, place, event);
 }
 
+/* Picked without branches, since which child is first is a coin toss. */
+static inline guint32 first_of_four(const RyEvent *heap, guint32 first)
+{
+    guint32 left = first + (guint32)earlier(heap[first + 1], heap[first]);
+    guint32 right = first + 2 + (guint32)earlier(heap[first + 3], heap[first + 2]);
+    return left + ((right - left) & -(guint32)earlier(heap[right], heap[left]));
+}
+
 RyEvent ry_queue_pop(RyQueue *queue)
 {
     RyEvent first = queue->heap[0];
     queue->places[first.timer] = RY_NONE;
-    if (--queue->size > 0)
-        sift_down(queue, 0, queue->heap[queue->size]);
+    if (--queue->size == 0)
+        return first;
+    /* The last event nearly always belongs near the bottom, so the hole goes there without
+     * comparing with it. */
+    guint32 hole = 0;
+    while (ARITY * hole + ARITY < queue->size) {
+        guint32 child = first_of_four(queue->heap, ARITY * hole + 1);
+        put(queue, hole, queue->heap[child]);
+        hole = child;
+    }
+    RyEvent last = queue->heap[queue->size];
+    if (hole > 0 && earlier(last, queue->heap[(hole - 1) / ARITY]))
+        sift_up(queue, hole, last);
+    else
+        sift_down(queue, hole, last);
     return first;
 }

@@ -1,6 +1,7 @@
 #include "engine/refine.h"
 
 #include "base/numbers.h"
+#include "base/pages.h"
 
 typedef struct {
     guint32 start, size; /* in `order` */
@@ -185,8 +186,8 @@ static guint32 *number_classes(const Partition *partition)
 
 guint32 *ry_refine(const RyGraph *graph)
 {
-    g_autofree Vertex *vertices = g_new(Vertex, graph->vertex_count);
-    g_autofree guint32 *order = g_new(guint32, graph->vertex_count);
+    g_autofree Vertex *vertices = RY_NEW_LARGE(Vertex, graph->vertex_count);
+    g_autofree guint32 *order = RY_NEW_LARGE(guint32, graph->vertex_count);
     g_autoptr(GArray) classes = g_array_new(FALSE, TRUE, sizeof(Class));
     g_autoptr(GArray) worklist = g_array_new(FALSE, FALSE, sizeof(guint32));
     g_autoptr(GArray) touched = g_array_new(FALSE, FALSE, sizeof(guint32));

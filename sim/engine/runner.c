@@ -98,11 +98,12 @@ static void start_compute(RyState *state, guint32 rank)
 {
     RyRunner *runner = &state->runners[rank];
     const RyOp *op = runner->op;
-    double scale = ry_system_rank(state->system, rank)->scale[op->scale];
-    if (runner->jitter) {
+    double scale = runner->scale[op->scale];
+    if (state->jitter_sigma > 0) {
         /* Log-normal with a mean of one, so a time is never negative and the mean is kept. */
         double sigma = state->jitter_sigma;
-        scale *= exp(gsl_ran_gaussian_ziggurat(runner->jitter, sigma) - sigma * sigma / 2);
+        gsl_rng random = ry_random_over(&runner->jitter);
+        scale *= exp(gsl_ran_gaussian_ziggurat(&random, sigma) - sigma * sigma / 2);
     }
     runner->work = op->work_s * RY_TICKS_PER_SECOND * scale;
     runner->host += op->issue_s * RY_TICKS_PER_SECOND;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "base/pages.h"
 
 /* Rates closer than this differ only by rounding. */
 #define SAME_RATE 1e-12
@@ -61,14 +62,14 @@ struct RySharing {
 RySharing *ry_sharing_new(const RyLink *links, guint32 link_count, guint32 flow_count)
 {
     RySharing *sharing = g_new0(RySharing, 1);
-    sharing->links = g_new0(Link, link_count);
+    sharing->links = RY_NEW_LARGE(Link, link_count);
     sharing->link_count = link_count;
     for (guint32 i = 0; i < link_count; i++) {
         sharing->links[i].capacity = links[i].capacity;
         sharing->links[i].contended_above = links[i].contended_above;
         sharing->links[i].contended_factor = links[i].contended_factor;
     }
-    sharing->flows = g_new0(Flow, flow_count);
+    sharing->flows = RY_NEW_LARGE(Flow, flow_count);
     sharing->places = g_array_new(FALSE, FALSE, sizeof(guint32));
     sharing->region_flows = g_new(guint32, flow_count);
     sharing->region_links = g_new(guint32, link_count);
@@ -216,6 +217,19 @@ static inline gboolean solve_alone(RySharing *sharing, Flow *flow)
         link->peak = MAX(link->peak, link->load);
     }
     return TRUE;
+}
+
+double ry_sharing_private_rate(RySharing *sharing, const RyUse *uses, guint32 use_count,
+                               double rate_cap, guint32 *bottleneck)
+{
+    Flow flow = {.uses = uses, .use_count = use_count, .rate_cap = rate_cap};
+    for (guint32 i = 0; i < use_count; i++)
+        sharing->links[uses[i].link].weight = uses[i].weight;
+    solve_alone(sharing, &flow);
+    for (guint32 i = 0; i < use_count; i++)
+        sharing->links[uses[i].link].weight = sharing->links[uses[i].link].load = 0;
+    *bottleneck = flow.next_bottleneck;
+    return flow.level;
 }
 
 /* Leaves in the region only the new flows that are still there and share a link. */

@@ -31,6 +31,11 @@ typedef void (*RyRateChanged)(guint32 flow, double rate, gpointer data);
 /* Calls `changed`, which must not add or remove flows, for each flow whose rate is new. */
 void ry_sharing_solve(RySharing *sharing, RyRateChanged changed, gpointer data);
 
+/* The rate of a flow on links that no other flow ever uses, which need not be added at all. It
+ * counts towards their peaks. */
+double ry_sharing_private_rate(RySharing *sharing, const RyUse *uses, guint32 use_count,
+                               double rate_cap, guint32 *bottleneck);
+
 /* The link that holds the flow back, or RY_NONE if its cap does. */
 guint32 ry_sharing_bottleneck(const RySharing *sharing, guint32 flow);
 

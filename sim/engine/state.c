@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/pages.h"
+
 static guint16 job_of(const RySystem *system, guint32 program)
 {
     guint16 job = 0;
@@ -14,7 +16,7 @@ static guint16 job_of(const RySystem *system, guint32 program)
 static void init_runners(RyState *state, const gboolean *watched)
 {
     const RySystem *system = state->system;
-    state->runners = g_new0(RyRunner, state->rank_count);
+    state->runners = g_aligned_alloc0(state->rank_count, sizeof(RyRunner), RY_CACHE_LINE);
     for (guint32 r = 0; r < state->rank_count; r++) {
         const RyRank *rank = ry_system_rank(system, r);
         const RyProgram *program = ry_system_program(system, rank);
@@ -26,7 +28,9 @@ static void init_runners(RyState *state, const gboolean *watched)
         runner->first_end = state->end_count;
         runner->watched = watched && watched[r];
         runner->job = job_of(system, rank->program);
-        runner->jitter = system->jitter > 0 ? ry_random_new(rank->jitter_seed) : NULL;
+        memcpy(runner->scale, rank->scale, sizeof runner->scale);
+        if (system->jitter > 0)
+            runner->jitter = ry_random_state(rank->jitter_seed);
         state->end_count += program->channels->len;
         state->jobs[runner->job].behind++;
     }
@@ -38,7 +42,7 @@ static guint32 *init_ends(RyState *state)
 {
     const RySystem *system = state->system;
     guint32 *first_lanes = g_new0(guint32, system->groups->len + 1);
-    state->ends = g_new0(RyEnd, state->end_count + 1);
+    state->ends = RY_NEW_LARGE(RyEnd, state->end_count + 1);
     RyEnd *end = state->ends;
     for (guint32 r = 0; r < state->rank_count; r++) {
         const RyRank *rank = ry_system_rank(system, r);
@@ -67,7 +71,7 @@ static void init_lanes(RyState *state)
 {
     g_autofree guint32 *first_lanes = init_ends(state);
     state->lane_count = first_lanes[state->system->groups->len];
-    state->lanes = g_new0(RyLane, state->lane_count + 1);
+    state->lanes = RY_NEW_LARGE(RyLane, state->lane_count + 1);
     for (guint32 e = 0; e < state->end_count; e++) {
         RyEnd *end = &state->ends[e];
         const RyChannel *channel =
@@ -140,6 +144,41 @@ static void init_followers(RyState *state)
     add_all_followers(state, state->first_follower + 1);
 }
 
+/* Marks the links of the lane's group as its own, or as shared. Once every lane has, this says
+ * whether it is alone. */
+static gboolean claim_links(const RyState *state, guint32 lane, guint32 *owners)
+{
+    const RyGroup *group = ry_system_group(state->system, state->lanes[lane].group);
+    gboolean alone = TRUE;
+    for (guint32 s = 0; s < group->strand_count; s++) {
+        const RyStrand *strand = ry_system_strand(state->system, group->first_strand + s);
+        for (guint32 u = strand->first_use; u < strand->first_use + strand->use_count; u++) {
+            guint32 *owner = &owners[ry_system_use(state->system, u)->link];
+            *owner = *owner == 0 || *owner == lane + 1 ? lane + 1 : RY_NONE;
+            alone = alone && *owner != RY_NONE && strand->steps == 1;
+        }
+    }
+    return alone;
+}
+
+/* Whoever watches links or strands must see every flow. */
+static void init_shortcuts(RyState *state)
+{
+    g_autofree guint32 *owners = g_new0(guint32, state->system->links->len + 1);
+    gboolean allowed = !state->meter && !state->strand_ends_s;
+    for (guint32 l = 0; allowed && l < state->lane_count; l++)
+        if (state->lanes[l].member_count > 0)
+            claim_links(state, l, owners);
+    guint32 count = 0;
+    for (guint32 l = 0; l < state->lane_count; l++) {
+        RyLane *lane = &state->lanes[l];
+        gboolean alone = allowed && lane->member_count > 0 && claim_links(state, l, owners);
+        lane->first_shortcut = alone ? count : RY_NONE;
+        count += alone ? ry_system_group(state->system, lane->group)->transfer_count : 0;
+    }
+    state->shortcuts = g_new0(RyShortcut, count + 1);
+}
+
 static void init_jobs(RyState *state)
 {
     const GArray *jobs = state->system->jobs;
@@ -166,7 +205,8 @@ void ry_state_init(RyState *state, const RySystem *system, const RyEngineOptions
     state->meter = options->meters_links ? ry_meter_new(system) : NULL;
     init_lanes(state);
     init_followers(state);
-    state->flows = g_new0(RyFlow, state->flow_count + 1);
+    init_shortcuts(state);
+    state->flows = RY_NEW_LARGE(RyFlow, state->flow_count + 1);
     state->sharing = ry_sharing_new((const RyLink *)(gpointer)system->links->data,
                                     system->links->len, state->flow_count);
     ry_queue_init(&state->queue, state->rank_count + state->lane_count + state->flow_count);
@@ -175,15 +215,14 @@ void ry_state_init(RyState *state, const RySystem *system, const RyEngineOptions
 
 void ry_state_clear(RyState *state)
 {
-    for (guint32 r = 0; r < state->rank_count; r++)
-        gsl_rng_free(state->runners[r].jitter);
+    g_aligned_free(state->runners);
     for (guint j = 0; j < state->system->jobs->len; j++) {
         g_free(state->jobs[j].first.ticks);
         g_free(state->jobs[j].previous.ticks);
         g_free(state->jobs[j].last.ticks);
     }
-    gpointer arrays[] = {state->runners, state->ends,           state->lanes,     state->members,
-                         state->flows,   state->first_follower, state->followers, state->jobs};
+    gpointer arrays[] = {state->ends,           state->lanes,     state->members, state->flows,
+                         state->first_follower, state->followers, state->jobs,    state->shortcuts};
     for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_free(arrays[i]);
     g_array_unref(state->spans);

@@ -12,28 +12,33 @@
 
 typedef gint64 RyTicks;
 
+#define RY_CACHE_LINE 64
 #define RY_TICKS_PER_SECOND 1e12
 #define RY_HORIZON_DAYS 100 /* 64 bits of picoseconds end at 106 */
 #define RY_HORIZON ((RyTicks)RY_HORIZON_DAYS * 86400 * (RyTicks)RY_TICKS_PER_SECOND)
 
 typedef enum { RY_READY, RY_ISSUING, RY_COMPUTING, RY_WAITING, RY_HALTED } RyActivity;
 
+/* When nothing folds, events visit ranks in no order and each visit misses the cache. So all that a
+ * visit needs is here, in whole cache lines that can be fetched ahead. */
 typedef struct {
-    const RyOp *op, *end; /* the operation under way, and the program's end */
-    RyTicks since;        /* all time before this has been charged */
-    double work;          /* ticks left of the compute operation, at full speed */
-    double drag;          /* summed over the transfers that run beside it */
-    double host;          /* the tick by which the host has issued everything so far */
-    RyTicks lane_busy;    /* while waiting: the lane's busy time at `since` */
-    RyTicks trail_since;  /* it has not waited since this time, ... */
-    guint32 trail;        /* ... when this node ended */
-    guint32 first_end;    /* its channels' ends */
-    guint32 steps;        /* completed */
+    _Alignas(RY_CACHE_LINE) const RyOp *op; /* under way */
+    const RyOp *end;
+    RyTicks since;     /* all time before this has been charged */
+    double work;       /* ticks left of the compute operation, at full speed */
+    double drag;       /* summed over the transfers that run beside it */
+    double host;       /* the tick by which the host has issued everything so far */
+    RyTicks lane_busy; /* while waiting: the lane's busy time at `since` */
+    guint32 first_end; /* its channels' ends */
     guint8 activity;
     guint8 watched;
     guint16 job;
+    RyTicks trail_since; /* it has not waited since this time, ... */
+    guint32 trail;       /* ... when this node ended */
+    guint32 steps;       /* completed */
     RyTicks span_start;
-    gsl_rng *jitter;
+    double scale[RY_SCALE_COUNT];
+    RyRandomState jitter;
     double ticks[RY_TAG_COUNT];
 } RyRunner;
 
@@ -53,6 +58,8 @@ typedef struct {
     guint32 finished;
     guint32 missing; /* members that have not posted the next transfer */
     guint32 strands_left;
+    guint32 first_shortcut; /* one for each of the group's transfers; RY_NONE if another lane shares
+                               a link */
     guint32 trail;
     RyTicks started;
     RyTicks busy; /* by the transfers that have finished */
@@ -65,6 +72,13 @@ typedef struct {
     double bytes, rate; /* per connection: left at `since`, and per tick */
     RyTicks since;
 } RyFlow;
+
+/* A transfer of one strand and one step, on links that only its lane uses, always takes the same
+ * time. */
+typedef struct {
+    RyTicks ticks; /* 0 until it has first run */
+    guint32 bottleneck;
+} RyShortcut;
 
 /* Mean ticks by tag for each of a job's programs, when its slowest rank ended a step. */
 typedef struct {
@@ -91,6 +105,7 @@ typedef struct {
     RyLane *lanes;
     guint32 *members; /* ends, lane by lane */
     RyFlow *flows;
+    RyShortcut *shortcuts;
     guint32 rank_count, end_count, lane_count, flow_count;
     guint32 *first_follower, *followers; /* for each strand, the strands that need it */
     RyJobState *jobs;
@@ -136,7 +151,7 @@ void ry_runner_catch_up(RyState *state, guint32 rank); /* charges and records it
 
 /* lane.c: transfers and their flows. */
 void ry_lane_post(RyState *state, RyEnd *end);
-void ry_lane_latency_ended(RyState *state, guint32 index);
+void ry_lane_timer_ended(RyState *state, guint32 index);
 void ry_lane_flow_ended(RyState *state, guint32 index);
 void ry_lane_rate_changed(guint32 index, double rate, gpointer data); /* data is the state */
 

@@ -1,7 +1,7 @@
 /* Weights on links, summed as connections are routed. Clearing costs only what was touched. */
 #pragma once
 
-#include <glib.h>
+#include "base/pages.h"
 
 typedef struct {
     double *weights;  /* for each link */
@@ -11,7 +11,7 @@ typedef struct {
 
 static inline RyLoad ry_load_new(guint32 links)
 {
-    return (RyLoad){g_new0(double, links + 1), g_new(guint32, links + 1), 0};
+    return (RyLoad){RY_NEW_LARGE(double, links + 1), g_new(guint32, links + 1), 0};
 }
 
 static inline void ry_load_free(RyLoad *load)

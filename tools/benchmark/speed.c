@@ -6,11 +6,19 @@
 #include <sys/wait.h>
 
 /* A case is repeated, and its best run kept, until it has had this many runs or this long. */
-enum { MOST_RUNS = 5, ENOUGH_SECONDS = 10 };
+enum { MOST_RUNS = 5, ENOUGH_SECONDS = 4 };
 
 #define DENSE_RUN                                                        \
     "run --workload llama3-405b --gpus 16384 --tp 8 --pp 16 --chunks 8 " \
     "--set training.global-batch=2048"
+#define SCALED(gpus, batch)                                                                 \
+    "run --workload llama3-405b --tp 8 --pp 16 --chunks 8 --set leaf.oversubscription=2:1 " \
+    "--gpus " #gpus " --set training.global-batch=" #batch
+#define ROUGH " --set fabric.routing=ecmp --set faults.jitter=2%"
+#define GPT3 " --workload gpt3-175b --topology dgx-a100 --gpus 1024"
+#define SWEEP                                                                           \
+    "sweep" GPT3 " --tp 8 --vary plan.pp=4,8,16,32 --vary plan.micro-batch=1,2 --vary " \
+                 "plan.recompute=none,selective,full --vary plan.zero=0,1"
 #define ALL_TO_ALL "collective alltoall -b 1G -e 1G --gpus "
 
 typedef enum {
@@ -21,6 +29,17 @@ typedef enum {
     EXCHANGE_4K,
     EXCHANGE_16K,
     EXCHANGE_64K,
+    GPT3_STEP,
+    STRAGGLER,
+    GPUS_128K,
+    GPUS_1M,
+    ROUGH_2K,
+    ROUGH_16K,
+    GPT3_PLAN,
+    SEARCH_1,
+    SEARCH_2,
+    SWEEP_1,
+    SWEEP_2,
     CASE_COUNT
 } Case;
 
@@ -36,6 +55,18 @@ static const struct {
     [EXCHANGE_4K] = {"All-to-all, 4,096 ranks", ALL_TO_ALL "4096"},
     [EXCHANGE_16K] = {"All-to-all, 16,384 ranks", ALL_TO_ALL "16384"},
     [EXCHANGE_64K] = {"All-to-all, 65,536 ranks", ALL_TO_ALL "65536"},
+    [GPT3_STEP] = {"GPT-3, 1,024 GPUs, 16 microbatches",
+                   "run" GPT3 " --tp 8 --pp 16 --set plan.microbatches=16"},
+    [STRAGGLER] = {"405B, 16,384 GPUs, one straggler", DENSE_RUN " --set slow-gpu[777].factor=1.2"},
+    [GPUS_128K] = {"405B, 131,072 GPUs", SCALED(131072, 16384)},
+    [GPUS_1M] = {"405B, 1,048,576 GPUs", SCALED(1048576, 131072)},
+    [ROUGH_2K] = {"405B, 2,048 GPUs, ECMP and jitter", SCALED(2048, 256) ROUGH},
+    [ROUGH_16K] = {"405B, 16,384 GPUs, ECMP and jitter", SCALED(16384, 2048) ROUGH},
+    [GPT3_PLAN] = {"GPT-3, 1,024 GPUs, full batch", "run" GPT3 " --tp 8 --pp 8"},
+    [SEARCH_1] = {"Search for that job, one thread", "search" GPT3 " --threads 1"},
+    [SEARCH_2] = {"Search for that job, two threads", "search" GPT3 " --threads 2"},
+    [SWEEP_1] = {"Sweep of 48 plans, one thread", SWEEP " --threads 1"},
+    [SWEEP_2] = {"Sweep of 48 plans, two threads", SWEEP " --threads 2"},
 };
 
 typedef enum { CPU_S, WALL_S, PEAK_MB, MEASURES } Measure;
@@ -52,8 +83,8 @@ typedef struct {
 #define LINEAR 6
 
 static const Target TARGETS[] = {
-    {"405B: CPU seconds", CPU_S, DENSE, CASE_COUNT, AT_MOST, 0.25},
-    {"405B: peak MB", PEAK_MB, DENSE, CASE_COUNT, AT_MOST, 200},
+    {"405B: CPU seconds", CPU_S, DENSE, CASE_COUNT, AT_MOST, 0.15},
+    {"405B: peak MB", PEAK_MB, DENSE, CASE_COUNT, AT_MOST, 100},
     {"405B: CPU, unfolded over folded", CPU_S, UNFOLDED, DENSE, AT_LEAST, 30},
     {"DeepSeek-V3: CPU seconds", CPU_S, EXPERTS, CASE_COUNT, AT_MOST, 0.5},
     {"DeepSeek-V3: peak MB", PEAK_MB, EXPERTS, CASE_COUNT, AT_MOST, 300},
@@ -63,6 +94,19 @@ static const Target TARGETS[] = {
     {"All-to-all: CPU, 65,536 over 16,384", CPU_S, EXCHANGE_64K, EXCHANGE_16K, AT_MOST, LINEAR},
     {"All-to-all: memory, 65,536 over 16,384", PEAK_MB, EXCHANGE_64K, EXCHANGE_16K, AT_MOST,
      LINEAR},
+    {"GPT-3 step: CPU seconds", CPU_S, GPT3_STEP, CASE_COUNT, AT_MOST, 0.03},
+    {"GPT-3 step: peak MB", PEAK_MB, GPT3_STEP, CASE_COUNT, AT_MOST, 30},
+    {"405B: CPU, with a straggler over without", CPU_S, STRAGGLER, DENSE, AT_MOST, 8},
+    {"1,048,576 GPUs: CPU over 131,072's", CPU_S, GPUS_1M, GPUS_128K, AT_MOST, 11},
+    {"1,048,576 GPUs: CPU seconds", CPU_S, GPUS_1M, CASE_COUNT, AT_MOST, 10},
+    {"1,048,576 GPUs: peak MB", PEAK_MB, GPUS_1M, CASE_COUNT, AT_MOST, 3000},
+    {"ECMP and jitter: CPU, 16,384 over 2,048", CPU_S, ROUGH_16K, ROUGH_2K, AT_MOST, 16},
+    {"ECMP and jitter: CPU seconds", CPU_S, ROUGH_16K, CASE_COUNT, AT_MOST, 30},
+    {"ECMP and jitter: peak MB", PEAK_MB, ROUGH_16K, CASE_COUNT, AT_MOST, 1000},
+    {"Search: CPU over one run's", CPU_S, SEARCH_1, GPT3_PLAN, AT_MOST, 300},
+    {"Search: CPU seconds", CPU_S, SEARCH_1, CASE_COUNT, AT_MOST, 3},
+    {"Search: wall, one thread over two", WALL_S, SEARCH_1, SEARCH_2, AT_LEAST, 1.7},
+    {"Sweep: wall, one thread over two", WALL_S, SWEEP_1, SWEEP_2, AT_LEAST, 1.7},
 };
 
 static double seconds(struct timeval time)

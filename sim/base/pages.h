@@ -1,0 +1,22 @@
+/* Memory for arrays that may be large and are read in no order. Huge pages spare them most page
+ * faults and misses of the TLB, which otherwise make a million ranks cost more than their share. */
+#pragma once
+
+#include <glib.h>
+#include <sys/mman.h>
+
+/* Returns `memory`, which should not have been touched yet. */
+static inline gpointer ry_prefer_huge_pages(gpointer memory, gsize bytes)
+{
+#ifdef MADV_HUGEPAGE
+    const gsize huge_page = 2 << 20;
+    gsize skipped = -(guintptr)memory % huge_page;
+    if (bytes >= skipped + huge_page)
+        madvise((char *)memory + skipped, (bytes - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
+/* As g_new0. */
+#define RY_NEW_LARGE(Type, count) \
+    ((Type *)ry_prefer_huge_pages(g_new0(Type, count), sizeof(Type) * (count)))
