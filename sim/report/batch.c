@@ -64,12 +64,6 @@ void ry_batch_add_errors(JsonObject *document, const RyCases *cases)
     }
 }
 
-static double number_at(JsonObject *entry, const char *path)
-{
-    JsonNode *node = ry_json_find(entry, path);
-    return node ? json_node_get_double(node) : 0;
-}
-
 static void add_run(RyTable *table, JsonObject *entry, const RyCase *one, gboolean compares)
 {
     ry_table_add_cell(table, name_of(one));
@@ -77,19 +71,19 @@ static void add_run(RyTable *table, JsonObject *entry, const RyCase *one, gboole
         ry_table_add(table, compares ? "-\t-\t-\t-\t-\t-\t-\t-" : "-\t-\t-\t-");
         return;
     }
-    double peak_gib = number_at(entry, "memory.peak_gib");
-    ry_table_add(table, "%s\t%s\t%s\t%.1f%s", RY_COUNT_TEXT(number_at(entry, "plan.gpus")),
-                 RY_PERCENT_TEXT(number_at(entry, "mfu")),
-                 RY_TIME_TEXT(number_at(entry, "step_time_s")), peak_gib,
+    double peak_gib = ry_series_number(entry, "memory.peak_gib");
+    ry_table_add(table, "%s\t%s\t%s\t%.1f%s", RY_COUNT_TEXT(ry_series_number(entry, "plan.gpus")),
+                 RY_PERCENT_TEXT(ry_series_number(entry, "mfu")),
+                 RY_TIME_TEXT(ry_series_number(entry, "step_time_s")), peak_gib,
                  json_node_get_boolean(ry_json_find(entry, "memory.fits")) ? " " : "!");
     if (compares && one->step_s > 0)
         ry_table_add(table, "%s\t%+.1f%%", RY_TIME_TEXT(one->step_s),
-                     100 * number_at(entry, "measured.step_error"));
+                     100 * ry_series_number(entry, "measured.step_error"));
     else if (compares)
         ry_table_add(table, "-\t-");
     if (compares && one->peak_gib > 0)
         ry_table_add(table, "%.1f\t%+.1f%%", one->peak_gib,
-                     100 * number_at(entry, "measured.peak_error"));
+                     100 * ry_series_number(entry, "measured.peak_error"));
     else if (compares)
         ry_table_add(table, "-\t-");
 }

@@ -41,7 +41,8 @@ static Study study_of(const char *settings, const char *cases, RyGoal goal)
     }
     g_autoptr(RyScenario) base = scenario_of("%s", settings);
     g_autoptr(GError) error = NULL;
-    study.capacity = ry_capacity_new(base, study.cases, goal, &(RyWorkers){.threads = 1}, &error);
+    study.capacity =
+        ry_capacity_new(base, study.cases, NULL, goal, &(RyWorkers){.threads = 1}, &error);
     assert_string_equal(error ? error->message : "", "");
     study.first = study.capacity->alternatives->sizing.answer;
     return study;

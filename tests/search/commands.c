@@ -38,10 +38,15 @@ TEST(slips_in_a_sweep_are_refused_once)
     refuses("railyard sweep" JOB "--vary plan.tpp=1,2", "tpp");
     refuses("railyard sweep" JOB "--vary plan.tp=1,two", "two");
     refuses("railyard sweep" JOB "--vary topology=dgx-h100,dgx-h10", "dgx-h10");
-    refuses("railyard sweep" JOB "--vary plan.gpus=8,16", "drop one");
+
     refuses("railyard sweep" JOB "--vary plan.tp=$(seq -s, 1001) --vary plan.pp=$(seq -s, 1000)",
             "limit");
     refuses(SWEEP "--shard 2/2", "I from 0 to N-1");
+}
+
+TEST(what_is_varied_replaces_what_is_set_and_says_so)
+{
+    prints("railyard sweep" JOB "--vary plan.gpus=8,16 2>&1", "--vary plan.gpus replaces --gpus");
 }
 
 TEST(commas_can_be_escaped_and_settings_outlast_a_varied_file)

@@ -49,16 +49,20 @@ static gboolean run_command(RyCli *cli, GError **error)
     RyGoal goal = {0};
     if (!ry_cli_parse(cli, entries, 0, 1, error) || !read_goal(tokens, deadline, &goal, error))
         return FALSE;
+    const char *const none[] = {NULL};
+    const char *const *paths = varied ? (const char *const *)varied : none;
+    g_autoptr(RyCases) axes = ry_grid_axes(paths, error);
+    if (!axes)
+        return FALSE;
+    ry_cli_give_way(cli, axes);
     guint reopened = ry_space_take_auto(cli->assignments);
     g_autoptr(RyScenario) base = ry_cli_scenario(cli, cli->words[0], error);
     if (!base)
         return FALSE;
     ry_space_reopen(base, reopened);
-    const char *const none[] = {NULL};
-    g_autoptr(RyCases) cases =
-        ry_grid_cases(base, varied ? (const char *const *)varied : none, RY_WHOLE, NULL, error);
+    g_autoptr(RyCases) cases = ry_grid_cases(base, cli->assignments, paths, RY_WHOLE, NULL, error);
     g_autoptr(RyCapacity) capacity =
-        cases ? ry_capacity_new(base, cases, goal, &cli->workers, error) : NULL;
+        cases ? ry_capacity_new(base, cases, cli->assignments, goal, &cli->workers, error) : NULL;
     return capacity && report(cli, capacity, error);
 }
 

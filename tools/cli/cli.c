@@ -228,6 +228,26 @@ RyScenario *ry_cli_scenario(const RyCli *cli, const char *name, GError **error)
     return g_steal_pointer(&scenario);
 }
 
+static const char *what_it_sets(const char *path)
+{
+    return g_ascii_strcasecmp(path, "plan.microbatches") == 0 ? "training.global-batch" : path;
+}
+
+void ry_cli_give_way(RyCli *cli, const RyCases *axes)
+{
+    for (guint a = 0; a < axes->cases->len; a++) {
+        const char *path = g_array_index(ry_cases_at(axes, a)->settings, RyAssignment, 0).path;
+        for (guint i = cli->assignments->len; i-- > 0;) {
+            const RyAssignment *given = &g_array_index(cli->assignments, RyAssignment, i);
+            if (g_ascii_strcasecmp(what_it_sets(given->path), what_it_sets(path)) != 0)
+                continue;
+            g_string_append_printf(cli->notes, "railyard: note: --vary %s replaces %s\n", path,
+                                   given->origin);
+            g_array_remove_index(cli->assignments, i);
+        }
+    }
+}
+
 gboolean ry_cli_write_html(const RyCli *cli, JsonObject *document, const RyRun *run, GError **error)
 {
     if (!cli->html)

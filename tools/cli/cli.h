@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/parallel.h"
+#include "import/cases.h"
 #include "report/format.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -57,6 +58,10 @@ gboolean ry_cli_count(const char *option, const char *text, guint least, guint m
 /* Reads an option's value as one of `choices` (NULL-terminated), unless it is NULL. */
 gboolean ry_cli_choice(const char *option, const char *text, const char *const *choices,
                        guint *choice, GError **error);
+
+/* The command line is laid over every case, so it would undo --vary. Drops, with a note, what it
+ * says of the paths in `axes` (see ry_grid_axes). */
+void ry_cli_give_way(RyCli *cli, const RyCases *axes);
 
 /* Writes the page if --html was given. `run`, which may be NULL, adds a timeline and the fabric,
  * and should have RY_DETAIL_TRACE. */

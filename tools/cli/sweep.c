@@ -46,26 +46,6 @@ static gboolean read_shard(const char *text, RyShard *shard, GError **error)
                      RY_MAX_RUNS, text);
 }
 
-static const char *what_it_sets(const char *path)
-{
-    return g_ascii_strcasecmp(path, "plan.microbatches") == 0 ? "training.global-batch" : path;
-}
-
-/* The command line is laid over every row, so it would undo the variation. */
-static gboolean check_not_set(const RyCli *cli, const RyCases *axes, GError **error)
-{
-    for (guint a = 0; a < axes->cases->len; a++) {
-        const char *path = g_array_index(ry_cases_at(axes, a)->settings, RyAssignment, 0).path;
-        for (guint i = 0; i < cli->assignments->len; i++) {
-            const RyAssignment *given = &g_array_index(cli->assignments, RyAssignment, i);
-            if (g_ascii_strcasecmp(what_it_sets(given->path), what_it_sets(path)) == 0)
-                return ry_refuse(error, "%s fixes what --vary %s varies; drop one of them",
-                                 given->origin, path);
-        }
-    }
-    return TRUE;
-}
-
 /* A sweep goes on without the journal that nobody asked for. */
 static RyJournal *open_cached(RyCli *cli, const char *key)
 {
@@ -88,7 +68,7 @@ static gboolean sweep(RyCli *cli, const Options *options, const RyScenario *base
     if (!read_shard(options->shard, &shard, error))
         return FALSE;
     guint rows = 0;
-    g_autoptr(RyCases) cases = ry_grid_cases_under(
+    g_autoptr(RyCases) cases = ry_grid_cases(
         base, cli->assignments, (const char *const *)options->varied, shard, &rows, error);
     if (!cases)
         return FALSE;
@@ -133,7 +113,9 @@ static gboolean run_command(RyCli *cli, GError **error)
         return ry_refuse(error, "a sweep needs something to vary, as in --vary plan.tp=2,4,8");
     g_autoptr(RyCases) axes = ry_grid_axes((const char *const *)options.varied, error);
     g_autoptr(RyScenario) base = ry_scenario_new();
-    return axes && check_not_set(cli, axes, error) &&
+    if (axes)
+        ry_cli_give_way(cli, axes);
+    return axes &&
            (!cli->words[0] || ry_xml_load(base, RY_BUNDLE_SCENARIOS, cli->words[0], NULL, error)) &&
            sweep(cli, &options, base, axes, error);
 }

@@ -45,10 +45,11 @@ static RySetup *setup_unplanned(const RyScenario *scenario, RyGoal goal, GError 
     return g_steal_pointer(&setup);
 }
 
-static RyAlternative work_out(const RyScenario *base, const RyCase *one, RyPlanner planner)
+static RyAlternative work_out(const RyScenario *base, const RyCase *one, const GArray *last,
+                              RyPlanner planner)
 {
     GError *error = NULL;
-    g_autoptr(RyScenario) scenario = ry_case_scenario(one, base, NULL, &error);
+    g_autoptr(RyScenario) scenario = ry_case_scenario(one, base, last, &error);
     g_autoptr(RySetup) setup = scenario ? setup_unplanned(scenario, planner.goal, &error) : NULL;
     if (!setup)
         return (RyAlternative){one, FALSE, ry_sizing_of(ry_option_new_failed(error, TRUE))};
@@ -118,8 +119,8 @@ static void report_search(double done, gpointer data)
     ry_progress_report(progress->whole, progress->shown);
 }
 
-RyCapacity *ry_capacity_new(const RyScenario *base, const RyCases *cases, RyGoal goal,
-                            const RyWorkers *workers, GError **error)
+RyCapacity *ry_capacity_new(const RyScenario *base, const RyCases *cases, const GArray *last,
+                            RyGoal goal, const RyWorkers *workers, GError **error)
 {
     g_autoptr(RyCapacity) capacity = g_new0(RyCapacity, 1);
     capacity->goal = goal;
@@ -131,7 +132,7 @@ RyCapacity *ry_capacity_new(const RyScenario *base, const RyCases *cases, RyGoal
     RyPlanner planner = {goal, {workers->threads, {report_search, &progress}}, found, NULL};
     gboolean all_bad = TRUE;
     for (guint a = 0; a < capacity->count; a++, progress.finished++) {
-        capacity->alternatives[a] = work_out(base, ry_cases_at(cases, a), planner);
+        capacity->alternatives[a] = work_out(base, ry_cases_at(cases, a), last, planner);
         const RySizing *sizing = &capacity->alternatives[a].sizing;
         all_bad &= sizing->answer->is_bad;
         for (guint i = 0; i < sizing->tried->len; i++)

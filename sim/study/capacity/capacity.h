@@ -25,9 +25,10 @@ typedef struct {
 } RyCapacity;
 
 /* Borrows `cases`, of which there is at least one. A case that cannot run does not stop the others;
- * the study is refused only if the input is at fault in all of them. */
-RyCapacity *ry_capacity_new(const RyScenario *base, const RyCases *cases, RyGoal goal,
-                            const RyWorkers *workers, GError **error);
+ * the study is refused only if the input is at fault in all of them. `last` (RyAssignment; may be
+ * NULL) is laid over every case, whose files would otherwise undo it. */
+RyCapacity *ry_capacity_new(const RyScenario *base, const RyCases *cases, const GArray *last,
+                            RyGoal goal, const RyWorkers *workers, GError **error);
 void ry_capacity_free(RyCapacity *capacity);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyCapacity, ry_capacity_free)
 

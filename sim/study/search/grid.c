@@ -141,8 +141,8 @@ RyCases *ry_grid_axes(const char *const *varied, GError **error)
     return cases;
 }
 
-RyCases *ry_grid_cases_under(const RyScenario *base, const GArray *last, const char *const *varied,
-                             RyShard shard, guint *total, GError **error)
+RyCases *ry_grid_cases(const RyScenario *base, const GArray *last, const char *const *varied,
+                       RyShard shard, guint *total, GError **error)
 {
     g_autoptr(GArray) axes = read_axes(varied, error);
     if (!axes)

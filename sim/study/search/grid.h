@@ -14,14 +14,8 @@ typedef struct {
  * combination, as under a misspelt path, is refused; a combination that is illegal is not.
  * `total`, which may be NULL, gets the number of cases in all shards. `last` (RyAssignment; may be
  * NULL) is what will be laid over every case. */
-RyCases *ry_grid_cases_under(const RyScenario *base, const GArray *last, const char *const *varied,
-                             RyShard shard, guint *total, GError **error);
-
-static inline RyCases *ry_grid_cases(const RyScenario *base, const char *const *varied,
-                                     RyShard shard, guint *total, GError **error)
-{
-    return ry_grid_cases_under(base, NULL, varied, shard, total, error);
-}
+RyCases *ry_grid_cases(const RyScenario *base, const GArray *last, const char *const *varied,
+                       RyShard shard, guint *total, GError **error);
 
 /* A case for each path, whose settings are all its values. */
 RyCases *ry_grid_axes(const char *const *varied, GError **error);

@@ -42,11 +42,14 @@ function reviewSections({ answers, dimensions, floor, request }, suffix) {
 function reviewReport(page) {
   const run = page.results;
   const jobs = run.jobs || [run];
+  const logged = run.review.audit ? run.review.audit.findings : [];
+  const audited = jobs.map((job, index) =>
+    (index ? job : { ...job, findings: [...logged, ...job.findings] }));
   return {
     subject: run,
     conclusion: run.review.verdict,
     body: [
-      jobFigures(run, whoseStep(run)), findingsSection(jobs),
+      jobFigures(run, whoseStep(run)), findingsSection(audited),
       ...jobs.flatMap(job => reviewSections(job.review, jobs.length > 1 ? `: job ${job.name}` : '')),
       ...runSections(page, run, null),
     ],

@@ -120,6 +120,7 @@ interface Exchange {
 
 interface Review {
   verdict: string;
+  audit?: { findings: Finding[] };
   dimensions: Exchange[];
   answers: { question: string; ok: boolean; answer: string }[];
   floor: { text: string };
