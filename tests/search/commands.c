@@ -113,3 +113,8 @@ int main(void)
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
+
+TEST(a_price_given_to_a_sweep_is_said_to_be_unread)
+{
+    prints(SWEEP "--set prices.gpu-hour=2 2>&1", "only 'railyard capacity' reads");
+}

@@ -72,5 +72,5 @@ const RyCommand RY_COMMAND_CAPACITY = {
     "How long a training job takes, on how many GPUs, and at what cost",
     "  railyard capacity --workload llama3-8b --tokens 5B --deadline 2d --pp 1 --cp 1\n"
     "  railyard capacity --workload llama3-8b --tokens 1T --vary plan.gpus=128,256 --pp 1 --cp 1\n",
-    RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML,
+    RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML | RY_TAKES_OPERATIONS,
     run_command};

@@ -183,6 +183,24 @@ static gboolean refuse_option(const RyCli *cli, const GArray *entries, const GEr
                      typed, cli->command->name);
 }
 
+/* A scenario may hold these for another command's sake, but whoever types one expects an effect. */
+static void note_unread(RyCli *cli)
+{
+    if (cli->command->takes & RY_TAKES_OPERATIONS)
+        return;
+    for (guint i = 0; i < cli->assignments->len; i++) {
+        const char *path = g_array_index(cli->assignments, RyAssignment, i).path;
+        g_autofree char *lower = g_ascii_strdown(path, -1);
+        if (g_str_has_prefix(lower, "operations.") || g_str_has_prefix(lower, "prices.")) {
+            g_string_append_printf(cli->notes,
+                                   "railyard: note: only 'railyard capacity' reads operations and "
+                                   "prices, such as %s\n",
+                                   path);
+            return;
+        }
+    }
+}
+
 gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint most, GError **error)
 {
     const RyCommand *command = cli->command;
@@ -201,6 +219,7 @@ gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint mo
         return refuse_option(cli, entries, cause, error);
     if (cli->wants_help)
         return stop_with_help(context, error);
+    note_unread(cli);
     /* The first word is the command's name, and GOption may leave a "--" after it. */
     guint dropped = 1 + (g_strcmp0(cli->words[1], "--") == 0);
     GStrv rest = g_strdupv(cli->words + dropped);

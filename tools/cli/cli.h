@@ -18,6 +18,7 @@ typedef enum {
     RY_TAKES_SETTINGS = 1 << 0, /* --set, --topology, --workload and the shorthands */
     RY_TAKES_FORMAT = 1 << 1,
     RY_TAKES_HTML = 1 << 2,
+    RY_TAKES_OPERATIONS = 1 << 3, /* reads the settings of operations and prices */
 } RyTakes;
 
 typedef struct RyCommand RyCommand;
