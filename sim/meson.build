@@ -10,6 +10,8 @@ foreach folder : [
   'collective',
   'compile',
   'import',
+  'import/models',
+  'import/clusters',
   'study',
   'study/search',
   'study/review',
@@ -39,3 +41,5 @@ core_dependency = declare_dependency(
   include_directories: '.',
   dependencies: libraries,
 )
+
+subdir('api')

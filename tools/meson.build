@@ -43,3 +43,5 @@ refit = executable(
   dependencies: core_dependency,
 )
 run_target('refit', command: [find_program('env'), '-C', meson.project_source_root(), refit])
+
+subdir('install')
