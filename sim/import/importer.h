@@ -2,7 +2,7 @@
  * file but the one that it is given. */
 #pragma once
 
-#include "scenario/scenario.h"
+#include "scenario/path.h"
 
 typedef struct {
     const char *name; /* of the file, for messages */
@@ -10,6 +10,10 @@ typedef struct {
     const RyScenario *given; /* what the user set, which supplies what the file lacks */
     RyScenario *scenario;    /* empty at first; the importer fills it in */
     GPtrArray *notes;        /* sentences, each newly allocated: what was assumed or left out */
+    /* The file is taken directly, so the rest of the scenario may yet supply a setting that has no
+     * default. */
+    gboolean is_direct;
+    RyElementKind wanted; /* the part of the result that will be used */
 } RyImport;
 
 typedef struct {
@@ -26,3 +30,21 @@ static inline G_GNUC_PRINTF(2, 3) void ry_import_note(RyImport *import, const ch
     g_ptr_array_add(import->notes, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
+
+/* NULL past the last. */
+const RyImporter *ry_importer_at(guint index);
+
+/* The importer whose format `text` is in, or NULL. */
+const RyImporter *ry_importer_recognise(const char *text);
+
+/* Reads `text`, lays the assignments over the result, and appends a line to `notes` for each thing
+ * that was assumed or left out. */
+RyScenario *ry_importer_run(const RyImporter *importer, const char *name, const char *text,
+                            const RyAssignment *assignments, guint count, GString *notes,
+                            GError **error);
+
+/* An empty scenario that takes any importer's file wherever it takes XML. `later` are the
+ * assignments that the caller will go on to make, which supply what such a file lacks; they are not
+ * made here. `notes` may be NULL, and must otherwise last while the scenario or a copy loads files.
+ */
+RyScenario *ry_importer_scenario_new(const RyAssignment *later, guint count, GString *notes);

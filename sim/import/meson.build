@@ -1,5 +1,6 @@
 sources += files(
   'cases.c',
+  'importer.c',
   'nccl_lines.c',
   'nccl_tests.c',
   'sheet.c',

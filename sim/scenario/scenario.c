@@ -8,6 +8,7 @@
 struct RyScenario {
     GPtrArray *elements[RY_ELEMENT_KINDS]; /* NULL while there are none */
     guint32 assigned;
+    RyFileReader *reader;
 };
 
 static guint value_count(RyElementKind kind)
@@ -30,9 +31,21 @@ RyScenario *ry_scenario_new(void)
     return g_new0(RyScenario, 1);
 }
 
+RyScenario *ry_scenario_new_with_reader(RyFileReader *reader)
+{
+    RyScenario *scenario = ry_scenario_new();
+    scenario->reader = reader ? g_atomic_rc_box_acquire(reader) : NULL;
+    return scenario;
+}
+
+RyFileReader *ry_scenario_reader(const RyScenario *scenario)
+{
+    return scenario->reader;
+}
+
 RyScenario *ry_scenario_copy(const RyScenario *scenario)
 {
-    RyScenario *copy = ry_scenario_new();
+    RyScenario *copy = ry_scenario_new_with_reader(scenario->reader);
     ry_scenario_overlay(copy, scenario, RY_ELEMENT_SCENARIO);
     return copy;
 }
@@ -40,6 +53,8 @@ RyScenario *ry_scenario_copy(const RyScenario *scenario)
 void ry_scenario_free(RyScenario *scenario)
 {
     ry_scenario_remove_all(scenario, RY_ELEMENT_SCENARIO);
+    if (scenario->reader)
+        g_atomic_rc_box_release_full(scenario->reader, scenario->reader->clear);
     g_free(scenario);
 }
 
@@ -80,7 +95,7 @@ RyElement *ry_scenario_insert(RyScenario *scenario, RyElementKind kind, guint in
     element->kind = kind;
     element->first = ry_setting_first(kind);
     element->origin = origin ? g_ref_string_new(origin) : NULL;
-    element->job = kind == RY_ELEMENT_JOB ? ry_scenario_new() : NULL;
+    element->job = kind == RY_ELEMENT_JOB ? ry_scenario_new_with_reader(scenario->reader) : NULL;
     if (!scenario->elements[kind])
         scenario->elements[kind] = g_ptr_array_new_with_free_func(free_element);
     g_ptr_array_insert(scenario->elements[kind], (int)MIN(index, scenario->elements[kind]->len),

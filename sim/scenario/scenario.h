@@ -16,7 +16,23 @@ typedef struct {
     RyValue values[];
 } RyElement;
 
+/* Reads files that are not Railyard's own (see import/importer.h). It is the start of a GLib atomic
+ * reference-counted box, shared by a scenario, its jobs and its copies, on any thread. */
+typedef struct RyFileReader RyFileReader;
+struct RyFileReader {
+    /* Reads `text` as the element `root`. If the format is not one of its own, it only clears
+     * `recognised`. */
+    gboolean (*read)(RyFileReader *reader, RyScenario *scenario, RyElementKind root,
+                     const char *name, const char *text, gboolean *recognised, GError **error);
+    GDestroyNotify clear;
+};
+
 RyScenario *ry_scenario_new(void);
+
+/* Takes a reference to `reader`, which may be NULL. */
+RyScenario *ry_scenario_new_with_reader(RyFileReader *reader);
+RyFileReader *ry_scenario_reader(const RyScenario *scenario);
+
 RyScenario *ry_scenario_copy(const RyScenario *scenario);
 void ry_scenario_free(RyScenario *scenario);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyScenario, ry_scenario_free)

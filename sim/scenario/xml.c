@@ -250,10 +250,21 @@ static gboolean read_text(RyScenario *scenario, RyBundleKind kind, const char *n
     return read_element(&reader, scenario, FILES[kind].root, root, error);
 }
 
+/* A user's text, which may be another tool's. */
+static gboolean read_any(RyScenario *scenario, RyBundleKind kind, const char *name,
+                         const char *text, guint depth, GError **error)
+{
+    RyFileReader *reader = ry_scenario_reader(scenario);
+    gboolean recognised = FALSE;
+    if (reader && !reader->read(reader, scenario, FILES[kind].root, name, text, &recognised, error))
+        return FALSE;
+    return recognised || read_text(scenario, kind, name, text, depth, error);
+}
+
 gboolean ry_xml_read(RyScenario *scenario, RyBundleKind kind, const char *name, const char *text,
                      GError **error)
 {
-    return read_text(scenario, kind, name, text, 0, error);
+    return read_any(scenario, kind, name, text, 0, error);
 }
 
 /* A bundled workload or topology stands in for a scenario, as its file would. */
@@ -267,7 +278,8 @@ static RyBundleKind home_of(RyBundleKind kind, const char *name)
 
 static gboolean refuse_name(RyBundleKind kind, const char *name, const char *path, GError **error)
 {
-    if (strchr(name, '/') || g_str_has_suffix(name, ".xml"))
+    if (strchr(name, '/') || g_str_has_suffix(name, ".xml") || g_str_has_suffix(name, ".json") ||
+        g_str_has_suffix(name, ".sh") || g_str_has_suffix(name, ".conf"))
         return ry_refuse(error, "there is no file %s", path);
     g_auto(GStrv) names = ry_bundle_names(kind);
     g_autofree char *hint = ry_names_hint(name, (const char *const *)names);
@@ -294,7 +306,7 @@ static gboolean load(RyScenario *scenario, RyBundleKind kind, const char *typed,
     g_autofree char *path = relative_to(referrer, referrer ? name : typed);
     if (g_file_test(path, G_FILE_TEST_EXISTS)) {
         g_autofree char *text = ry_input_read(path, error);
-        return text && read_text(scenario, kind, path, text, depth, error);
+        return text && read_any(scenario, kind, path, text, depth, error);
     }
     /* So that the manual's "scenarios/x.xml" works from any folder. */
     bundled = ry_bundle_file(path);

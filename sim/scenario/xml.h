@@ -1,4 +1,5 @@
-/* Reads scenario, topology, workload, GPU and profile files into a scenario. */
+/* Reads scenario, topology, workload, GPU and profile files into a scenario. Other tools' files go
+ * to the scenario's RyFileReader, if it has one. */
 #pragma once
 
 #include "scenario/bundle.h"

@@ -1,0 +1,149 @@
+#include "import/importer.h"
+
+#include <string.h>
+
+#include "base/error.h"
+
+#define IMPORTER(id) extern const RyImporter RY_IMPORT_##id;
+#include "import/clusters/importers.def"
+#include "import/models/importers.def"
+#undef IMPORTER
+
+static const RyImporter *const IMPORTERS[] = {
+#define IMPORTER(id) &RY_IMPORT_##id,
+#include "import/models/importers.def"
+
+#include "import/clusters/importers.def"
+#undef IMPORTER
+    NULL,
+};
+
+typedef struct {
+    RyFileReader reader;
+    RyScenario *given;
+    GString *notes;
+    GMutex lock; /* for the notes, since a table's rows load files on several threads */
+} DirectReader;
+
+const RyImporter *ry_importer_at(guint index)
+{
+    return index < G_N_ELEMENTS(IMPORTERS) ? IMPORTERS[index] : NULL;
+}
+
+/* Its comments may well quote another tool's file. */
+static gboolean is_own_xml(const char *text)
+{
+    return text[strspn(text, " \t\n")] == '<' &&
+           (strstr(text, "<scenario") || strstr(text, "<topology") || strstr(text, "<workload"));
+}
+
+const RyImporter *ry_importer_recognise(const char *text)
+{
+    if (is_own_xml(text))
+        return NULL;
+    const RyImporter *const *importer = IMPORTERS;
+    while (*importer && !(*importer)->recognises(text))
+        importer++;
+    return *importer;
+}
+
+/* An assignment that fails here may suit the imported file, as one to its own tiers does. If it
+ * does not, it is refused when it is made in earnest. */
+static RyScenario *given_by(const RyAssignment *assignments, guint count)
+{
+    RyScenario *given = ry_scenario_new();
+    for (const RyAssignment *next = assignments; count-- > 0; next++) {
+        g_autofree char *path = g_ascii_strdown(next->path, -1);
+        if (strchr(path, '.') && !g_str_has_suffix(path, ".ref") && !g_str_has_prefix(path, "job"))
+            ry_path_set(given, next->path, next->value, next->origin, NULL);
+    }
+    return given;
+}
+
+static void append_notes(const RyImport *import, GString *out)
+{
+    for (guint i = 0; out && i < import->notes->len; i++) {
+        g_autofree char *line =
+            g_strdup_printf("%s: note: %s\n", import->name, (char *)import->notes->pdata[i]);
+        /* Each run of a sweep may read the file again. */
+        if (!strstr(out->str, line))
+            g_string_append(out, line);
+    }
+}
+
+static gboolean read_into(const RyImporter *importer, RyImport *import, GError **error)
+{
+    ry_scenario_ensure(import->scenario, importer->root, import->name);
+    return importer->read(import, error);
+}
+
+RyScenario *ry_importer_run(const RyImporter *importer, const char *name, const char *text,
+                            const RyAssignment *assignments, guint count, GString *notes,
+                            GError **error)
+{
+    g_autoptr(RyScenario) given = given_by(assignments, count);
+    g_autoptr(RyScenario) scenario = ry_importer_scenario_new(assignments, count, notes);
+    g_autoptr(GPtrArray) own = g_ptr_array_new_with_free_func(g_free);
+    RyImport import = {name, text, given, scenario, own, FALSE, importer->root};
+    if (!read_into(importer, &import, error)) {
+        const RyImporter *other = importer->recognises(text) ? NULL : ry_importer_recognise(text);
+        if (other) {
+            g_clear_error(error);
+            ry_refuse(error, "%s: this is a file for 'import %s', not for 'import %s'", name,
+                      other->name, importer->name);
+        }
+        return NULL;
+    }
+    append_notes(&import, notes);
+    return ry_path_set_all(scenario, assignments, count, error) ? g_steal_pointer(&scenario) : NULL;
+}
+
+static gboolean read_directly(RyFileReader *reader, RyScenario *scenario, RyElementKind root,
+                              const char *name, const char *text, gboolean *recognised,
+                              GError **error)
+{
+    DirectReader *direct = (DirectReader *)reader;
+    const RyImporter *importer = ry_importer_recognise(text);
+    *recognised = importer != NULL;
+    if (!importer)
+        return TRUE;
+    RyElementKind part = root == RY_ELEMENT_SCENARIO ? importer->root : root;
+    RyElementKind held =
+        importer->root == RY_ELEMENT_SCENARIO ? RY_ELEMENT_WORKLOAD : importer->root;
+    if (root != RY_ELEMENT_SCENARIO && root != held)
+        return ry_refuse(error, "%s: this %s file holds a %s, not a %s; give it with --%s", name,
+                         importer->name, ry_element_spec(held)->name, ry_element_spec(root)->name,
+                         ry_element_spec(held)->name);
+    g_autoptr(RyScenario) made = ry_scenario_new();
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    RyImport import = {name, text, direct->given, made, notes, TRUE, part};
+    if (!read_into(importer, &import, error))
+        return FALSE;
+    if (part != importer->root)
+        ry_import_note(&import, "only its workload is used; give it as the scenario for its plan");
+    ry_scenario_remove_all(scenario, held);
+    ry_scenario_overlay(scenario, made, part);
+    g_mutex_lock(&direct->lock);
+    append_notes(&import, direct->notes);
+    g_mutex_unlock(&direct->lock);
+    return TRUE;
+}
+
+static void clear_reader(gpointer data)
+{
+    DirectReader *direct = data;
+    ry_scenario_free(direct->given);
+    g_mutex_clear(&direct->lock);
+}
+
+RyScenario *ry_importer_scenario_new(const RyAssignment *later, guint count, GString *notes)
+{
+    DirectReader *direct = g_atomic_rc_box_new0(DirectReader);
+    direct->reader = (RyFileReader){read_directly, clear_reader};
+    direct->given = given_by(later, count);
+    direct->notes = notes;
+    g_mutex_init(&direct->lock);
+    RyScenario *scenario = ry_scenario_new_with_reader(&direct->reader);
+    g_atomic_rc_box_release_full(direct, clear_reader);
+    return scenario;
+}
