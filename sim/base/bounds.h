@@ -11,6 +11,7 @@
 #define RY_MAX_CHUNKS 256
 #define RY_MAX_TIERS 8
 #define RY_MAX_JOBS 64
+#define RY_MAX_KEYED_ELEMENTS 8192   /* of one kind, such as slow-gpu[17] */
 #define RY_MAX_SWITCHES 16384        /* in a fabric given cable by cable */
 #define RY_MAX_OPERATIONS (1 << 25)  /* in the programs of one job */
 #define RY_MAX_CONNECTIONS (1 << 26) /* routed one by one in one run */

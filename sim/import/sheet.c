@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/input.h"
 
-enum { MOST_COLUMNS = 1024, MOST_TITLE_LINES = 100 };
+enum { MOST_COLUMNS = 1024, MOST_CELLS = 1 << 24, MOST_TITLE_LINES = 100 };
 
 typedef struct {
     GArray *rows; /* those that are not empty */
@@ -69,7 +69,7 @@ static GArray *split(const char *name, const char *text, char separator, guint m
     csv_init(&parser, CSV_REPALL_NL);
     csv_set_delim(&parser, (unsigned char)separator);
     csv_set_space_func(&parser, is_space);
-    csv_set_blk_size(&parser, 1 << 20);
+    csv_set_blk_size(&parser, strnlen(text, 1 << 20) + 1);
     const char *at = text;
     while (*at && splitter.line < most_lines && rows->len <= RY_MAX_RUNS && !splitter.is_too_wide) {
         gsize length = strcspn(at, "\n");
@@ -165,6 +165,13 @@ RySheet *ry_sheet_parse(const char *name, const char *text,
         return NULL;
     guint count = 0;
     guint first = find_header(rows, is_heading, &count);
+    /* Short rows are filled out, so a small file could otherwise take gigabytes. */
+    guint columns = g_strv_length(g_array_index(rows, RySheetRow, first).cells);
+    if ((guint64)columns * rows->len > MOST_CELLS) {
+        ry_refuse(error, "%s:1: %u rows of %u columns are past the limit of %d cells", name,
+                  rows->len, columns, MOST_CELLS);
+        return NULL;
+    }
     g_autoptr(RySheet) sheet = g_new0(RySheet, 1);
     sheet->name = g_strdup(name);
     sheet->header = g_array_index(rows, RySheetRow, first);

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-enum { MOST_DEPTH = 64, MOST_ATTRIBUTES = 256 };
+enum { MOST_DEPTH = 64, MOST_ATTRIBUTES = 256, MOST_TAGS = 1 << 21 };
 
 typedef struct {
     const char *name;
@@ -57,13 +57,19 @@ static void start_element(void *data, const xmlChar *name, const xmlChar *prefix
                               defaulted, attributes);
 }
 
-/* libxml2 compares every pair of an element's attributes before it reports the element. */
-static gboolean check_attribute_counts(const char *name, const char *text, GError **error)
+/* libxml2 compares every pair of an element's attributes before it reports the element, and its
+ * tree takes 30 times the bytes of a short tag. */
+static gboolean check_counts(const char *name, const char *text, GError **error)
 {
     guint line = 1;
     guint attributes = 0;
+    guint tags = 0;
     for (const char *at = text; *at; at++) {
         line += *at == '\n';
+        tags += *at == '<';
+        if (tags > MOST_TAGS)
+            return ry_refuse(error, "%s:%u: the file is past the limit of %d tags", name, line,
+                             MOST_TAGS);
         attributes = *at == '<' ? 0 : attributes + (*at == '=' && strchr("\"' \n\t", at[1]));
         if (attributes > MOST_ATTRIBUTES)
             return ry_refuse(error, "%s:%u: an element is past the limit of %d attributes", name,
@@ -85,7 +91,7 @@ xmlDoc *ry_document_parse(const char *name, const char *text, GError **error)
         ry_refuse(error, "%s:1: the file is empty; expected XML", name);
         return NULL;
     }
-    if (!check_attribute_counts(name, text, error))
+    if (!check_counts(name, text, error))
         return NULL;
     g_autofree char *source = g_strdup(text);
     char *declaration = source + (start - text);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/bounds.h"
 #include "base/error.h"
 #include "base/input.h"
 #include "base/names.h"
@@ -107,6 +108,11 @@ static RyElement *find_or_add(RyScenario *scenario, RyElementKind kind, const ch
     ry_value_clear(&parsed);
     if (index != RY_NONE)
         return ry_scenario_element(scenario, kind, index);
+    if (ry_scenario_count(scenario, kind) >= RY_MAX_KEYED_ELEMENTS) {
+        ry_refuse(error, "%s: %s is past the limit of %d elements", origin, spec->name,
+                  RY_MAX_KEYED_ELEMENTS);
+        return NULL;
+    }
     RyElement *element = ry_scenario_insert(scenario, kind, RY_NONE, origin);
     return ry_scenario_assign(scenario, element, setting, key, origin, error) &&
                    ry_tiers_follow(scenario, element, setting, error)

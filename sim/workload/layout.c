@@ -93,8 +93,9 @@ gboolean ry_layout_parse(const char *text, GArray *counts, GError **error)
         return TRUE;
     return ry_refuse(error,
                      "'%.60s' is not a layout such as 3,4*14,2 or Megatron's Et|(tt|)*30mL, "
-                     "with E on the first stage and m and L on the last",
-                     text);
+                     "with E on the first stage and m and L on the last, within the limit of %d "
+                     "layers",
+                     text, RY_MAX_LAYERS);
 }
 
 /* Only Megatron's notation has them, and it may leave them out. */
