@@ -1,1 +1,26 @@
-# What is installed beside the program.
+generate = executable(
+  'generate',
+  files('completion.c', 'help.c', 'main.c', 'manpage.c', 'schema.c'),
+  dependencies: core_dependency,
+)
+
+generated = []
+foreach file : [
+  ['railyard.1.in', 'railyard.1', get_option('mandir') / 'man1'],
+  ['railyard.bash.in', 'railyard.bash', get_option('datadir') / 'bash-completion/completions'],
+  ['railyard.xsd.in', 'railyard.xsd', get_option('datadir') / 'railyard'],
+]
+  generated += custom_target(
+    input: file[0],
+    output: file[1],
+    command: [generate, railyard, '@INPUT@'],
+    capture: true,
+    install: true,
+    install_dir: file[2],
+  )
+endforeach
+
+install_subdir('../../docs', strip_directory: true, install_dir: manual_folder)
+
+# All that is installed, without the tests.
+alias_target('installed', railyard, librailyard, generated)

@@ -1,0 +1,144 @@
+/* The shared library, through railyard.h alone. */
+#include <math.h>
+
+#include "cli/shell.h"
+#include "railyard.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Railyard, railyard_free)
+
+/* 1F1B takes (m + p - 1)(f + b) = (8 + 4 - 1) x 3 ms. */
+static const double PIPELINE_S = 0.033;
+
+static Railyard *pipeline(void)
+{
+    static const char *const SETTINGS[][2] = {{"software.profile", "ideal"},
+                                              {"stages.forward", "1ms"},
+                                              {"stages.backward", "2ms"},
+                                              {"plan.gpus", "4"},
+                                              {"plan.pp", "4"},
+                                              {"plan.microbatches", "8"}};
+    Railyard *simulation = railyard_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(SETTINGS); i++)
+        railyard_set(simulation, SETTINGS[i][0], SETTINGS[i][1]);
+    return simulation;
+}
+
+TEST(results_are_read_by_path)
+{
+    g_autoptr(Railyard) simulation = pipeline();
+    railyard_set(simulation, "stage[3].forward", "1ms");
+    assert_int_equal(railyard_run(simulation), RAILYARD_OK);
+    assert_near(railyard_number(simulation, "step_time_s"), PIPELINE_S);
+    assert_near(railyard_number(simulation, "stages[3].time_s.compute"), 8 * 0.003);
+    assert_near(railyard_number(simulation, "plan.microbatches"), 8);
+    assert_near(railyard_number(simulation, "stages"), 4);
+    assert_near(railyard_number(simulation, "memory.fits"), 1);
+    assert_string_equal(railyard_text(simulation, "stages[3].order[1]"), "B0");
+    assert_string_equal(railyard_text(simulation, "resolved.stage[3].forward"), "1ms");
+    assert_string_equal(railyard_error(simulation), "");
+}
+
+TEST(a_wrong_path_is_named)
+{
+    static const char *const PATHS[] = {"step", "plan",     "stages[4]",     "stages[-1]",
+                                        "",     "stages[0", "plan[0]",       "step_time_s.x",
+                                        "[",    "plan.",    "stages.time_s", "stages[]"};
+    g_autoptr(Railyard) simulation = pipeline();
+    assert_int_equal(railyard_run(simulation), RAILYARD_OK);
+    for (gsize i = 0; i < G_N_ELEMENTS(PATHS); i++) {
+        assert_true(isnan(railyard_number(simulation, PATHS[i])));
+        assert_contains(railyard_error(simulation), PATHS[i]);
+        assert_null(railyard_text(simulation, PATHS[i]));
+    }
+    assert_true(isnan(railyard_number(simulation, "plan.schedule")));
+    assert_null(railyard_text(simulation, "plan.pp"));
+    assert_contains(railyard_error(simulation), "not text");
+}
+
+TEST(bad_input_leaves_no_results_and_can_be_mended)
+{
+    g_autoptr(Railyard) simulation = pipeline();
+    assert_null(railyard_json(simulation));
+    assert_int_equal(railyard_run(simulation), RAILYARD_OK);
+    railyard_set(simulation, "plan.pp", "four");
+    railyard_set(simulation, "plan.tpp", "2");
+    railyard_load(simulation, "absent.xml");
+    assert_int_equal(railyard_run(simulation), RAILYARD_BAD_INPUT);
+    assert_contains(railyard_error(simulation), "absent.xml");
+    assert_true(isnan(railyard_number(simulation, "step_time_s")));
+
+    railyard_load(simulation, NULL);
+    railyard_set(simulation, "PLAN.pp", "4");
+    assert_int_equal(railyard_run(simulation), RAILYARD_BAD_INPUT);
+    assert_contains(railyard_error(simulation), "plan.tpp=2");
+    railyard_set(simulation, "plan.tpp", NULL);
+    assert_int_equal(railyard_run(simulation), RAILYARD_OK);
+    assert_near(railyard_number(simulation, "step_time_s"), PIPELINE_S);
+}
+
+TEST(the_json_and_the_version_are_the_programs)
+{
+    g_autoptr(Railyard) simulation = railyard_new();
+    railyard_set(simulation, "plan.gpus", "16");
+    railyard_set(simulation, "node.gpus", "4");
+    railyard_set(simulation, "topology", "dgx-a100");
+    railyard_load(simulation, "llama3-8b");
+    assert_int_equal(railyard_run(simulation), RAILYARD_OK);
+    g_auto(Reply) run = shell(
+        "railyard run llama3-8b --gpus 16 --set node.gpus=4 --topology dgx-a100 --format json", 0);
+    assert_string_equal(railyard_json(simulation), run.out);
+    g_auto(Reply) version = shell("railyard --version", 0);
+    assert_contains(version.out, railyard_version());
+}
+
+static gpointer run_pipeline(gpointer step_s)
+{
+    g_autoptr(Railyard) simulation = pipeline();
+    railyard_run(simulation);
+    *(double *)step_s = railyard_number(simulation, "step_time_s");
+    return NULL;
+}
+
+TEST(simulations_run_at_once)
+{
+    GThread *threads[4];
+    double step_s[G_N_ELEMENTS(threads)];
+    for (gsize i = 0; i < G_N_ELEMENTS(threads); i++)
+        threads[i] = g_thread_new(NULL, run_pipeline, &step_s[i]);
+    for (gsize i = 0; i < G_N_ELEMENTS(threads); i++) {
+        g_thread_join(threads[i]);
+        assert_near(step_s[i], PIPELINE_S);
+    }
+}
+
+TEST(only_the_api_is_exported)
+{
+    g_auto(Reply) symbols =
+        shell("nm -D --defined-only -j \"$LIBRARY\" | LC_ALL=C sort | xargs", 0);
+    assert_string_equal(
+        symbols.out, "railyard_error railyard_free railyard_json railyard_load railyard_new "
+                     "railyard_number railyard_run railyard_set railyard_text railyard_version\n");
+    g_auto(Reply) header = shell("objdump -p \"$LIBRARY\" | grep SONAME", 0);
+    assert_contains(header.out, "librailyard.so.0\n");
+}
+
+TEST(the_example_runs)
+{
+    g_auto(Reply) reply = shell("\"$EXAMPLE\"", 0);
+    assert_contains(reply.out, "pp=8: ");
+    assert_null(strstr(reply.out, "nan"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(simulations_run_at_once),
+        cmocka_unit_test(results_are_read_by_path),
+        cmocka_unit_test(a_wrong_path_is_named),
+        cmocka_unit_test(bad_input_leaves_no_results_and_can_be_mended),
+        cmocka_unit_test(the_json_and_the_version_are_the_programs),
+        cmocka_unit_test(only_the_api_is_exported),
+        cmocka_unit_test(the_example_runs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,86 @@
+/* The XML schema's types, one for each element. */
+#include "scenario/settings.h"
+#include "writers.h"
+
+static gboolean takes_reference(RyElementKind kind)
+{
+    return kind == RY_ELEMENT_SCENARIO || kind == RY_ELEMENT_TOPOLOGY ||
+           kind == RY_ELEMENT_WORKLOAD;
+}
+
+static gboolean may_be_root(RyElementKind kind)
+{
+    return takes_reference(kind) || kind == RY_ELEMENT_GPU || kind == RY_ELEMENT_SOFTWARE;
+}
+
+static gboolean holds(RyElementKind parent, RyElementKind child)
+{
+    RyElementKind home = ry_element_spec(child)->parent;
+    return home == parent || (parent == RY_ELEMENT_JOB && home == RY_ELEMENT_SCENARIO &&
+                              ry_element_is_per_job(child));
+}
+
+static void append_note(GString *out, const char *help, const char *fallback)
+{
+    g_autofree char *note = g_strconcat(help, fallback ? ". Default: " : NULL, fallback, NULL);
+    g_autofree char *escaped = g_markup_escape_text(note, -1);
+    g_string_append_printf(
+        out, "<xs:annotation><xs:documentation>%s</xs:documentation></xs:annotation>", escaped);
+}
+
+static void append_element(GString *out, RyElementKind kind, int indent)
+{
+    const RyElementSpec *spec = ry_element_spec(kind);
+    g_string_append_printf(out, "%*s<xs:element name=\"%s\" type=\"%s\">", indent, "", spec->name,
+                           spec->name);
+    append_note(out, spec->help, NULL);
+    g_string_append(out, "</xs:element>\n");
+}
+
+static void append_attribute(GString *out, const RySettingSpec *spec)
+{
+    gboolean is_quantity =
+        spec->type == RY_TYPE_QUANTITY || spec->type == RY_TYPE_QUANTITY_OR_BYTES;
+    g_string_append_printf(out, "    <xs:attribute name=\"%s\"%s>", spec->attribute,
+                           is_quantity ? " type=\"quantity\"" : "");
+    append_note(out, spec->help, spec->fallback);
+    if (spec->choices) {
+        g_string_append(out, "\n      <xs:simpleType><xs:restriction base=\"xs:token\">\n");
+        g_auto(GStrv) choices = g_strsplit(spec->choices, "|", -1);
+        for (char **choice = choices; *choice; choice++)
+            g_string_append_printf(out, "        <xs:enumeration value=\"%s\"/>\n", *choice);
+        g_string_append(out, "      </xs:restriction></xs:simpleType>\n    ");
+    }
+    g_string_append(out, "</xs:attribute>\n");
+}
+
+static void append_type(GString *out, RyElementKind kind)
+{
+    g_string_append_printf(out, "  <xs:complexType name=\"%s\">\n", ry_element_spec(kind)->name);
+    g_autoptr(GString) children = g_string_new(NULL);
+    for (RyElementKind child = 0; child < RY_ELEMENT_NONE; child++)
+        if (holds(kind, child))
+            append_element(children, child, 6);
+    /* XSD 1.0 cannot both leave the order free and say which children may repeat. */
+    if (children->len > 0)
+        g_string_append_printf(
+            out, "    <xs:choice minOccurs=\"0\" maxOccurs=\"unbounded\">\n%s    </xs:choice>\n",
+            children->str);
+    if (may_be_root(kind))
+        g_string_append_printf(out, "    <xs:attribute name=\"version\" fixed=\"%d\"/>\n",
+                               RY_FORMAT_VERSION);
+    if (takes_reference(kind))
+        g_string_append(out, "    <xs:attribute name=\"ref\"/>\n");
+    for (RySetting s = ry_setting_first(kind); s < ry_setting_first(kind + 1); s++)
+        append_attribute(out, ry_setting_spec(s));
+    g_string_append(out, "  </xs:complexType>\n");
+}
+
+void write_schema(G_GNUC_UNUSED const Help *program, GString *out)
+{
+    for (RyElementKind kind = 0; kind < RY_ELEMENT_NONE; kind++)
+        if (may_be_root(kind))
+            append_element(out, kind, 2);
+    for (RyElementKind kind = 0; kind < RY_ELEMENT_NONE; kind++)
+        append_type(out, kind);
+}
