@@ -85,10 +85,9 @@ static void expand(GString *prefix, const char *at, GPtrArray *names)
     }
 }
 
-gboolean ry_hostlist_expand(const char *list, GPtrArray *names, GError **error)
+/* Adds the list's names to `total`, and where each pattern starts to `patterns` if there is one. */
+static gboolean measure_all(const char *list, double *total, GPtrArray *patterns, GError **error)
 {
-    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
-    double total = names->len;
     for (const char *at = list; *at;) {
         if (is_separator(*at)) {
             at++;
@@ -99,15 +98,47 @@ gboolean ry_hostlist_expand(const char *list, GPtrArray *names, GError **error)
         if (!measure(&at, &count))
             return ry_refuse(error, "'%.60s' is not a hostlist such as node[01-16,20],login1",
                              pattern);
-        total += count;
-        if (total > RY_MAX_GPUS)
+        *total += count;
+        if (*total > RY_MAX_GPUS)
             return ry_refuse(error, "'%.60s' is past the limit of %d names", list, RY_MAX_GPUS);
-        g_ptr_array_add(patterns, (char *)pattern);
+        if (patterns)
+            g_ptr_array_add(patterns, (char *)pattern);
     }
+    return TRUE;
+}
+
+gboolean ry_hostlist_count(const char *list, double *total, GError **error)
+{
+    return measure_all(list, total, NULL, error);
+}
+
+gboolean ry_hostlist_expand(const char *list, GPtrArray *names, GError **error)
+{
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
+    double total = names->len;
+    if (!measure_all(list, &total, patterns, error))
+        return FALSE;
     g_autoptr(GString) prefix = g_string_new(NULL);
     for (guint i = 0; i < patterns->len; i++)
         expand(g_string_truncate(prefix, 0), patterns->pdata[i], names);
     return TRUE;
+}
+
+int ry_hostlist_compare(const char *a, const char *b)
+{
+    while (*a && *b) {
+        gsize digits = strspn(a, "0123456789");
+        gsize other_digits = strspn(b, "0123456789");
+        if (digits > 0 && other_digits > 0 && digits != other_digits)
+            return digits < other_digits ? -1 : 1;
+        gsize length = MAX(MIN(digits, other_digits), 1);
+        int order = strncmp(a, b, length);
+        if (order != 0)
+            return order;
+        a += length;
+        b += length;
+    }
+    return strcmp(a, b);
 }
 
 /* Where the number that ends `name` starts; its end if there is none. */

@@ -7,8 +7,6 @@
 #include "base/numbers.h"
 #include "topology/survey.h"
 
-enum { MOST_CABLES = 1 << 23 };
-
 typedef struct {
     RyTopology *topology;
     RyCabling *cabling;
@@ -138,8 +136,8 @@ static gboolean add_cables(Reader *reader, const RyElement *element, GError **er
     RyTrunk cables = {.cables = (guint)ry_element_number(element, RY_CABLE_COUNT)};
     cables.bandwidth = cables.cables * ry_element_number(element, RY_CABLE_BANDWIDTH);
     reader->cables += (double)from->len * to->len * cables.cables;
-    if (reader->cables > MOST_CABLES)
-        return ry_refuse(error, "the fabric is past the limit of %d cables", MOST_CABLES);
+    if (reader->cables > RY_MAX_CABLES)
+        return ry_refuse(error, "the fabric is past the limit of %d cables", RY_MAX_CABLES);
     for (guint i = 0; i < from->len * to->len; i++) {
         const char *source = from->pdata[i / to->len];
         const char *target = to->pdata[i % to->len];

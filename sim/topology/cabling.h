@@ -4,6 +4,8 @@
 
 #include "topology/topology.h"
 
+#define RY_MAX_CABLES (1 << 23)
+
 typedef struct {
     char *name;
     guint tier;

@@ -11,6 +11,57 @@
 static const char *const TIER_NAMES[RY_MAX_TIERS] = {"leaf",  "spine", "core",  "tier4",
                                                      "tier5", "tier6", "tier7", "tier8"};
 
+const char *ry_survey_tier_name(guint tier)
+{
+    return TIER_NAMES[tier];
+}
+
+static guint find_root(guint *parents, guint member)
+{
+    while (parents[member] != member)
+        member = parents[member] = parents[parents[member]];
+    return member;
+}
+
+static void unite(guint *parents, guint a, guint b)
+{
+    parents[find_root(parents, a)] = find_root(parents, b);
+}
+
+static guint upper_tier(const RyCabling *cabling, const RyTrunk *trunk)
+{
+    return MAX(ry_cabling_switch(cabling, trunk->a)->tier,
+               ry_cabling_switch(cabling, trunk->b)->tier);
+}
+
+/* Real fabrics have leaves with no GPU under them, which are far from every node without being a
+ * tier. So above the spines, the top is the last tier that joins what those below leave apart. */
+static guint count_useful_tiers(const RyCabling *cabling, guint tiers)
+{
+    guint switches = cabling->switches->len;
+    g_autofree guint *parents = g_new0(guint, switches);
+    for (guint s = 0; s < switches; s++)
+        parents[s] = s;
+    guint useful = MIN(tiers, 2);
+    for (guint tier = 0; tier < tiers; tier++) {
+        guint joins = 0;
+        for (guint t = 0; t < cabling->trunks->len; t++) {
+            const RyTrunk *trunk = ry_cabling_trunk(cabling, t);
+            if (upper_tier(cabling, trunk) == tier &&
+                find_root(parents, trunk->a) != find_root(parents, trunk->b)) {
+                unite(parents, trunk->a, trunk->b);
+                joins++;
+            }
+        }
+        guint newcomers = 0;
+        for (guint s = 0; s < switches; s++)
+            newcomers += ry_cabling_switch(cabling, s)->tier == tier;
+        if (joins > newcomers)
+            useful = MAX(useful, tier + 1);
+    }
+    return useful;
+}
+
 static void find_tiers(RyTopology *topology)
 {
     RyCabling *cabling = topology->cabling;
@@ -30,6 +81,7 @@ static void find_tiers(RyTopology *topology)
             }
         }
     }
+    topology->tier_count = count_useful_tiers(cabling, topology->tier_count);
     for (guint s = 0; s < cabling->switches->len; s++) {
         RySwitch *each = ry_cabling_switch(cabling, s);
         each->tier = MIN(each->tier, topology->tier_count - 1);
@@ -37,12 +89,6 @@ static void find_tiers(RyTopology *topology)
     }
     for (guint tier = 0; tier < topology->tier_count; tier++)
         topology->level_names[tier + 1] = TIER_NAMES[tier];
-}
-
-static guint upper_tier(const RyCabling *cabling, const RyTrunk *trunk)
-{
-    return MAX(ry_cabling_switch(cabling, trunk->a)->tier,
-               ry_cabling_switch(cabling, trunk->b)->tier);
 }
 
 static void measure_tiers(const RyTopology *topology)
@@ -64,18 +110,6 @@ static void measure_tiers(const RyTopology *topology)
     /* Against the nodes' own bandwidth where a tier has more than they can use. */
     for (guint tier = 0; tier + 1 < topology->tier_count; tier++)
         cabling->oversubscription[tier] = MIN(into[tier], into[0]) / into[tier + 1];
-}
-
-static guint find_root(guint *parents, guint member)
-{
-    while (parents[member] != member)
-        member = parents[member] = parents[parents[member]];
-    return member;
-}
-
-static void unite(guint *parents, guint a, guint b)
-{
-    parents[find_root(parents, a)] = find_root(parents, b);
 }
 
 /* The end of a trunk for which it is an uplink, or RY_NONE if both are in one tier. */

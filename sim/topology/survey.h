@@ -5,3 +5,6 @@
 
 /* Fills in the switches' tiers, the tiers' names, parts and oversubscription, and the islands. */
 void ry_survey(RyTopology *topology);
+
+/* "leaf", "spine" and so on, from 0. */
+const char *ry_survey_tier_name(guint tier);

@@ -1,1 +1,1 @@
-programs = []
+programs = ['ibnetdiscover', 'nccl_topo', 'slurm']
