@@ -81,10 +81,17 @@ RyScenario *ry_importer_run(const RyImporter *importer, const char *name, const 
                             const RyAssignment *assignments, guint count, GString *notes,
                             GError **error)
 {
+    return ry_importer_run_with(importer, name, text, NULL, assignments, count, notes, error);
+}
+
+RyScenario *ry_importer_run_with(const RyImporter *importer, const char *name, const char *text,
+                                 char *const *variables, const RyAssignment *assignments,
+                                 guint count, GString *notes, GError **error)
+{
     g_autoptr(RyScenario) given = given_by(assignments, count);
     g_autoptr(RyScenario) scenario = ry_importer_scenario_new(assignments, count, notes);
     g_autoptr(GPtrArray) own = g_ptr_array_new_with_free_func(g_free);
-    RyImport import = {name, text, given, scenario, own, FALSE, importer->root};
+    RyImport import = {name, text, given, scenario, own, FALSE, importer->root, variables};
     if (!read_into(importer, &import, error)) {
         const RyImporter *other = importer->recognises(text) ? NULL : ry_importer_recognise(text);
         if (other) {
@@ -116,7 +123,7 @@ static gboolean read_directly(RyFileReader *reader, RyScenario *scenario, RyElem
                          ry_element_spec(held)->name);
     g_autoptr(RyScenario) made = ry_scenario_new();
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    RyImport import = {name, text, direct->given, made, notes, TRUE, part};
+    RyImport import = {name, text, direct->given, made, notes, TRUE, part, NULL};
     if (!read_into(importer, &import, error))
         return FALSE;
     if (part != importer->root)

@@ -13,7 +13,8 @@ typedef struct {
     /* The file is taken directly, so the rest of the scenario may yet supply a setting that has no
      * default. */
     gboolean is_direct;
-    RyElementKind wanted; /* the part of the result that will be used */
+    RyElementKind wanted;   /* the part of the result that will be used */
+    char *const *variables; /* NAME=VALUE for a script, NULL-terminated; or NULL */
 } RyImport;
 
 typedef struct {
@@ -42,6 +43,11 @@ const RyImporter *ry_importer_recognise(const char *text);
 RyScenario *ry_importer_run(const RyImporter *importer, const char *name, const char *text,
                             const RyAssignment *assignments, guint count, GString *notes,
                             GError **error);
+
+/* The same, with values for a script's variables. */
+RyScenario *ry_importer_run_with(const RyImporter *importer, const char *name, const char *text,
+                                 char *const *variables, const RyAssignment *assignments,
+                                 guint count, GString *notes, GError **error);
 
 /* An empty scenario that takes any importer's file wherever it takes XML. `later` are the
  * assignments that the caller will go on to make, which supply what such a file lacks; they are not

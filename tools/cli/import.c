@@ -52,15 +52,15 @@ static RyElementKind root_for(const RyCli *cli, const RyScenario *scenario, RyEl
     return made;
 }
 
-static gboolean import_xml(const RyCli *cli, const RyImporter *importer, GString *out,
-                           GError **error)
+static gboolean import_xml(const RyCli *cli, const RyImporter *importer, char *const *variables,
+                           GString *out, GError **error)
 {
     const char *name = cli->words[1];
     g_autofree char *text = ry_input_read(name, error);
     g_autoptr(RyScenario) scenario =
-        text ? ry_importer_run(importer, name, text,
-                               (const RyAssignment *)(gpointer)cli->assignments->data,
-                               cli->assignments->len, cli->notes, error)
+        text ? ry_importer_run_with(importer, name, text, variables,
+                                    (const RyAssignment *)(gpointer)cli->assignments->data,
+                                    cli->assignments->len, cli->notes, error)
              : NULL;
     g_autoptr(RySetup) setup = scenario ? ry_setup_new(scenario, RY_NEED_CLUSTER, error) : NULL;
     if (!setup)
@@ -106,9 +106,12 @@ static gboolean run_command(RyCli *cli, GError **error)
 {
     g_autofree char *test = NULL;
     g_autofree char *output = NULL;
+    g_auto(GStrv) variables = NULL;
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "Write this file in place of standard output", "FILE"},
+        {"env", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &variables,
+         "A variable of a launch script; 1, 2 and so on are its arguments", "NAME=VALUE"},
         {"op", 0, 0, G_OPTION_ARG_FILENAME, &test,
          "The collective, for an nccl-tests log that leaves it in doubt", "OP"},
         {0},
@@ -122,7 +125,8 @@ static gboolean run_command(RyCli *cli, GError **error)
         return ry_refuse(error, "--op is for nccl-tests, not %s; leave it out", importer->name);
     g_autoptr(GString) file = g_string_new(NULL);
     GString *out = output ? file : cli->out;
-    if (importer ? !import_xml(cli, importer, out, error) : !import_tests(cli, test, out, error))
+    if (importer ? !import_xml(cli, importer, variables, out, error)
+                 : !import_tests(cli, test, out, error))
         return FALSE;
     return !output || ry_output_write(output, file, error);
 }

@@ -1,0 +1,31 @@
+/* The keys of a config.json, with the language model's nested sections brought to the top. Where a
+ * function takes `keys`, they are spellings separated by |, and the first that is not null holds.
+ */
+#pragma once
+
+#include <json-glib/json-glib.h>
+
+typedef struct {
+    const char *name, *text;
+    JsonObject *keys;
+    GError *error; /* the first value of a wrong type, so that callers check once */
+} RyHfConfig;
+
+gboolean ry_hf_config_read(RyHfConfig *config, const char *name, const char *text, GError **error);
+void ry_hf_config_clear(RyHfConfig *config);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RyHfConfig, ry_hf_config_clear)
+
+/* Adds the keys of a JSON object that the file lacks. */
+void ry_hf_config_add_defaults(RyHfConfig *config, const char *json);
+
+/* NULL if absent or null. */
+JsonNode *ry_hf_config_find(const RyHfConfig *config, const char *keys);
+JsonArray *ry_hf_config_list(const RyHfConfig *config, const char *keys);
+const char *ry_hf_config_text(const RyHfConfig *config, const char *keys);
+
+/* A whole number below 2^32. */
+double ry_hf_config_count(RyHfConfig *config, const char *keys, double absent);
+gboolean ry_hf_config_flag(RyHfConfig *config, const char *keys, gboolean absent);
+
+/* "file:line", or the file alone. */
+char *ry_hf_config_origin(const RyHfConfig *config, const char *keys);

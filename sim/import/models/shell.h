@@ -1,0 +1,74 @@
+/* Follows a shell script on paper, to learn the commands that it would run. Nothing is executed,
+ * and no other file is read.
+ *
+ * What cannot be known stands in the text as a mark: RY_SHELL_UNSET or RY_SHELL_UNKNOWN, the name
+ * of a variable, and RY_SHELL_END. An array is its elements with spaces between. */
+#pragma once
+
+#include <glib.h>
+
+#define RY_SHELL_UNSET "\001"   /* the environment or the script's arguments might have set it */
+#define RY_SHELL_UNKNOWN "\002" /* a program's output, or it differs among branches that may run \
+                                 */
+#define RY_SHELL_END "\003"
+
+typedef enum { RY_SHELL_NO, RY_SHELL_YES, RY_SHELL_MAYBE } RyShellTruth;
+
+/* The state that the reader's files share. */
+typedef struct {
+    const char *name, *script;
+    const char *at;        /* in the script, a function, or the text given to eval */
+    const char *statement; /* the latest in the script itself, for messages */
+    GHashTable *variables, *functions;
+    GHashTable *given; /* variables from the user, which also replace what cannot be known */
+    GPtrArray *commands;
+    GPtrArray *documents; /* the end marks of here-documents that start on the next line */
+    gboolean is_skipping, has_exited;
+    guint depth, inner_texts;
+    gsize spent; /* bytes made or read again */
+    GError *error;
+} RyShell;
+
+/* Each command that may run, expanded, as one string. `variables` maps names to values, and gains
+ * the script's; `given` is as above. */
+GPtrArray *ry_shell_read(const char *name, const char *script, GHashTable *variables,
+                         GHashTable *given, GError **error);
+
+/* shell_words.c */
+
+/* The name in the first mark of `text`, or NULL if it has none. */
+char *ry_shell_doubt(const char *text);
+gboolean ry_shell_is_known(const char *text);
+
+/* Whether `text` is empty, taking an unset variable to be. */
+gboolean ry_shell_is_empty(const char *text);
+
+/* `text` split at white space. */
+GStrv ry_shell_fields(const char *text);
+
+void ry_shell_assign(RyShell *shell, const char *name, const char *value);
+
+/* Expands up to an unquoted character of `stops`. */
+void ry_shell_expand(RyShell *shell, const char *stops, GString *out);
+
+/* Expands the rest of a bracket, and passes its ). */
+void ry_shell_expand_brackets(RyShell *shell, GString *out);
+
+/* Each is FALSE once reading has failed. After a TRUE from `enter`, lower `depth` again. */
+gboolean ry_shell_spend(RyShell *shell, gsize bytes);
+gboolean ry_shell_enter(RyShell *shell);
+void ry_shell_refuse(RyShell *shell, const char *problem);
+
+/* shell_arithmetic.c: FALSE if the value cannot be known, or would overflow. */
+gboolean ry_shell_calculate(GHashTable *variables, const char *text, gint64 *value);
+
+/* shell_conditions.c */
+
+/* The words of `test`, `[` or `[[`, without the brackets. */
+RyShellTruth ry_shell_test(char *const *words, guint count);
+gboolean ry_shell_matches(const char *pattern, const char *text);
+RyShellTruth ry_shell_not(RyShellTruth truth);
+RyShellTruth ry_shell_join(RyShellTruth left, RyShellTruth right, gboolean is_and);
+
+/* Leaves in `variables` what holds whether they or `other` are the true ones. */
+void ry_shell_merge(GHashTable *variables, GHashTable *other);

@@ -1,0 +1,112 @@
+#include "imported.h"
+
+#define MODEL \
+    "--num-layers 12 --hidden-size 64 --num-attention-heads 8 --seq-length 32 --vocab-size 1024 "
+#define RUN "torchrun --nnodes 2 --nproc_per_node=8 train.py " MODEL
+#define TP "--tensor-model-parallel-size "
+#define PP RUN "--pipeline-model-parallel-size 4 "
+
+static void assert_cases(const char *const (*cases)[2], gsize count)
+{
+    for (gsize i = 0; i < count; i++) {
+        g_autofree char *result = imported("megatron", cases[i][0], NULL, NULL);
+        assert_lines(result, cases[i][1]);
+    }
+}
+
+TEST(flags_and_their_absence_mean_what_they_do_to_megatron)
+{
+    static const char *const CASES[][2] = {
+        {RUN, "plan.gpus=16 plan.zero=0 plan.dp-overlap=false plan.sequence-parallel=false "
+              "training.precision=fp32 model.mlp=plain model.positions=32 model.bias=true "
+              "model.tied-embeddings=true placement.order=tp-cp-ep-dp-pp plan.microbatches=1"},
+        {RUN "--swiglu --disable-bias-linear --position-embedding-type rope --num-query-groups 2",
+         "model.layers=12 !model.mlp !model.bias !model.positions !model.kv-heads"},
+        {RUN "--num-experts 4 --moe-layer-freq '[0]*2 + [1]*10'",
+         "moe.top-k=2 moe.dense-layers=2 plan.dispatcher=allgather"},
+        {RUN "--num-experts 4 --moe-layer-freq '([0,1]*6)'", "moe.every=2 !moe.dense-layers"},
+        {RUN "--model-parallel-size=2 --batch-size 4 --checkpoint-activations",
+         "plan.tp=2 plan.micro-batch=4 plan.recompute=full software.profile=megatron-2022"},
+        {RUN "--recompute-activations", "plan.recompute=selective software.selective=attention"},
+        {RUN "--bf16 --grad-reduce-in-bf16", "training.gradient-precision=bf16"},
+        {RUN "--make-vocab-size-divisible-by 1000", "model.vocab=2000"},
+        {PP "--num-layers-per-virtual-pipeline-stage 1", "plan.chunks=3"},
+        {PP "--decoder-last-pipeline-num-layers 0", "plan.layout=4,4*2,0"},
+        {PP "--pipeline-model-parallel-layout 'E|(tt|)*6L'", "plan.chunks=2"},
+        {"[0]:  hidden_size ..... 64\n[0]:  num_attention_heads ... 8\n  num_layers ... 2\n"
+         "  add_bias_linear ... False\n  bf16 ... True\n  fp8 ... None\n  swiglu ... False\n"
+         "  padded_vocab_size ... 128\n  seq_length ... 16\n  world_size ... 4\n  num_experts ... "
+         "[1]\n",
+         "plan.gpus=4 training.precision=bf16 model.mlp=plain !model.bias !moe"},
+    };
+    assert_cases(CASES, G_N_ELEMENTS(CASES));
+}
+
+TEST(scripts_are_followed)
+{
+    static const char *const SCRIPTS[] = {
+        "A=2; B=$((A ** 3 / (1 + $A) + (A > 1 ? 2 : 0)))\n" RUN TP "$B",
+        ": ${T:=4}\n" RUN "\\\n  " TP "\"${T}\" 2>&1 | tee log # " TP "8",
+        "a=(\n --bf16 # don't\n)\na+=(\"" TP "${1:-4}\")\n" RUN "\"${a[@]}\" $EXTRA",
+        "S=b\nif [ $S = a ]; then T=1\nelif [[ $S == b && -z $U ]]; then T=4\nelse T=2; fi\n" RUN TP
+        "$T",
+        "S=7B\ncase $S in\n 1B|3B) T=1;;\n 7*) T=4 ;;\n *) exit 1\nesac\n" RUN TP "$T",
+        "if [ -f x ]; then T=4; else T=2; exit 1; fi\n" RUN TP "$T",
+        "o='" TP "4'\n[ -d x ] && o=\"$o --load x\"\n" RUN "$o",
+        "cat <<EOF > x\nit's (\nEOF\nc=\"" RUN "\n" TP "\\$T\"\necho $c\nT=`expr 2 \\* 2`\neval $c",
+        "go() {\n local t=$1\n " RUN TP "$t\n}\ncd x && go 4",
+        "D=\"$( cd \"$( dirname \"$0\" )\" && pwd )\"\nsrun bash -c 'T=4; " RUN TP "$T'",
+        "T=4\nwhile [[ $# -gt 0 ]]; do T=$2; shift; done\nfor ((i=0;i<2;i++)); do\n:\ndone\n" RUN TP
+        "$T",
+        "#SBATCH -N 4\n#SBATCH --gres=gpu:h100:4 # each\nsrun python train.py " MODEL TP "4",
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(SCRIPTS); i++) {
+        g_autofree char *result = imported("megatron", SCRIPTS[i], NULL, NULL);
+        assert_lines(result, "plan.tp=4 plan.gpus=16");
+    }
+}
+
+TEST(what_cannot_be_known_is_asked_for)
+{
+    static const char SCRIPT[] = "T=$(nproc)\nif [ $1 = y ]; then o=--swiglu; fi\n" RUN TP "$T $o";
+    g_autofree char *refused = imported("megatron", SCRIPT, NULL, NULL);
+    assert_contains(refused, "in:3: " TP "depends on $T");
+    assert_contains(refused, "--set plan.tp=N");
+    assert_contains(refused, "--set model.mlp=");
+    g_autofree char *supplied = imported("megatron", SCRIPT, "1=y", "plan.tp=2");
+    assert_lines(supplied, "plan.tp=2 !model.mlp");
+}
+
+TEST(bad_scripts_are_refused)
+{
+    static const char *const CASES[][2] = {
+        {"\na=\"b", "in:2: a closing \" is missing"},
+        {"if true; then", "'fi' is missing"},
+        {"fi", "not opened"},
+        {"ls", "no command here"},
+        {"f() { f; }; f", "limit"},
+        {"f() { a=$a$a$a$a; }; g() { f;f;f;f;f;f; }; a=x; g;g;g;g", "limit"},
+        {RUN TP "$((1 / 0))", "--set plan.tp"},
+        {RUN TP "$((2 ** 62 * 4))", "--set plan.tp"},
+        {RUN TP "eight", "'eight', not a number"},
+        {RUN TP "32", "not a multiple of tp x cp x pp = 32"},
+        {RUN "--num-experts 4 --moe-layer-freq '[1]*99999999999'", "limit"},
+        {RUN "--cpu-offloading",
+         "not modelled, though time or memory depend on them: --cpu-offloading"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *result = imported("megatron", CASES[i][0], NULL, NULL);
+        assert_contains(result, CASES[i][1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(flags_and_their_absence_mean_what_they_do_to_megatron),
+        cmocka_unit_test(scripts_are_followed),
+        cmocka_unit_test(what_cannot_be_known_is_asked_for),
+        cmocka_unit_test(bad_scripts_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
