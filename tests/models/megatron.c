@@ -72,6 +72,7 @@ TEST(what_cannot_be_known_is_asked_for)
     g_autofree char *refused = imported("megatron", SCRIPT, NULL, NULL);
     assert_contains(refused, "in:3: " TP "depends on $T");
     assert_contains(refused, "--set plan.tp=N");
+    assert_contains(refused, "--swiglu depends on $1");
     assert_contains(refused, "--set model.mlp=");
     g_autofree char *supplied = imported("megatron", SCRIPT, "1=y", "plan.tp=2");
     assert_lines(supplied, "plan.tp=2 !model.mlp");

@@ -237,6 +237,9 @@ static gboolean read_script(RyLaunch *launch, RyImport *import, GError **error)
             "%s:1: no command here has Megatron's flags, such as --num-layers; "
             "expected a launch script, a command line or a log that lists its arguments",
             import->name);
+    if (g_regex_match_simple("^[ \\t]*+(source|\\.) ", import->text,
+                             G_REGEX_RAW | G_REGEX_MULTILINE, 0))
+        ry_import_note(import, "files that the script sources are not read");
     note_unknown_words(import, command);
     add_flags(launch->arguments, command);
     add_world(launch->arguments, slurm);

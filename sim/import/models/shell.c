@@ -16,6 +16,7 @@ typedef RyShellTruth (*Body)(RyShell *shell);
 typedef struct {
     GHashTable *outcome; /* the variables after those that may have run, merged */
     gboolean is_doubtful, is_over;
+    RyShellCause cause;
 } Choice;
 
 static RyShellTruth run_list(RyShell *shell);
@@ -111,6 +112,8 @@ static GHashTable *copy_variables(RyShell *shell, GHashTable *from, GHashTable *
 /* Follows a branch on a copy of the variables. One that exits has no say in what comes after. */
 static RyShellTruth try_branch(RyShell *shell, Choice *choice, Body body)
 {
+    if (!choice->is_doubtful)
+        choice->cause = shell->cause;
     GHashTable *before = shell->variables;
     g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     shell->variables = copy_variables(shell, before, own);
@@ -118,7 +121,7 @@ static RyShellTruth try_branch(RyShell *shell, Choice *choice, Body body)
     RyShellTruth result = body ? body(shell) : RY_SHELL_YES;
     shell->variables = before;
     if (!shell->has_exited && choice->outcome)
-        ry_shell_merge(choice->outcome, own);
+        ry_shell_merge(choice->outcome, own, choice->cause.name);
     else if (!shell->has_exited)
         choice->outcome = g_steal_pointer(&own);
     shell->has_exited = FALSE;
@@ -144,6 +147,18 @@ static void end_choice(RyShell *shell, Choice *choice)
     if (choice->outcome)
         copy_variables(shell, choice->outcome, shell->variables);
     g_clear_pointer(&choice->outcome, g_hash_table_unref);
+}
+
+static RyShellTruth decide(RyShell *shell, char *const *words, guint count)
+{
+    RyShellTruth truth = ry_shell_test(words, count);
+    if (truth != RY_SHELL_MAYBE)
+        return truth;
+    g_autofree char *name = NULL;
+    for (guint i = 0; i < count && !name; i++)
+        name = ry_shell_doubt(words[i]);
+    g_strlcpy(shell->cause.name, name ? name : "", sizeof shell->cause.name);
+    return truth;
 }
 
 static void run_if(RyShell *shell)
@@ -172,7 +187,7 @@ static void run_case(RyShell *shell)
             g_autofree char *pattern = read_word(shell, WORD_ENDS);
             RyShellTruth own = g_str_equal(pattern, "*")
                                    ? RY_SHELL_YES
-                                   : ry_shell_test((char *[]){subject, "=", pattern}, 3);
+                                   : decide(shell, (char *[]){subject, "=", pattern}, 3);
             truth = ry_shell_join(truth, own, FALSE);
             skip_space(shell, FALSE);
         } while (!shell->error && take(shell, "|"));
@@ -325,7 +340,7 @@ static RyShellTruth perform(RyShell *shell, GStrv words, guint count)
                                          "source", ".",      "export", "set",  NULL};
     const char *function = g_hash_table_lookup(shell->functions, words[0]);
     if (g_str_equal(words[0], "[") || g_str_equal(words[0], "test"))
-        return ry_shell_test(words + 1, count - 1 - (count > 1 && *words[0] == '['));
+        return decide(shell, words + 1, count - 1 - (count > 1 && *words[0] == '['));
     if (g_strv_contains(SILENT, words[0]))
         return RY_SHELL_YES;
     if (g_str_equal(words[0], "false"))
@@ -343,6 +358,7 @@ static RyShellTruth perform(RyShell *shell, GStrv words, guint count)
     } else {
         record(shell, words);
     }
+    shell->cause = (RyShellCause){0};
     return RY_SHELL_MAYBE;
 }
 
@@ -373,7 +389,7 @@ static RyShellTruth run_double_brackets(RyShell *shell)
             ry_shell_refuse(shell, "a closing ]] is missing");
         g_ptr_array_add(words, read_word(shell, " \t\n"));
     }
-    return ry_shell_test((GStrv)words->pdata, words->len);
+    return decide(shell, (GStrv)words->pdata, words->len);
 }
 
 static RyShellTruth run_arithmetic(RyShell *shell)
@@ -381,6 +397,7 @@ static RyShellTruth run_arithmetic(RyShell *shell)
     g_autoptr(GString) sum = g_string_new(NULL);
     ry_shell_expand_brackets(shell, sum);
     gint64 value = 0;
+    shell->cause = (RyShellCause){0};
     if (!ry_shell_calculate(shell->variables, sum->str, &value))
         return RY_SHELL_MAYBE;
     return value ? RY_SHELL_YES : RY_SHELL_NO;

@@ -7,12 +7,17 @@
 
 #include <glib.h>
 
-#define RY_SHELL_UNSET "\001"   /* the environment or the script's arguments might have set it */
-#define RY_SHELL_UNKNOWN "\002" /* a program's output, or it differs among branches that may run \
-                                 */
+#define RY_SHELL_UNSET "\001" /* the environment or the script's arguments might have set it */
+#define RY_SHELL_UNKNOWN                                                    \
+    "\002" /* a program's output, or it differs among branches that may run \
+            */
 #define RY_SHELL_END "\003"
 
 typedef enum { RY_SHELL_NO, RY_SHELL_YES, RY_SHELL_MAYBE } RyShellTruth;
+
+typedef struct {
+    char name[64];
+} RyShellCause;
 
 /* The state that the reader's files share. */
 typedef struct {
@@ -25,7 +30,8 @@ typedef struct {
     GPtrArray *documents; /* the end marks of here-documents that start on the next line */
     gboolean is_skipping, has_exited;
     guint depth, inner_texts;
-    gsize spent; /* bytes made or read again */
+    gsize spent;        /* bytes made or read again */
+    RyShellCause cause; /* the variable that left the latest test undecided, if any */
     GError *error;
 } RyShell;
 
@@ -70,5 +76,6 @@ gboolean ry_shell_matches(const char *pattern, const char *text);
 RyShellTruth ry_shell_not(RyShellTruth truth);
 RyShellTruth ry_shell_join(RyShellTruth left, RyShellTruth right, gboolean is_and);
 
-/* Leaves in `variables` what holds whether they or `other` are the true ones. */
-void ry_shell_merge(GHashTable *variables, GHashTable *other);
+/* Leaves in `variables` what holds whether they or `other` are the true ones. What differs is
+ * marked with `cause`, or with its own name if that is empty. */
+void ry_shell_merge(GHashTable *variables, GHashTable *other, const char *cause);

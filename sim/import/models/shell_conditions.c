@@ -113,7 +113,7 @@ static char *merge_values(const char *name, const char *one, const char *other)
     return g_string_free(out, FALSE);
 }
 
-void ry_shell_merge(GHashTable *variables, GHashTable *other)
+void ry_shell_merge(GHashTable *variables, GHashTable *other, const char *cause)
 {
     GHashTableIter iterator;
     gpointer name = NULL;
@@ -126,6 +126,7 @@ void ry_shell_merge(GHashTable *variables, GHashTable *other)
     while (g_hash_table_iter_next(&iterator, &name, &value)) {
         const char *theirs = g_hash_table_lookup(other, name);
         if (g_strcmp0(value, theirs) != 0)
-            g_hash_table_iter_replace(&iterator, merge_values(name, value, theirs));
+            g_hash_table_iter_replace(&iterator,
+                                      merge_values(*cause ? cause : name, value, theirs));
     }
 }
