@@ -15,8 +15,9 @@
 #include "scenario/xml.h"
 #include "workload/layout.h"
 
-/* Larger jobs are legal, but one would take the time of thousands of small ones. */
-enum { MOST_GPUS = 64, MOST_LAYERS = 16, MOST_MICROBATCHES = 16, MOST_NAMES = 4096 };
+/* Larger jobs and lists are legal, but one would take the time of thousands of small ones. */
+enum { MOST_GPUS = 64, MOST_LAYERS = 16, MOST_MICROBATCHES = 16, MOST_NAMES = 256 };
+
 enum { LONGEST_NAME = 255 };
 
 /* The linker puts this in place of ry_input_read, so that a path in a mutated input opens nothing.
@@ -61,11 +62,16 @@ static gboolean read_hostlist(G_GNUC_UNUSED const FuzzTarget *target, const char
                               GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    if (!ry_hostlist_expand(text, names, error))
+    double count = 0;
+    if (!ry_hostlist_count(text, &count, error))
         return FALSE;
+    if (count > MOST_NAMES)
+        return TRUE;
+    g_assert_true(ry_hostlist_expand(text, names, NULL));
+    g_assert_cmpfloat(count, ==, names->len);
     /* A pattern within the limit on length may give names that are not, and cannot be listed. */
     for (guint i = 0; i < names->len; i++)
-        if (i == MOST_NAMES || strlen(names->pdata[i]) > LONGEST_NAME)
+        if (strlen(names->pdata[i]) > LONGEST_NAME)
             return TRUE;
     g_autofree char *list = ry_hostlist_compress((const char *const *)names->pdata, names->len);
     g_autoptr(GPtrArray) again = g_ptr_array_new_with_free_func(g_free);
