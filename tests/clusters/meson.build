@@ -1,0 +1,1 @@
+programs = ['ibnetdiscover', 'nccl_topo', 'slurm']
