@@ -99,12 +99,32 @@ TEST(search_keeps_what_is_given_and_reopens_auto)
     refuses("railyard search" JOB "--set plan.microbatches=4", "training.global-batch");
 }
 
+TEST(a_price_given_to_a_sweep_is_said_to_be_unread)
+{
+    prints(SWEEP "--set prices.gpu-hour=2 2>&1", "only 'railyard capacity' reads");
+}
+
+TEST(a_sweep_takes_a_config_and_sees_it_change)
+{
+    refuses("echo '{\"model_type\": \"llama\", \"num_hidden_layers\": 2, \"hidden_size\": 512, "
+            "\"intermediate_size\": 1024, \"num_attention_heads\": 8, \"vocab_size\": 1024}' > "
+            "config.json; "
+            "part() { railyard sweep --workload config.json --gpus 8 --vary plan.tp=1,2 --format "
+            "json --shard $1/2; }; "
+            "part 0 > first.json; sed -i 's/: 2,/: 4,/' config.json; part 1 > second.json; "
+            "railyard merge first.json second.json",
+            "different sweeps");
+}
+
 int main(void)
 {
     g_setenv("XDG_CACHE_HOME", scratch_file("cache", NULL), TRUE);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shards_and_threads_give_the_same_bytes),
         cmocka_unit_test(slips_in_a_sweep_are_refused_once),
+        cmocka_unit_test(what_is_varied_replaces_what_is_set_and_says_so),
+        cmocka_unit_test(a_price_given_to_a_sweep_is_said_to_be_unread),
+        cmocka_unit_test(a_sweep_takes_a_config_and_sees_it_change),
         cmocka_unit_test(commas_can_be_escaped_and_settings_outlast_a_varied_file),
         cmocka_unit_test(a_killed_sweep_resumes),
         cmocka_unit_test(a_journal_is_only_for_its_own_inputs),
@@ -112,9 +132,4 @@ int main(void)
         cmocka_unit_test(search_keeps_what_is_given_and_reopens_auto),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
-}
-
-TEST(a_price_given_to_a_sweep_is_said_to_be_unread)
-{
-    prints(SWEEP "--set prices.gpu-hour=2 2>&1", "only 'railyard capacity' reads");
 }

@@ -47,7 +47,7 @@ static gboolean run_command(RyCli *cli, GError **error)
     g_autoptr(RyScenario) checked = ry_cli_scenario(cli, cli->words[1], error);
     g_autofree char *text = checked ? ry_bundle_read(cli->words[0], error) : NULL;
     g_autoptr(RyCases) cases = ry_cases_new();
-    g_autoptr(RyScenario) base = ry_scenario_new();
+    g_autoptr(RyScenario) base = ry_cli_empty_scenario(cli);
     if (!text || !ry_cases_read(cases, cli->words[0], text, error) ||
         (cli->words[1] && !ry_xml_load(base, RY_BUNDLE_SCENARIOS, cli->words[1], NULL, error)))
         return FALSE;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/output.h"
+#include "import/importer.h"
 #include "report/html/page.h"
 #include "report/run_json.h"
 #include "scenario/path.h"
@@ -237,9 +238,15 @@ gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint mo
                                        command->name, command->arguments);
 }
 
+RyScenario *ry_cli_empty_scenario(const RyCli *cli)
+{
+    return ry_importer_scenario_new((const RyAssignment *)(gpointer)cli->assignments->data,
+                                    cli->assignments->len, cli->notes);
+}
+
 RyScenario *ry_cli_scenario(const RyCli *cli, const char *name, GError **error)
 {
-    g_autoptr(RyScenario) scenario = ry_scenario_new();
+    g_autoptr(RyScenario) scenario = ry_cli_empty_scenario(cli);
     if ((name && !ry_xml_load(scenario, RY_BUNDLE_SCENARIOS, name, NULL, error)) ||
         !ry_path_set_all(scenario, (const RyAssignment *)(gpointer)cli->assignments->data,
                          cli->assignments->len, error))

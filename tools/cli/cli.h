@@ -49,6 +49,9 @@ struct RyCommand {
  * other words. */
 gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint most, GError **error);
 
+/* An empty scenario that also takes other tools' files, and adds what they assume to the notes. */
+RyScenario *ry_cli_empty_scenario(const RyCli *cli);
+
 /* The scenario in a file or a bundled one (NULL for none), with the command line laid over it. */
 RyScenario *ry_cli_scenario(const RyCli *cli, const char *name, GError **error);
 

@@ -112,11 +112,11 @@ static gboolean run_command(RyCli *cli, GError **error)
     if (!options.varied)
         return ry_refuse(error, "a sweep needs something to vary, as in --vary plan.tp=2,4,8");
     g_autoptr(RyCases) axes = ry_grid_axes((const char *const *)options.varied, error);
-    g_autoptr(RyScenario) base = ry_scenario_new();
-    if (axes)
-        ry_cli_give_way(cli, axes);
-    return axes &&
-           (!cli->words[0] || ry_xml_load(base, RY_BUNDLE_SCENARIOS, cli->words[0], NULL, error)) &&
+    if (!axes)
+        return FALSE;
+    ry_cli_give_way(cli, axes);
+    g_autoptr(RyScenario) base = ry_cli_empty_scenario(cli);
+    return (!cli->words[0] || ry_xml_load(base, RY_BUNDLE_SCENARIOS, cli->words[0], NULL, error)) &&
            sweep(cli, &options, base, axes, error);
 }
 

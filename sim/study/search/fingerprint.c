@@ -31,13 +31,13 @@ static void add_scenario(GChecksum *sum, const RyScenario *scenario)
 }
 
 /* Each is made alone, to load whatever file it names. One that needs the others names none. */
-static void add_assignments(GChecksum *sum, const GArray *assignments)
+static void add_assignments(GChecksum *sum, const RyScenario *base, const GArray *assignments)
 {
     for (guint i = 0; i < assignments->len; i++) {
         const RyAssignment *one = &g_array_index(assignments, RyAssignment, i);
         add_text(sum, one->path);
         add_text(sum, one->value);
-        g_autoptr(RyScenario) alone = ry_scenario_new();
+        g_autoptr(RyScenario) alone = ry_scenario_new_with_reader(ry_scenario_reader(base));
         if (ry_path_set(alone, one->path, one->value, one->origin, NULL))
             add_scenario(sum, alone);
     }
@@ -48,9 +48,9 @@ char *ry_fingerprint_inputs(const RyScenario *base, const GArray *last, const Ry
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
     add_scenario(sum, base);
-    add_assignments(sum, last);
+    add_assignments(sum, base, last);
     for (guint a = 0; a < axes->cases->len; a++)
-        add_assignments(sum, ry_cases_at(axes, a)->settings);
+        add_assignments(sum, base, ry_cases_at(axes, a)->settings);
     return g_strdup(g_checksum_get_string(sum));
 }
 

@@ -109,7 +109,8 @@ static gboolean check_values(const Base *base, const GArray *axes, GError **erro
             g_autofree guint *picks = g_memdup2(sound, axes->len * sizeof *sound);
             picks[a] = v;
             gboolean is_file = !strchr(path, '.');
-            g_autoptr(RyScenario) alone = is_file ? ry_scenario_new() : NULL;
+            g_autoptr(RyScenario) alone =
+                is_file ? ry_scenario_new_with_reader(ry_scenario_reader(base)) : NULL;
             if (is_file
                     ? !ry_path_set(alone, path, axis_at(axes, a)->values->pdata[v], "--vary", error)
                     : !can_set_somehow(base, axes, a, picks, error))
