@@ -110,7 +110,7 @@ static gboolean check_values(const Base *base, const GArray *axes, GError **erro
             picks[a] = v;
             gboolean is_file = !strchr(path, '.');
             g_autoptr(RyScenario) alone =
-                is_file ? ry_scenario_new_with_reader(ry_scenario_reader(base)) : NULL;
+                is_file ? ry_scenario_new_with_reader(ry_scenario_reader(base->scenario)) : NULL;
             if (is_file
                     ? !ry_path_set(alone, path, axis_at(axes, a)->values->pdata[v], "--vary", error)
                     : !can_set_somehow(base, axes, a, picks, error))
