@@ -226,9 +226,10 @@ RyText ry_units_exact(RyUnit unit, double value)
     const Suffix *suffix = suffix_for(UNITS[unit].shown, value);
     const char *name = unit == RY_UNIT_RATIO ? ":1" : suffix->name;
     RyText brief = with_suffix("%.15g", value / suffix->scale, "", name);
-RyText binary = with_suffix("%.15g", value / RY_GIB, "", "GiB");
-if (unit == RY_UNIT_BYTES && strlen(binary.text) < strlen(brief.text)) brief = binary;
-double again = 0;
+    RyText binary = with_suffix("%.15g", value / RY_GIB, "", "GiB");
+    if (unit == RY_UNIT_BYTES && strlen(binary.text) < strlen(brief.text))
+        brief = binary;
+    double again = 0;
     if (ry_units_parse(unit, brief.text, &again, NULL) && again == value)
         return brief;
     const char *base = unit == RY_UNIT_FRACTION ? "" : suffix_for(UNITS[unit].shown, 1)->name;

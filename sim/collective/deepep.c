@@ -59,6 +59,7 @@ static void lay_domain(RyFootprint *footprint, RyOperation operation, const RyDo
 {
     const RyCommunicator *group = footprint->communicator;
     const RyRouter *router = group->router;
+    g_assert(target->size > 0);
     guint ranks = 0;
     for (guint place = 0; place < target->size; place++)
         ranks += place == 0 || ry_domain_member(group, target, place) / router->etp !=

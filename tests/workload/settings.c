@@ -1,8 +1,9 @@
 /* No setting of a workload or a plan is accepted and ignored. */
 #include "support/support.h"
 
-#define DENSE                                                                            \
-    "model.layers=4 model.hidden=1024 model.heads=8 model.vocab=1024 training.seq=2048 " \
+/* Long sequences, or the host would set the pace and hide what the GPU does. */
+#define DENSE                                                                             \
+    "model.layers=4 model.hidden=1024 model.heads=8 model.vocab=1024 training.seq=32768 " \
     "training.global-batch=16 plan.gpus=16 plan.tp=2 plan.pp=2 "
 #define MOE DENSE "moe.experts=8 moe.top-k=2 plan.ep=4 "
 #define GROUPED MOE "plan.dispatcher=deepep node.gpus=2 moe.groups=2 "
@@ -25,7 +26,7 @@ static const struct {
     {DENSE, "model.mlp=plain"},
     {DENSE, "model.tied-embeddings=true"},
     {DENSE, "model.mtp-layers=1"},
-    {DENSE, "model.positions=2048"},
+    {DENSE, "model.positions=32768"},
     {DENSE, "model.bias=true"},
     {DENSE, "model.qk-norm=true"},
     {DENSE, "model.window=256"},

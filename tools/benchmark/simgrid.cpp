@@ -49,14 +49,26 @@ sg::CommPtr start(const RyTrafficFlow &flow, const std::vector<sg::Host *> &host
                                   static_cast<uint64_t>(flow.bytes));
 }
 
-void send_all(const RyTraffic &traffic, const std::vector<sg::Host *> &hosts, double *ends_s)
+// By mailbox, an actor on each host: SimGrid keeps all of `start`'s transfers in one list, and
+// walks it as each one ends.
+void exchange(const RyTraffic &traffic, guint host, double *ends_s)
 {
-    std::vector<sg::CommPtr> sends;
-    sends.reserve(traffic.flow_count);
-    for (guint i = 0; i < traffic.flow_count; i++)
-        sends.push_back(start(traffic.flows[i], hosts));
-    for (guint i = 0; i < traffic.flow_count; i++)
-        ends_s[i] = sends[i]->wait()->get_finish_time();
+    const auto mailbox = [](guint owner) { return sg::Mailbox::by_name(std::to_string(owner)); };
+    std::vector<std::pair<guint, sg::CommPtr>> sends;
+    std::vector<sg::CommPtr> receives;
+    static RyTrafficFlow *unread;
+    for (guint i = 0; i < traffic.flow_count; i++) {
+        RyTrafficFlow &flow = traffic.flows[i];
+        if (flow.from == host)
+            sends.emplace_back(
+                i, mailbox(flow.to)->put_async(&flow, static_cast<uint64_t>(flow.bytes)));
+        if (flow.to == host)
+            receives.push_back(mailbox(host)->get_async(&unread));
+    }
+    for (const auto &[flow, send] : sends)
+        ends_s[flow] = send->wait()->get_finish_time();
+    for (const sg::CommPtr &receive : receives)
+        receive->wait();
 }
 
 } // namespace
@@ -79,8 +91,8 @@ void ry_traffic_run_simgrid(const RyTraffic *traffic, double *ends_s)
     const std::vector<sg::Host *> hosts = build_platform(*traffic);
 
     std::vector<sg::SemaphorePtr> may_send;
-    if (traffic->steps == 1)
-        sg::Actor::create("all", hosts[0], [&] { send_all(*traffic, hosts, ends_s); });
+    for (guint i = 0; traffic->steps == 1 && i < traffic->hosts; i++)
+        sg::Actor::create("host", hosts[i], [&, i] { exchange(*traffic, i, ends_s); });
     for (guint i = 0; traffic->steps > 1 && i < traffic->flow_count; i++) {
         may_send.push_back(sg::Semaphore::create(1));
         sg::Actor::create("flow", hosts[0], [&, i] {

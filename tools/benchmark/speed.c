@@ -16,9 +16,9 @@ enum { MOST_RUNS = 5, ENOUGH_SECONDS = 4 };
     "--gpus " #gpus " --set training.global-batch=" #batch
 #define ROUGH " --set fabric.routing=ecmp --set faults.jitter=2%"
 #define GPT3 " --workload gpt3-175b --topology dgx-a100 --gpus 1024"
-#define SWEEP                                                                           \
-    "sweep" GPT3 " --tp 8 --vary plan.pp=4,8,16,32 --vary plan.micro-batch=1,2 --vary " \
-                 "plan.recompute=none,selective,full --vary plan.zero=0,1"
+#define SWEEP                                                                          \
+    "sweep --vary plan.pp=4,8,16,32 --vary plan.micro-batch=1,2 --vary plan.zero=0,1 " \
+    "--vary plan.recompute=none,selective,full --tp 8" GPT3
 #define ALL_TO_ALL "collective alltoall -b 1G -e 1G --gpus "
 
 typedef enum {

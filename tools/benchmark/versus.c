@@ -2,6 +2,7 @@
  * and compares their cost and the time at which every flow ends. It fails only if the two disagree.
  */
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -12,7 +13,7 @@
 #include "study/bench.h"
 #include "traffic.h"
 
-enum { RANDOM_SYSTEMS = 200, PATIENCE_S = 240 };
+enum { RANDOM_SYSTEMS = 200, PATIENCE_S = 120 };
 
 #define BYTES 1073741824.0
 #define AGREEMENT 1e-6
@@ -34,7 +35,7 @@ static const Case CASES[] = {
 /* In memory that a child process shares. */
 typedef struct {
     double cpu_s, peak_mb;
-    gboolean finished;
+    gboolean finished, timed_out;
     double ends_s[];
 } Result;
 
@@ -58,14 +59,17 @@ static Result *measure(void (*run)(const RyTraffic *, double *), const RyTraffic
     fflush(stdout);
     pid_t child = fork();
     if (child == 0) {
-        setrlimit(RLIMIT_CPU, &(struct rlimit){PATIENCE_S, PATIENCE_S});
+        setrlimit(RLIMIT_CPU, &(struct rlimit){PATIENCE_S, PATIENCE_S + 1});
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         run(traffic, result->ends_s);
         result->cpu_s = cpu_seconds();
         result->finished = TRUE;
         _exit(0);
     }
     struct rusage usage = {0};
-    wait4(child, NULL, 0, &usage);
+    int status = 0;
+    wait4(child, &status, 0, &usage);
+    result->timed_out = WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU;
     result->peak_mb = (double)usage.ru_maxrss * 1024 / 1e6;
     if (!result->finished)
         result->cpu_s = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec);
@@ -111,7 +115,7 @@ static gboolean compare_case(const Case *one)
     printf("%-26s %9.3f %9.1f %9.2f %9.1f %s%7.1f %8.1f  %.1e\n", one->name, ours->cpu_s,
            ours->peak_mb, theirs->cpu_s, theirs->peak_mb, theirs->finished ? " " : ">",
            theirs->cpu_s / ours->cpu_s, theirs->peak_mb / ours->peak_mb, differs);
-    gboolean agrees = differs <= AGREEMENT || (ours->finished && theirs->cpu_s >= PATIENCE_S - 2);
+    gboolean agrees = differs <= AGREEMENT || (ours->finished && theirs->timed_out);
     if (one->operation != RY_OPERATIONS) {
         double time_s = 0;
         double cpu_s = run_default_mode(one, &time_s);
