@@ -91,6 +91,23 @@ TEST(the_json_and_the_version_are_the_programs)
     assert_contains(version.out, railyard_version());
 }
 
+TEST(other_tools_files_are_read_and_settings_supply_what_they_lack)
+{
+    g_autoptr(Railyard) simulation = railyard_new();
+    railyard_load(
+        simulation,
+        scratch_file("train.sh",
+                     "torchrun --nproc_per_node 8 --nnodes $NODES pretrain_gpt.py --num-layers 4 "
+                     "--hidden-size 256 --num-attention-heads 8 --seq-length 128 --vocab-size 1000 "
+                     "--micro-batch-size 1 --global-batch-size 8"));
+    assert_int_equal(railyard_run(simulation), RAILYARD_BAD_INPUT);
+    railyard_set(simulation, "plan.gpus", "8");
+    railyard_set(simulation, "topology", "tests/fuzz/corpus/slurm/tree");
+    assert_int_equal(railyard_run(simulation), RAILYARD_OK);
+    assert_string_equal(railyard_text(simulation, "resolved.model.hidden"), "256");
+    assert_string_equal(railyard_text(simulation, "critical_path.ranks[0].host"), "n0");
+}
+
 static gpointer run_pipeline(gpointer step_s)
 {
     g_autoptr(Railyard) simulation = pipeline();
@@ -137,6 +154,7 @@ int main(void)
         cmocka_unit_test(a_wrong_path_is_named),
         cmocka_unit_test(bad_input_leaves_no_results_and_can_be_mended),
         cmocka_unit_test(the_json_and_the_version_are_the_programs),
+        cmocka_unit_test(other_tools_files_are_read_and_settings_supply_what_they_lack),
         cmocka_unit_test(only_the_api_is_exported),
         cmocka_unit_test(the_example_runs),
     };
