@@ -8,14 +8,18 @@
 enum { MOST_NESTING = 64, MOST_MIB = 4 };
 
 /* json-glib recurses without a bound, and also takes comments and single quotes, which could hide
- * brackets from this count. */
+ * brackets from this count. Of several values it keeps the last, and leaks the others. */
 static gboolean check_nesting(const char *name, const char *text, GError **error)
 {
     guint line = 1;
     int depth = 0;
     gboolean quoted = FALSE;
+    const char *start = strchr(text, '{');
     for (const char *at = text; *at; at++) {
         line += *at == '\n';
+        if (depth == 0 && at > start && !g_ascii_isspace(*at))
+            return ry_refuse(error, "%s:%u: there is more after the closing brace; keep one config",
+                             name, line);
         if (quoted && *at == '\\' && at[1])
             at++;
         else if (*at == '"')
@@ -30,6 +34,13 @@ static gboolean check_nesting(const char *name, const char *text, GError **error
                              MOST_NESTING);
     }
     return TRUE;
+}
+
+/* json-glib leaks the string that holds one. */
+static gboolean has_lone_surrogate(const char *text)
+{
+    return g_regex_match_simple("\\\\ud[89ab](?!..\\\\ud[c-f])|(?<!\\\\ud[89ab]..)\\\\ud[c-f]",
+                                text, G_REGEX_CASELESS, 0);
 }
 
 static void copy_member(G_GNUC_UNUSED JsonObject *from, const char *key, JsonNode *node,
@@ -64,6 +75,8 @@ gboolean ry_hf_config_read(RyHfConfig *config, const char *name, const char *tex
         return ry_refuse(error, "%s:1: expected a model's config.json, which starts with {", name);
     if (!check_nesting(name, text, error))
         return FALSE;
+    if (has_lone_surrogate(text))
+        return ry_refuse(error, "%s: a \\u escape is half of a surrogate pair; remove it", name);
     g_autoptr(JsonParser) parser = json_parser_new();
     g_autoptr(GError) cause = NULL;
     if (!json_parser_load_from_data(parser, text, -1, &cause)) {
