@@ -137,7 +137,7 @@ TEST(a_setting_with_nothing_to_act_on_is_noted)
         {MOE "plan.schedule=dualpipe", "plan.moe-overlap=true"},
         {DENSE "plan.gpus=4", "plan.zero=3"},
         {DENSE "plan.gpus=4", "plan.gradient-sync=parameter-server"},
-        {DENSE, "model.window=4096"},
+        {DENSE, "model.window=65536"},
         {DENSE, "model.full-attention-every=2"},
         {MLA, "model.kv-heads=2"},
         {MLA, "model.head-dim=64"},
