@@ -1,12 +1,13 @@
 #include "base/hostlist.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/numbers.h"
 
-enum { MOST_DIGITS = 9, LONGEST_PATTERN_TEXT = 255 };
+enum { MOST_DIGITS = 9, LONGEST_NAME = 255 };
 
 typedef struct {
     guint first, last;
@@ -47,17 +48,22 @@ static gboolean read_range(const char **at, Range *range)
 static gboolean measure(const char **at, double *count)
 {
     *count = 1;
-    for (guint length = 0; **at && !is_separator(**at); ++*at, length++) {
-        if (**at == ']' || length == LONGEST_PATTERN_TEXT)
+    for (int length = 0; **at && !is_separator(**at); ++*at) {
+        if (**at == ']')
             return FALSE;
         double choices = 0;
+        int widest = 1;
         for (gboolean open = **at == '['; open; open = **at == ',') {
             Range range;
             ++*at;
             if (!read_range(at, &range))
                 return FALSE;
             choices += range.last - range.first + 1;
+            widest = MAX(widest, snprintf(NULL, 0, "%0*u", range.width, range.last));
         }
+        length += widest;
+        if (length > LONGEST_NAME)
+            return FALSE;
         *count *= MAX(choices, 1);
     }
     return TRUE;

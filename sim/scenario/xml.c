@@ -10,8 +10,6 @@
 #include "scenario/document.h"
 #include "scenario/tiers.h"
 
-enum { MOST_KEYED_ELEMENTS = 8192 };
-
 static const struct {
     const char *noun;
     RyElementKind root;
@@ -117,9 +115,9 @@ static RyElement *element_for(RyScenario *scenario, RyElementKind kind, const xm
     ry_value_clear(&key);
     if (index != RY_NONE)
         return ry_scenario_element(scenario, kind, index);
-    if (spec->key && ry_scenario_count(scenario, kind) >= MOST_KEYED_ELEMENTS) {
-        ry_refuse(error, "%s: <%s> is past the limit of %d", origin, spec->name,
-                  MOST_KEYED_ELEMENTS);
+    guint most = kind == RY_ELEMENT_JOB ? RY_MAX_JOBS : RY_MAX_KEYED_ELEMENTS;
+    if (spec->key && ry_scenario_count(scenario, kind) >= most) {
+        ry_refuse(error, "%s: <%s> is past the limit of %u", origin, spec->name, most);
         return NULL;
     }
     return ry_scenario_insert(scenario, kind, RY_NONE, origin);

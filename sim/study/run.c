@@ -1,5 +1,6 @@
 #include "study/run.h"
 
+#include "base/error.h"
 #include "study/confidence.h"
 #include "study/critical_path.h"
 #include "study/findings.h"
@@ -69,6 +70,21 @@ static gboolean simulate_alone(RyJobResult *result, RyNetwork *network, RyJobInp
     return TRUE;
 }
 
+/* A trace shows a rank of each stage, with a slice for each kernel and transfer. */
+static gboolean check_trace_size(const RyStep *step, GError **error)
+{
+    guint slices = 0;
+    for (guint p = 0; p < step->programs->len; p++) {
+        const GArray *ops = ((const RyProgram *)step->programs->pdata[p])->ops;
+        for (guint i = 0; i < ops->len; i++)
+            slices += g_array_index(ops, RyOp, i).kind <= RY_OP_POST;
+    }
+    return slices <= RY_MAX_TRACE_SLICES || ry_refuse(error,
+                                                      "a trace of over %u slices is past the limit "
+                                                      "of %d; trace a step with fewer microbatches",
+                                                      slices, RY_MAX_TRACE_SLICES);
+}
+
 static gboolean simulate(RyRun *run, const RyRunOptions *options, GError **error)
 {
     const RySetup *setup = run->setup;
@@ -76,7 +92,8 @@ static gboolean simulate(RyRun *run, const RyRunOptions *options, GError **error
     for (guint j = 0; j < setup->job_count; j++) {
         const RyJob *job = run->jobs[j].job = &setup->jobs[j];
         run->jobs[j].step = ry_step_new(job->work, error);
-        if (!run->jobs[j].step)
+        if (!run->jobs[j].step ||
+            (options->is_traced && !check_trace_size(run->jobs[j].step, error)))
             return FALSE;
         inputs[j] = (RyJobInput){&job->plan, job->placement, run->jobs[j].step,
                                  job->model.moe.experts ? &job->work->router : NULL,

@@ -110,6 +110,7 @@ typedef enum {
 typedef struct {
     RyDetail detail;
     RyProgress progress;
+    gboolean is_traced; /* a trace file will be written, so one past the limit is refused at once */
 } RyRunOptions;
 
 RyRun *ry_run_new(const RyScenario *scenario, const RyRunOptions *options, GError **error);

@@ -29,6 +29,13 @@ TEST(tables)
                       "cells");
 }
 
+TEST(traces)
+{
+    assert_past_limit("railyard run --workload llama3-70b --gpus 32 --tp 8 --pp 4 --set "
+                      "plan.microbatches=4096 --trace big.json",
+                      "slices");
+}
+
 TEST(settings)
 {
     assert_refused("workload=llama3-8b plan.gpus=4194305", "limit", "gpus");
@@ -49,10 +56,8 @@ TEST(keyed_elements)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(files),
-        cmocka_unit_test(tables),
-        cmocka_unit_test(settings),
-        cmocka_unit_test(keyed_elements),
+        cmocka_unit_test(files),    cmocka_unit_test(tables),         cmocka_unit_test(traces),
+        cmocka_unit_test(settings), cmocka_unit_test(keyed_elements),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

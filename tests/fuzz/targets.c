@@ -18,8 +18,6 @@
 /* Larger jobs and lists are legal, but one would take the time of thousands of small ones. */
 enum { MOST_GPUS = 64, MOST_LAYERS = 16, MOST_MICROBATCHES = 16, MOST_NAMES = 256 };
 
-enum { LONGEST_NAME = 255 };
-
 /* The linker puts this in place of ry_input_read, so that a path in a mutated input opens nothing.
  */
 char *refuse_file(const char *path, GError **error) __asm__("__wrap_ry_input_read");
@@ -69,10 +67,7 @@ static gboolean read_hostlist(G_GNUC_UNUSED const FuzzTarget *target, const char
         return TRUE;
     g_assert_true(ry_hostlist_expand(text, names, NULL));
     g_assert_cmpfloat(count, ==, names->len);
-    /* A pattern within the limit on length may give names that are not, and cannot be listed. */
-    for (guint i = 0; i < names->len; i++)
-        if (strlen(names->pdata[i]) > LONGEST_NAME)
-            return TRUE;
+
     g_autofree char *list = ry_hostlist_compress((const char *const *)names->pdata, names->len);
     g_autoptr(GPtrArray) again = g_ptr_array_new_with_free_func(g_free);
     g_assert_true(names->len == 0 || ry_hostlist_expand(list, again, NULL));

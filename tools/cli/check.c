@@ -85,7 +85,8 @@ static gboolean review(RyCli *cli, const RyScenario *scenario, const RyJobLog *l
             error,
             "%s is about a simulated step, so it needs a workload, as in --workload llama3-70b",
             what_if ? "--what-if" : "--html");
-    RyRunOptions options = {cli->html ? RY_DETAIL_TRACE : RY_DETAIL_RESULTS, cli->workers.progress};
+    RyRunOptions options = {.detail = cli->html ? RY_DETAIL_TRACE : RY_DETAIL_RESULTS,
+                            .progress = cli->workers.progress};
     g_autoptr(RyRun) run = simulates ? ry_run_new(scenario, &options, error) : NULL;
     g_autoptr(RySetup) bare = simulates ? NULL : ry_setup_new(scenario, RY_NEED_CLUSTER, error);
     const RySetup *setup = run ? run->setup : bare;

@@ -73,8 +73,10 @@ static gboolean run_command(RyCli *cli, GError **error)
     if (form)
         return emit(cli, scenario, form, error);
 
-    RyRunOptions options = {cli->format == RY_FORMAT_TEXT ? RY_DETAIL_TIMELINE : RY_DETAIL_RESULTS,
-                            cli->workers.progress};
+    RyRunOptions options = {.detail = cli->format == RY_FORMAT_TEXT ? RY_DETAIL_TIMELINE
+                                                                    : RY_DETAIL_RESULTS,
+                            .progress = cli->workers.progress,
+                            .is_traced = trace != NULL};
     options.detail = trace || cli->html ? RY_DETAIL_TRACE : options.detail;
     g_autoptr(RyRun) run = ry_run_new(scenario, &options, error);
     /* The trace is made before any file is written, since it may be refused. */
