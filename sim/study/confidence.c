@@ -25,29 +25,29 @@ static GPtrArray *traits_of(const RySetup *setup, const RyJob *job)
     gboolean has_experts = job->model.moe.experts > 0;
     const struct {
         gboolean applies;
-        const char *name;
         RySetting value;
+        const char *name;
     } all[] = {
-        {TRUE, "gpu", RY_NODE_GPU},
-        {job->model.precision >= RY_FP8, "precision", RY_TRAINING_PRECISION},
-        {plan->pp > 1, "schedule", RY_PLAN_SCHEDULE},
-        {plan->dense_shards > 1, "zero", RY_PLAN_ZERO},
-        {plan->recompute != RY_RECOMPUTE_NONE, "recompute", RY_PLAN_RECOMPUTE},
-        {TRUE, "flash-attention", RY_SOFTWARE_FLASH_ATTENTION},
-        {plan->cp > 1, "cp-exchange", RY_PLAN_CP_EXCHANGE},
-        {has_experts, "dispatcher", RY_PLAN_DISPATCHER},
-        {topology->routing != RY_ROUTING_SPRAY, "routing", RY_FABRIC_ROUTING},
-        {plan->tp > 1, "tensor-parallelism", RY_SETTING_NONE},
-        {plan->tp > topology->domain_gpus, "tensor-parallelism-across-domains", RY_SETTING_NONE},
-        {plan->tp_overlap, "tp-overlap", RY_SETTING_NONE},
-        {plan->moe_overlap && has_experts, "moe-overlap", RY_SETTING_NONE},
-        {plan->parameter_server, "parameter-server", RY_SETTING_NONE},
-        {job->model.mla.kv_rank > 0, "latent-attention", RY_SETTING_NONE},
-        {job->model.window > 0, "sliding-window", RY_SETTING_NONE},
+        {TRUE, RY_NODE_GPU, "gpu"},
+        {job->model.precision >= RY_FP8, RY_TRAINING_PRECISION, "precision"},
+        {plan->pp > 1, RY_PLAN_SCHEDULE, "schedule"},
+        {plan->dense_shards > 1, RY_PLAN_ZERO, "zero"},
+        {plan->recompute != RY_RECOMPUTE_NONE, RY_PLAN_RECOMPUTE, "recompute"},
+        {TRUE, RY_SOFTWARE_FLASH_ATTENTION, "flash-attention"},
+        {plan->cp > 1, RY_PLAN_CP_EXCHANGE, "cp-exchange"},
+        {has_experts, RY_PLAN_DISPATCHER, "dispatcher"},
+        {topology->routing != RY_ROUTING_SPRAY, RY_FABRIC_ROUTING, "routing"},
+        {plan->tp > 1, RY_SETTING_NONE, "tensor-parallelism"},
+        {plan->tp > topology->domain_gpus, RY_SETTING_NONE, "tensor-parallelism-across-domains"},
+        {plan->tp_overlap, RY_SETTING_NONE, "tp-overlap"},
+        {plan->moe_overlap && has_experts, RY_SETTING_NONE, "moe-overlap"},
+        {plan->parameter_server, RY_SETTING_NONE, "parameter-server"},
+        {job->model.mla.kv_rank > 0, RY_SETTING_NONE, "latent-attention"},
+        {job->model.window > 0, RY_SETTING_NONE, "sliding-window"},
         {ry_topology_island_count(topology, setup->nodes) > 1 &&
              ry_topology_island(topology, setup->nodes - 1) > 0,
-         "oversubscription", RY_SETTING_NONE},
-        {setup->job_count > 1, "several-jobs", RY_SETTING_NONE},
+         RY_SETTING_NONE, "oversubscription"},
+        {setup->job_count > 1, RY_SETTING_NONE, "several-jobs"},
     };
     GPtrArray *traits = g_ptr_array_new_with_free_func(g_free);
     for (gsize i = 0; i < G_N_ELEMENTS(all); i++) {

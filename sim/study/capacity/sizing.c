@@ -164,6 +164,7 @@ RySizing ry_sizing_find(const RyScenario *scenario, const RySetup *setup, RyPlan
 
     hunt.sizing.tried = g_ptr_array_new_with_free_func((GDestroyNotify)ry_option_free);
     gboolean has_peaked = grow(&hunt, fmax(at_peak / FIRST_GUESS_MFU, to_hold));
+    g_assert(hunt.sizing.answer);
     if (!hunt.sizing.answer->is_bad)
         refine(&hunt);
     if (hunt.sizing.answer->run && !hunt.sizing.answer->meets_deadline)
