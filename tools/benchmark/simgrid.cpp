@@ -49,26 +49,45 @@ sg::CommPtr start(const RyTrafficFlow &flow, const std::vector<sg::Host *> &host
                                   static_cast<uint64_t>(flow.bytes));
 }
 
-// By mailbox, an actor on each host: SimGrid keeps all of `start`'s transfers in one list, and
-// walks it as each one ends.
-void exchange(const RyTraffic &traffic, guint host, double *ends_s)
+// SimGrid keeps an actor's transfers, or all of `start`'s, in one list, and walks it as each ends.
+// Many actors with a few transfers each spare it that quadratic cost.
+constexpr size_t FLOWS_PER_ACTOR = 128;
+
+void transfer(const RyTraffic &traffic, const std::vector<guint> &flows, bool sends, double *ends_s)
 {
-    const auto mailbox = [](guint owner) { return sg::Mailbox::by_name(std::to_string(owner)); };
-    std::vector<std::pair<guint, sg::CommPtr>> sends;
-    std::vector<sg::CommPtr> receives;
     static RyTrafficFlow *unread;
-    for (guint i = 0; i < traffic.flow_count; i++) {
-        RyTrafficFlow &flow = traffic.flows[i];
-        if (flow.from == host)
-            sends.emplace_back(
-                i, mailbox(flow.to)->put_async(&flow, static_cast<uint64_t>(flow.bytes)));
-        if (flow.to == host)
-            receives.push_back(mailbox(host)->get_async(&unread));
+    std::vector<sg::CommPtr> transfers;
+    for (const guint index : flows) {
+        RyTrafficFlow &flow = traffic.flows[index];
+        sg::Mailbox *mailbox = sg::Mailbox::by_name(std::to_string(flow.to));
+        transfers.push_back(sends ? mailbox->put_async(&flow, static_cast<uint64_t>(flow.bytes))
+                                  : mailbox->get_async(&unread));
     }
-    for (const auto &[flow, send] : sends)
-        ends_s[flow] = send->wait()->get_finish_time();
-    for (const sg::CommPtr &receive : receives)
-        receive->wait();
+    for (size_t i = 0; i < flows.size(); i++) {
+        transfers[i]->wait();
+        if (sends)
+            ends_s[flows[i]] = transfers[i]->get_finish_time();
+    }
+}
+
+void add_actors(const RyTraffic &traffic, const std::vector<sg::Host *> &hosts, bool sends,
+                double *ends_s)
+{
+    std::vector<std::vector<guint>> batches(hosts.size());
+    const auto hand_over = [&](guint host) {
+        sg::Actor::create("flows", hosts[host], [&traffic, flows = batches[host], sends, ends_s] {
+            transfer(traffic, flows, sends, ends_s);
+        });
+        batches[host].clear();
+    };
+    for (guint i = 0; i < traffic.flow_count; i++) {
+        const guint host = sends ? traffic.flows[i].from : traffic.flows[i].to;
+        batches[host].push_back(i);
+        if (batches[host].size() == FLOWS_PER_ACTOR)
+            hand_over(host);
+    }
+    for (guint host = 0; host < traffic.hosts; host++)
+        hand_over(host);
 }
 
 } // namespace
@@ -91,8 +110,10 @@ void ry_traffic_run_simgrid(const RyTraffic *traffic, double *ends_s)
     const std::vector<sg::Host *> hosts = build_platform(*traffic);
 
     std::vector<sg::SemaphorePtr> may_send;
-    for (guint i = 0; traffic->steps == 1 && i < traffic->hosts; i++)
-        sg::Actor::create("host", hosts[i], [&, i] { exchange(*traffic, i, ends_s); });
+    if (traffic->steps == 1) {
+        add_actors(*traffic, hosts, true, ends_s);
+        add_actors(*traffic, hosts, false, ends_s);
+    }
     for (guint i = 0; traffic->steps > 1 && i < traffic->flow_count; i++) {
         may_send.push_back(sg::Semaphore::create(1));
         sg::Actor::create("flow", hosts[0], [&, i] {

@@ -13,7 +13,7 @@
 #include "study/bench.h"
 #include "traffic.h"
 
-enum { RANDOM_SYSTEMS = 200, PATIENCE_S = 420 };
+enum { RANDOM_SYSTEMS = 200, PATIENCE_S = 240 };
 
 #define BYTES 1073741824.0
 #define AGREEMENT 1e-6
