@@ -105,6 +105,10 @@ void ry_check_text(JsonObject *document, const RyRun *run, const RyAudit *audit,
     append_verdict(json_object_get_object_member(document, "review"), terminal, out);
     if (audit)
         append_audit(audit, terminal, out);
+    if (audit && run)
+        ry_run_text_labelled(g_string_append_c(out, '\n'), terminal, "Note",
+                             "The log does not change the placement that is simulated below; "
+                             "placement.rank-map does.");
     for (guint j = 0; run && j < run->setup->job_count; j++) {
         JsonObject *job =
             j == 0 ? document : json_array_get_object_element(ry_member_array(document, "jobs"), j);

@@ -47,7 +47,8 @@ function reviewReport(page) {
     (index ? job : { ...job, findings: [...logged, ...job.findings] }));
   return {
     subject: run,
-    conclusion: run.review.verdict,
+    conclusion: run.review.verdict
+      + (run.review.audit ? ' The log does not change the placement that is simulated below.' : ''),
     body: [
       jobFigures(run, whoseStep(run)), findingsSection(audited),
       ...jobs.flatMap(job => reviewSections(job.review, jobs.length > 1 ? `: job ${job.name}` : '')),
