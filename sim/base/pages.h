@@ -20,3 +20,18 @@ static inline gpointer ry_prefer_huge_pages(gpointer memory, gsize bytes)
 /* As g_new0. */
 #define RY_NEW_LARGE(Type, count) \
     ((Type *)ry_prefer_huge_pages(g_new0(Type, count), sizeof(Type) * (count)))
+
+#define RY_CACHE_LINE 64
+
+/* Starts to bring the bytes into the cache, without waiting for them. Any address will do. */
+static inline void ry_prefetch(gconstpointer memory, gsize bytes)
+{
+    for (gsize offset = 0; offset < bytes; offset += RY_CACHE_LINE)
+        __builtin_prefetch((const char *)memory + offset);
+    if (bytes > 0)
+        __builtin_prefetch((const char *)memory + bytes - 1);
+    /* Or gcc drops calls to functions that only prefetch, as having no effect. */
+    __asm__ volatile("");
+}
+
+#define RY_PREFETCH(object) ry_prefetch(object, sizeof *(object))

@@ -52,17 +52,6 @@ static void fire(RyState *state, guint32 timer)
         ry_lane_flow_ended(state, timer - state->rank_count - state->lane_count);
 }
 
-static void fetch_ahead(const RyState *state, guint32 timer)
-{
-    if (timer < state->rank_count)
-        for (gsize offset = 0; offset < sizeof(RyRunner); offset += RY_CACHE_LINE)
-            __builtin_prefetch((const char *)&state->runners[timer] + offset);
-    else if (timer < state->rank_count + state->lane_count)
-        __builtin_prefetch(&state->lanes[timer - state->rank_count]);
-    else
-        __builtin_prefetch(&state->flows[timer - state->rank_count - state->lane_count]);
-}
-
 static gboolean run_events(RyState *state, const RyEngineOptions *options, guint64 *events,
                            GError **error)
 {
@@ -70,10 +59,13 @@ static gboolean run_events(RyState *state, const RyEngineOptions *options, guint
         ry_runner_resume(state, r);
     while (!state->done) {
         /* Rates are worked out once, when everything at this instant has happened. */
-        if (ry_queue_next_time(&state->queue) > state->now && ry_sharing_is_stale(state->sharing))
+        if (!ry_queue_has_due(&state->queue, state->now) && ry_sharing_is_stale(state->sharing))
             ry_sharing_solve(state->sharing, ry_lane_rate_changed, state);
-        if (state->queue.size == 0)
-            return report_stall(state, options->slot_names, error);
+        if (!ry_queue_can_pop(&state->queue)) {
+            if (!ry_queue_refill(&state->queue))
+                return report_stall(state, options->slot_names, error);
+            ry_prefetch_batch(state);
+        }
         RyEvent event = ry_queue_pop(&state->queue);
         if (event.time >= RY_HORIZON)
             return ry_refuse(error,
@@ -81,8 +73,6 @@ static gboolean run_events(RyState *state, const RyEngineOptions *options, guint
                              "sizes, rates and times",
                              RY_HORIZON_DAYS);
         state->now = event.time;
-        if (state->queue.size > 0)
-            fetch_ahead(state, state->queue.heap[0].timer);
         fire(state, event.timer);
         if (++*events % EVENTS_BETWEEN_REPORTS == 0)
             ry_progress_report(&options->progress, ry_steps_progress(state));

@@ -7,11 +7,6 @@ static inline guint32 lane_timer(const RyState *state, const RyLane *lane)
     return state->rank_count + (guint32)(lane - state->lanes);
 }
 
-static inline RyEnd *member_of(const RyState *state, const RyLane *lane, guint32 member)
-{
-    return &state->ends[state->members[lane->first_member + member]];
-}
-
 static inline guint32 next_transfer(const RyLane *lane)
 {
     const GArray *transfers = lane->channel->transfers;
@@ -26,7 +21,7 @@ static inline guint32 first_strand(const RyState *state, const RyLane *lane)
 static void drag_members(RyState *state, const RyLane *lane, double change)
 {
     for (guint32 m = 0; change != 0 && m < lane->member_count; m++)
-        ry_runner_drag(state, member_of(state, lane, m)->rank, change);
+        ry_runner_drag(state, ry_lane_member(state, lane, m)->rank, change);
 }
 
 static inline gboolean takes_shortcut(const RyLane *lane)
@@ -98,7 +93,7 @@ static void record_transfer(RyState *state, const RyLane *lane, const RyEnd *end
 static void wake_members(RyState *state, const RyLane *lane, guint32 cause)
 {
     for (guint32 m = 0; m < lane->member_count; m++) {
-        RyEnd *end = member_of(state, lane, m);
+        RyEnd *end = ry_lane_member(state, lane, m);
         if (end->awaited != lane->finished)
             continue;
         end->awaited = 0;
@@ -112,12 +107,12 @@ static void wake_members(RyState *state, const RyLane *lane, guint32 cause)
 static void finish_transfer(RyState *state, RyLane *lane)
 {
     guint32 node = lane->trail;
-    RyHop *hop = ry_trail_hop(&state->trail, node);
+    RyHop *hop = &ry_trail_node(&state->trail, node)->hop;
     hop->transfer_s = ry_seconds((double)(state->now - lane->started));
     guint32 last_poster = hop->rank;
     drag_members(state, lane, -lane->transfer->drag);
     for (guint32 m = 0; m < lane->member_count; m++) {
-        const RyEnd *end = member_of(state, lane, m);
+        const RyEnd *end = ry_lane_member(state, lane, m);
         lane->missing += end->posted == lane->finished + 1;
         if (state->runners[end->rank].watched && state->now > lane->started)
             record_transfer(state, lane, end);
@@ -183,7 +178,8 @@ void ry_lane_flow_ended(RyState *state, guint32 index)
     RyFlow *flow = &state->flows[index];
     RyLane *lane = &state->lanes[flow->lane];
     guint32 strand = first_strand(state, lane) + (index - lane->first_flow);
-    ry_trail_hop(&state->trail, lane->trail)->link = ry_sharing_bottleneck(state->sharing, index);
+    ry_trail_node(&state->trail, lane->trail)->hop.link =
+        ry_sharing_bottleneck(state->sharing, index);
     ry_sharing_remove(state->sharing, index);
     set_rate(state, index, 0);
     flow->running = FALSE;

@@ -3,6 +3,7 @@ sources += files(
   'fold.c',
   'lane.c',
   'meter.c',
+  'prefetch.c',
   'program.c',
   'queue.c',
   'refine.c',

@@ -390,6 +390,27 @@ void ry_sharing_solve(RySharing *sharing, RyRateChanged changed, gpointer data)
     sharing->region_flow_count = sharing->region_link_count = 0;
 }
 
+void ry_sharing_prefetch(const RySharing *sharing, const guint32 *flows, guint32 count)
+{
+    for (guint32 i = 0; i < count; i++)
+        RY_PREFETCH(&sharing->flows[flows[i]]);
+    for (guint32 i = 0; i < count; i++) {
+        const Flow *flow = &sharing->flows[flows[i]];
+        ry_prefetch(flow->uses, flow->use_count * sizeof(RyUse));
+        ry_prefetch(places_of(sharing, flow), flow->use_count * sizeof(guint32));
+    }
+    for (guint32 i = 0; i < count; i++) {
+        const Flow *flow = &sharing->flows[flows[i]];
+        for (guint32 u = 0; u < flow->use_count; u++)
+            RY_PREFETCH(&sharing->links[flow->uses[u].link]);
+    }
+    for (guint32 i = 0; i < count; i++) {
+        const Flow *flow = &sharing->flows[flows[i]];
+        for (guint32 u = 0; u < flow->use_count; u++)
+            RY_PREFETCH(sharing->links[flow->uses[u].link].users);
+    }
+}
+
 guint32 ry_sharing_bottleneck(const RySharing *sharing, guint32 flow)
 {
     return sharing->flows[flow].bottleneck;

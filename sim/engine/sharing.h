@@ -36,6 +36,10 @@ void ry_sharing_solve(RySharing *sharing, RyRateChanged changed, gpointer data);
 double ry_sharing_private_rate(RySharing *sharing, const RyUse *uses, guint32 use_count,
                                double rate_cap, guint32 *bottleneck);
 
+/* Asks the memory for what adding or removing these flows will touch, if they cross the links
+ * that they last did. */
+void ry_sharing_prefetch(const RySharing *sharing, const guint32 *flows, guint32 count);
+
 /* The link that holds the flow back, or RY_NONE if its cap does. */
 guint32 ry_sharing_bottleneck(const RySharing *sharing, guint32 flow);
 

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "base/pages.h"
+/* With fewer, batches of events and prefetching cost more than they save. */
+enum { RANKS_PAST_THE_CACHE = 1024 };
 
 static guint16 job_of(const RySystem *system, guint32 program)
 {
@@ -16,7 +17,9 @@ static guint16 job_of(const RySystem *system, guint32 program)
 static void init_runners(RyState *state, const gboolean *watched)
 {
     const RySystem *system = state->system;
-    state->runners = g_aligned_alloc0(state->rank_count, sizeof(RyRunner), RY_CACHE_LINE);
+    gsize bytes = state->rank_count * sizeof(RyRunner);
+    state->runners = ry_prefer_huge_pages(g_aligned_alloc(1, bytes, RY_CACHE_LINE), bytes);
+    memset(state->runners, 0, bytes);
     for (guint32 r = 0; r < state->rank_count; r++) {
         const RyRank *rank = ry_system_rank(system, r);
         const RyProgram *program = ry_system_program(system, rank);
@@ -209,7 +212,8 @@ void ry_state_init(RyState *state, const RySystem *system, const RyEngineOptions
     state->flows = RY_NEW_LARGE(RyFlow, state->flow_count + 1);
     state->sharing = ry_sharing_new((const RyLink *)(gpointer)system->links->data,
                                     system->links->len, state->flow_count);
-    ry_queue_init(&state->queue, state->rank_count + state->lane_count + state->flow_count);
+    ry_queue_init(&state->queue, state->rank_count + state->lane_count + state->flow_count,
+                  state->rank_count >= RANKS_PAST_THE_CACHE);
     ry_trail_init(&state->trail);
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "base/pages.h"
 #include "base/random.h"
 #include "engine/engine.h"
 #include "engine/queue.h"
@@ -12,7 +13,6 @@
 
 typedef gint64 RyTicks;
 
-#define RY_CACHE_LINE 64
 #define RY_TICKS_PER_SECOND 1e12
 #define RY_HORIZON_DAYS 100 /* 64 bits of picoseconds end at 106 */
 #define RY_HORIZON ((RyTicks)RY_HORIZON_DAYS * 86400 * (RyTicks)RY_TICKS_PER_SECOND)
@@ -132,6 +132,11 @@ static inline void ry_state_schedule(RyState *state, guint32 timer, double ticks
     ry_queue_set(&state->queue, timer, in_range ? state->now + (RyTicks)(ticks + 0.5) : RY_HORIZON);
 }
 
+static inline RyEnd *ry_lane_member(const RyState *state, const RyLane *lane, guint32 member)
+{
+    return &state->ends[state->members[lane->first_member + member]];
+}
+
 static inline RyTicks ry_lane_busy(const RyState *state, const RyLane *lane)
 {
     return lane->busy + (lane->transfer ? state->now - lane->started : 0);
@@ -154,6 +159,9 @@ void ry_lane_post(RyState *state, RyEnd *end);
 void ry_lane_timer_ended(RyState *state, guint32 index);
 void ry_lane_flow_ended(RyState *state, guint32 index);
 void ry_lane_rate_changed(guint32 index, double rate, gpointer data); /* data is the state */
+
+/* prefetch.c: asks the memory for what the timers in the queue's heap will touch. */
+void ry_prefetch_batch(const RyState *state);
 
 /* steps.c: where steps end, and what is measured between. */
 void ry_steps_rank_ended(RyState *state, guint32 rank);

@@ -6,8 +6,11 @@
 
 typedef struct {
     RyHop hop;
-    guint32 cause; /* or RY_NONE; for a free node, the next free one */
-    guint32 references;
+    guint32 cause; /* or RY_NONE; a free node holds it until it is used again */
+    union {
+        guint32 references;
+        guint32 next_free;
+    };
 } RyTrailNode;
 
 typedef struct {
@@ -24,9 +27,9 @@ guint32 ry_trail_add(RyTrail *trail, guint32 cause, RyHop hop);
 /* Makes `*holder` refer to `node`, letting go of what it held. Either may be RY_NONE. */
 void ry_trail_hold(RyTrail *trail, guint32 *holder, guint32 node);
 
-static inline RyHop *ry_trail_hop(const RyTrail *trail, guint32 node)
+static inline RyTrailNode *ry_trail_node(const RyTrail *trail, guint32 node)
 {
-    return &g_array_index(trail->nodes, RyTrailNode, node).hop;
+    return &g_array_index(trail->nodes, RyTrailNode, node);
 }
 
 /* The hops back from `node`, cut to last `seconds` in all. */
