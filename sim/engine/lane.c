@@ -161,16 +161,11 @@ void ry_lane_timer_ended(RyState *state, guint32 index)
         finish_transfer(state, lane);
 }
 
-static void set_rate(RyState *state, guint32 index, double rate)
+static void meter_flow(RyState *state, guint32 index, double rate_change)
 {
-    RyFlow *flow = &state->flows[index];
-    if (state->meter) {
-        const RyLane *lane = &state->lanes[flow->lane];
-        ry_meter_change(state->meter, ry_seconds((double)state->now),
-                        first_strand(state, lane) + (index - lane->first_flow),
-                        rate - flow->rate * RY_TICKS_PER_SECOND);
-    }
-    flow->rate = rate / RY_TICKS_PER_SECOND;
+    const RyLane *lane = &state->lanes[state->flows[index].lane];
+    ry_meter_change(state->meter, ry_seconds((double)state->now),
+                    first_strand(state, lane) + (index - lane->first_flow), rate_change);
 }
 
 void ry_lane_flow_ended(RyState *state, guint32 index)
@@ -180,8 +175,9 @@ void ry_lane_flow_ended(RyState *state, guint32 index)
     guint32 strand = first_strand(state, lane) + (index - lane->first_flow);
     ry_trail_node(&state->trail, lane->trail)->hop.link =
         ry_sharing_bottleneck(state->sharing, index);
+    if (state->meter)
+        meter_flow(state, index, -ry_sharing_rate(state->sharing, index));
     ry_sharing_remove(state->sharing, index);
-    set_rate(state, index, 0);
     flow->running = FALSE;
     if (state->strand_ends_s)
         state->strand_ends_s[strand] = ry_seconds((double)state->now);
@@ -195,13 +191,15 @@ void ry_lane_flow_ended(RyState *state, guint32 index)
         try_strand(state, lane, state->followers[f]);
 }
 
-void ry_lane_rate_changed(guint32 index, double rate, gpointer data)
+void ry_lane_rate_changed(guint32 index, double old_rate, double rate, gpointer data)
 {
     RyState *state = data;
     RyFlow *flow = &state->flows[index];
-    flow->bytes = MAX(flow->bytes - flow->rate * (double)(state->now - flow->since), 0);
+    double moved = old_rate / RY_TICKS_PER_SECOND * (double)(state->now - flow->since);
+    flow->bytes = MAX(flow->bytes - moved, 0);
     flow->since = state->now;
-    set_rate(state, index, rate);
+    if (state->meter)
+        meter_flow(state, index, rate - old_rate);
     ry_state_schedule(state, state->rank_count + state->lane_count + index,
-                      flow->bytes / flow->rate);
+                      flow->bytes / (rate / RY_TICKS_PER_SECOND));
 }

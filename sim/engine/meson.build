@@ -1,5 +1,6 @@
 sources += files(
   'engine.c',
+  'filling.c',
   'fold.c',
   'lane.c',
   'meter.c',

@@ -26,7 +26,7 @@ void ry_sharing_remove(RySharing *sharing, guint32 index);
 
 gboolean ry_sharing_is_stale(const RySharing *sharing);
 
-typedef void (*RyRateChanged)(guint32 flow, double rate, gpointer data);
+typedef void (*RyRateChanged)(guint32 flow, double old_rate, double rate, gpointer data);
 
 /* Calls `changed`, which must not add or remove flows, for each flow whose rate is new. */
 void ry_sharing_solve(RySharing *sharing, RyRateChanged changed, gpointer data);
@@ -42,6 +42,8 @@ void ry_sharing_prefetch(const RySharing *sharing, const guint32 *flows, guint32
 
 /* The link that holds the flow back, or RY_NONE if its cap does. */
 guint32 ry_sharing_bottleneck(const RySharing *sharing, guint32 flow);
+
+double ry_sharing_rate(const RySharing *sharing, guint32 flow);
 
 /* The most that the link has carried at once. */
 double ry_sharing_peak(const RySharing *sharing, guint32 link);

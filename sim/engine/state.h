@@ -67,9 +67,9 @@ typedef struct {
 
 typedef struct {
     guint32 lane;
-    guint32 steps; /* completed */
-    gboolean running;
-    double bytes, rate; /* per connection: left at `since`, and per tick */
+    guint32 steps : 31; /* completed */
+    guint32 running : 1;
+    double bytes; /* per connection, left at `since` */
     RyTicks since;
 } RyFlow;
 
@@ -158,7 +158,7 @@ void ry_runner_catch_up(RyState *state, guint32 rank); /* charges and records it
 void ry_lane_post(RyState *state, RyEnd *end);
 void ry_lane_timer_ended(RyState *state, guint32 index);
 void ry_lane_flow_ended(RyState *state, guint32 index);
-void ry_lane_rate_changed(guint32 index, double rate, gpointer data); /* data is the state */
+void ry_lane_rate_changed(guint32 index, double old_rate, double rate, gpointer data);
 
 /* prefetch.c: asks the memory for what the timers in the queue's heap will touch. */
 void ry_prefetch_batch(const RyState *state);

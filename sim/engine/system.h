@@ -15,8 +15,11 @@ typedef struct {
     guint32 kind;   /* links of different kinds are never folded together */
 } RyLink;
 
+/* For what there are millions of: no padding after an odd number of 32-bit members. */
+#define RY_UNPADDED __attribute__((packed, aligned(4)))
+
 /* A flow at rate r takes r * weight of the link: the weight counts its connections there. */
-typedef struct {
+typedef struct RY_UNPADDED {
     guint32 link;
     double weight;
 } RyUse;
@@ -29,7 +32,7 @@ typedef struct {
 
 /* A part of a transfer that moves at one rate, over a footprint that names no link twice. A fluid
  * collective is one strand of one step; at flows fidelity each connection is a strand. */
-typedef struct {
+typedef struct RY_UNPADDED {
     double share; /* of the transfer's bytes, that each connection carries in each step */
     guint32 steps;
     guint32 first_use, use_count;

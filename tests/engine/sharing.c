@@ -20,8 +20,9 @@ typedef struct {
     Flow flows[FLOWS];
 } Network;
 
-static void keep_rate(guint32 flow, double rate, gpointer network)
+static void keep_rate(guint32 flow, double old_rate, double rate, gpointer network)
 {
+    assert_true(old_rate == ((Network *)network)->flows[flow].rate);
     ((Network *)network)->flows[flow].rate = rate;
 }
 
