@@ -1,9 +1,11 @@
 sources += files(
+  'classify.c',
   'engine.c',
   'filling.c',
   'fold.c',
   'lane.c',
   'meter.c',
+  'palette.c',
   'prefetch.c',
   'program.c',
   'queue.c',

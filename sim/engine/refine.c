@@ -1,6 +1,5 @@
 #include "engine/refine.h"
 
-#include "base/numbers.h"
 #include "base/pages.h"
 
 typedef struct {
@@ -47,21 +46,13 @@ static inline void swap_places(Partition *partition, guint32 a, guint32 b)
     partition->vertices[first].place = b;
 }
 
-static void start_from_colours(Partition *partition)
+static void start_from(Partition *partition, const guint32 *classes)
 {
     const RyGraph *graph = partition->graph;
-    g_autoptr(GHashTable) by_colour = g_hash_table_new(g_int64_hash, g_int64_equal);
-    guint32 class = 0;
     for (guint32 v = 0; v < graph->vertex_count; v++) {
-        if (v == 0 || graph->colours[v] != graph->colours[v - 1]) {
-            class = GPOINTER_TO_UINT(g_hash_table_lookup(by_colour, &graph->colours[v])) - 1;
-            if (class == RY_NONE) {
-                class = partition->classes->len;
-                g_array_set_size(partition->classes, class + 1);
-                g_hash_table_insert(by_colour, &graph->colours[v], GUINT_TO_POINTER(class + 1));
-            }
-        }
-        partition->vertices[v] = (Vertex){0, class, class_at(partition, class)->size++};
+        if (classes[v] == partition->classes->len)
+            g_array_set_size(partition->classes, classes[v] + 1);
+        partition->vertices[v] = (Vertex){0, classes[v], class_at(partition, classes[v])->size++};
     }
     for (guint32 c = 0, start = 0; c < partition->classes->len; c++) {
         class_at(partition, c)->start = start;
@@ -170,9 +161,8 @@ static void split_by(Partition *partition, guint32 splitter)
     g_array_set_size(partition->touched, 0);
 }
 
-static guint32 *number_classes(const Partition *partition)
+static void number_classes(const Partition *partition, guint32 *classes)
 {
-    guint32 *classes = g_new(guint32, partition->graph->vertex_count);
     g_autofree guint32 *numbers_plus_one = g_new0(guint32, partition->classes->len);
     guint32 count = 0;
     for (guint32 v = 0; v < partition->graph->vertex_count; v++) {
@@ -181,21 +171,20 @@ static guint32 *number_classes(const Partition *partition)
             *number = ++count;
         classes[v] = *number - 1;
     }
-    return classes;
 }
 
-guint32 *ry_refine(const RyGraph *graph)
+void ry_refine(const RyGraph *graph, guint32 *classes)
 {
     g_autofree Vertex *vertices = RY_NEW_LARGE(Vertex, graph->vertex_count);
     g_autofree guint32 *order = RY_NEW_LARGE(guint32, graph->vertex_count);
-    g_autoptr(GArray) classes = g_array_new(FALSE, TRUE, sizeof(Class));
+    g_autoptr(GArray) parts = g_array_new(FALSE, TRUE, sizeof(Class));
     g_autoptr(GArray) worklist = g_array_new(FALSE, FALSE, sizeof(guint32));
     g_autoptr(GArray) touched = g_array_new(FALSE, FALSE, sizeof(guint32));
     g_autoptr(GArray) splitter = g_array_new(FALSE, FALSE, sizeof(guint32));
-    Partition partition = {graph, vertices, order, classes, worklist, touched, splitter};
-    start_from_colours(&partition);
+    Partition partition = {graph, vertices, order, parts, worklist, touched, splitter};
+    start_from(&partition, classes);
     /* In order of arrival: a class that is split while it waits then costs nothing extra. */
     for (guint32 next = 0; next < worklist->len; next++)
         split_by(&partition, g_array_index(worklist, guint32, next));
-    return number_classes(&partition);
+    number_classes(&partition, classes);
 }

@@ -12,11 +12,11 @@
 /* Undirected: every edge is listed from both ends, with the same label. */
 typedef struct {
     guint32 vertex_count;
-    guint64 *colours;
     guint32 *first_edge; /* vertex_count + 1 offsets into the two arrays below */
     guint32 *targets;
     guint64 *labels;
 } RyGraph;
 
-/* The class of each vertex. Classes are numbered in the order of their first vertices. */
-guint32 *ry_refine(const RyGraph *graph);
+/* Splits `classes`, which has one for each vertex. Before and after, classes are numbered in the
+ * order of their first vertices. */
+void ry_refine(const RyGraph *graph, guint32 *classes);

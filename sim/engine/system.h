@@ -6,7 +6,10 @@
 
 #include "engine/program.h"
 
-typedef struct {
+/* For what there are millions of: no padding after an odd number of 32-bit members. */
+#define RY_UNPADDED __attribute__((packed, aligned(4)))
+
+typedef struct RY_UNPADDED {
     double capacity;        /* bytes/s */
     float contended_above;  /* with more connections than this, ... */
     float contended_factor; /* ... only this share of the capacity is delivered */
@@ -14,9 +17,6 @@ typedef struct {
     guint32 origin; /* its index, or the first it stands for, before folding */
     guint32 kind;   /* links of different kinds are never folded together */
 } RyLink;
-
-/* For what there are millions of: no padding after an odd number of 32-bit members. */
-#define RY_UNPADDED __attribute__((packed, aligned(4)))
 
 /* A flow at rate r takes r * weight of the link: the weight counts its connections there. */
 typedef struct RY_UNPADDED {

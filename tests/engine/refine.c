@@ -1,6 +1,7 @@
 #include "engine/refine.h"
 
 #include "base/random.h"
+#include "engine/palette.h"
 #include "support/support.h"
 
 enum { MOST = 36, LABELS = 3 };
@@ -24,7 +25,10 @@ static guint32 *refine(Matrix *matrix)
             }
         }
     }
-    return ry_refine(&(RyGraph){matrix->count, matrix->colours, first_edge, targets, labels});
+    guint32 *classes = g_new(guint32, matrix->count);
+    ry_palette_number(matrix->colours, matrix->count, classes);
+    ry_refine(&(RyGraph){matrix->count, first_edge, targets, labels}, classes);
+    return classes;
 }
 
 /* Each round names every vertex by its class and its count of edges of each label into each class.
