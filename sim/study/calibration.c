@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/hostlist.h"
 #include "study/confidence.h"
 
 enum { ROUNDS = 4 };
@@ -76,6 +77,26 @@ static const char *usual_topology(const char *gpu)
                                          : NULL;
 }
 
+/* Deals the ranks out over the topology's first nodes, by whatever names those have. */
+static gboolean spread_over(RyScenario *scenario, guint nodes, const char *origin, GError **error)
+{
+    g_autoptr(GPtrArray) settings = ry_resolve(scenario, RY_NEED_PLAN, error);
+    g_autoptr(RyTopology) topology = settings ? ry_topology_new(settings->pdata[0], error) : NULL;
+    if (!topology)
+        return FALSE;
+    if (topology->node_count && nodes > topology->node_count)
+        return ry_refuse(error,
+                         "%s: this test ran on %u nodes, but the topology has %u; give the "
+                         "topology that it ran on",
+                         origin, nodes, topology->node_count);
+    g_auto(GStrv) hosts = g_new0(char *, nodes + 1);
+    for (guint node = 0; node < nodes; node++)
+        hosts[node] = ry_topology_host(topology, node);
+    g_autofree char *list = ry_hostlist_compress((const char *const *)hosts, nodes);
+    return ry_path_set(scenario, "placement.policy", "interleaved", origin, error) &&
+           ry_path_set(scenario, "placement.nodes", list, origin, error);
+}
+
 static RyScenario *scenario_of_test(const RyNcclTable *table, const RyScenario *given,
                                     const char *origin, GError **error)
 {
@@ -99,15 +120,13 @@ static RyScenario *scenario_of_test(const RyNcclTable *table, const RyScenario *
         return g_steal_pointer(&scenario);
     /* A test on some of each node's GPUs has only their NICs. */
     guint nodes = (gpus + table->ranks_per_node - 1) / table->ranks_per_node;
-    g_autofree char *list = g_strdup_printf("0-%u", nodes - 1);
     guint node_gpus = ry_is_set(scenario, RY_NODE_GPUS) ? ry_count(scenario, RY_NODE_GPUS) : 8;
     if (table->ranks_per_node > node_gpus &&
         !set_count(scenario, "node.gpus", table->ranks_per_node, origin, error))
         return NULL;
-    if (table->ranks_per_node < node_gpus && !ry_is_set(scenario, RY_FABRIC_HOSTS) &&
+    if (table->ranks_per_node < node_gpus &&
         ry_scenario_count(scenario, RY_ELEMENT_PLACEMENT) == 0 &&
-        !(ry_path_set(scenario, "placement.policy", "interleaved", origin, error) &&
-          ry_path_set(scenario, "placement.nodes", list, origin, error)))
+        !spread_over(scenario, nodes, origin, error))
         return NULL;
     return g_steal_pointer(&scenario);
 }

@@ -122,6 +122,33 @@ TEST(the_range_leaves_a_tenth_of_the_weight_on_each_side)
     assert_near(ry_number(profile, RY_SOFTWARE_RANGE_HIGH), 1.2);
 }
 
+/* Two ranks on two hosts have one NIC each, so they can expect nearly its 50 GB/s. */
+TEST(a_test_on_part_of_each_node_crosses_the_network)
+{
+    static const char LOG[] =
+        "# Collective test starting: all_reduce_perf\n"
+        "#  Rank  0 Group  0 Pid 1 on a1 device  0 [0x18] NVIDIA H100 80GB HBM3\n"
+        "#  Rank  1 Group  0 Pid 1 on a2 device  0 [0x18] NVIDIA H100 80GB HBM3\n"
+        "4800000000 1200000000 float sum -1 100000 48.00 48.00 0 100000 48.00 48.00 0\n";
+    static const char *const FABRICS[] = {"", "fabric.hosts=a[1-4]",
+                                          "switch.name=s cable.from=a[1-4] cable.to=s"};
+    g_autoptr(GArray) tables = ry_nccl_tests_parse("log", LOG, RY_OPERATIONS, 0, NULL);
+    const RyNcclTable *table = &g_array_index(tables, RyNcclTable, 0);
+    for (gsize i = 0; i < G_N_ELEMENTS(FABRICS); i++) {
+        g_autoptr(RyScenario) site = scenario_of("%s", FABRICS[i]);
+        g_autoptr(RyCalibration) calibration = ry_calibration_new();
+        assert_true(ry_calibration_add_test(calibration, "log", table, site, NULL));
+        assert_true(ry_calibration_fit(calibration, NULL, NULL));
+        assert_between(g_array_index(calibration->checks, RyFabricCheck, 0).expected_busbw, 45e9,
+                       50e9);
+    }
+    g_autoptr(RyScenario) small = scenario_of("fabric.hosts=a1");
+    g_autoptr(RyCalibration) calibration = ry_calibration_new();
+    g_autoptr(GError) error = NULL;
+    assert_false(ry_calibration_add_test(calibration, "log", table, small, &error));
+    assert_contains(error->message, "ran on 2 nodes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +157,7 @@ int main(void)
         cmocka_unit_test(a_log_shows_a_fabric_at_half_its_rate),
         cmocka_unit_test(a_job_unlike_any_measured_run_gets_a_note),
         cmocka_unit_test(the_range_leaves_a_tenth_of_the_weight_on_each_side),
+        cmocka_unit_test(a_test_on_part_of_each_node_crosses_the_network),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
