@@ -160,6 +160,30 @@ TEST(a_job_that_cannot_reach_a_checkpoint_says_so)
     assert_contains(study.first->error->message, "never end");
 }
 
+TEST(a_lone_size_is_tried_though_the_deadline_wants_more)
+{
+    /* A batch of one suits only one GPU. At its peak rate the job takes 0.6 of the deadline, so
+     * the first guess, at half that rate, is 1.2 GPUs. */
+    g_autoptr(RyRun) run = run_of(SMALL_MODEL "plan.gpus=1");
+    double peak_s = 1000 * ry_job_flops_per_step(run->jobs->job) /
+                    ry_number(run->jobs->job->settings, RY_GPU_BF16);
+    g_auto(Study) study =
+        study_of(SMALL_MODEL "training.global-batch=1 plan.tp=1 plan.pp=1 plan.cp=1", "",
+                 (RyGoal){1000 * 512, peak_s / 0.6});
+    assert_int_equal(study.first->gpus, 1);
+    assert_false(study.first->meets_deadline);
+}
+
+TEST(the_largest_stage_sets_the_broadcast)
+{
+    /* 120 GB at 40 GB/s. */
+    g_auto(Study) study =
+        study_of(TIMED "plan.gpus=4 plan.pp=2 plan.schedule=1f1b gpu[h100-sxm].memory=10000GB "
+                       "stage[0].gradients=40GB stage[1].gradients=120GB",
+                 "", (RyGoal){1e6, 0});
+    assert_near(study.first->startup.broadcast_s, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +198,8 @@ int main(void)
         cmocka_unit_test(the_smallest_and_the_cheapest_may_differ),
         cmocka_unit_test(scaling_is_against_the_smallest_size),
         cmocka_unit_test(a_job_that_cannot_reach_a_checkpoint_says_so),
+        cmocka_unit_test(a_lone_size_is_tried_though_the_deadline_wants_more),
+        cmocka_unit_test(the_largest_stage_sets_the_broadcast),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

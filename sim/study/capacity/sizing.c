@@ -62,7 +62,9 @@ static guint largest(const GArray *sizes)
  */
 static guint round_size(const Hunt *hunt, double wanted, guint above)
 {
-    double from = fmax(fmin(wanted, largest(hunt->sizes) / NEIGHBOURHOOD + 1), hunt->least);
+    double most = largest(hunt->sizes);
+    double last_start = fmin(most / NEIGHBOURHOOD + 1, most);
+    double from = fmax(fmin(wanted, last_start), hunt->least);
     guint best = 0;
     for (guint i = 0; i < hunt->sizes->len; i++) {
         guint size = g_array_index(hunt->sizes, guint, i);

@@ -13,12 +13,10 @@ static const struct {
 /* Of the dense weights (0) or the experts' (1), on the GPU that has most. */
 static double weight_bytes(const RyJob *job, guint kind)
 {
-    if (job->model.is_timed)
-        return kind == 0 ? ry_number(job->settings, RY_STAGES_GRADIENTS) : 0;
     double elements = 0;
     for (guint rank = 0; rank < job->plan.pp; rank++)
         elements = fmax(elements, job->work->ranks[rank].weights[kind]);
-    return elements * job->model.value_bytes;
+    return elements * job->work->gather_bytes;
 }
 
 static gboolean add_broadcast(RyStartup *startup, const RyScenario *scenario, const RyPlan *plan,
