@@ -89,6 +89,22 @@ TEST(run_emits_flags)
     expect("railyard run " SMALL "--emit xml --what-if", 2, "cannot go with");
 }
 
+/* Eight sequences take 8 passes of 3 ms one at a time, and 4 two at a time. */
+TEST(compare_counts_the_sequences_of_timed_stages)
+{
+    static const char *const NAMES[] = {"one.xml", "two.xml"};
+    for (guint i = 0; i < G_N_ELEMENTS(NAMES); i++) {
+        g_autofree char *text = g_strdup_printf(
+            "<scenario version='1'><workload><stages forward='1ms' backward='2ms'/>"
+            "<training global-batch='8'/></workload><plan gpus='1' micro-batch='%u'/></scenario>",
+            i + 1);
+        scratch_file(NAMES[i], text);
+    }
+    static const char TWICE[] = "B (two.xml) is the fastest, with 100";
+    expect("railyard compare one.xml two.xml", 0, TWICE);
+    expect("railyard compare one.xml two.xml --set 'job[other].plan.gpus=1'", 0, TWICE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +112,7 @@ int main(void)
         cmocka_unit_test(check_knows_a_log),
         cmocka_unit_test(compare_splits_the_difference),
         cmocka_unit_test(run_emits_flags),
+        cmocka_unit_test(compare_counts_the_sequences_of_timed_stages),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

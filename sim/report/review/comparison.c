@@ -30,15 +30,6 @@ static JsonObject *run_at(const Comparison *comparison, guint index)
     return json_object_has_member(run, "error") ? NULL : run;
 }
 
-static double throughput(const Comparison *comparison, guint index)
-{
-    JsonObject *run = run_at(comparison, index);
-    return comparison->has_tokens
-               ? ry_member_number(run, "tokens_per_s")
-               : ry_member_number(run, "plan.microbatches") * ry_member_number(run, "plan.dp") /
-                     ry_member_number(run, "step_time_s");
-}
-
 static gboolean fits(const Comparison *comparison, guint index)
 {
     return json_node_get_boolean(ry_json_find(run_at(comparison, index), "memory.fits"));
@@ -68,6 +59,18 @@ static JsonObject *settings_of(JsonObject *run)
 static const char *setting_of(const Comparison *comparison, guint index, const char *path)
 {
     return ry_member_text(comparison->settings->pdata[index], path);
+}
+
+/* In tokens a second, or in sequences where some run has no tokens. */
+static double throughput(const Comparison *comparison, guint index)
+{
+    JsonObject *run = run_at(comparison, index);
+    if (comparison->has_tokens)
+        return ry_member_number(run, "tokens_per_s");
+    double sequences = 0;
+    ry_units_parse(RY_UNIT_COUNT, setting_of(comparison, index, "training.global-batch"),
+                   &sequences, NULL);
+    return sequences / ry_member_number(run, "step_time_s");
 }
 
 static gboolean differs(const Comparison *comparison, const char *path)
