@@ -36,7 +36,7 @@ typedef struct {
     RySpread spread[RY_GROUP_KINDS];
 } RyJobInput;
 
-/* Slows the NICs that the scenario names, and checks that every slow rank exists. Call once. */
+/* Slows the first NIC of each slow-nic rank, and checks that every slow rank exists. Call once. */
 gboolean ry_compile_rank_faults(RyNetwork *network, const RyJobInput *jobs, guint job_count,
                                 GError **error);
 

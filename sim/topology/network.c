@@ -1,6 +1,7 @@
 #include "topology/network.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/numbers.h"
@@ -53,20 +54,20 @@ void ry_network_harm_pair(RyNetwork *network, guint link, double health)
     network->has_dead_links |= health == 0;
 }
 
-/* A port keeps the mean of its NICs' health. `harmed_nics` remembers that of each. */
-static void harm_nic(RyNetwork *network, guint nic, double health, GHashTable *harmed_nics)
+void ry_network_harm_nic(RyNetwork *network, guint nic, double health)
 {
-    guint nics_per_port = network->topology->nics_per_node / network->topology->ports_per_node;
+    guint nics_per_port = ry_topology_nics_per_port(network->topology);
     guint port = nic / nics_per_port;
     double before = 0;
     double after = 0;
     for (guint each = port * nics_per_port; each < (port + 1) * nics_per_port; each++) {
-        const double *known = g_hash_table_lookup(harmed_nics, GUINT_TO_POINTER(each));
+        const double *known = g_hash_table_lookup(network->nic_health, GUINT_TO_POINTER(each));
         double left = known ? *known : 1;
         before += left;
         if (each == nic) {
             left *= health;
-            g_hash_table_insert(harmed_nics, GUINT_TO_POINTER(nic), g_memdup2(&left, sizeof left));
+            g_hash_table_insert(network->nic_health, GUINT_TO_POINTER(nic),
+                                g_memdup2(&left, sizeof left));
         }
         after += left;
     }
@@ -75,7 +76,7 @@ static void harm_nic(RyNetwork *network, guint nic, double health, GHashTable *h
 }
 
 static gboolean harm_link(RyNetwork *network, const char *from, const char *to, guint cables,
-                          double health, GHashTable *harmed_nics, GError **error)
+                          double health, GError **error)
 {
     const RyTopology *topology = network->topology;
     guint nic = 0;
@@ -90,7 +91,7 @@ static gboolean harm_link(RyNetwork *network, const char *from, const char *to, 
                          network->nodes, topology->nics_per_node - 1);
     if (to || cables > 1)
         return ry_refuse(error, "a NIC has one cable; leave out 'to' and 'cables'");
-    harm_nic(network, node * topology->nics_per_node + nic, health, harmed_nics);
+    ry_network_harm_nic(network, node * topology->nics_per_node + nic, health);
     return TRUE;
 }
 
@@ -105,7 +106,6 @@ static gboolean apply_faults(RyNetwork *network, GError **error)
         {RY_SLOW_LINK_FROM, RY_SLOW_LINK_TO, RY_SLOW_LINK_CABLES, RY_SLOW_LINK_FACTOR},
     };
     const RyScenario *settings = network->topology->settings;
-    g_autoptr(GHashTable) harmed_nics = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (gsize f = 0; f < G_N_ELEMENTS(FAULTS); f++) {
         RyElementKind kind = ry_setting_spec(FAULTS[f].name)->element;
         for (guint i = 0; i < ry_scenario_count(settings, kind); i++) {
@@ -117,8 +117,7 @@ static gboolean apply_faults(RyNetwork *network, GError **error)
                 FAULTS[f].to == RY_SETTING_NONE
                     ? network->kind->harm_switch(network, name, health, error)
                     : harm_link(network, name, ry_element_value(fault, FAULTS[f].to)->text,
-                                (guint)ry_element_number(fault, FAULTS[f].cables), health,
-                                harmed_nics, error);
+                                (guint)ry_element_number(fault, FAULTS[f].cables), health, error);
             if (!applied)
                 return ry_blame(error, settings, fault, FAULTS[f].name);
         }
@@ -131,7 +130,7 @@ static guint count_pieces(const RyTopology *topology)
 {
     if (topology->routing == RY_ROUTING_SPRAY)
         return 1;
-    return topology->nics_per_node / topology->ports_per_node *
+    return ry_topology_nics_per_port(topology) *
            ry_count(topology->settings, RY_COLLECTIVES_QUEUE_PAIRS) *
            (topology->routing == RY_ROUTING_FLOWLET ? FLOWLET_PIECES : 1);
 }
@@ -155,6 +154,7 @@ RyNetwork *ry_network_new(const RyTopology *topology, guint nodes, GError **erro
     network->kind = topology->cabling ? &RY_MESH : &RY_CLOS;
 
     network->health = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    network->nic_health = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     network->links = g_array_new(FALSE, FALSE, sizeof(RyLink));
     add_pairs(network, network->nodes * topology->gpus_per_node,
               (RyLink){.capacity = network->nvlink_rate, .contended_above = INFINITY});
@@ -172,6 +172,7 @@ void ry_network_free(RyNetwork *network)
     network->kind->free(network);
     g_array_unref(network->links);
     g_hash_table_unref(network->health);
+    g_hash_table_unref(network->nic_health);
     g_free(network);
 }
 

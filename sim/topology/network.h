@@ -46,6 +46,7 @@ struct RyNetwork {
     guint nodes;
     GArray *links;      /* RyLink */
     GHashTable *health; /* the first link of a harmed pair to the share of its rate that is left */
+    GHashTable *nic_health; /* the same for each harmed NIC */
     guint first_port_link, first_fabric_link;
     double nvlink_rate, port_rate; /* of sound ones */
     double payload;                /* share of a fabric link's nominal rate */
@@ -95,6 +96,9 @@ void ry_network_add_pair(RyNetwork *network, guint level, double bandwidth, doub
 
 /* Multiplies the capacity of the pair that starts at `link`. */
 void ry_network_harm_pair(RyNetwork *network, guint link, double health);
+
+/* NICs are numbered through the cluster. A port keeps the mean of its NICs' health. */
+void ry_network_harm_nic(RyNetwork *network, guint nic, double health);
 
 /* The share of a sound link's rate that this one has. */
 double ry_network_health(const RyNetwork *network, guint link);

@@ -59,6 +59,11 @@ char *ry_topology_host(const RyTopology *topology, guint node);
 gboolean ry_topology_find_host(const RyTopology *topology, const char *name, guint *node,
                                GError **error);
 
+static inline guint ry_topology_nics_per_port(const RyTopology *topology)
+{
+    return topology->nics_per_node / topology->ports_per_node;
+}
+
 /* The port beside a GPU. */
 static inline guint ry_topology_port(const RyTopology *topology, guint gpu)
 {

@@ -120,6 +120,15 @@ TEST(faults_on_the_nics_of_one_gpu_add_up)
     assert_refused(JOB TWO_NICS "dead-link[1].from=node0:1", "partitioned");
 }
 
+TEST(a_slow_nic_is_one_of_its_gpus_nics)
+{
+    /* One NIC at a quarter of its rate and one sound; then that one at an eighth. */
+    static const char SLOW[] = PAPER "node.gpus=1 node.nics=2 plan.gpus=2 slow-nic[1].factor=4";
+    assert_near(time_of(RY_SHIFT, "%s", SLOW), SIZE / (1.25 * NIC));
+    assert_near(time_of(RY_SHIFT, "%s slow-link.from=node1:0 slow-link.factor=2", SLOW),
+                SIZE / (1.125 * NIC));
+}
+
 TEST(a_partition_is_refused)
 {
     assert_refused(JOB TWO_LEAVES "dead-switch.name=spine0", "partitioned", "node3", "node4");
@@ -154,6 +163,7 @@ int main(void)
         cmocka_unit_test(ecmp_goes_round_dead_cables),
         cmocka_unit_test(a_ring_loses_the_channel_of_a_dead_nic_or_rail),
         cmocka_unit_test(faults_on_the_nics_of_one_gpu_add_up),
+        cmocka_unit_test(a_slow_nic_is_one_of_its_gpus_nics),
         cmocka_unit_test(a_partition_is_refused),
         cmocka_unit_test(mistakes_are_explained),
     };
