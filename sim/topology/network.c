@@ -75,6 +75,22 @@ void ry_network_harm_nic(RyNetwork *network, guint nic, double health)
         ry_network_harm_pair(network, ry_network_port_link(network, port, RY_UP), after / before);
 }
 
+/* Where nodes have no names, any word that ends in a number is one, and so would "leaf0" be. */
+static gboolean check_not_switch(const RyTopology *topology, const char *host, GError **error)
+{
+    for (guint t = 0; topology->hosts->len == 0 && t < topology->tier_count; t++) {
+        const char *tier = topology->level_names[t + 1];
+        gsize length = strlen(tier);
+        if (g_ascii_strncasecmp(host, tier, length) == 0 && g_ascii_isdigit(host[length]) &&
+            length + strspn(host + length, "0123456789.") == strlen(host))
+            return ry_refuse(error,
+                             "'%s' is a switch, and only a node has NICs; a switch is written as "
+                             "%s0.1, and a NIC as node0:1",
+                             host, tier);
+    }
+    return TRUE;
+}
+
 static gboolean harm_link(RyNetwork *network, const char *from, const char *to, guint cables,
                           double health, GError **error)
 {
@@ -84,7 +100,8 @@ static gboolean harm_link(RyNetwork *network, const char *from, const char *to, 
     g_autofree char *host = ry_cabling_split_nic(from, &nic);
     if (nic == RY_NONE)
         return network->kind->harm_cables(network, from, to, cables, health, error);
-    if (!ry_topology_find_host(topology, host, &node, error))
+    if (!check_not_switch(topology, host, error) ||
+        !ry_topology_find_host(topology, host, &node, error))
         return FALSE;
     if (node >= network->nodes || nic >= topology->nics_per_node)
         return ry_refuse(error, "there is no NIC '%s'; there are %u nodes, with NICs 0 to %u", from,

@@ -151,6 +151,19 @@ TEST(mistakes_are_explained)
     assert_refused(JOB "plan.gpus=8 nvlink.domain=12", "such as 16");
 }
 
+TEST(a_switch_is_not_taken_for_a_node)
+{
+    assert_refused(JOB "plan.gpus=16 slow-link.from=leaf0:1 slow-link.factor=10", "leaf0.1");
+    assert_refused(JOB "plan.gpus=16 dead-link.from=Spine0.1:1", "is a switch");
+    /* Nodes that are only named like switches: the NIC is at half its rate. */
+    const char *const faults[] = {"slow-link.from=leaf0-n1:0",
+                                  "fabric.hosts=leaf[0-1] slow-link.from=leaf1:0"};
+    for (gsize i = 0; i < G_N_ELEMENTS(faults); i++)
+        assert_near(
+            time_of(RY_SHIFT, PAPER "node.gpus=1 plan.gpus=2 %s slow-link.factor=2", faults[i]),
+            2 * SIZE / NIC);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -166,6 +179,7 @@ int main(void)
         cmocka_unit_test(a_slow_nic_is_one_of_its_gpus_nics),
         cmocka_unit_test(a_partition_is_refused),
         cmocka_unit_test(mistakes_are_explained),
+        cmocka_unit_test(a_switch_is_not_taken_for_a_node),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
