@@ -71,6 +71,15 @@ TEST(threads_change_nothing)
     assert_string_equal(one.out, four.out);
 }
 
+TEST(only_a_fabric_of_tiers_assumes_a_radix)
+{
+    g_auto(Reply) tiers = shell(JOB " --gpus 2", 0);
+    assert_contains(tiers.out, "Switches above the leaves");
+    g_auto(Reply) cables =
+        shell(JOB " --gpus 2 --set switch.name=s --set cable.from=a1 --set cable.to=s", 0);
+    assert_null(strstr(cables.out, "Switches above the leaves"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -79,6 +88,7 @@ int main(void)
         cmocka_unit_test(an_option_that_fails_leaves_the_others),
         cmocka_unit_test(csv_has_a_line_for_each_option),
         cmocka_unit_test(threads_change_nothing),
+        cmocka_unit_test(only_a_fabric_of_tiers_assumes_a_radix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

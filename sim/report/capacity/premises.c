@@ -79,9 +79,13 @@ static void add_power(GPtrArray *sentences, const RyOption *option)
         quote(settings, RY_OPERATIONS_HOST_POWER).text,
         quote(settings, RY_OPERATIONS_SWITCH_POWER).text,
         quote(settings, RY_OPERATIONS_OPTIC_POWER).text, quote(settings, RY_OPERATIONS_PUE).text);
-    ADD("Switches above the leaves have %s ports. Each cable has two transceivers, unless it joins "
-        "a node to a top-of-rack switch. Storage and management networks are not counted.",
-        quote(settings, RY_FABRIC_RADIX).text);
+    g_autofree char *ports = option->run->setup->topology->cabling
+                                 ? g_strdup("")
+                                 : g_strdup_printf("Switches above the leaves have %s ports. ",
+                                                   quote(settings, RY_FABRIC_RADIX).text);
+    ADD("%sEach cable has two transceivers, unless it joins a node to a top-of-rack switch. "
+        "Storage and management networks are not counted.",
+        ports);
 }
 
 static void add_defaults(GPtrArray *sentences, const RyOption *option)
