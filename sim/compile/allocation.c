@@ -42,8 +42,8 @@ static gboolean take_listed(RyAllocation *allocation, RyPlacement *placement, co
     return TRUE;
 }
 
-static gboolean take_from_islands(RyAllocation *allocation, const RyOccupancy *occupancy,
-                                  const char *list, GError **error)
+static gboolean take_from_islands(RyAllocation *allocation, RyPlacement *placement,
+                                  const RyOccupancy *occupancy, const char *list, GError **error)
 {
     const RyTopology *topology = allocation->topology;
     g_auto(GStrv) parts = g_strsplit(list, "+", -1);
@@ -70,6 +70,7 @@ static gboolean take_from_islands(RyAllocation *allocation, const RyOccupancy *o
         }
         if (taken < wanted)
             return ry_refuse(error, "island %u has %u free nodes, not %.0f", island, taken, wanted);
+        placement->named_islands += taken > 0;
     }
     return TRUE;
 }
@@ -110,7 +111,7 @@ gboolean ry_allocation_init(RyAllocation *allocation, RyPlacement *placement,
             "placement.nodes and placement.islands both fix the allocation; keep one");
     if (nodes && !take_listed(allocation, placement, nodes, error))
         return ry_blame(error, settings, element, RY_PLACEMENT_NODES);
-    if (islands && !take_from_islands(allocation, occupancy, islands, error))
+    if (islands && !take_from_islands(allocation, placement, occupancy, islands, error))
         return ry_blame(error, settings, element, RY_PLACEMENT_ISLANDS);
     for (guint node = 0; !allocation->is_fixed && node < node_limit(topology) &&
                          (topology->node_count || allocation->nodes->len < wanted);

@@ -23,6 +23,21 @@ char *ry_placement_host(const RyPlacement *placement, const RyTopology *topology
     return name ? g_strdup(name) : ry_topology_host(topology, node);
 }
 
+guint ry_placement_island_count(const RyPlacement *placement, const RyTopology *topology)
+{
+    if (!topology->cabling && topology->island_nodes == 0)
+        return 1;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    guint last = RY_NONE;
+    for (guint rank = 0; rank < placement->size; rank++) {
+        guint island = ry_topology_island(topology, ry_placement_node(placement, topology, rank));
+        if (island != last)
+            g_hash_table_add(seen, GUINT_TO_POINTER(island + 1));
+        last = island;
+    }
+    return g_hash_table_size(seen);
+}
+
 gboolean ry_placement_find_host(RyPlacement *placement, const RyTopology *topology,
                                 const char *name, guint *node, GError **error)
 {

@@ -8,8 +8,8 @@
 typedef struct {
     guint size;
     RyEndpoint *ranks;
-    GHashTable
-        *host_names; /* node + 1 to the name that the user called it, where nodes have none */
+    GHashTable *host_names; /* node + 1 to what the user called it, where nodes have no names */
+    guint named_islands;    /* that placement.islands takes nodes from */
 } RyPlacement;
 
 /* The GPUs that jobs hold so far. */
@@ -34,6 +34,9 @@ static inline guint ry_placement_node(const RyPlacement *placement, const RyTopo
 }
 
 char *ry_placement_host(const RyPlacement *placement, const RyTopology *topology, guint node);
+
+/* Those that hold a rank. */
+guint ry_placement_island_count(const RyPlacement *placement, const RyTopology *topology);
 
 /* As ry_topology_find_host, remembering the name. */
 gboolean ry_placement_find_host(RyPlacement *placement, const RyTopology *topology,

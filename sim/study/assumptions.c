@@ -41,11 +41,24 @@ typedef struct {
     const char *reason;
 } Idle;
 
+/* A resolved scenario that is run again gives every default, which is no choice of the user's. */
+static gboolean is_default(const RyJob *job, RySetting setting)
+{
+    g_autoptr(RyScenario) without = ry_scenario_copy(job->settings);
+    ry_scenario_remove_all(without, RY_ELEMENT_JOB);
+    ry_value_clear(ry_element_value(
+        ry_scenario_element(without, ry_setting_spec(setting)->element, 0), setting));
+    g_autoptr(GPtrArray) resolved = ry_resolve(without, RY_NEED_WORKLOAD | RY_NEED_PLAN, NULL);
+    return resolved && ry_is_set(resolved->pdata[0], setting) &&
+           ry_number(resolved->pdata[0], setting) == ry_number(job->settings, setting);
+}
+
 static void note_idle(GArray *findings, const RyJob *job, const Idle *cases, gsize count)
 {
     for (gsize i = 0; i < count; i++) {
         const RySettingSpec *spec = ry_setting_spec(cases[i].setting);
-        if (cases[i].is_idle && ry_is_given(job->settings, cases[i].setting))
+        if (cases[i].is_idle && ry_is_given(job->settings, cases[i].setting) &&
+            !is_default(job, cases[i].setting))
             ry_findings_add(findings, "no-effect", RY_NOTE_FINDING,
                             "%s.%s does not do its usual work here: %s.",
                             ry_element_spec(spec->element)->name, spec->attribute, cases[i].reason);
@@ -81,6 +94,10 @@ static void note_idle_plan(GArray *findings, const RyJob *job)
         {RY_PLAN_GRADIENT_SYNC,
          plan->parameter_server && plan->dp * plan->cp == 1 && plan->edp == 1,
          "there is only one replica"},
+        {RY_PLAN_BUCKET_SIZE, !model->is_timed && plan->zero == 3,
+         "with plan.zero=3, weights and gradients travel a layer at a time"},
+        {RY_PLAN_BUCKET_SIZE, !model->is_timed && plan->zero < 3 && !plan->dp_overlap,
+         "without plan.dp-overlap, nothing is cut into buckets"},
     };
     note_idle(findings, job, cases, G_N_ELEMENTS(cases));
 }
@@ -104,25 +121,74 @@ static void note_idle_model(GArray *findings, const RyJob *job)
     note_idle(findings, job, cases, G_N_ELEMENTS(cases));
 }
 
-static void note_idle_cluster(GArray *findings, const RySetup *setup, const RyJob *job)
+static void note_idle_software(GArray *findings, const RyJob *job)
 {
-    gboolean hashes = setup->topology->routing != RY_ROUTING_SPRAY;
+    static const char NO_PROTOCOLS[] = "without software.nccl, protocols have no latency";
+    gboolean is_nccl = ry_flag(job->settings, RY_SOFTWARE_NCCL);
     const Idle cases[] = {
-        {RY_COLLECTIVES_QUEUE_PAIRS,
-         !hashes && ry_count(job->settings, RY_COLLECTIVES_QUEUE_PAIRS) > 1,
-         "spray already uses every path"},
-        {RY_PLACEMENT_POLICY,
-         g_str_equal(ry_text(job->settings, RY_PLACEMENT_POLICY), "spread") &&
-             ry_topology_island_count(setup->topology, setup->nodes) == 1,
-         "no tier is oversubscribed, so there is one island"},
+        {RY_SOFTWARE_NETWORK_LATENCY, !is_nccl, NO_PROTOCOLS},
+        {RY_SOFTWARE_NVLS_LATENCY, !is_nccl, NO_PROTOCOLS},
+        {RY_SOFTWARE_COMPUTE_SPEED, job->model.is_timed,
+         "timed stages include their kernels' speed"},
+        {RY_SOFTWARE_STEP_TIME, job->model.is_timed,
+         "timed stages include the host's time; add it to stages.optimizer"},
     };
     note_idle(findings, job, cases, G_N_ELEMENTS(cases));
 }
 
-void ry_assumptions_note(GArray *findings, const RySetup *setup, const RyJob *job)
+/* A tally names only its first group's algorithm. Where its traffic is on both NVLink and the
+ * network, other groups may have another shape, which the algorithm can serve. */
+static gboolean may_use(const RyTally *tally, const char *algorithm)
 {
-    note_model(findings, job);
-    note_idle_plan(findings, job);
-    note_idle_model(findings, job);
-    note_idle_cluster(findings, setup, job);
+    gboolean leaves_domains = FALSE;
+    for (guint level = 1; level < RY_MAX_LEVELS; level++)
+        leaves_domains |= tally->sent[level] > 0;
+    return g_strcmp0(tally->algorithm, algorithm) == 0 ||
+           (tally->message.operation == RY_ALL_REDUCE && tally->sent[0] > 0 && leaves_domains);
+}
+
+static void note_idle_algorithm(GArray *findings, const RyJobResult *result)
+{
+    const RyJob *job = result->job;
+    const char *algorithm = ry_text(job->settings, RY_COLLECTIVES_ALGORITHM);
+    gboolean is_idle = !g_str_equal(algorithm, "auto");
+    for (guint i = 0; is_idle && i < result->tallies->len; i++)
+        is_idle = !may_use(&g_array_index(result->tallies, RyTally, i), algorithm);
+    gboolean is_sharded = job->plan.zero > 0 && job->plan.dense_shards > 1;
+    const Idle idle = {RY_COLLECTIVES_ALGORITHM, is_idle,
+                       is_sharded ? "the step has no all-reduce that it can serve; gradients are "
+                                    "all-reduced with plan.zero=0"
+                                  : "the step has no all-reduce that it can serve"};
+    note_idle(findings, job, &idle, 1);
+}
+
+static void note_idle_cluster(GArray *findings, const RyTopology *topology, const RyJob *job)
+{
+    const RyPlacement *placement = job->placement;
+    gboolean hashes = topology->routing != RY_ROUTING_SPRAY;
+    const Idle cases[] = {
+        {RY_COLLECTIVES_QUEUE_PAIRS,
+         !hashes && ry_count(job->settings, RY_COLLECTIVES_QUEUE_PAIRS) > 1,
+         "spray already uses every path"},
+        {RY_FABRIC_RADIX, topology->cabling != NULL, "the cables say how many ports a switch has"},
+        {RY_PLACEMENT_POLICY,
+         g_str_equal(ry_text(job->settings, RY_PLACEMENT_POLICY), "spread") &&
+             ry_placement_island_count(placement, topology) == 1,
+         "the job's nodes are in one island"},
+        {RY_PLACEMENT_ISLANDS,
+         placement->named_islands > 1 &&
+             ry_placement_island_count(placement, topology) < placement->named_islands,
+         "it gives more nodes than the job needs, and an island that it names gets no rank"},
+    };
+    note_idle(findings, job, cases, G_N_ELEMENTS(cases));
+}
+
+void ry_assumptions_note(GArray *findings, const RySetup *setup, const RyJobResult *result)
+{
+    note_model(findings, result->job);
+    note_idle_plan(findings, result->job);
+    note_idle_model(findings, result->job);
+    note_idle_software(findings, result->job);
+    note_idle_algorithm(findings, result);
+    note_idle_cluster(findings, setup->topology, result->job);
 }

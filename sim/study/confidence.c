@@ -44,9 +44,8 @@ static GPtrArray *traits_of(const RySetup *setup, const RyJob *job)
         {plan->parameter_server, RY_SETTING_NONE, "parameter-server"},
         {job->model.mla.kv_rank > 0, RY_SETTING_NONE, "latent-attention"},
         {job->model.window > 0, RY_SETTING_NONE, "sliding-window"},
-        {ry_topology_island_count(topology, setup->nodes) > 1 &&
-             ry_topology_island(topology, setup->nodes - 1) > 0,
-         RY_SETTING_NONE, "oversubscription"},
+        {ry_placement_island_count(job->placement, topology) > 1, RY_SETTING_NONE,
+         "oversubscription"},
         {setup->job_count > 1, RY_SETTING_NONE, "several-jobs"},
     };
     GPtrArray *traits = g_ptr_array_new_with_free_func(g_free);

@@ -231,6 +231,6 @@ GArray *ry_findings_new(const RySetup *setup, const RyJobResult *result, gboolea
     review_time(&review);
     review_ranks_on_path(&review);
     review_links_on_path(&review);
-    ry_assumptions_note(review.findings, setup, result->job);
+    ry_assumptions_note(review.findings, setup, result);
     return review.findings;
 }

@@ -149,6 +149,16 @@ TEST(a_test_on_part_of_each_node_crosses_the_network)
     assert_contains(error->message, "ran on 2 nodes");
 }
 
+TEST(only_a_job_across_islands_meets_oversubscription)
+{
+    /* Nodes 4 and 5 are in the second island, and node 3 in the first. */
+    static const char ISLANDS[] = JOB "plan.gpus=16 leaf.nodes=4 leaf.oversubscription=4";
+    g_autoptr(RyRun) inside = run_of("%s placement.nodes=4-5", ISLANDS);
+    assert_null(finding_of(inside, "outside-validation"));
+    g_autoptr(RyRun) across = run_of("%s placement.nodes=3-4", ISLANDS);
+    assert_contains(finding_of(across, "outside-validation")->message, "oversubscription");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -158,6 +168,7 @@ int main(void)
         cmocka_unit_test(a_job_unlike_any_measured_run_gets_a_note),
         cmocka_unit_test(the_range_leaves_a_tenth_of_the_weight_on_each_side),
         cmocka_unit_test(a_test_on_part_of_each_node_crosses_the_network),
+        cmocka_unit_test(only_a_job_across_islands_meets_oversubscription),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -110,6 +110,25 @@ TEST(faulty_rank_maps_are_explained)
     }
 }
 
+TEST(an_island_that_gets_no_rank_is_noted)
+{
+    /* Four GPUs are two nodes, which the first island supplies alone. */
+    g_autoptr(RyRun) unsplit = run_of(CLUSTER "plan.gpus=4 placement.islands=2+2");
+    assert_contains(finding_of(unsplit, "no-effect")->message, "placement.islands");
+    g_autoptr(RyRun) split = run_of(CLUSTER "plan.gpus=4 placement.islands=1+0+1");
+    assert_null(finding_of(split, "no-effect"));
+}
+
+TEST(spreading_needs_islands_among_the_jobs_own_nodes)
+{
+    g_autoptr(RyRun) one =
+        run_of(CLUSTER "plan.gpus=4 placement.policy=spread placement.nodes=2-3");
+    assert_contains(finding_of(one, "no-effect")->message, "the job's nodes are in one island");
+    g_autoptr(RyRun) two =
+        run_of(CLUSTER "plan.gpus=4 placement.policy=spread placement.nodes=1-2");
+    assert_null(finding_of(two, "no-effect"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +138,8 @@ int main(void)
         cmocka_unit_test(impossible_allocations_are_explained),
         cmocka_unit_test(rank_maps_are_read_in_their_usual_forms),
         cmocka_unit_test(faulty_rank_maps_are_explained),
+        cmocka_unit_test(an_island_that_gets_no_rank_is_noted),
+        cmocka_unit_test(spreading_needs_islands_among_the_jobs_own_nodes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -154,6 +154,47 @@ TEST(a_setting_with_nothing_to_act_on_is_noted)
     }
 }
 
+#define TWO_NODES DENSE "plan.tp=1 plan.pp=1 "
+
+TEST(a_noted_setting_leaves_the_step_as_it_was)
+{
+    static const char *const IDLE[][2] = {
+        {DENSE "plan.zero=3", "plan.bucket-size=1MB"},
+        {DENSE "plan.dp-overlap=false", "plan.bucket-size=1MB"},
+        {DENSE "software.nccl=false", "software.network-latency=9"},
+        {DENSE "software.nccl=false", "software.nvls-latency=1ms"},
+        {TIMED, "software.compute-speed=50%"},
+        {TIMED, "software.step-time=1s"},
+        {TIMED "switch.name=s cable.from=a1 cable.to=s", "fabric.radix=8"},
+        {TWO_NODES, "collectives.algorithm=tree"},
+        {TWO_NODES, "collectives.algorithm=sharp"},
+        {TWO_NODES "plan.zero=0 node.gpus=16", "collectives.algorithm=sharp"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(IDLE); i++) {
+        g_autoptr(RyRun) run = run_of("%s %s", IDLE[i][0], IDLE[i][1]);
+        g_autofree char *path = g_strndup(IDLE[i][1], strcspn(IDLE[i][1], "="));
+        const RyFinding *note = finding_of(run, "no-effect");
+        assert_contains(note ? note->message : NULL, path);
+        assert_close(run->jobs->step_s, step_of("%s", IDLE[i][0]), 0);
+    }
+}
+
+TEST(a_setting_at_work_or_at_its_default_is_not_noted)
+{
+    static const char *const QUIET[] = {
+        TWO_NODES "plan.zero=0 collectives.algorithm=sharp",
+        TWO_NODES "collectives.algorithm=ring",
+        /* The first tensor group is inside a node, and SHARP serves the second, which is not. */
+        DENSE "node.gpus=3 plan.gpus=4 plan.pp=1 collectives.algorithm=sharp",
+        DENSE "plan.zero=3 plan.bucket-size=40M",
+        TIMED "software.compute-speed=100%",
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(QUIET); i++) {
+        g_autoptr(RyRun) run = run_of("%s", QUIET[i]);
+        assert_null(finding_of(run, "no-effect"));
+    }
+}
+
 TEST(what_was_assumed_is_noted)
 {
     g_autoptr(RyRun) vague = run_of("model.parameters=1B plan.gpus=2 plan.pp=2");
@@ -170,6 +211,8 @@ int main(void)
         cmocka_unit_test(each_change_moves_the_time_or_the_memory),
         cmocka_unit_test(the_changes_cover_every_setting),
         cmocka_unit_test(a_setting_with_nothing_to_act_on_is_noted),
+        cmocka_unit_test(a_noted_setting_leaves_the_step_as_it_was),
+        cmocka_unit_test(a_setting_at_work_or_at_its_default_is_not_noted),
         cmocka_unit_test(what_was_assumed_is_noted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

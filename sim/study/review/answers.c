@@ -44,19 +44,9 @@ static RyAnswer answer_tensor(const RyTopology *topology, const RyJobResult *res
                                   {"exposed_s", wait_s}}};
 }
 
-static guint count_islands(const RyTopology *topology, const RyPlacement *placement)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (guint rank = 0; rank < placement->size; rank++) {
-        guint node = ry_placement_node(placement, topology, rank);
-        g_hash_table_add(seen, GUINT_TO_POINTER(ry_topology_island(topology, node) + 1));
-    }
-    return g_hash_table_size(seen);
-}
-
 static RyAnswer answer_islands(const RyTopology *topology, const RyJobResult *result, GString *text)
 {
-    guint islands = count_islands(topology, result->job->placement);
+    guint islands = ry_placement_island_count(result->job->placement, topology);
     guint data_groups = spread_of(result, RY_TIME_DP).across_islands;
     guint other_groups = 0;
     g_autoptr(GString) crossings = g_string_new(NULL);
