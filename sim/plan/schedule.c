@@ -36,8 +36,7 @@ gboolean ry_schedule_check(const RyPlan *plan, GError **error)
         return ry_refuse_value(
             error, ry_value(settings, RY_PLAN_MICROBATCH_GROUP),
             "plan.microbatch-group belongs to the interleaved schedule, not to %s", schedule->name);
-    gboolean can_pair = schedule == &RY_INTERLEAVED || schedule == &RY_DUALPIPE ||
-                        (schedule == &RY_1F1B && plan->pp == 1);
+    gboolean can_pair = schedule->can_pair || (schedule == &RY_1F1B && plan->pp == 1);
     if (plan->moe_overlap && !can_pair)
         return ry_refuse_value(error, ry_value(settings, RY_PLAN_MOE_OVERLAP),
                                "plan.moe-overlap pairs a forward with a backward pass, which needs "
@@ -57,10 +56,15 @@ guint ry_schedule_chunk_count(const RyPlan *plan)
     return plan->schedule->shape == RY_SHAPE_TWO_WAY ? 2 : plan->chunks;
 }
 
+guint ry_schedule_turns(const RyPlan *plan)
+{
+    return plan->microbatches * plan->chunks / ry_schedule_chunk_count(plan);
+}
+
 GArray *ry_schedule_order(const RyPlan *plan, guint rank)
 {
     guint chunks = ry_schedule_chunk_count(plan);
-    RyOrder order = {.microbatches = plan->microbatches * plan->chunks / chunks};
+    RyOrder order = {.microbatches = ry_schedule_turns(plan)};
     order.passes = g_array_sized_new(FALSE, FALSE, sizeof(RyPass), 2 * order.microbatches * chunks);
     order.taken = g_malloc0_n(chunks, sizeof *order.taken);
     plan->schedule->order(plan, rank, &order);

@@ -24,6 +24,13 @@ typedef enum {
     RY_SHAPE_TWO_WAY, /* two copies of the pipeline, running in opposite directions */
 } RyShape;
 
+/* How a schedule runs its backward passes. */
+typedef enum {
+    RY_BACKWARD_WHOLE,
+    RY_BACKWARD_SPLIT, /* as an input and a weight pass */
+    RY_BACKWARD_MIXED,
+} RyBackward;
+
 /* An order of passes being written. Each pass takes its chunk's next microbatch. */
 typedef struct {
     GArray *passes;
@@ -34,7 +41,9 @@ typedef struct {
 struct RySchedule {
     const char *name;
     RyShape shape;
+    RyBackward backward;
     guint chunks;              /* that plan.chunks must be; 0 for two or more */
+    gboolean can_pair;         /* a forward with a backward pass, at any pp */
     gboolean blocking_sends;   /* a rank waits for each send, as in Megatron's plain pipeline */
     gboolean lacks_barrier;    /* steps overlap */
     gboolean reduces_by_chunk; /* a chunk's gradients go pp-rank backward passes after its last */
@@ -60,6 +69,9 @@ void ry_order_add_pair(RyOrder *order, guint forward_chunk, guint backward_chunk
 
 guint ry_schedule_stage_count(const RyPlan *plan);
 guint ry_schedule_chunk_count(const RyPlan *plan); /* on each rank */
+
+/* The microbatches that go through each chunk. */
+guint ry_schedule_turns(const RyPlan *plan);
 
 /* One way into or out of a chunk. Activations take `lane`, and gradients the lane after it. */
 typedef struct {

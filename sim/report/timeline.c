@@ -79,7 +79,7 @@ void ry_timeline_text(const RyRun *run, guint job, const RyTerminal *terminal, G
     guint stages = result->job->plan.pp;
     guint rows = MIN(stages, MOST_ROWS);
     guint count = terminal->width - MARGIN;
-    gboolean splits = schedule != &RY_1F1B && schedule != &RY_GPIPE && schedule != &RY_INTERLEAVED;
+    gboolean splits = schedule->backward != RY_BACKWARD_WHOLE;
     g_autofree char *legend = g_strdup_printf(
         "F forward  B backward  %so optimizer  ~ transfer  . idle", splits ? "W weights  " : "");
     ry_text_heading(out, terminal, "Timeline", legend);

@@ -48,10 +48,7 @@ static void send_result(Stage *stage, guint index, RyScript *script)
     /* Posting the next receive with the send is what keeps blocking neighbours from deadlock. */
     if (schedule->blocking_sends)
         post_receive(stage, index + 1, script);
-    gboolean waits =
-        schedule->blocking_sends ||
-        (schedule == &RY_INTERLEAVED && !ry_flag(work->model.settings, RY_SOFTWARE_P2P_OVERLAP));
-    if (waits)
+    if (ry_work_waits_for_sends(work))
         ry_script_wait(script, ticket);
     else if (ticket != RY_NONE)
         g_array_append_val(stage->sends, ticket);
@@ -102,7 +99,7 @@ static void write_pair(Stage *stage, guint index, RyWriter *writer)
 
     run_pass(stage, index, &forward);
     run_pass(stage, index + 1, &backward);
-    if (work->model.moe.experts > 0 && ry_group_size(&work->plan, RY_SLOT_EXPERTS) > 1) {
+    if (ry_work_weaves(work)) {
         /* The backward pass opens with an all-to-all and the forward with compute, so it leads. */
         ry_writer_weave(writer, (RyScript *[]){&backward, &forward},
                         (guint32[]){backward_label, forward_label});
@@ -174,7 +171,7 @@ static double count_operations(const RyWork *work)
                 count += 3.0 * ry_chunk_block(chunk, i)->tickets + (work->plan.zero >= 2 ? 9 : 1);
         }
     }
-    return count * work->plan.microbatches * work->plan.chunks / work->chunk_count;
+    return count * ry_schedule_turns(&work->plan);
 }
 
 static RyStep *new_empty(gboolean has_barrier)

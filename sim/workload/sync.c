@@ -5,7 +5,6 @@
 /* Separate lanes, so that a gather never queues behind a reduction. */
 enum { GATHER_LANE, REDUCE_LANE };
 
-static const RySlot SHARD_SLOTS[] = {RY_SLOT_DP, RY_SLOT_EDP};
 static const RySlot REPLICA_SLOTS[] = {RY_SLOT_DP_REPLICAS, RY_SLOT_EDP_REPLICAS};
 
 /* Weights or gradients that travel together. */
@@ -76,7 +75,7 @@ RySync *ry_sync_new(const RyWork *work, guint rank)
     sync->rank_index = rank;
     sync->forwards = g_new0(guint, work->chunk_count);
     sync->backwards = g_new0(guint, work->chunk_count);
-    sync->passes_per_chunk = plan->microbatches * plan->chunks / work->chunk_count;
+    sync->passes_per_chunk = ry_schedule_turns(plan);
     sync->gathers = g_array_new(FALSE, FALSE, sizeof(Bucket));
     sync->reductions = g_array_new(FALSE, FALSE, sizeof(Bucket));
     sync->outstanding = g_array_new(FALSE, FALSE, sizeof(guint32));
@@ -101,8 +100,9 @@ static guint32 post_gather(const RySync *sync, guint scale, double elements, RyS
     const RyPlan *plan = &sync->work->plan;
     RyMessage message = {RY_ALL_GATHER, elements * sync->work->gather_bytes};
     if (plan->parameter_server)
-        message = (RyMessage){RY_SCATTER, message.bytes * ry_group_size(plan, SHARD_SLOTS[scale])};
-    return elements > 0 ? ry_script_post(script, plan, SHARD_SLOTS[scale], GATHER_LANE, message)
+        message =
+            (RyMessage){RY_SCATTER, message.bytes * ry_group_size(plan, ry_shard_slot(scale))};
+    return elements > 0 ? ry_script_post(script, plan, ry_shard_slot(scale), GATHER_LANE, message)
                         : RY_NONE;
 }
 
@@ -160,9 +160,8 @@ static void post_reductions(RySync *sync, guint now, RyScript *script)
         Bucket *bucket = bucket_at(sync->reductions, sync->reductions_posted);
         if (bucket->due > now)
             break;
-        RySlot slot = SHARD_SLOTS[bucket->scale];
-        RyMessage message = {plan->zero > 0 ? RY_REDUCE_SCATTER : RY_ALL_REDUCE,
-                             bucket->elements * sync->work->model.gradient_bytes};
+        RySlot slot = ry_shard_slot(bucket->scale);
+        RyMessage message = ry_work_reduction(sync->work, bucket->elements);
         if (plan->parameter_server)
             message = (RyMessage){RY_GATHER, message.bytes * ry_group_size(plan, slot)};
         bucket->ticket = ry_script_post(script, plan, slot, REDUCE_LANE, message);

@@ -46,6 +46,33 @@ static inline double ry_work_shards(const RyWork *work, guint scale)
     return scale == RY_SCALE_EXPERTS ? work->plan.expert_shards : work->plan.dense_shards;
 }
 
+static inline RySlot ry_shard_slot(guint scale)
+{
+    return scale == RY_SCALE_EXPERTS ? RY_SLOT_EDP : RY_SLOT_DP;
+}
+
+/* The rules below are shared with the search's bound, which must never exceed a simulated step. */
+
+/* What a group of shards sends to sum so many gradients. */
+static inline RyMessage ry_work_reduction(const RyWork *work, double elements)
+{
+    return (RyMessage){work->plan.zero > 0 ? RY_REDUCE_SCATTER : RY_ALL_REDUCE,
+                       elements * work->model.gradient_bytes};
+}
+
+/* Whether one pass of a pair computes while the other waits for its tokens. */
+static inline gboolean ry_work_weaves(const RyWork *work)
+{
+    return work->model.moe.experts > 0 && ry_group_size(&work->plan, RY_SLOT_EXPERTS) > 1;
+}
+
+static inline gboolean ry_work_waits_for_sends(const RyWork *work)
+{
+    const RySchedule *schedule = work->plan.schedule;
+    return schedule->blocking_sends ||
+           (schedule == &RY_INTERLEAVED && !ry_flag(work->model.settings, RY_SOFTWARE_P2P_OVERLAP));
+}
+
 static inline const RyBlock *ry_chunk_block(const RyChunkWork *chunk, guint index)
 {
     return chunk->blocks->pdata[index];

@@ -75,6 +75,8 @@ static void order_passes(const RyPlan *plan, guint rank, RyOrder *order)
 
 const RySchedule RY_DUALPIPE = {.name = "dualpipe",
                                 .shape = RY_SHAPE_TWO_WAY,
+                                .backward = RY_BACKWARD_MIXED,
                                 .chunks = 1,
+                                .can_pair = TRUE,
                                 .check = check,
                                 .order = order_passes};

@@ -51,5 +51,8 @@ static void order_passes(const RyPlan *plan, guint rank, RyOrder *order)
     }
 }
 
-const RySchedule RY_INTERLEAVED = {
-    .name = "interleaved", .reduces_by_chunk = TRUE, .check = check, .order = order_passes};
+const RySchedule RY_INTERLEAVED = {.name = "interleaved",
+                                   .can_pair = TRUE,
+                                   .reduces_by_chunk = TRUE,
+                                   .check = check,
+                                   .order = order_passes};

@@ -13,4 +13,5 @@ static void order_passes(const RyPlan *plan, guint rank, RyOrder *order)
     ry_order_add(order, RY_PASS_WEIGHT, 0, plan->microbatches);
 }
 
-const RySchedule RY_ZB_H1 = {.name = "zb-h1", .chunks = 1, .order = order_passes};
+const RySchedule RY_ZB_H1 = {
+    .name = "zb-h1", .backward = RY_BACKWARD_SPLIT, .chunks = 1, .order = order_passes};

@@ -13,5 +13,8 @@ static void order_passes(const RyPlan *plan, guint rank, RyOrder *order)
     ry_order_add(order, RY_PASS_WEIGHT, 0, plan->microbatches);
 }
 
-const RySchedule RY_ZB_H2 = {
-    .name = "zb-h2", .chunks = 1, .lacks_barrier = TRUE, .order = order_passes};
+const RySchedule RY_ZB_H2 = {.name = "zb-h2",
+                             .backward = RY_BACKWARD_SPLIT,
+                             .chunks = 1,
+                             .lacks_barrier = TRUE,
+                             .order = order_passes};

@@ -38,5 +38,8 @@ static void order_passes(const RyPlan *plan, guint rank, RyOrder *order)
     ry_order_add(order, RY_PASS_WEIGHT, A, microbatches);
 }
 
-const RySchedule RY_ZB_V = {
-    .name = "zb-v", .shape = RY_SHAPE_V, .chunks = 2, .order = order_passes};
+const RySchedule RY_ZB_V = {.name = "zb-v",
+                            .shape = RY_SHAPE_V,
+                            .backward = RY_BACKWARD_SPLIT,
+                            .chunks = 2,
+                            .order = order_passes};

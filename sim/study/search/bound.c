@@ -37,15 +37,10 @@ static double busy_s(const RyPace *pace, Ways ways)
     return fmax(ways.woven ? fmax(pace->woven_s, pace->exchange_s) : pace->alone_s, pace->work_s);
 }
 
-static gboolean weaves(const RyWork *work)
-{
-    return work->model.moe.experts > 0 && ry_group_size(&work->plan, RY_SLOT_EXPERTS) > 1;
-}
-
 double ry_bound_microbatch_s(const RyWork *whole, const RyTariff *tariff)
 {
     g_autofree RyChunkPace *paces = ry_paces_new(whole, tariff, TRUE);
-    Ways ways = {TRUE, TRUE, weaves(whole)};
+    Ways ways = {TRUE, TRUE, ry_work_weaves(whole)};
     RyPace pace = microbatch_pace(paces, ways);
     return fmax(busy_s(&pace, ways), pace.shard_s);
 }
@@ -59,17 +54,16 @@ static double start_s(const RyWork *work, guint rank)
 static Ways ways_of(const RyWork *work)
 {
     const RySchedule *schedule = work->plan.schedule;
-    gboolean is_plain =
-        schedule == &RY_1F1B || schedule == &RY_GPIPE || schedule == &RY_INTERLEAVED;
-    gboolean pairs = schedule == &RY_INTERLEAVED || schedule == &RY_DUALPIPE || work->plan.pp == 1;
-    return (Ways){is_plain || schedule == &RY_DUALPIPE, !is_plain, pairs && weaves(work)};
+    gboolean pairs = schedule->can_pair || work->plan.pp == 1;
+    return (Ways){schedule->backward != RY_BACKWARD_SPLIT, schedule->backward != RY_BACKWARD_WHOLE,
+                  pairs && ry_work_weaves(work)};
 }
 
 static double by_ranks_s(const RyWork *work, const RyChunkPace *paces)
 {
     const RyPlan *plan = &work->plan;
     Ways ways = ways_of(work);
-    double turns = (double)plan->microbatches * plan->chunks / work->chunk_count;
+    double turns = ry_schedule_turns(plan);
     gboolean fills = !plan->schedule->lacks_barrier && plan->schedule->shape != RY_SHAPE_TWO_WAY;
     double idle_s = 0; /* while the ranks before it start and finish */
     double most_s = 0;
@@ -215,7 +209,7 @@ static void reduce_chunk(const Chain *chain, Rank *rank, const Chunk *chunk, dou
         rank->reduced_s[scale] =
             fmax(rank->reduced_s[scale], is_split ? from_s : rank->posted_s) +
             ry_reduce_fare(work, chain->tariff, scale, chunk->work->weights[scale]).seconds;
-    if (is_split && !weaves(work))
+    if (is_split && !ry_work_weaves(work))
         rank->reduced_s[0] =
             fmax(rank->reduced_s[0],
                  rank->posted_s +
@@ -250,7 +244,7 @@ static gboolean advance(const Chain *chain, Rank *rank)
     if (pass->joins_next) {
         const RyPace *other = &rank->chunks[pass[1].chunk].pace->of[pass[1].kind];
         seconds =
-            !weaves(chain->work)
+            !ry_work_weaves(chain->work)
                 ? seconds + other->alone_s
                 : fmax(fmax(pace->woven_s + other->woven_s, pace->exchange_s + other->exchange_s),
                        fmax(seconds, other->alone_s));
@@ -315,7 +309,7 @@ double ry_bound_by_passes_s(const RyWork *work, const RyTariff *tariff)
 {
     const RyPlan *plan = &work->plan;
     guint count = plan->pp * work->chunk_count;
-    guint turns = plan->microbatches * plan->chunks / work->chunk_count;
+    guint turns = ry_schedule_turns(plan);
     g_autofree RyChunkPace *paces = ry_paces_new(work, tariff, FALSE);
     g_autofree Rank *ranks = g_new0(Rank, plan->pp);
     g_autofree Chunk *chunks = g_new0(Chunk, count);
@@ -336,9 +330,7 @@ double ry_bound_by_passes_s(const RyWork *work, const RyTariff *tariff)
                    turns,
                    ry_tariff_fare(tariff, work, RY_SLOT_NEXT, send).seconds,
                    ry_tariff_fare(tariff, work, RY_SLOT_TP, regather).seconds,
-                   plan->schedule->blocking_sends ||
-                       (plan->schedule == &RY_INTERLEAVED &&
-                        !ry_flag(plan->settings, RY_SOFTWARE_P2P_OVERLAP))};
+                   ry_work_waits_for_sends(work)};
     for (guint rank = 0; rank < chain.pp; rank++)
         begin_rank(&chain, rank);
     double chain_s = run_chain(&chain);

@@ -2,21 +2,17 @@
 
 #include <math.h>
 
-static const RySlot SHARD_SLOTS[] = {RY_SLOT_DP, RY_SLOT_EDP};
-
 RyFare ry_gather_fare(const RyWork *work, const RyTariff *tariff, guint scale, double elements)
 {
-    return ry_tariff_fare(tariff, work, SHARD_SLOTS[scale],
+    return ry_tariff_fare(tariff, work, ry_shard_slot(scale),
                           (RyMessage){RY_ALL_GATHER, elements * work->gather_bytes});
 }
 
 RyFare ry_reduce_fare(const RyWork *work, const RyTariff *tariff, guint scale, double elements)
 {
-    RyMessage message = {work->plan.zero > 0 ? RY_REDUCE_SCATTER : RY_ALL_REDUCE,
-                         elements * work->model.gradient_bytes};
     if (work->plan.parameter_server)
         return (RyFare){0};
-    return ry_tariff_fare(tariff, work, SHARD_SLOTS[scale], message);
+    return ry_tariff_fare(tariff, work, ry_shard_slot(scale), ry_work_reduction(work, elements));
 }
 
 /* A script's clock, run twice: alone, and with the waits that a woven pass fills left out. */

@@ -29,7 +29,7 @@ static const struct {
     {"plan.recompute", RY_PLAN_RECOMPUTE, RECOMPUTES, "all three"},
     {"plan.pp", RY_PLAN_PP, NULL, "any"},
     {"plan.zero", RY_PLAN_ZERO, NULL, "0 to 3"},
-    {"plan.schedule", RY_PLAN_SCHEDULE, SCHEDULES, "all seven"},
+    {"plan.schedule", RY_PLAN_SCHEDULE, SCHEDULES, "all"},
     {"plan.chunks", RY_PLAN_CHUNKS, NULL, "up to 4, and more where the layers divide"},
     {"plan.dp-overlap", RY_PLAN_DP_OVERLAP, FLAGS, "on and off"},
     {"plan.moe-overlap", RY_PLAN_MOE_OVERLAP, FLAGS, "off and on"},
