@@ -93,7 +93,8 @@ static gboolean read_choices(RyPlan *plan, const RyScenario *settings, GError **
         .dp_overlap = ry_flag(settings, RY_PLAN_DP_OVERLAP),
         .tp_overlap = ry_flag(settings, RY_PLAN_TP_OVERLAP),
         .moe_overlap = ry_flag(settings, RY_PLAN_MOE_OVERLAP),
-        .parameter_server = ry_flag(settings, RY_PLAN_GRADIENT_SYNC),
+        .parameter_server =
+            g_str_equal(ry_text(settings, RY_PLAN_GRADIENT_SYNC), "parameter-server"),
     };
     if (ry_is_given(settings, RY_PLAN_MICROBATCH_GROUP))
         plan->microbatch_group = ry_count(settings, RY_PLAN_MICROBATCH_GROUP);

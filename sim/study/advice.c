@@ -7,7 +7,7 @@
 #include "study/estimate.h"
 #include "workload/memory.h"
 
-enum { MOST_OFFERED = 3, MOST_MOVES = 12, MOST_ZERO = 3 };
+enum { MOST_OFFERED = 3, MOST_MOVES = 12 };
 
 typedef enum {
     SELECTIVE,
@@ -66,15 +66,16 @@ static gboolean widen_tensor(RyPlan *plan)
 /* FALSE if the move means nothing for this plan. It may still be illegal. */
 static gboolean apply(Move move, RyPlan *plan)
 {
+    guint most_zero = (guint)ry_setting_spec(RY_PLAN_ZERO)->most;
     switch (move) {
     case SELECTIVE:
         return recompute_more(plan, RY_RECOMPUTE_SELECTIVE);
     case FULL:
         return recompute_more(plan, RY_RECOMPUTE_FULL);
     case SHARD_MORE:
-        return raise_to(&plan->zero, plan->zero + 1, MOST_ZERO);
+        return raise_to(&plan->zero, plan->zero + 1, most_zero);
     case SHARD_ALL:
-        return plan->zero + 1 < MOST_ZERO && raise_to(&plan->zero, MOST_ZERO, MOST_ZERO);
+        return plan->zero + 1 < most_zero && raise_to(&plan->zero, most_zero, most_zero);
     case SHARD_WIDER:
         return raise_to(&plan->shard_size, 2 * plan->shard_size, plan->dp * plan->cp);
     case SPLIT_SEQUENCE:
@@ -137,7 +138,7 @@ static gboolean must_name_batch(const RyJob *job, const Option *option)
 
 static void describe(GString *text, const RyJob *job, const Option *option)
 {
-    static const char *const RECOMPUTE[] = {"none", "selective", "full"};
+    g_auto(GStrv) recomputes = g_strsplit(ry_setting_spec(RY_PLAN_RECOMPUTE)->choices, "|", -1);
     const RyPlan *was = &job->plan;
     const RyPlan *plan = &option->plan;
     const struct {
@@ -159,7 +160,7 @@ static void describe(GString *text, const RyJob *job, const Option *option)
     if (plan->schedule != was->schedule)
         g_string_append_printf(text, "plan.schedule=%s ", plan->schedule->name);
     if (plan->recompute != was->recompute)
-        g_string_append_printf(text, "plan.recompute=%s ", RECOMPUTE[plan->recompute]);
+        g_string_append_printf(text, "plan.recompute=%s ", recomputes[plan->recompute]);
     if (plan->sequence_parallel != was->sequence_parallel &&
         ry_is_given(plan->settings, RY_PLAN_SEQUENCE_PARALLEL))
         g_string_append(text, "plan.sequence-parallel=true ");

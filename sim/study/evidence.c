@@ -65,7 +65,7 @@ gboolean ry_evidence_add_steps(RyEvidence *evidence, const RyCases *cases, const
     return TRUE;
 }
 
-gboolean ry_constant_applies(const RyConstant *constant, const RyScenario *settings)
+static gboolean constant_applies(const RyConstant *constant, const RyScenario *settings)
 {
     if (!constant->owners)
         return TRUE;
@@ -90,13 +90,29 @@ void ry_constant_store(RyScenario *scenario, RySetting setting, double value)
     ry_constant_set(scenario, setting, value);
 }
 
+/* Any other constant is tried against collectives: one that is missing here costs only time. */
+static gboolean is_of_compute(RySetting setting)
+{
+    switch (setting) {
+    case RY_SOFTWARE_COMPUTE_SPEED:
+    case RY_SOFTWARE_GROUPED_GEMM_SPEED:
+    case RY_SOFTWARE_ATTENTION_SPEED:
+    case RY_SOFTWARE_MEMORY_EFFICIENCY:
+    case RY_SOFTWARE_CAST_PASSES:
+    case RY_SOFTWARE_LAUNCH_TIME:
+    case RY_SOFTWARE_STEP_TIME:
+        return TRUE;
+    default:
+        return FALSE;
+    }
+}
+
 /* FALSE only where it plainly cannot matter. */
 static gboolean can_affect(RySetting setting, const RyMeasurement *measurement)
 {
     const RyJob *job = measurement->setup->jobs;
     if (measurement->is_collective)
-        return setting >= RY_SOFTWARE_NIC_EFFICIENCY ||
-               (setting >= RY_GPU_NVLINK_EFFICIENCY && setting <= RY_GPU_COLLECTIVE_LATENCY);
+        return !is_of_compute(setting);
     switch (setting) {
     case RY_SOFTWARE_GROUPED_GEMM_SPEED:
     case RY_SOFTWARE_EXPERT_LAUNCH:
@@ -105,7 +121,6 @@ static gboolean can_affect(RySetting setting, const RyMeasurement *measurement)
         return job->model.moe.experts > 0;
     case RY_SOFTWARE_CAST_PASSES:
         return job->model.precision == RY_FP8;
-
     case RY_SOFTWARE_ATTENTION_SPEED:
     case RY_SOFTWARE_ATTENTION_BACKWARD_SPEED:
         return ry_flag(job->settings, RY_SOFTWARE_FLASH_ATTENTION);
@@ -124,7 +139,7 @@ static gboolean depends(guint index, guint unknown, gpointer data)
     const RyMeasurement *measurement = ry_evidence_at(evidence, index);
     const RyConstant *constant = &evidence->constants[unknown];
     return can_affect(constant->setting, measurement) &&
-           ry_constant_applies(constant, measurement->setup->jobs->settings);
+           constant_applies(constant, measurement->setup->jobs->settings);
 }
 
 static double simulate(const RyMeasurement *measurement, const RyScenario *scenario, GError **error)

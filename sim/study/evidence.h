@@ -53,9 +53,6 @@ gboolean ry_evidence_add_steps(RyEvidence *evidence, const RyCases *cases, const
 RyProblem ry_evidence_problem(RyEvidence *evidence, const RyConstant *constants, guint count,
                               double independent, double noise);
 
-/* Whether a scenario that is resolved has this constant. */
-gboolean ry_constant_applies(const RyConstant *constant, const RyScenario *settings);
-
 /* Gives `scenario` a value, as if the user had. */
 void ry_constant_set(RyScenario *scenario, RySetting setting, double value);
 

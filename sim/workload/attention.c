@@ -20,12 +20,13 @@ typedef struct {
 static void add_fused(const RyBlock *block, RyScript *script, const Core *core, gboolean backward)
 {
     const RyScenario *settings = block->model->settings;
+    gboolean is_ampere = g_str_equal(ry_text(settings, RY_SOFTWARE_ATTENTION_KERNEL), "ampere");
     RyAttention kernel = {core->count,
                           core->length,
                           core->mean_keys,
                           core->most_keys,
                           core->heads->key_width + core->heads->value_width,
-                          .is_ampere = ry_flag(settings, RY_SOFTWARE_ATTENTION_KERNEL)};
+                          .is_ampere = is_ampere};
     double seconds = ry_block_tensor_core_s(block, ry_kernel_attention(settings, kernel)) /
                      ry_number(settings, RY_SOFTWARE_ATTENTION_SPEED);
     if (block->model->precision == RY_FP32)

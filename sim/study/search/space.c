@@ -6,18 +6,15 @@
 #include "base/input.h"
 #include "workload/layout.h"
 
-enum { MOST_ZERO = 3, MOST_UNEVEN_CHUNKS = 4, MOST_MICRO_BATCH = 64 };
+enum { MOST_UNEVEN_CHUNKS = 4, MOST_MICRO_BATCH = 64 };
 
 static const char *const FLAGS[] = {"false", "true", NULL};
-static const char *const RECOMPUTES[] = {"none", "selective", "full", NULL};
-static const char *const SCHEDULES[] = {"1f1b",  "gpipe", "interleaved", "zb-h1",
-                                        "zb-h2", "zb-v",  "dualpipe",    NULL};
 static const char *const ORDERS[] = {"tp-cp-ep-pp-dp", "tp-cp-ep-dp-pp", NULL};
 
 static const struct {
     const char *path;
     RySetting setting;
-    const char *const *names; /* NULL for a count */
+    const char *const *names; /* NULL for a count, or where the setting has choices */
     const char *range;
 } KNOBS[RY_KNOBS] = {
     {"plan.tp", RY_PLAN_TP, NULL, "any"},
@@ -26,10 +23,10 @@ static const struct {
     {"plan.etp", RY_PLAN_ETP, NULL, "divisors of tp"},
     {"plan.micro-batch", RY_PLAN_MICRO_BATCH, NULL, "up to 64"},
     {"plan.tp-overlap", RY_PLAN_TP_OVERLAP, FLAGS, "off and on"},
-    {"plan.recompute", RY_PLAN_RECOMPUTE, RECOMPUTES, "all three"},
+    {"plan.recompute", RY_PLAN_RECOMPUTE, NULL, "all three"},
     {"plan.pp", RY_PLAN_PP, NULL, "any"},
     {"plan.zero", RY_PLAN_ZERO, NULL, "0 to 3"},
-    {"plan.schedule", RY_PLAN_SCHEDULE, SCHEDULES, "all"},
+    {"plan.schedule", RY_PLAN_SCHEDULE, NULL, "all"},
     {"plan.chunks", RY_PLAN_CHUNKS, NULL, "up to 4, and more where the layers divide"},
     {"plan.dp-overlap", RY_PLAN_DP_OVERLAP, FLAGS, "on and off"},
     {"plan.moe-overlap", RY_PLAN_MOE_OVERLAP, FLAGS, "off and on"},
@@ -89,6 +86,9 @@ RySpace *ry_space_new(const RyScenario *scenario, GError **error)
     for (RyKnob knob = 0; knob < RY_KNOBS; knob++) {
         space->is_open[knob] =
             ry_space_has(space, knob) && !ry_is_given(settings, KNOBS[knob].setting);
+        const RySettingSpec *spec = ry_setting_spec(KNOBS[knob].setting);
+        if (spec->type == RY_TYPE_CHOICE)
+            space->choices[knob] = g_strsplit(spec->choices, "|", -1);
         space->start.of[knob] = knob == RY_KNOB_ORDER ? 0 : ry_count(settings, KNOBS[knob].setting);
     }
     return check_batch(space, error) ? g_steal_pointer(&space) : NULL;
@@ -96,6 +96,8 @@ RySpace *ry_space_new(const RyScenario *scenario, GError **error)
 
 void ry_space_free(RySpace *space)
 {
+    for (RyKnob knob = 0; knob < RY_KNOBS; knob++)
+        g_strfreev(space->choices[knob]);
     ry_scenario_free(space->scenario);
     ry_setup_free(space->setup);
     g_free(space);
@@ -115,7 +117,7 @@ RyPlan ry_space_plan(const RySpace *space, const RyPoint *point)
     plan.recompute = of[RY_KNOB_RECOMPUTE];
     plan.pp = of[RY_KNOB_PP];
     plan.zero = of[RY_KNOB_ZERO];
-    plan.schedule = ry_schedule_find(SCHEDULES[of[RY_KNOB_SCHEDULE]]);
+    plan.schedule = ry_schedule_find(space->choices[RY_KNOB_SCHEDULE][of[RY_KNOB_SCHEDULE]]);
     plan.chunks = of[RY_KNOB_CHUNKS];
     plan.dp_overlap = of[RY_KNOB_DP_OVERLAP] != 0;
     plan.moe_overlap = of[RY_KNOB_MOE_OVERLAP] != 0;
@@ -188,9 +190,11 @@ static Range range_of(const RySpace *space, const RyPoint *point, RyKnob knob)
     case RY_KNOB_PP:
         return divisors(plan.gpus / plan.tp / plan.cp, RY_MAX_LAYERS);
     case RY_KNOB_ZERO:
-        return copies > 1 ? up_to(MOST_ZERO) : only(space->start.of[knob]);
+        return copies > 1 ? up_to((guint)ry_setting_spec(RY_PLAN_ZERO)->most)
+                          : only(space->start.of[knob]);
     case RY_KNOB_SCHEDULE:
-        return plan.pp > 1 ? up_to(G_N_ELEMENTS(SCHEDULES) - 2) : only(space->start.of[knob]);
+        return plan.pp > 1 ? up_to(g_strv_length(space->choices[knob]) - 1)
+                           : only(space->start.of[knob]);
     case RY_KNOB_CHUNKS:
         return chunk_range(space, &plan);
     case RY_KNOB_DP_OVERLAP:
@@ -228,6 +232,8 @@ char *ry_space_text(const RySpace *space, const RyPoint *point, RyKnob knob)
 {
     if (knob == RY_KNOB_ORDER && !space->is_open[knob])
         return g_strdup(ry_text(space->job->settings, RY_PLACEMENT_ORDER));
+    if (space->choices[knob])
+        return g_strdup(space->choices[knob][point->of[knob]]);
     return KNOBS[knob].names ? g_strdup(KNOBS[knob].names[point->of[knob]])
                              : g_strdup_printf("%u", point->of[knob]);
 }

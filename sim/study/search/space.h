@@ -34,7 +34,8 @@ typedef struct {
     RySetup *setup;
     const RyJob *job;
     gboolean is_open[RY_KNOBS];
-    RyPoint start; /* the given values, and the defaults of the rest */
+    GStrv choices[RY_KNOBS]; /* of the knobs whose settings have them */
+    RyPoint start;           /* the given values, and the defaults of the rest */
 } RySpace;
 
 RySpace *ry_space_new(const RyScenario *scenario, GError **error);
