@@ -27,3 +27,23 @@ static inline const char *ry_account_name(RyAccount account)
                                         "ep",      "pp",        "dp",        "straggler"};
     return NAMES[account];
 }
+
+/* For a sentence, as in "it saves 3 ms on kernels". */
+static inline const char *ry_account_phrase(RyAccount account)
+{
+    static const char *const PHRASES[RY_ACCOUNTS] = {
+        [RY_TIME_COMPUTE] = "kernels",
+        [RY_TIME_RECOMPUTE] = "recomputation",
+        [RY_TIME_OPTIMIZER] = "the optimizer",
+        [RY_TIME_OVERLAP] = "compute slowed by transfers",
+        [RY_TIME_HOST] = "waiting for the host",
+        [RY_TIME_BUBBLE] = "the pipeline bubble",
+        [RY_TIME_TP] = "tensor-parallel traffic",
+        [RY_TIME_CP] = "context-parallel traffic",
+        [RY_TIME_EP] = "expert traffic",
+        [RY_TIME_PP] = "pipeline sends",
+        [RY_TIME_DP] = "gradient and weight traffic",
+        [RY_TIME_STRAGGLER] = "waiting for stragglers",
+    };
+    return PHRASES[account];
+}

@@ -71,19 +71,19 @@ static void add_run(RyTable *table, JsonObject *entry, const RyCase *one, gboole
         ry_table_add(table, compares ? "-\t-\t-\t-\t-\t-\t-\t-" : "-\t-\t-\t-");
         return;
     }
-    double peak_gib = ry_series_number(entry, "memory.peak_gib");
-    ry_table_add(table, "%s\t%s\t%s\t%.1f%s", RY_COUNT_TEXT(ry_series_number(entry, "plan.gpus")),
-                 RY_PERCENT_TEXT(ry_series_number(entry, "mfu")),
-                 RY_TIME_TEXT(ry_series_number(entry, "step_time_s")), peak_gib,
-                 json_node_get_boolean(ry_json_find(entry, "memory.fits")) ? " " : "!");
+    double peak_gib = ry_member_number(entry, "memory.peak_gib");
+    ry_table_add(table, "%s\t%s\t%s\t%.1f%s", RY_COUNT_TEXT(ry_member_number(entry, "plan.gpus")),
+                 RY_PERCENT_TEXT(ry_member_number(entry, "mfu")),
+                 RY_TIME_TEXT(ry_member_number(entry, "step_time_s")), peak_gib,
+                 ry_member_flag(entry, "memory.fits") ? " " : "!");
     if (compares && one->step_s > 0)
         ry_table_add(table, "%s\t%+.1f%%", RY_TIME_TEXT(one->step_s),
-                     100 * ry_series_number(entry, "measured.step_error"));
+                     100 * ry_member_number(entry, "measured.step_error"));
     else if (compares)
         ry_table_add(table, "-\t-");
     if (compares && one->peak_gib > 0)
         ry_table_add(table, "%.1f\t%+.1f%%", one->peak_gib,
-                     100 * ry_series_number(entry, "measured.peak_error"));
+                     100 * ry_member_number(entry, "measured.peak_error"));
     else if (compares)
         ry_table_add(table, "-\t-");
 }

@@ -84,3 +84,32 @@ JsonNode *ry_json_find(JsonObject *object, const char *path)
                ? ry_json_find(json_node_get_object(inner), dot + 1)
                : NULL;
 }
+
+static JsonNode *find_value(JsonObject *object, const char *path)
+{
+    JsonNode *node = ry_json_find(object, path);
+    return node && JSON_NODE_HOLDS_VALUE(node) ? node : NULL;
+}
+
+double ry_member_number(JsonObject *object, const char *path)
+{
+    JsonNode *node = find_value(object, path);
+    return node ? json_node_get_double(node) : 0;
+}
+
+const char *ry_member_text(JsonObject *object, const char *path)
+{
+    JsonNode *node = find_value(object, path);
+    return node ? json_node_get_string(node) : NULL;
+}
+
+gboolean ry_member_flag(JsonObject *object, const char *path)
+{
+    JsonNode *node = find_value(object, path);
+    return node && json_node_get_boolean(node);
+}
+
+JsonArray *ry_member_array(JsonObject *object, const char *path)
+{
+    return json_node_get_array(ry_json_find(object, path));
+}

@@ -24,3 +24,12 @@ void ry_json_append_string(const char *text, GString *out);
 
 /* The member at a path such as "memory.peak_gib", or NULL. */
 JsonNode *ry_json_find(JsonObject *object, const char *path);
+
+/* These read back a document that this program made. Where there is no such member they give 0,
+ * NULL or FALSE. */
+double ry_member_number(JsonObject *object, const char *path);
+const char *ry_member_text(JsonObject *object, const char *path);
+gboolean ry_member_flag(JsonObject *object, const char *path);
+
+/* The member must exist. */
+JsonArray *ry_member_array(JsonObject *object, const char *path);

@@ -102,7 +102,7 @@ static void add_critical_path(JsonObject *parent, const RyJobResult *result,
     }
 }
 
-static void add_findings(JsonObject *parent, const GArray *findings)
+void ry_findings_json(JsonObject *parent, const GArray *findings)
 {
     JsonArray *array = ry_json_array(parent, "findings");
     for (guint i = 0; i < findings->len; i++) {
@@ -152,7 +152,7 @@ static void add_job(JsonObject *object, const RyJobResult *result, const RySetup
     ry_json_number(memory, "budget_gib", ry_memory_budget(job->settings) / RY_GIB);
     add_traffic(object, result, topology);
     add_critical_path(object, result, topology);
-    add_findings(object, result->findings);
+    ry_findings_json(object, result->findings);
     JsonArray *stages = ry_json_array(object, "stages");
     for (guint s = 0; s < job->plan.pp; s++)
         add_stage(ry_json_element(stages), result, s);

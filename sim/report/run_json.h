@@ -10,3 +10,6 @@ JsonObject *ry_run_json(const RyRun *run);
 void ry_runs_csv(JsonArray *runs, GString *out);
 
 void ry_model_json(JsonObject *parent, const RyJob *job);
+
+/* Adds an array of RyFinding as `findings`. */
+void ry_findings_json(JsonObject *parent, const GArray *findings);

@@ -93,17 +93,11 @@ JsonObject *ry_series_resume(const RySeries *series, RyJournal *journal, const R
     return document;
 }
 
-double ry_series_number(JsonObject *entry, const char *path)
-{
-    JsonNode *node = ry_json_find(entry, path);
-    return node ? json_node_get_double(node) : 0;
-}
-
 double *ry_series_column(JsonObject *document, const char *path)
 {
     JsonArray *runs = json_object_get_array_member(document, "runs");
     double *column = g_new0(double, json_array_get_length(runs) + 1);
     for (guint i = 0; i < json_array_get_length(runs); i++)
-        column[i] = ry_series_number(json_array_get_object_element(runs, i), path);
+        column[i] = ry_member_number(json_array_get_object_element(runs, i), path);
     return column;
 }

@@ -26,8 +26,5 @@ JsonObject *ry_series_run(const RySeries *series, const RyWorkers *workers);
 /* The same, with the entries that the journal has taken from it, and the rest added to it. */
 JsonObject *ry_series_resume(const RySeries *series, RyJournal *journal, const RyWorkers *workers);
 
-/* The number at a path in an entry, or 0. */
-double ry_series_number(JsonObject *entry, const char *path);
-
 /* For each entry, the number at a path such as "memory.peak_gib", or 0. */
 double *ry_series_column(JsonObject *document, const char *path);

@@ -6,7 +6,7 @@
 
 extern const RyFabricKind RY_CLOS;
 
-/* The pooled link of `tier` that is above `port`, in a sprayed fabric. */
+/* The first link of the bundle of `tier` that is above `port`; under spray, its only one. */
 guint ry_clos_uplink(const RyNetwork *network, guint tier, guint port, guint direction);
 
 /* Through the switches up to one of `tier` and back down. */

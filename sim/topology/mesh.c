@@ -37,6 +37,12 @@ static const Hop *hop_of(const RyNetwork *network, guint link)
     return &g_array_index(mesh->hops, Hop, link - network->first_fabric_link);
 }
 
+RyLinkEnds ry_mesh_link_ends(const RyNetwork *network, guint link)
+{
+    const Hop *hop = hop_of(network, link);
+    return (RyLinkEnds){hop->from, hop->to};
+}
+
 static guint switch_of(const RyNetwork *network, guint port)
 {
     return ry_cabling_port(network->topology->cabling, port)->b;

@@ -6,3 +6,10 @@
 #include "topology/network.h"
 
 extern const RyFabricKind RY_MESH;
+
+typedef struct {
+    guint from, to; /* switches of the cabling */
+} RyLinkEnds;
+
+/* Of a link from `first_fabric_link` on. */
+RyLinkEnds ry_mesh_link_ends(const RyNetwork *network, guint link);

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "topology/cabling.h"
 #include "topology/clos.h"
+#include "topology/mesh.h"
 
 enum { MOST_KINDS = 16, MOST_GPUS_DRAWN = 72 };
 
@@ -179,19 +180,15 @@ static Kind tier_group(const Survey *survey, guint tier, guint first_node)
     return kind;
 }
 
-/* The fabric's links follow the order of the trunks, which spray pools and hashing does not. */
 static double *switch_loads(const Survey *survey)
 {
-    const RyCabling *cabling = survey->topology->cabling;
-    double *loads = g_new0(double, cabling->switches->len + 1);
-    guint link = survey->run->network->first_fabric_link;
-    for (guint t = 0; t < cabling->trunks->len; t++) {
-        const RyTrunk *trunk = ry_cabling_trunk(cabling, t);
-        guint links = 2 * (survey->topology->routing == RY_ROUTING_SPRAY ? 1 : trunk->cables);
-        double load = busiest(survey, link, link + links);
-        loads[trunk->a] = fmax(loads[trunk->a], load);
-        loads[trunk->b] = fmax(loads[trunk->b], load);
-        link += links;
+    const RyNetwork *network = survey->run->network;
+    double *loads = g_new0(double, survey->topology->cabling->switches->len + 1);
+    for (guint link = network->first_fabric_link; link < network->links->len; link++) {
+        RyLinkEnds ends = ry_mesh_link_ends(network, link);
+        double load = busiest(survey, link, link + 1);
+        loads[ends.from] = fmax(loads[ends.from], load);
+        loads[ends.to] = fmax(loads[ends.to], load);
     }
     return loads;
 }

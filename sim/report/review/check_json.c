@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "report/review/verdict.h"
 #include "report/run_json.h"
-#include "study/findings.h"
 #include "study/review/answers.h"
 #include "study/review/exchanges.h"
 #include "study/review/floor.h"
@@ -150,13 +149,6 @@ static void add_mismatch(JsonObject *entry, const RyMismatch *mismatch)
     }
 }
 
-static void add_finding(JsonObject *entry, const RyFinding *finding)
-{
-    ry_json_text(entry, "code", finding->code);
-    ry_json_text(entry, "severity", ry_severity_name(finding->severity));
-    ry_json_text(entry, "message", finding->message);
-}
-
 static void add_audit(JsonObject *object, const RyAudit *audit)
 {
     ry_json_text(object, "log", audit->log->name);
@@ -169,9 +161,7 @@ static void add_audit(JsonObject *object, const RyAudit *audit)
     JsonArray *mismatches = ry_json_array(object, "mismatches");
     for (guint i = 0; i < audit->mismatches->len; i++)
         add_mismatch(ry_json_element(mismatches), &g_array_index(audit->mismatches, RyMismatch, i));
-    JsonArray *findings = ry_json_array(object, "findings");
-    for (guint i = 0; i < audit->findings->len; i++)
-        add_finding(ry_json_element(findings), &g_array_index(audit->findings, RyFinding, i));
+    ry_findings_json(object, audit->findings);
 }
 
 JsonObject *ry_check_json(const RyRun *run, const RyAudit *audit)

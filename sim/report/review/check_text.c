@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "report/review/members.h"
+#include "report/json.h"
 #include "report/run_text.h"
 
 static void append_indented(GString *out, const RyTerminal *terminal, guint indent,

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "plan/account.h"
-#include "report/review/members.h"
+#include "report/json.h"
 
 /* A difference that would print as 0.0%. */
 #define NEGLIGIBLE 5e-4
@@ -32,7 +32,7 @@ static JsonObject *run_at(const Comparison *comparison, guint index)
 
 static gboolean fits(const Comparison *comparison, guint index)
 {
-    return json_node_get_boolean(ry_json_find(run_at(comparison, index), "memory.fits"));
+    return ry_member_flag(run_at(comparison, index), "memory.fits");
 }
 
 /* Without the first job's name, so that its settings line up with those of a lone job. */
@@ -176,18 +176,6 @@ static char *title_of(const Comparison *comparison, guint index)
 
 static void append_reason(const Comparison *comparison, guint best, guint next, GString *text)
 {
-    static const char *const CAUSES[RY_ACCOUNTS] = {"compute",
-                                                    "recomputation",
-                                                    "the optimizer",
-                                                    "compute slowed by traffic beside it",
-                                                    "waiting for the host",
-                                                    "the pipeline bubble",
-                                                    "waiting on tp traffic",
-                                                    "waiting on cp traffic",
-                                                    "waiting on ep traffic",
-                                                    "waiting on pp traffic",
-                                                    "waiting on dp traffic",
-                                                    "waiting for stragglers"};
     JsonObject *winner = run_at(comparison, best);
     JsonObject *loser = run_at(comparison, next);
     double best_s = ry_member_number(winner, "step_time_s");
@@ -201,8 +189,8 @@ static void append_reason(const Comparison *comparison, guint best, guint next, 
     else
         g_string_append_printf(text,
                                " Its step is %s against %s; the largest cause is %s, %s less.",
-                               RY_TIME_TEXT(best_s), RY_TIME_TEXT(next_s), CAUSES[largest],
-                               RY_TIME_TEXT(causes_s[largest]));
+                               RY_TIME_TEXT(best_s), RY_TIME_TEXT(next_s),
+                               ry_account_phrase(largest), RY_TIME_TEXT(causes_s[largest]));
     double sizes = ry_member_number(winner, "plan.gpus") / ry_member_number(loser, "plan.gpus");
     if (sizes != 1)
         g_string_append_printf(text,

@@ -5,8 +5,8 @@
 
 #include "base/units.h"
 #include "plan/account.h"
+#include "report/json.h"
 #include "report/review/comparison.h"
-#include "report/review/members.h"
 
 enum { MOST_SETTINGS = 24, WIDEST_VALUE = 32 };
 

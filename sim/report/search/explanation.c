@@ -11,21 +11,6 @@
 
 enum { MOST_CAUSES = 3 };
 
-static const char *const CAUSES[RY_ACCOUNTS] = {
-    [RY_TIME_COMPUTE] = "kernels",
-    [RY_TIME_RECOMPUTE] = "recomputation",
-    [RY_TIME_OPTIMIZER] = "the optimizer",
-    [RY_TIME_OVERLAP] = "compute slowed by transfers",
-    [RY_TIME_HOST] = "waiting for the host",
-    [RY_TIME_BUBBLE] = "the pipeline bubble",
-    [RY_TIME_TP] = "tensor-parallel traffic",
-    [RY_TIME_CP] = "context-parallel traffic",
-    [RY_TIME_EP] = "expert traffic",
-    [RY_TIME_PP] = "pipeline sends",
-    [RY_TIME_DP] = "gradient and weight traffic",
-    [RY_TIME_STRAGGLER] = "waiting for stragglers",
-};
-
 /* The accounts on which `dearer` spends most beyond `cheaper`; empty if there are none. */
 static char *causes_of(const RyJobResult *dearer, const RyJobResult *cheaper)
 {
@@ -41,7 +26,8 @@ static char *causes_of(const RyJobResult *dearer, const RyJobResult *cheaper)
             most = excess_s[account] > excess_s[most] ? account : most;
         if (excess_s[most] < least_s)
             break;
-        causes[i] = g_strdup_printf("%s on %s", RY_TIME_TEXT(excess_s[most]), CAUSES[most]);
+        causes[i] =
+            g_strdup_printf("%s on %s", RY_TIME_TEXT(excess_s[most]), ry_account_phrase(most));
         excess_s[most] = 0;
     }
     return causes[0] ? ry_names_join((const char *const *)causes, "and") : g_strdup("");

@@ -34,15 +34,9 @@ void ry_parts_mark(JsonObject *document, RyShard shard, const char *program)
     ry_json_text(part, "checksum", checksum);
 }
 
-static const char *text_at(JsonObject *document, const char *path)
-{
-    JsonNode *node = ry_json_find(document, path);
-    return node && JSON_NODE_HOLDS_VALUE(node) ? json_node_get_string(node) : NULL;
-}
-
 static guint count_at(const Part *part, const char *path)
 {
-    return (guint)ry_series_number(part->document, path);
+    return (guint)ry_member_number(part->document, path);
 }
 
 static gboolean read_part(Part *part, GError **error)
@@ -53,25 +47,26 @@ static gboolean read_part(Part *part, GError **error)
     g_autoptr(JsonNode) node = json_from_string(text, NULL);
     if (node && JSON_NODE_HOLDS_OBJECT(node))
         part->document = json_node_dup_object(node);
-    if (!part->document || !text_at(part->document, "part.checksum"))
+    if (!part->document || !ry_member_text(part->document, "part.checksum"))
         return ry_refuse(error,
                          "%s is not a finished part of a sweep; expected the output of 'railyard "
                          "sweep --shard I/N --format json'",
                          part->path);
     g_autofree char *checksum = checksum_of(part->document);
-    return g_str_equal(checksum, text_at(part->document, "part.checksum")) ||
+    return g_str_equal(checksum, ry_member_text(part->document, "part.checksum")) ||
            ry_refuse(error, "%s has changed since it was written; run its shard again", part->path);
 }
 
 static gboolean check_kin(const Part *first, const Part *part, GError **error)
 {
-    if (g_strcmp0(text_at(first->document, "sweep.id"), text_at(part->document, "sweep.id")) != 0)
+    if (g_strcmp0(ry_member_text(first->document, "sweep.id"),
+                  ry_member_text(part->document, "sweep.id")) != 0)
         return ry_refuse(error,
                          "%s and %s are parts of different sweeps; every shard needs the same "
                          "settings and files",
                          first->path, part->path);
-    if (g_strcmp0(text_at(first->document, "part.program"),
-                  text_at(part->document, "part.program")) != 0)
+    if (g_strcmp0(ry_member_text(first->document, "part.program"),
+                  ry_member_text(part->document, "part.program")) != 0)
         return ry_refuse(error,
                          "%s and %s come from different builds of railyard; run every shard with "
                          "the same one",

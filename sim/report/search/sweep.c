@@ -18,13 +18,12 @@ void ry_sweep_describe(JsonObject *document, const char *id, const RyCases *axes
 
 static gboolean fits(JsonObject *entry)
 {
-    JsonNode *node = ry_json_find(entry, "memory.fits");
-    return node && json_node_get_boolean(node);
+    return ry_member_flag(entry, "memory.fits");
 }
 
 static double tokens_per_gpu_s(JsonObject *entry)
 {
-    return ry_series_number(entry, "tokens_per_s") / ry_series_number(entry, "plan.gpus");
+    return ry_member_number(entry, "tokens_per_s") / ry_member_number(entry, "plan.gpus");
 }
 
 /* Whether the rows differ in the tokens that a GPU has to get through, so that a shorter step need
@@ -37,7 +36,7 @@ static gboolean loads_differ(JsonArray *runs)
         JsonObject *entry = json_array_get_object_element(runs, i);
         if (!fits(entry))
             continue;
-        double load = tokens_per_gpu_s(entry) * ry_series_number(entry, "step_time_s");
+        double load = tokens_per_gpu_s(entry) * ry_member_number(entry, "step_time_s");
         least = fmin(least, load);
         most = fmax(most, load);
     }
@@ -46,7 +45,7 @@ static gboolean loads_differ(JsonArray *runs)
 
 static double merit_of(JsonObject *entry, gboolean by_tokens)
 {
-    return by_tokens ? tokens_per_gpu_s(entry) : 1 / ry_series_number(entry, "step_time_s");
+    return by_tokens ? tokens_per_gpu_s(entry) : 1 / ry_member_number(entry, "step_time_s");
 }
 
 void ry_sweep_add_best(JsonObject *document)
@@ -88,7 +87,7 @@ static void append_lead(JsonObject *best, JsonArray *runs, const RyTerminal *ter
     g_autofree char *lead =
         best ? g_strdup_printf("%s: %s, at %s a step",
                                loads_differ(runs) ? "Most tokens per GPU" : "Fastest", settings,
-                               RY_TIME_TEXT(ry_series_number(best, "step_time_s")))
+                               RY_TIME_TEXT(ry_member_number(best, "step_time_s")))
              : g_strdup(ran ? "No row fits in memory" : "No row ran");
     ry_text_ink(out, terminal, RY_BOLD, lead);
     g_string_append_printf(out, "\nOf %s row%s, %s ran and %s fit in memory.\n\n",
@@ -103,11 +102,11 @@ static void add_results(RyTable *table, JsonObject *entry, JsonObject *best, gbo
         return;
     }
     ry_table_add(table, "%s\t%s\t%s\t%s\t%.1f",
-                 RY_TIME_TEXT(ry_series_number(entry, "step_time_s")),
+                 RY_TIME_TEXT(ry_member_number(entry, "step_time_s")),
                  RY_COUNT_TEXT(round(tokens_per_gpu_s(entry))),
-                 RY_PERCENT_TEXT(ry_series_number(entry, "mfu")),
-                 RY_PERCENT_TEXT(ry_series_number(entry, "bubble.of_step")),
-                 ry_series_number(entry, "memory.peak_gib"));
+                 RY_PERCENT_TEXT(ry_member_number(entry, "mfu")),
+                 RY_PERCENT_TEXT(ry_member_number(entry, "bubble.of_step")),
+                 ry_member_number(entry, "memory.peak_gib"));
     if (entry == best || !fits(entry) || !best)
         ry_table_add_cell(table, entry == best ? "best" : "does not fit");
     else
@@ -136,7 +135,7 @@ void ry_sweep_text(JsonObject *document, const RyTerminal *terminal, GString *ou
     JsonArray *varied = json_node_get_array(ry_json_find(document, "sweep.varied"));
     JsonObject *best =
         json_object_has_member(document, "best")
-            ? json_array_get_object_element(runs, (guint)ry_series_number(document, "best"))
+            ? json_array_get_object_element(runs, (guint)ry_member_number(document, "best"))
             : NULL;
     append_lead(best, runs, terminal, out);
     guint columns = json_array_get_length(varied);
