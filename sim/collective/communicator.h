@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plan/groups.h"
+#include "plan/router.h"
 #include "topology/network.h"
 
 typedef struct {

@@ -4,6 +4,7 @@
 
 #include "collective/library.h"
 #include "compile/placement.h"
+#include "plan/router.h"
 #include "workload/step.h"
 
 /* One kind of message in one kind of group, over the whole job. */

@@ -120,7 +120,7 @@ static gboolean lay_aligned(RyAllocation *allocation, guint *slots, GError **err
 {
     const RyPlan *plan = allocation->plan;
     guint gpus = allocation->topology->gpus_per_node;
-    const guint spans[] = {ry_plan_expert_span(plan), ry_plan_tensor_span(plan)};
+    const guint spans[] = {ry_plan_expert_span(plan), ry_plan_span(plan, RY_AXIS_TP)};
     guint index = 0;
     for (guint rank = 0; rank < plan->gpus; rank++, index++) {
         for (guint i = 0; i < 2 * G_N_ELEMENTS(spans); i++)

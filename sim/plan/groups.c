@@ -30,15 +30,6 @@ RyAccount ry_slot_lateness(RySlot slot)
     return slot >= RY_SLOT_ENDS ? RY_TIME_BUBBLE : RY_TIME_STRAGGLER;
 }
 
-const char *ry_operation_name(RyOperation operation)
-{
-    static const char *const NAMES[RY_OPERATIONS] = {
-        "all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce", "alltoall",
-        "gather",     "scatter",    "sendrecv",       "send",      "send",   "dispatch",
-        "combine",    "dispatch",   "combine",        "barrier"};
-    return NAMES[operation];
-}
-
 RyCoordinates ry_plan_coordinates(const RyPlan *plan, guint rank)
 {
     guint along[RY_AXES];
@@ -120,19 +111,14 @@ RyMembership ry_group_membership(const RyPlan *plan, RySlot slot, const RyCoordi
     }
 }
 
-static guint span_of(const RyPlan *plan, RyAxis axis)
+guint ry_plan_span(const RyPlan *plan, RyAxis axis)
 {
     return plan->extent[axis] > 1 ? plan->stride[axis] * plan->extent[axis] : 1;
 }
 
-guint ry_plan_tensor_span(const RyPlan *plan)
-{
-    return span_of(plan, RY_AXIS_TP);
-}
-
 guint ry_plan_expert_span(const RyPlan *plan)
 {
-    guint span = MAX(span_of(plan, RY_AXIS_TP), span_of(plan, RY_AXIS_EP));
+    guint span = MAX(ry_plan_span(plan, RY_AXIS_TP), ry_plan_span(plan, RY_AXIS_EP));
     gboolean spans_context = plan->tp % (plan->etp * plan->ep) != 0;
-    return spans_context ? MAX(span, span_of(plan, RY_AXIS_CP)) : span;
+    return spans_context ? MAX(span, ry_plan_span(plan, RY_AXIS_CP)) : span;
 }

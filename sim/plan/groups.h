@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/account.h"
+#include "plan/message.h"
 #include "plan/plan.h"
 
 typedef struct {
@@ -52,54 +53,7 @@ typedef struct {
 
 RyMembership ry_group_membership(const RyPlan *plan, RySlot slot, const RyCoordinates *at);
 
-/* How many consecutive ranks hold one whole tensor group, and one whole copy of the experts. */
-guint ry_plan_tensor_span(const RyPlan *plan);
+/* How many consecutive ranks hold one whole group along an axis, and one whole copy of the experts.
+ */
+guint ry_plan_span(const RyPlan *plan, RyAxis axis);
 guint ry_plan_expert_span(const RyPlan *plan);
-
-typedef enum {
-    RY_ALL_REDUCE,
-    RY_ALL_GATHER,
-    RY_REDUCE_SCATTER,
-    RY_BROADCAST,
-    RY_REDUCE,
-    RY_ALL_TO_ALL,
-    RY_GATHER,
-    RY_SCATTER,
-    RY_SHIFT, /* each member sends to the next: nccl-tests' sendrecv */
-    RY_SEND,  /* the first of two members to the second */
-    RY_SEND_BACK,
-    RY_DISPATCH,      /* an all-to-all in which each member receives as its experts are loaded */
-    RY_COMBINE,       /* the way back */
-    RY_DEEP_DISPATCH, /* as DeepEP does it; the size is one copy of a member's tokens */
-    RY_DEEP_COMBINE,
-    RY_BARRIER,
-    RY_OPERATIONS,
-} RyOperation;
-
-/* Sizes follow nccl-tests: the whole buffer, before scattering or after gathering. */
-typedef struct {
-    RyOperation operation;
-    double bytes;
-} RyMessage;
-
-const char *ry_operation_name(RyOperation operation);
-
-/* How tokens choose experts, which decides how much goes where. */
-typedef struct {
-    guint experts, top_k, groups, group_top_k;
-    guint ep, etp;
-    double first_load, other_load; /* of the first expert and of each other, over the even share */
-} RyRouter;
-
-/* The mean load of `count` experts from `first` on. */
-static inline double ry_router_load(const RyRouter *router, guint first, guint count)
-{
-    return router->other_load +
-           (first == 0 ? (router->first_load - router->other_load) / count : 0);
-}
-
-static inline double ry_router_rank_load(const RyRouter *router, guint ep_rank)
-{
-    guint held = router->experts / router->ep;
-    return ry_router_load(router, ep_rank * held, held);
-}

@@ -1,5 +1,6 @@
 sources += files(
   'groups.c',
+  'message.c',
   'plan.c',
   'schedule.c',
   'schedules/1f1b.c',

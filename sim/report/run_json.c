@@ -4,7 +4,7 @@
 #include "report/csv.h"
 #include "scenario/path.h"
 #include "study/confidence.h"
-#include "study/findings.h"
+#include "study/finding.h"
 
 static void add_times(JsonObject *parent, const double *time_s)
 {

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "report/timeline.h"
 #include "study/confidence.h"
-#include "study/findings.h"
+#include "study/finding.h"
 
 enum { BAR_CELLS = 40 };
 

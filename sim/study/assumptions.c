@@ -1,6 +1,6 @@
 #include "study/assumptions.h"
 
-#include "study/findings.h"
+#include "study/finding.h"
 #include "workload/layout.h"
 
 static void note_model(GArray *findings, const RyJob *job)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/names.h"
-#include "study/findings.h"
+#include "study/finding.h"
 
 /* Sizes this many times the largest validated one count as beyond it. */
 #define BEYOND 2

@@ -5,7 +5,7 @@ static double group_rate(const RyWork *work, const RyTopology *topology, RySlot 
 {
     const RyPlan *plan = &work->plan;
     guint span = slot == RY_SLOT_TP || slot == RY_SLOT_ETP ? ry_group_size(plan, slot)
-                 : slot == RY_SLOT_CP                      ? plan->stride[RY_AXIS_CP] * plan->cp
+                 : slot == RY_SLOT_CP                      ? ry_plan_span(plan, RY_AXIS_CP)
                                                            : ry_plan_expert_span(plan);
     if (span <= topology->domain_gpus)
         return ry_number(topology->settings, RY_NVLINK_BANDWIDTH);

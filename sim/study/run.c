@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "study/confidence.h"
 #include "study/critical_path.h"
-#include "study/findings.h"
+#include "study/diagnosis.h"
 #include "study/shown.h"
 #include "study/utilisation.h"
 
@@ -123,7 +123,7 @@ RyRun *ry_run_new(const RyScenario *scenario, const RyRunOptions *options, GErro
     if (!simulate(run, options, error))
         return NULL;
     for (RyJobResult *result = run->jobs; result < run->jobs + setup->job_count; result++) {
-        result->findings = ry_findings_new(setup, result, options->detail > RY_DETAIL_TIME);
+        result->findings = ry_diagnose(setup, result, options->detail > RY_DETAIL_TIME);
         ry_confidence_note(result->findings, setup, result->job);
         if (options->detail < RY_DETAIL_TIMELINE)
             g_clear_pointer(&result->step, ry_step_free);

@@ -3,16 +3,9 @@
 
 #include "compile/compile.h"
 #include "engine/engine.h"
+#include "study/finding.h"
 #include "study/setup.h"
 #include "workload/memory.h"
-
-typedef enum { RY_ERROR_FINDING, RY_WARNING_FINDING, RY_NOTE_FINDING } RySeverity;
-
-typedef struct {
-    const char *code;
-    RySeverity severity;
-    char *message;
-} RyFinding;
 
 typedef struct {
     double time_s[RY_ACCOUNTS];

@@ -2,6 +2,7 @@
  * order of passes, or where ranks are. */
 #pragma once
 
+#include "plan/router.h"
 #include "plan/schedule.h"
 #include "workload/block.h"
 

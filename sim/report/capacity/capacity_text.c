@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "report/capacity/conclusion.h"
 #include "report/capacity/premises.h"
-#include "study/findings.h"
+#include "study/finding.h"
 
 enum { INDENT = 2, HANGING = 4 };
 

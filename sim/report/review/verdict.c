@@ -1,7 +1,7 @@
 #include "report/review/verdict.h"
 
 #include "base/numbers.h"
-#include "study/findings.h"
+#include "study/finding.h"
 
 static guint collect(const GArray *findings, RySeverity severity, GPtrArray *codes)
 {

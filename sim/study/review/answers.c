@@ -1,7 +1,7 @@
 #include "study/review/answers.h"
 
 #include "base/numbers.h"
-#include "study/findings.h"
+#include "study/diagnosis.h"
 
 static RySpread spread_of(const RyJobResult *result, RyAccount dimension)
 {

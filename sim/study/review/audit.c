@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "plan/groups.h"
-#include "study/findings.h"
+#include "study/finding.h"
 
 enum { MOST_NAMED = 4 };
 
@@ -270,11 +270,6 @@ static void report_gaps(const Auditor *auditor)
                         log->nccl->first_garbled);
 }
 
-static void clear_message(gpointer finding)
-{
-    g_free(((RyFinding *)finding)->message);
-}
-
 RyAudit *ry_audit_new(const RyJobLog *log, const RyTopology *topology, const RyPlan *plan,
                       GError **error)
 {
@@ -287,9 +282,7 @@ RyAudit *ry_audit_new(const RyJobLog *log, const RyTopology *topology, const RyP
     }
     RyAudit *audit = g_new(RyAudit, 1);
     *audit = (RyAudit){log, g_array_new(FALSE, FALSE, sizeof(RyPair)),
-                       g_array_new(FALSE, FALSE, sizeof(RyMismatch)), 0,
-                       g_array_new(FALSE, FALSE, sizeof(RyFinding))};
-    g_array_set_clear_func(audit->findings, clear_message);
+                       g_array_new(FALSE, FALSE, sizeof(RyMismatch)), 0, ry_findings_new()};
     g_autofree guint *groups = find_groups(log, plan);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) on_host = g_array_new(FALSE, FALSE, sizeof(RyPair));

@@ -53,8 +53,8 @@ static gboolean choose_segment(RyRequest *request, const RyPlan *plan, guint blo
         {is_island ? request->nodes * request->ranks_per_node : 1, "the whole job"},
         {is_island ? replica_span(plan) : 1, "each model replica"},
         {plan->ep > 1 ? ry_plan_expert_span(plan) : 1, "each expert group"},
-        {plan->cp > 1 ? plan->stride[RY_AXIS_CP] * plan->cp : 1, "each context group"},
-        {ry_plan_tensor_span(plan), "each tensor group"},
+        {ry_plan_span(plan, RY_AXIS_CP), "each context group"},
+        {ry_plan_span(plan, RY_AXIS_TP), "each tensor group"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(units); i++) {
         guint nodes = units[i].ranks / (guint)ry_gcd(units[i].ranks, request->ranks_per_node);

@@ -1,4 +1,4 @@
-#include "study/findings.h"
+#include "study/diagnosis.h"
 
 #include "base/numbers.h"
 #include "study/advice.h"
@@ -13,25 +13,6 @@ typedef struct {
     const RyJob *job;
     const RyJobResult *result;
 } Review;
-
-const char *ry_severity_name(RySeverity severity)
-{
-    static const char *const NAMES[] = {"error", "warning", "note"};
-    return NAMES[severity];
-}
-
-void ry_findings_add(GArray *findings, const char *code, RySeverity severity, const char *format,
-                     ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    RyFinding finding = {code, severity, g_strdup_vprintf(format, arguments)};
-    va_end(arguments);
-    guint place = findings->len;
-    while (place > 0 && g_array_index(findings, RyFinding, place - 1).severity > severity)
-        place--;
-    g_array_insert_val(findings, place, finding);
-}
 
 static double share(const Review *review, RyAccount account)
 {
@@ -214,16 +195,9 @@ static void review_links_on_path(const Review *review)
     }
 }
 
-static void clear_finding(gpointer finding)
+GArray *ry_diagnose(const RySetup *setup, const RyJobResult *result, gboolean with_advice)
 {
-    g_free(((RyFinding *)finding)->message);
-}
-
-GArray *ry_findings_new(const RySetup *setup, const RyJobResult *result, gboolean with_advice)
-{
-    Review review = {g_array_new(FALSE, FALSE, sizeof(RyFinding)), setup->topology, result->job,
-                     result};
-    g_array_set_clear_func(review.findings, clear_finding);
+    Review review = {ry_findings_new(), setup->topology, result->job, result};
     review_tensor_groups(&review);
     review_memory(&review, with_advice);
     review_islands(&review);

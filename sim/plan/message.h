@@ -1,0 +1,30 @@
+/* What a group can send: an operation, and its size. */
+#pragma once
+
+typedef enum {
+    RY_ALL_REDUCE,
+    RY_ALL_GATHER,
+    RY_REDUCE_SCATTER,
+    RY_BROADCAST,
+    RY_REDUCE,
+    RY_ALL_TO_ALL,
+    RY_GATHER,
+    RY_SCATTER,
+    RY_SHIFT, /* each member sends to the next: nccl-tests' sendrecv */
+    RY_SEND,  /* the first of two members to the second */
+    RY_SEND_BACK,
+    RY_DISPATCH,      /* an all-to-all in which each member receives as its experts are loaded */
+    RY_COMBINE,       /* the way back */
+    RY_DEEP_DISPATCH, /* as DeepEP does it; the size is one copy of a member's tokens */
+    RY_DEEP_COMBINE,
+    RY_BARRIER,
+    RY_OPERATIONS,
+} RyOperation;
+
+/* Sizes follow nccl-tests: the whole buffer, before scattering or after gathering. */
+typedef struct {
+    RyOperation operation;
+    double bytes;
+} RyMessage;
+
+const char *ry_operation_name(RyOperation operation);
