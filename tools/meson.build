@@ -30,6 +30,7 @@ refit = executable(
   files(
     'refit/collectives.c',
     'refit/files.c',
+    'refit/fit.c',
     'refit/kernels.c',
     'refit/main.c',
     'refit/runs.c',

@@ -26,7 +26,7 @@ static gboolean blame_job(const RyJob *job, GError **error)
 }
 
 /* Jobs that name their nodes go first, so that the others take what is left. */
-gboolean ry_setup_place(RySetup *setup, GError **error)
+static gboolean place_jobs(RySetup *setup, GError **error)
 {
     g_auto(RyOccupancy) occupancy = ry_occupancy_new();
     for (int names_nodes = TRUE; names_nodes >= FALSE; names_nodes--) {
@@ -35,7 +35,6 @@ gboolean ry_setup_place(RySetup *setup, GError **error)
                              ry_is_set(job->settings, RY_PLACEMENT_RANK_MAP);
             if (!job->has_plan || named != names_nodes)
                 continue;
-            g_clear_pointer(&job->placement, ry_placement_free);
             job->placement = ry_placement_new(setup->topology, &job->plan, &occupancy, error);
             if (!job->placement)
                 return blame_job(job, error);
@@ -66,7 +65,7 @@ RySetup *ry_setup_new(const RyScenario *scenario, RyNeeds needs, GError **error)
         }
         ranks += job->plan.gpus;
     }
-    return ry_setup_place(setup, error) ? g_steal_pointer(&setup) : NULL;
+    return place_jobs(setup, error) ? g_steal_pointer(&setup) : NULL;
 }
 
 void ry_setup_free(RySetup *setup)

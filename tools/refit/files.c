@@ -6,10 +6,6 @@
 #include "scenario/emit.h"
 #include "scenario/xml.h"
 
-enum { ROUNDS = 2 };
-
-#define NOISE 0.04
-
 RyScenario *ry_refit_file(RyRefit *refit, RyElementKind kind, const char *name)
 {
     RyBundleKind bundle = kind == RY_ELEMENT_GPU ? RY_BUNDLE_GPUS : RY_BUNDLE_PROFILES;
@@ -61,16 +57,21 @@ double ry_refit_value(RyRefit *refit, const RyConstant *constant)
     return value->source != RY_UNSET && value->number > 0 ? value->number : constant->unknown.prior;
 }
 
+void ry_refit_put(RyRefit *refit, const char *owner, RySetting setting, double value,
+                  const char *remark)
+{
+    const RySettingSpec *spec = ry_setting_spec(setting);
+    ry_constant_store(ry_refit_file(refit, spec->element, owner), setting, value);
+    printf("  %-14s %-28s %9s%s\n", owner, spec->attribute, ry_units_show(spec->unit, value).text,
+           remark);
+}
+
 void ry_refit_store(RyRefit *refit, const RyConstant *constant, double value)
 {
-    const RySettingSpec *spec = ry_setting_spec(constant->setting);
     g_autofree char *owner = first_owner(constant);
-    RyScenario *file = ry_refit_file(refit, spec->element, owner);
-    RyText text = ry_units_show(spec->unit, value);
-    ry_constant_store(file, constant->setting, value);
     const RyUnknown *unknown = &constant->unknown;
-    printf("  %-14s %-28s %9s%s\n", owner, spec->attribute, text.text,
-           value < 1.01 * unknown->least || value > 0.995 * unknown->most ? "  at its bound" : "");
+    gboolean is_bound = value < 1.01 * unknown->least || value > 0.995 * unknown->most;
+    ry_refit_put(refit, owner, constant->setting, value, is_bound ? "  at its bound" : "");
 }
 
 gboolean ry_refit_write(const RyRefit *refit, GError **error)
@@ -110,29 +111,4 @@ RySheet *ry_refit_sheet(const char *name, GError **error)
 double ry_refit_number(const RySheet *sheet, const RySheetRow *row, const char *heading)
 {
     return g_ascii_strtod(ry_sheet_cell(sheet, row, heading), NULL);
-}
-
-RyFit *ry_refit_fit(RyRefit *refit, RyEvidence *evidence, const RyConstant *constants, guint count,
-                    double independent, GError **error)
-{
-    for (guint m = 0; m < evidence->measurements->len; m++) {
-        const RyMeasurement *measurement = ry_evidence_at(evidence, m);
-        const RyScenario *settings = measurement->setup->jobs->settings;
-        const char *gpu = ry_text(settings, RY_NODE_GPU);
-        const char *profile = ry_text(settings, RY_SOFTWARE_PROFILE);
-        ry_refit_apply(refit, measurement->scenario, gpu, profile);
-        ry_refit_apply(refit, measurement->setup->settings->pdata[0], gpu, profile);
-    }
-    g_autofree double *start = g_new0(double, count);
-    for (guint c = 0; c < count; c++)
-        start[c] =
-            constants[c].owners ? ry_refit_value(refit, &constants[c]) : constants[c].unknown.prior;
-    RyProblem problem = ry_evidence_problem(evidence, constants, count, independent, NOISE);
-    g_autoptr(RyFit) fit = ry_fit_new(&problem, start, &refit->workers, error);
-    if (!fit || !ry_fit_improve(fit, ROUNDS, error))
-        return NULL;
-    for (guint c = 0; c < count; c++)
-        if (constants[c].owners)
-            ry_refit_store(refit, &constants[c], fit->values[c]);
-    return g_steal_pointer(&fit);
 }

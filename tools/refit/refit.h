@@ -17,7 +17,11 @@ RyScenario *ry_refit_file(RyRefit *refit, RyElementKind kind, const char *name);
 /* Gives a scenario the present constants of its GPU and profile. */
 void ry_refit_apply(RyRefit *refit, RyScenario *scenario, const char *gpu, const char *profile);
 
-/* In the file of the constant's first owner. A value is stored with three digits. */
+/* Stores a value with three digits in the file of a GPU or a profile, and prints it. */
+void ry_refit_put(RyRefit *refit, const char *owner, RySetting setting, double value,
+                  const char *remark);
+
+/* In the file of the constant's first owner. */
 double ry_refit_value(RyRefit *refit, const RyConstant *constant);
 void ry_refit_store(RyRefit *refit, const RyConstant *constant, double value);
 

@@ -64,12 +64,11 @@ static void store_clocks(RyRefit *refit, double halving)
     for (char **name = gpus; *name; name++) {
         g_autoptr(RyScenario) gpu = ry_scenario_new();
         ry_refit_apply(refit, gpu, *name, "ideal");
-        ry_refit_store(refit, &(RyConstant){RY_GPU_SUSTAINED_CLOCK, *name, {0, 2, 1, 1}},
-                       sustained_clock(halving, gpu));
+        ry_refit_put(refit, *name, RY_GPU_SUSTAINED_CLOCK, sustained_clock(halving, gpu), "");
     }
 }
 
-/* Each run, as predicted by a fit that never saw its family. */
+/* Each run, with constants solved again without its family, on the full fit's linear model. */
 static double *predict_unseen(const RyEvidence *evidence, const RyFit *fit, const RyErrors *errors,
                               GError **error)
 {

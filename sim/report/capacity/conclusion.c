@@ -6,7 +6,7 @@
 
 #define LEAST_WHOLE_AMOUNT 100
 
-RyText ry_duration_text(double seconds)
+RyText ry_calendar_text(double seconds)
 {
     static const struct {
         const char *name;
@@ -55,8 +55,8 @@ static void add_pick(GPtrArray *sentences, const RyCapacity *capacity, const cha
                     g_strdup_printf("%s %s GPU%s%s%s: %s (P90 %s), at a cost of %s%s.", opening,
                                     RY_COUNT_TEXT(option->gpus), ry_plural(option->gpus),
                                     *name ? " with " : "", name,
-                                    ry_duration_text(option->duration.p50_s).text,
-                                    ry_duration_text(option->duration.p90_s).text,
+                                    ry_calendar_text(option->duration.p50_s).text,
+                                    ry_calendar_text(option->duration.p90_s).text,
                                     ry_money_text(option->bill.cost).text,
                                     option->bill.is_illustrative ? " (illustrative prices)" : ""));
 }
@@ -81,8 +81,7 @@ static void add_deadline_missed(GPtrArray *sentences, const RyCapacity *capacity
                     g_strdup_printf(has_choice ? "No option trains %s."
                                                : "The job cannot be relied on to train %s.",
                                     goal));
-    if (capacity->fastest.option)
-        add_pick(sentences, capacity, has_choice ? "The fastest is" : "It has", capacity->fastest);
+    add_pick(sentences, capacity, has_choice ? "The fastest is" : "It has", capacity->fastest);
     const RySizing *sizing = &capacity->alternatives[capacity->fastest.alternative].sizing;
     if (sizing->shortfall)
         g_ptr_array_add(sentences, g_strdup_printf("Why: %s.", sizing->shortfall));
@@ -106,7 +105,7 @@ GStrv ry_capacity_conclusion(const RyCapacity *capacity)
     double deadline_s = capacity->goal.deadline_s;
     g_autofree char *goal = g_strdup_printf(
         "%s tokens%s%s", ry_units_show_large(capacity->goal.tokens).text,
-        deadline_s > 0 ? " in " : "", deadline_s > 0 ? ry_duration_text(deadline_s).text : "");
+        deadline_s > 0 ? " in " : "", deadline_s > 0 ? ry_calendar_text(deadline_s).text : "");
     gboolean has_choice = capacity->count > 1 || capacity->alternatives->is_proposed;
     if (!capacity->fastest.option)
         g_ptr_array_add(sentences, g_strdup_printf("No option trains %s.", goal));

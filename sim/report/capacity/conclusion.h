@@ -10,6 +10,6 @@ GStrv ry_capacity_conclusion(const RyCapacity *capacity);
 char *ry_alternative_name(const RyAlternative *alternative);
 
 /* "3.6 days", "10 minutes". */
-RyText ry_duration_text(double seconds);
+RyText ry_calendar_text(double seconds);
 
 RyText ry_money_text(double amount);

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 
-#define MOST_STAGES 64
+#define MOST_DEGREE 64
 #define MOST_UNEVEN_STAGES 8
 #define MOST_IDLE_SLOTS 0.125 /* of the layers, where they do not divide among the stages */
 #define LEAST_CP_TOKENS 2048
@@ -40,7 +40,7 @@ static GArray *degrees(const RyScenario *scenario, const RySetup *setup, RySetti
     guint given = ry_count(scenario, degree);
     if (given > 0)
         return g_array_append_val(values, given);
-    for (guint value = 1; value <= MOST_STAGES; value++)
+    for (guint value = 1; value <= MOST_DEGREE; value++)
         if (suits(setup, degree, value))
             g_array_append_val(values, value);
     return values;
