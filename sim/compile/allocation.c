@@ -83,17 +83,15 @@ gboolean ry_allocation_refuse(const RyAllocation *allocation, guint nodes, GErro
     guint have = allocation->nodes->len;
     if (allocation->is_fixed)
         return ry_refuse_value(error, ry_value(settings, given),
-                               "placement.%s gives %u nodes, but "
-                               "plan.gpus=%u placed %s needs %u",
+                               "placement.%s gives %u nodes, but plan.gpus=%u placed %s needs %u",
                                ry_setting_spec(given)->attribute, have, allocation->plan->gpus,
                                ry_text(settings, RY_PLACEMENT_POLICY), nodes);
-    return ry_refuse_value(
-        error, ry_value(settings, RY_PLAN_GPUS),
-        "plan.gpus=%u placed %s needs %u nodes, "
-        "but the cluster has %u free (%u GPUs)%s; use fewer GPUs or a larger topology",
-        allocation->plan->gpus, ry_text(settings, RY_PLACEMENT_POLICY), nodes, have,
-        have * allocation->topology->gpus_per_node,
-        allocation->topology->node_count ? "" : " within the size limit");
+    return ry_refuse_value(error, ry_value(settings, RY_PLAN_GPUS),
+                           "plan.gpus=%u placed %s needs %u nodes, but the cluster has %u free (%u "
+                           "GPUs)%s; use fewer GPUs or a larger topology",
+                           allocation->plan->gpus, ry_text(settings, RY_PLACEMENT_POLICY), nodes,
+                           have, have * allocation->topology->gpus_per_node,
+                           allocation->topology->node_count ? "" : " within the size limit");
 }
 
 gboolean ry_allocation_init(RyAllocation *allocation, RyPlacement *placement,

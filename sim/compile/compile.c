@@ -20,8 +20,7 @@ gboolean ry_compile_rank_faults(RyNetwork *network, const RyJobInput *jobs, guin
             guint rank = (guint)ry_element_number(fault, ranks[k]);
             if (rank >= total)
                 return ry_refuse_value(error, ry_element_value(fault, ranks[k]),
-                                       "%s names rank %u, but the "
-                                       "ranks are 0 to %u",
+                                       "%s names rank %u, but the ranks are 0 to %u",
                                        ry_element_spec(kind)->name, rank, total - 1);
             const RyJobInput *job = last;
             while (job->first_rank > rank)

@@ -113,10 +113,10 @@ static gboolean place_by_map(RyPlacement *placement, const RyTopology *topology,
     for (gsize i = 0; i < G_N_ELEMENTS(others); i++)
         if (others[i] == RY_PLACEMENT_POLICY ? ry_count(settings, others[i]) != 0
                                              : ry_is_set(settings, others[i]))
-            return ry_refuse_value(error, ry_value(settings, others[i]),
-                                   "placement.rank-map already says where "
-                                   "every rank runs; remove placement.%s",
-                                   ry_setting_spec(others[i])->attribute);
+            return ry_refuse_value(
+                error, ry_value(settings, others[i]),
+                "placement.rank-map already says where every rank runs; remove placement.%s",
+                ry_setting_spec(others[i])->attribute);
     return ry_rank_map_place(placement, topology, ry_text(settings, RY_PLACEMENT_RANK_MAP), error);
 }
 
@@ -137,11 +137,10 @@ static gboolean occupy(const RyPlacement *placement, const RyTopology *topology,
             ry_placement_host(placement, topology, gpu / topology->gpus_per_node);
         RySetting given =
             ry_is_set(settings, RY_PLACEMENT_NODES) ? RY_PLACEMENT_NODES : RY_PLACEMENT_RANK_MAP;
-        return ry_refuse_value(
-            error, ry_value(settings, given),
-            "rank %u is put on GPU %u of %s, which "
-            "another rank or an earlier job already has; give each a GPU of its own",
-            rank, gpu % topology->gpus_per_node, host);
+        return ry_refuse_value(error, ry_value(settings, given),
+                               "rank %u is put on GPU %u of %s, which another rank or an earlier "
+                               "job already has; give each a GPU of its own",
+                               rank, gpu % topology->gpus_per_node, host);
     }
     return TRUE;
 }

@@ -131,12 +131,11 @@ static gboolean derive_sizes(RyPlan *plan, GError **error)
                                plan->etp, stage_gpus,
                                ry_nearest_divisors(plan->etp, stage_gpus).text);
     if (stage_gpus % expert_gpus != 0)
-        return ry_refuse_value(
-            error, ry_value(settings, RY_PLAN_EP),
-            "experts regroup the GPUs of a pipeline stage, so etp x ep = %u x %u "
-            "must divide gpus / pp = %u; use plan.ep=%s",
-            plan->etp, plan->ep, stage_gpus,
-            ry_nearest_divisors(plan->ep, stage_gpus / plan->etp).text);
+        return ry_refuse_value(error, ry_value(settings, RY_PLAN_EP),
+                               "experts regroup the GPUs of a pipeline stage, so etp x ep = %u x "
+                               "%u must divide gpus / pp = %u; use plan.ep=%s",
+                               plan->etp, plan->ep, stage_gpus,
+                               ry_nearest_divisors(plan->ep, stage_gpus / plan->etp).text);
     plan->edp = (guint)(stage_gpus / expert_gpus);
     derive_strides(plan, (guint)(expert_gpus / ry_gcd(expert_gpus, (guint64)plan->tp * plan->cp)));
     return TRUE;

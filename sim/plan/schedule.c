@@ -29,8 +29,7 @@ gboolean ry_schedule_check(const RyPlan *plan, GError **error)
     if (schedule->chunks != 0 && plan->chunks != schedule->chunks)
         return ry_refuse_value(
             error, ry_value(settings, RY_PLAN_CHUNKS),
-            "the %s schedule needs plan.chunks=%u, not %u; only interleaved takes "
-            "any number",
+            "the %s schedule needs plan.chunks=%u, not %u; only interleaved takes any number",
             schedule->name, schedule->chunks, plan->chunks);
     if (plan->microbatch_group && schedule != &RY_INTERLEAVED)
         return ry_refuse_value(

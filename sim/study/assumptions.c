@@ -9,29 +9,28 @@ static void note_model(GArray *findings, const RyJob *job)
     const RyPlan *plan = &job->plan;
     if (!ry_is_given(job->settings, RY_TRAINING_GLOBAL_BATCH))
         ry_findings_add(findings, "batch-assumed", RY_NOTE_FINDING,
-                        "No training.global-batch was given, so "
-                        "each replica runs %u microbatch%s.",
+                        "No training.global-batch was given, so each replica runs %u microbatch%s.",
                         plan->microbatches, plan->microbatches == 1 ? "" : "es");
     if (model->is_timed)
         return;
     if (!ry_is_given(job->settings, RY_MODEL_LAYERS))
         ry_findings_add(findings, "shape-assumed", RY_NOTE_FINDING,
-                        "Only a size was given, so a usual shape was "
-                        "picked: %u layers, hidden %u, ffn %u, %u heads, vocabulary %u.",
+                        "Only a size was given, so a usual shape was picked: %u layers, hidden %u, "
+                        "ffn %u, %u heads, vocabulary %u.",
                         model->layers, model->hidden, model->ffn, model->heads, model->vocab);
     guint stages = ry_schedule_stage_count(plan);
     if (!ry_is_set(job->settings, RY_PLAN_LAYOUT) && !ry_layout_is_even(model, plan))
         ry_findings_add(findings, "uneven-stages", RY_NOTE_FINDING,
-                        "%u layers do not divide among %u stages, so "
-                        "%u have %u and the rest %u. Set plan.layout to place them yourself.",
+                        "%u layers do not divide among %u stages, so %u have %u and the rest %u. "
+                        "Set plan.layout to place them yourself.",
                         model->layers, stages, model->layers % stages, model->layers / stages + 1,
                         model->layers / stages);
     const RyRouter *router = &job->work->router;
     double kept = router->experts ? ry_router_load(router, 0, router->experts) : 1;
     if (kept < 1 - 1e-9)
         ry_findings_add(findings, "tokens-dropped", RY_NOTE_FINDING,
-                        "moe.capacity-factor drops %s of the routed "
-                        "tokens. The step is faster for it, but model FLOPs still count them.",
+                        "moe.capacity-factor drops %s of the routed tokens. The step is faster for "
+                        "it, but model FLOPs still count them.",
                         RY_PERCENT_TEXT(1 - kept));
 }
 

@@ -41,8 +41,7 @@ static gboolean check_bench(const RyBench *bench, GError **error)
     if (bench->operation != RY_ALL_REDUCE && !g_str_equal(algorithm, "auto") &&
         !g_str_equal(algorithm, "ring") && ry_is_given(settings, RY_COLLECTIVES_ALGORITHM))
         return ry_refuse_value(error, ry_value(settings, RY_COLLECTIVES_ALGORITHM),
-                               "collectives.algorithm=%s is for "
-                               "all_reduce, not %s; use auto",
+                               "collectives.algorithm=%s is for all_reduce, not %s; use auto",
                                algorithm, ry_operation_name(bench->operation));
     return TRUE;
 }

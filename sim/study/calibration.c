@@ -167,8 +167,7 @@ gboolean ry_calibration_add_test(RyCalibration *calibration, const char *name,
         if (table->groups > 1)
             return ry_refuse(error,
                              "%s: this test ran in %u groups at once, and the log does not say "
-                             "which ranks each had; "
-                             "calibrate with a test of one group",
+                             "which ranks each had; calibrate with a test of one group",
                              origin, table->groups);
         if (row->bytes <= 0 || row->time_s <= 0)
             continue;

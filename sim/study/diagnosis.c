@@ -45,8 +45,7 @@ static void review_tensor_groups(const Review *review)
                       : g_strdup("Put tp first in placement.order, with placement.policy=aligned");
     ry_findings_add(review->findings, "tp-crosses-nvlink", RY_ERROR_FINDING,
                     "%u of %u tensor groups of %u leave their NVLink domain, such as ranks %u (%s) "
-                    "and %u (%s); "
-                    "GPUs wait on tensor traffic for %s of the step. %s.",
+                    "and %u (%s); GPUs wait on tensor traffic for %s of the step. %s.",
                     spread->across_domains, spread->groups, size, spread->first_across_domains[0],
                     first, spread->first_across_domains[1], second,
                     RY_PERCENT_TEXT(share(review, RY_TIME_TP)), remedy);
@@ -101,8 +100,7 @@ static void review_rails(const Review *review)
     if (astray > 0)
         ry_findings_add(review->findings, "rail-mismatch", RY_WARNING_FINDING,
                         "%u of %u ranks use a NIC that is not beside their GPU (rank %u has GPU %u "
-                        "and NIC %u), so "
-                        "their traffic takes an extra hop inside each node. Make "
+                        "and NIC %u), so their traffic takes an extra hop inside each node. Make "
                         "placement.local-order follow the NICs.",
                         astray, placement->size, first,
                         placement->ranks[first].gpu % review->topology->gpus_per_node,
@@ -147,8 +145,7 @@ static void review_time(const Review *review)
     if (share(review, RY_TIME_HOST) > HOST_BOUND)
         ry_findings_add(review->findings, "host-bound", RY_NOTE_FINDING,
                         "GPUs wait for the host for %s of the step, because their kernels are "
-                        "short. Use a larger "
-                        "micro-batch or a smaller tp.",
+                        "short. Use a larger micro-batch or a smaller tp.",
                         RY_PERCENT_TEXT(share(review, RY_TIME_HOST)));
     if (result->alone_s > 0 && result->step_s > result->alone_s * (1 + NOTABLE_SHARE))
         ry_findings_add(review->findings, "slowed-by-neighbours", RY_WARNING_FINDING,
@@ -173,8 +170,7 @@ static void review_ranks_on_path(const Review *review)
                    share(review, RY_TIME_STRAGGLER) > NOTABLE_SHARE) {
             ry_findings_add(review->findings, "hot-expert", RY_NOTE_FINDING,
                             "Ranks with the first expert, such as rank %u (%s), get %.3g times the "
-                            "mean load; the "
-                            "others wait for %s of the step.",
+                            "mean load; the others wait for %s of the step.",
                             culprit->rank, host, culprit->load,
                             RY_PERCENT_TEXT(share(review, RY_TIME_STRAGGLER)));
         }

@@ -164,9 +164,9 @@ static gboolean check_form(const RyScenario *settings, GError **error)
     first = first ? first : ry_scenario_element(settings, RY_ELEMENT_CABLE, 0);
     RyValue place = {.origin = first->origin};
     if (first->kind == RY_ELEMENT_CABLE)
-        return ry_refuse_value(error, &place,
-                               "cables need switches; declare them, as in "
-                               "<switch name=\"leaf[0-7]\"/>");
+        return ry_refuse_value(
+            error, &place,
+            "cables need switches; declare them, as in <switch name=\"leaf[0-7]\"/>");
     if (ry_scenario_count(settings, RY_ELEMENT_TIER) > 0)
         return ry_refuse_value(error, &place,
                                "a fabric has tiers, or switches and cables, not both");
@@ -202,8 +202,8 @@ gboolean ry_cabling_read(RyTopology *topology, GError **error)
             return ry_blame(error, settings, element, RY_CABLE_FROM);
     topology->node_count = topology->hosts->len;
     if (topology->node_count == 0)
-        return ry_refuse(error, "no node is cabled to a switch; add some, as in "
-                                "<cable from=\"node[0-31]\" to=\"leaf0\"/>");
+        return ry_refuse(error, "no node is cabled to a switch; add some, as in <cable "
+                                "from=\"node[0-31]\" to=\"leaf0\"/>");
     ry_survey(topology);
     return TRUE;
 }

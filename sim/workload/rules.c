@@ -60,19 +60,18 @@ static gboolean check_head_exchange(const RyModel *model, const RyPlan *plan, GE
         return TRUE;
     return ry_refuse_value(
         error, ry_value(plan->settings, RY_PLAN_CP),
-        "with an all-to-all exchange, plan.cp=%u must divide the %u key heads on "
-        "a tensor rank or be a multiple of them; use %s, or plan.cp-exchange=ring",
+        "with an all-to-all exchange, plan.cp=%u must divide the %u key heads on a tensor rank or "
+        "be a multiple of them; use %s, or plan.cp-exchange=ring",
         plan->cp, keys, ry_nearest_divisors(plan->cp, keys).text);
 }
 
 static gboolean check_experts(const RyModel *model, const RyPlan *plan, GError **error)
 {
     if (plan->tp > 1 && !plan->sequence_parallel)
-        return ry_refuse_value(
-            error, ry_value(plan->settings, RY_PLAN_SEQUENCE_PARALLEL),
-            "experts with tp=%u need plan.sequence-parallel=true, or every tensor "
-            "rank would route the same tokens",
-            plan->tp);
+        return ry_refuse_value(error, ry_value(plan->settings, RY_PLAN_SEQUENCE_PARALLEL),
+                               "experts with tp=%u need plan.sequence-parallel=true, or every "
+                               "tensor rank would route the same tokens",
+                               plan->tp);
     return must_divide(plan, RY_PLAN_EP, plan->ep, "moe.experts", model->moe.experts, error) &&
            must_divide(plan, RY_PLAN_ETP, plan->etp, "moe.ffn", model->moe.ffn, error);
 }
@@ -83,10 +82,10 @@ static gboolean check_timed(const RyPlan *plan, GError **error)
     if (ry_is_set(settings, RY_PLAN_LAYOUT) || plan->recompute != RY_RECOMPUTE_NONE) {
         RySetting setting =
             ry_is_set(settings, RY_PLAN_LAYOUT) ? RY_PLAN_LAYOUT : RY_PLAN_RECOMPUTE;
-        return ry_refuse_value(error, ry_value(settings, setting),
-                               "plan.%s needs a model's layers; with "
-                               "timed stages, put its effect in their times",
-                               ry_setting_spec(setting)->attribute);
+        return ry_refuse_value(
+            error, ry_value(settings, setting),
+            "plan.%s needs a model's layers; with timed stages, put its effect in their times",
+            ry_setting_spec(setting)->attribute);
     }
     if (ry_number(settings, RY_STAGES_WEIGHT_BACKWARD) > ry_number(settings, RY_STAGES_BACKWARD))
         return ry_refuse_value(

@@ -17,8 +17,8 @@ static gboolean check(const RyPlan *plan, GError **error)
     guint64 least = MAX(plan->microbatches + 1, 2 * plan->pp);
     return ry_refuse_value(
         error, ry_value(plan->settings, RY_TRAINING_GLOBAL_BATCH),
-        "the dualpipe schedule needs an even number of microbatches, at least "
-        "2 x pp = %u, but there are %u; use training.global-batch=%" G_GUINT64_FORMAT,
+        "the dualpipe schedule needs an even number of microbatches, at least 2 x pp = %u, but "
+        "there are %u; use training.global-batch=%" G_GUINT64_FORMAT,
         2 * plan->pp, plan->microbatches, least / 2 * 2 * plan->micro_batch * plan->dp);
 }
 

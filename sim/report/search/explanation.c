@@ -53,8 +53,8 @@ char *ry_explanation_new(const RyAnswer *answer)
     const RyJob *job = answer->search->space->job;
     if (answer->best_count == 0)
         return g_strdup_printf(
-            "No plan fits in %.1f GiB on each of %s GPUs. Use more GPUs or "
-            "larger ones, or reopen a setting that was given with the value auto.",
+            "No plan fits in %.1f GiB on each of %s GPUs. Use more GPUs or larger ones, or reopen "
+            "a setting that was given with the value auto.",
             ry_memory_budget(job->settings) / RY_GIB, RY_COUNT_TEXT(job->plan.gpus));
     const RyRun *winner = answer->runs->pdata[0];
     GString *text = g_string_new(NULL);

@@ -250,8 +250,7 @@ static void report_gaps(const Auditor *auditor)
     if (auditor->unplaced > 0)
         ry_findings_add(findings, "domains-unknown", RY_NOTE_FINDING,
                         "%u tensor-parallel pairs are on two hosts, and names do not say whether "
-                        "those share an "
-                        "NVLink domain; list the cluster's nodes in fabric.hosts.",
+                        "those share an NVLink domain; list the cluster's nodes in fabric.hosts.",
                         auditor->unplaced);
     if (log->assumes_global)
         ry_findings_add(
@@ -264,8 +263,7 @@ static void report_gaps(const Auditor *auditor)
     if (log->nccl->garbled > 0)
         ry_findings_add(findings, "log-garbled", RY_WARNING_FINDING,
                         "%u channel line%s could not be read, the first at %s:%u; expected "
-                        "'Channel 08/0 : 3[3] "
-                        "-> 4[4] via NET/IB/3'.",
+                        "'Channel 08/0 : 3[3] -> 4[4] via NET/IB/3'.",
                         log->nccl->garbled, ry_plural(log->nccl->garbled), log->name,
                         log->nccl->first_garbled);
 }
