@@ -1,4 +1,5 @@
 sources += files(
+  'conveyor.c',
   'error.c',
   'hostlist.c',
   'input.c',

@@ -1,1 +1,1 @@
-programs = ['files', 'hostlist', 'units']
+programs = ['conveyor', 'files', 'hostlist', 'units']

@@ -1,1 +1,1 @@
-programs = ['engine', 'queue', 'refine', 'sharing']
+programs = ['classify', 'engine', 'queue', 'refine', 'sharing']

@@ -3,8 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-/* A round's size is fixed, so that what is pruned does not depend on the threads. */
-enum { BRANCHES_IN_A_ROUND = 128, PLANS_IN_A_ROUND = 4 };
+#include "base/conveyor.h"
+
+/* How much is under way at once is fixed, so that what is pruned does not depend on the threads. */
+enum { MOST_TASKS = 128, MOST_PLANS = 4 };
 
 /* Plans this close are a tie, which the first to be simulated wins. */
 #define TIE 1e-9
@@ -49,9 +51,9 @@ typedef struct {
     RySearch *search;
     guint count;
     double budget;
-    GSequence *queue; /* RyBranch, lowest bound first */
-    GArray *best;     /* RyTried */
-    Task tasks[BRANCHES_IN_A_ROUND];
+    GSequence *queue;   /* RyBranch, lowest bound first */
+    GArray *best;       /* RyTried */
+    guint tasks, plans; /* under way */
 } Hunt;
 
 static int by_bound(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
@@ -118,33 +120,34 @@ static gboolean was_tried(const RySearch *search, const RyPoint *point)
     return FALSE;
 }
 
-/* Whole plans go first, since they take longest. Returns the number of tasks. */
-static guint fill_round(Hunt *hunt)
+static void start_task(Hunt *hunt, RyConveyor *conveyor, RyBranch branch)
 {
-    guint count = 0;
-    guint plans = 0;
-    while (count < BRANCHES_IN_A_ROUND && plans < PLANS_IN_A_ROUND &&
-           !g_sequence_is_empty(hunt->queue)) {
-        GSequenceIter *first = g_sequence_get_begin_iter(hunt->queue);
-        Task task = {.branch = *(RyBranch *)g_sequence_get(first)};
-        if (task.branch.bound_s >= to_beat_s(hunt, NULL))
-            break;
-        g_sequence_remove(first);
-        gboolean is_plan = task.branch.chosen == RY_KNOBS;
-        if (!has_a_chance(hunt, &task.branch) ||
-            (is_plan && was_tried(hunt->search, &task.branch.point)))
-            continue;
-        guint place = is_plan ? plans++ : count;
-        hunt->tasks[count++] = hunt->tasks[place];
-        hunt->tasks[place] = task;
-    }
-    return count;
+    Task *task = g_new0(Task, 1);
+    task->branch = branch;
+    hunt->tasks++;
+    hunt->plans += branch.chosen == RY_KNOBS;
+    ry_conveyor_put(conveyor, task);
 }
 
-static void run_task(guint index, gpointer data)
+static void start_promising_tasks(Hunt *hunt, RyConveyor *conveyor)
 {
-    Hunt *hunt = data;
-    Task *task = &hunt->tasks[index];
+    while (hunt->tasks < MOST_TASKS && hunt->plans < MOST_PLANS &&
+           !g_sequence_is_empty(hunt->queue)) {
+        GSequenceIter *first = g_sequence_get_begin_iter(hunt->queue);
+        RyBranch branch = *(RyBranch *)g_sequence_get(first);
+        if (branch.bound_s >= to_beat_s(hunt, NULL))
+            break;
+        g_sequence_remove(first);
+        if (has_a_chance(hunt, &branch) &&
+            !(branch.chosen == RY_KNOBS && was_tried(hunt->search, &branch.point)))
+            start_task(hunt, conveyor, branch);
+    }
+}
+
+static void run_task(gpointer taken, gpointer data)
+{
+    const Hunt *hunt = data;
+    Task *task = taken;
     if (task->branch.chosen < RY_KNOBS) {
         task->branches = ry_tree_branches(hunt->search->tree, &task->branch, hunt->budget);
         return;
@@ -163,6 +166,8 @@ static void collect(Hunt *hunt, Task *task)
     RySearch *search = hunt->search;
     g_autoptr(GArray) branches = task->branches;
     g_autoptr(GError) error = task->error;
+    hunt->tasks--;
+    hunt->plans -= task->branch.chosen == RY_KNOBS;
     if (error && !search->refusal) {
         search->refusal = g_steal_pointer(&error);
     } else if (!error && !branches) {
@@ -178,11 +183,10 @@ static void collect(Hunt *hunt, Task *task)
 }
 
 /* The gap between the lowest bound and the time to beat closes as the search goes on. */
-static void report(const Hunt *hunt, const RyWorkers *workers, double *first_s)
+static void report(const Hunt *hunt, const RyWorkers *workers, double bound_s, double *first_s)
 {
     if (!workers || hunt->best->len == 0)
         return;
-    double bound_s = hunt->tasks[0].branch.bound_s;
     double goal_s = g_array_index(hunt->best, RyTried, hunt->best->len - 1).step_s;
     *first_s = fmin(*first_s, bound_s);
     if (goal_s > *first_s)
@@ -192,39 +196,39 @@ static void report(const Hunt *hunt, const RyWorkers *workers, double *first_s)
 GArray *ry_search_best(RySearch *search, guint count, double budget, const RyWorkers *workers)
 {
     g_autoptr(GSequence) queue = g_sequence_new(g_free);
-    g_autofree Hunt *hunt = g_new0(Hunt, 1);
-    hunt->search = search;
-    hunt->count = count;
-    hunt->budget = budget;
-    hunt->queue = queue;
-    hunt->best = g_array_new(FALSE, FALSE, sizeof(RyTried));
+    Hunt hunt = {.search = search, .count = count, .budget = budget, .queue = queue};
+    hunt.best = g_array_new(FALSE, FALSE, sizeof(RyTried));
     for (guint i = 0; i < search->tried->len; i++)
-        offer(hunt, &g_array_index(search->tried, RyTried, i));
-    g_sequence_append(queue,
-                      g_memdup2(&(RyBranch){.point = search->space->start}, sizeof(RyBranch)));
-    RyWorkers quiet = {.threads = workers ? workers->threads : 1};
+        offer(&hunt, &g_array_index(search->tried, RyTried, i));
+    g_autoptr(RyConveyor) conveyor =
+        ry_conveyor_new(workers ? workers->threads : 1, run_task, &hunt);
+    start_task(&hunt, conveyor, (RyBranch){.point = search->space->start});
     double first_s = INFINITY;
-    for (guint tasks = fill_round(hunt); tasks > 0; tasks = fill_round(hunt)) {
-        ry_parallel_for(&quiet, tasks, run_task, hunt);
-        for (guint i = 0; i < tasks; i++)
-            collect(hunt, &hunt->tasks[i]);
-        report(hunt, workers, &first_s);
+    while (hunt.tasks > 0) {
+        g_autofree Task *task = ry_conveyor_take(conveyor);
+        collect(&hunt, task);
+        start_promising_tasks(&hunt, conveyor);
+        if (task->branch.chosen == RY_KNOBS)
+            report(&hunt, workers, task->branch.bound_s, &first_s);
     }
-    return hunt->best;
+    return hunt.best;
 }
 
 void ry_search_try(RySearch *search, const GArray *points, const RyWorkers *workers)
 {
     g_autoptr(GArray) best = g_array_new(FALSE, FALSE, sizeof(RyTried));
     Hunt hunt = {.search = search, .best = best};
-    guint count = 0;
-    g_assert(points->len <= BRANCHES_IN_A_ROUND);
+    g_autoptr(RyConveyor) conveyor =
+        ry_conveyor_new(workers ? workers->threads : 1, run_task, &hunt);
     for (guint i = 0; i < points->len; i++)
         if (!was_tried(search, &g_array_index(points, RyPoint, i)))
-            hunt.tasks[count++].branch = (RyBranch){g_array_index(points, RyPoint, i), RY_KNOBS, 0};
-    ry_parallel_for(workers, count, run_task, &hunt);
-    for (guint i = 0; i < count; i++)
-        collect(&hunt, &hunt.tasks[i]);
+            start_task(&hunt, conveyor, (RyBranch){g_array_index(points, RyPoint, i), RY_KNOBS, 0});
+    for (double started = hunt.tasks; hunt.tasks > 0;) {
+        g_autofree Task *task = ry_conveyor_take(conveyor);
+        collect(&hunt, task);
+        if (workers)
+            ry_progress_report(&workers->progress, 1 - hunt.tasks / started);
+    }
 }
 
 RyCases *ry_search_fastest(const RyScenario *scenario, const RyWorkers *workers, GError **error)
