@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "import/importer.h"
 #include "report/run_json.h"
-#include "scenario/xml.h"
 
 /* Input is only noted until a run, since its meaning depends on all of it: files are loaded before
  * other settings, and settings supply what an imported file lacks. */
@@ -82,14 +81,10 @@ void railyard_set(Railyard *simulation, const char *path, const char *value)
 static JsonNode *simulate(const Railyard *simulation, GError **error)
 {
     const RyAssignment *assignments = (gpointer)simulation->assignments->data;
-    guint count = simulation->assignments->len;
-    g_autoptr(RyScenario) scenario = ry_importer_scenario_new(assignments, count, NULL);
-    if ((simulation->scenario &&
-         !ry_xml_load(scenario, RY_BUNDLE_SCENARIOS, simulation->scenario, NULL, error)) ||
-        !ry_path_set_all(scenario, assignments, count, error))
-        return NULL;
+    g_autoptr(RyScenario) scenario = ry_importer_load(simulation->scenario, assignments,
+                                                      simulation->assignments->len, NULL, error);
     g_autoptr(RyRun) run =
-        ry_run_new(scenario, &(RyRunOptions){.detail = RY_DETAIL_RESULTS}, error);
+        scenario ? ry_run_new(scenario, &(RyRunOptions){.detail = RY_DETAIL_RESULTS}, error) : NULL;
     if (!run)
         return NULL;
     g_autoptr(JsonObject) document = ry_run_json(run);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "import/importer.h"
 
 typedef enum { LABEL, FILE_NAME, WORDS, QUANTITY, WHOLE_NUMBER, STEP_TIME, PEAK_MEMORY } Column;
 
@@ -66,13 +67,10 @@ const char *ry_case_label(const RyCase *one, const char *name)
 RyScenario *ry_case_scenario(const RyCase *one, const RyScenario *base, const GArray *last,
                              GError **error)
 {
-    g_autoptr(RyScenario) scenario = ry_scenario_copy(base);
     g_autoptr(GArray) all = g_array_copy(one->settings);
     if (last)
         g_array_append_vals(all, last->data, last->len);
-    return ry_path_set_all(scenario, (const RyAssignment *)(gpointer)all->data, all->len, error)
-               ? g_steal_pointer(&scenario)
-               : NULL;
+    return ry_importer_derive(base, (const RyAssignment *)(gpointer)all->data, all->len, error);
 }
 
 static gboolean names_a_file(const char *heading)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "scenario/xml.h"
 
 #define IMPORTER(id) extern const RyImporter RY_IMPORT_##id;
 #include "import/clusters/importers.def"
@@ -18,12 +19,18 @@ static const RyImporter *const IMPORTERS[] = {
     NULL,
 };
 
-typedef struct {
+typedef struct DirectReader DirectReader;
+struct DirectReader {
     RyFileReader reader;
     RyScenario *given;
     GString *notes;
-    GMutex lock; /* for the notes, since a table's rows load files on several threads */
-} DirectReader;
+    GMutex lock;          /* for the notes, since a table's rows load files on several threads */
+    DirectReader *parent; /* a reference to the template's, whose notes these are; or NULL */
+    gboolean is_opening, has_imported, is_template;
+    /* The scenario's own file, if opening it ran an importer. It is kept since it may be a pipe. */
+    char *name, *text;
+    RyAmendment amendment;
+};
 
 const RyImporter *ry_importer_at(guint index)
 {
@@ -71,6 +78,19 @@ static void append_notes(const RyImport *import, GString *out)
     }
 }
 
+static void pass_notes(DirectReader *direct, const RyImport *import)
+{
+    DirectReader *owner = direct->parent ? direct->parent : direct;
+    g_mutex_lock(&owner->lock);
+    append_notes(import, owner->notes);
+    g_mutex_unlock(&owner->lock);
+}
+
+static DirectReader *reader_of(const RyScenario *scenario)
+{
+    return (DirectReader *)ry_scenario_reader(scenario);
+}
+
 static gboolean read_into(const RyImporter *importer, RyImport *import, GError **error)
 {
     ry_scenario_ensure(import->scenario, importer->root, import->name);
@@ -78,15 +98,8 @@ static gboolean read_into(const RyImporter *importer, RyImport *import, GError *
 }
 
 RyScenario *ry_importer_run(const RyImporter *importer, const char *name, const char *text,
-                            const RyAssignment *assignments, guint count, GString *notes,
-                            GError **error)
-{
-    return ry_importer_run_with(importer, name, text, NULL, assignments, count, notes, error);
-}
-
-RyScenario *ry_importer_run_with(const RyImporter *importer, const char *name, const char *text,
-                                 char *const *variables, const RyAssignment *assignments,
-                                 guint count, GString *notes, GError **error)
+                            char *const *variables, const RyAssignment *assignments, guint count,
+                            GString *notes, GError **error)
 {
     g_autoptr(RyScenario) given = given_by(assignments, count);
     g_autoptr(RyScenario) scenario = ry_importer_scenario_new(assignments, count, notes);
@@ -112,6 +125,13 @@ static gboolean read_directly(RyFileReader *reader, RyScenario *scenario, RyElem
     DirectReader *direct = (DirectReader *)reader;
     const RyImporter *importer = ry_importer_recognise(text);
     *recognised = importer != NULL;
+    if (direct->is_opening) {
+        direct->has_imported |= *recognised;
+        if (!direct->name) {
+            direct->name = g_strdup(name);
+            direct->text = g_strdup(text);
+        }
+    }
     if (!importer)
         return TRUE;
     RyElementKind part = root == RY_ELEMENT_SCENARIO ? importer->root : root;
@@ -130,9 +150,7 @@ static gboolean read_directly(RyFileReader *reader, RyScenario *scenario, RyElem
         ry_import_note(&import, "only its workload is used; give it as the scenario for its plan");
     ry_scenario_remove_all(scenario, held);
     ry_scenario_overlay(scenario, made, part);
-    g_mutex_lock(&direct->lock);
-    append_notes(&import, direct->notes);
-    g_mutex_unlock(&direct->lock);
+    pass_notes(direct, &import);
     return TRUE;
 }
 
@@ -141,6 +159,10 @@ static void clear_reader(gpointer data)
     DirectReader *direct = data;
     ry_scenario_free(direct->given);
     g_mutex_clear(&direct->lock);
+    g_free(direct->name);
+    g_free(direct->text);
+    if (direct->parent)
+        g_atomic_rc_box_release_full(direct->parent, clear_reader);
 }
 
 RyScenario *ry_importer_scenario_new(const RyAssignment *later, guint count, GString *notes)
@@ -153,4 +175,65 @@ RyScenario *ry_importer_scenario_new(const RyAssignment *later, guint count, GSt
     RyScenario *scenario = ry_scenario_new_with_reader(&direct->reader);
     g_atomic_rc_box_release_full(direct, clear_reader);
     return scenario;
+}
+
+RyScenario *ry_importer_open(const char *name, const RyAssignment *later, guint count,
+                             GString *notes, GError **error)
+{
+    g_autoptr(RyScenario) scenario = ry_importer_scenario_new(later, count, notes);
+    DirectReader *direct = reader_of(scenario);
+    direct->is_opening = TRUE;
+    if (name && !ry_xml_load(scenario, RY_BUNDLE_SCENARIOS, name, NULL, error))
+        return NULL;
+    direct->is_opening = FALSE;
+    if (!direct->has_imported)
+        g_clear_pointer(&direct->text, g_free);
+    return g_steal_pointer(&scenario);
+}
+
+RyScenario *ry_importer_load(const char *name, const RyAssignment *assignments, guint count,
+                             GString *notes, GError **error)
+{
+    g_autoptr(RyScenario) scenario = ry_importer_open(name, assignments, count, notes, error);
+    return scenario && ry_path_set_all(scenario, assignments, count, error)
+               ? g_steal_pointer(&scenario)
+               : NULL;
+}
+
+RyScenario *ry_importer_template(const RyScenario *opened, RyAmendment amendment, GString *notes)
+{
+    RyScenario *base = ry_importer_scenario_new(NULL, 0, notes);
+    ry_scenario_overlay(base, opened, RY_ELEMENT_SCENARIO);
+    DirectReader *direct = reader_of(base);
+    direct->is_template = TRUE;
+    direct->name = g_strdup(reader_of(opened)->name);
+    direct->text = g_strdup(reader_of(opened)->text);
+    direct->amendment = amendment;
+    return base;
+}
+
+static RyScenario *start_from(const RyScenario *base, const RyAssignment *later, guint count,
+                              GError **error)
+{
+    DirectReader *parent = reader_of(base);
+    g_autoptr(RyScenario) scenario = ry_importer_scenario_new(later, count, NULL);
+    reader_of(scenario)->parent = g_atomic_rc_box_acquire(parent);
+    if (!parent->text)
+        ry_scenario_overlay(scenario, base, RY_ELEMENT_SCENARIO);
+    else if (!ry_xml_read(scenario, RY_BUNDLE_SCENARIOS, parent->name, parent->text, error))
+        return NULL;
+    if (parent->amendment.apply)
+        parent->amendment.apply(scenario, parent->amendment.argument);
+    return g_steal_pointer(&scenario);
+}
+
+RyScenario *ry_importer_derive(const RyScenario *base, const RyAssignment *assignments, guint count,
+                               GError **error)
+{
+    g_autoptr(RyScenario) scenario = reader_of(base) && reader_of(base)->is_template
+                                         ? start_from(base, assignments, count, error)
+                                         : ry_scenario_copy(base);
+    return scenario && ry_path_set_all(scenario, assignments, count, error)
+               ? g_steal_pointer(&scenario)
+               : NULL;
 }

@@ -1,1 +1,1 @@
-programs = ['manual', 'statuses']
+programs = ['effects', 'manual', 'statuses']

@@ -211,7 +211,7 @@ static gboolean import(const FuzzTarget *target, const char *text, GError **erro
     ry_xml_read(direct, RY_BUNDLE_SCENARIOS, "input", text, NULL);
     g_autoptr(GString) notes = g_string_new(NULL);
     g_autoptr(RyScenario) scenario =
-        ry_importer_run(target->importer, "input", text, NULL, 0, notes, error);
+        ry_importer_run(target->importer, "input", text, NULL, NULL, 0, notes, error);
     if (!scenario)
         return FALSE;
     check_reads_back(scenario, target->importer->root);

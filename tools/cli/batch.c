@@ -3,7 +3,7 @@
 #include "base/output.h"
 #include "commands.h"
 #include "report/scatter.h"
-#include "scenario/xml.h"
+#include "scenario/bundle.h"
 
 /* The command line beats a column, which is easy to do by accident. */
 static void note_overrides(const RyCli *cli, const RyCases *cases)
@@ -43,18 +43,20 @@ static gboolean run_command(RyCli *cli, GError **error)
     };
     if (!ry_cli_parse(cli, entries, 1, 2, error))
         return FALSE;
+    g_autoptr(RyScenario) base = ry_cli_base(cli, cli->words[1], error);
     /* A slip on the command line is refused once, not reported for every row. */
-    g_autoptr(RyScenario) checked = ry_cli_scenario(cli, cli->words[1], error);
+    g_autoptr(RyScenario) checked =
+        base ? ry_importer_derive(base, ry_cli_assignments(cli), cli->assignments->len, error)
+             : NULL;
     g_autofree char *text = checked ? ry_bundle_read(cli->words[0], error) : NULL;
     g_autoptr(RyCases) cases = ry_cases_new();
-    g_autoptr(RyScenario) base = ry_cli_empty_scenario(cli);
-    if (!text || !ry_cases_read(cases, cli->words[0], text, error) ||
-        (cli->words[1] && !ry_xml_load(base, RY_BUNDLE_SCENARIOS, cli->words[1], NULL, error)))
+    if (!text || !ry_cases_read(cases, cli->words[0], text, error))
         return FALSE;
     note_overrides(cli, cases);
 
+    g_autoptr(RyScenario) start = ry_importer_template(base, (RyAmendment){0}, cli->notes);
     g_autoptr(JsonObject) document =
-        ry_series_run(&(RySeries){base, cases, cli->assignments}, &cli->workers);
+        ry_series_run(&(RySeries){start, cases, cli->assignments}, &cli->workers);
     ry_batch_add_errors(document, cases);
     if (cli->format == RY_FORMAT_TEXT)
         ry_batch_text(document, cases, &cli->terminal, cli->out);

@@ -22,7 +22,8 @@ static gboolean add_table(RyCalibration *calibration, const RyCli *cli, const ch
                           const char *text, GError **error)
 {
     g_autoptr(RyCases) cases = ry_cases_new();
-    g_autoptr(RyScenario) base = ry_cli_empty_scenario(cli);
+    g_autoptr(RyScenario) empty = ry_importer_scenario_new(NULL, 0, NULL);
+    g_autoptr(RyScenario) base = ry_importer_template(empty, (RyAmendment){0}, cli->notes);
     guint before = calibration->evidence->measurements->len;
     if (!ry_cases_read(cases, path, text, error) ||
         !ry_evidence_add_steps(calibration->evidence, cases, base, cli->assignments, error))

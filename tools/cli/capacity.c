@@ -56,13 +56,14 @@ static gboolean run_command(RyCli *cli, GError **error)
         return FALSE;
     ry_cli_give_way(cli, axes);
     guint reopened = ry_space_take_auto(cli->assignments);
-    g_autoptr(RyScenario) base = ry_cli_scenario(cli, cli->words[0], error);
+    g_autoptr(RyScenario) base = ry_cli_base(cli, cli->words[0], error);
     if (!base)
         return FALSE;
-    ry_space_reopen(base, reopened);
     g_autoptr(RyCases) cases = ry_grid_cases(base, cli->assignments, paths, RY_WHOLE, NULL, error);
+    g_autoptr(RyScenario) start =
+        ry_importer_template(base, (RyAmendment){ry_space_reopen, reopened}, cli->notes);
     g_autoptr(RyCapacity) capacity =
-        cases ? ry_capacity_new(base, cases, cli->assignments, goal, &cli->workers, error) : NULL;
+        cases ? ry_capacity_new(start, cases, cli->assignments, goal, &cli->workers, error) : NULL;
     return capacity && report(cli, capacity, error);
 }
 

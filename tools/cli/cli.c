@@ -5,11 +5,9 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/output.h"
-#include "import/importer.h"
 #include "report/html/page.h"
 #include "report/run_json.h"
 #include "scenario/path.h"
-#include "scenario/xml.h"
 
 enum { MOST_THREADS = 1024 };
 
@@ -238,20 +236,15 @@ gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint mo
                                        command->name, command->arguments);
 }
 
-RyScenario *ry_cli_empty_scenario(const RyCli *cli)
-{
-    return ry_importer_scenario_new((const RyAssignment *)(gpointer)cli->assignments->data,
-                                    cli->assignments->len, cli->notes);
-}
-
 RyScenario *ry_cli_scenario(const RyCli *cli, const char *name, GError **error)
 {
-    g_autoptr(RyScenario) scenario = ry_cli_empty_scenario(cli);
-    if ((name && !ry_xml_load(scenario, RY_BUNDLE_SCENARIOS, name, NULL, error)) ||
-        !ry_path_set_all(scenario, (const RyAssignment *)(gpointer)cli->assignments->data,
-                         cli->assignments->len, error))
-        return NULL;
-    return g_steal_pointer(&scenario);
+    return ry_importer_load(name, ry_cli_assignments(cli), cli->assignments->len, cli->notes,
+                            error);
+}
+
+RyScenario *ry_cli_base(const RyCli *cli, const char *name, GError **error)
+{
+    return ry_importer_open(name, ry_cli_assignments(cli), cli->assignments->len, NULL, error);
 }
 
 static const char *what_it_sets(const char *path)

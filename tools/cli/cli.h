@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "import/cases.h"
+#include "import/importer.h"
 #include "report/format.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -49,11 +50,17 @@ struct RyCommand {
  * other words. */
 gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint most, GError **error);
 
-/* An empty scenario that also takes other tools' files, and adds what they assume to the notes. */
-RyScenario *ry_cli_empty_scenario(const RyCli *cli);
+static inline const RyAssignment *ry_cli_assignments(const RyCli *cli)
+{
+    return (const RyAssignment *)(gpointer)cli->assignments->data;
+}
 
 /* The scenario in a file or a bundled one (NULL for none), with the command line laid over it. */
 RyScenario *ry_cli_scenario(const RyCli *cli, const char *name, GError **error);
+
+/* The same without the command line and without notes, for checking cases. Run them on its
+ * ry_importer_template. */
+RyScenario *ry_cli_base(const RyCli *cli, const char *name, GError **error);
 
 /* Reads an option's value as a count from `least` to `most`, unless it is NULL. */
 gboolean ry_cli_count(const char *option, const char *text, guint least, guint most, guint *count,

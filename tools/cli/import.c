@@ -58,9 +58,8 @@ static gboolean import_xml(const RyCli *cli, const RyImporter *importer, char *c
     const char *name = cli->words[1];
     g_autofree char *text = ry_input_read(name, error);
     g_autoptr(RyScenario) scenario =
-        text ? ry_importer_run_with(importer, name, text, variables,
-                                    (const RyAssignment *)(gpointer)cli->assignments->data,
-                                    cli->assignments->len, cli->notes, error)
+        text ? ry_importer_run(importer, name, text, variables, ry_cli_assignments(cli),
+                               cli->assignments->len, cli->notes, error)
              : NULL;
     g_autoptr(RySetup) setup = scenario ? ry_setup_new(scenario, RY_NEED_CLUSTER, error) : NULL;
     if (!setup)

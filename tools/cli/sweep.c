@@ -6,7 +6,6 @@
 #include "report/search/parts.h"
 #include "report/search/sweep.h"
 #include "report/series.h"
-#include "scenario/xml.h"
 #include "study/search/fingerprint.h"
 
 gboolean ry_cli_print_sweep(RyCli *cli, JsonObject *document, GError **error)
@@ -83,8 +82,9 @@ static gboolean sweep(RyCli *cli, const Options *options, const RyScenario *base
         g_string_append_printf(cli->notes, "railyard: note: resumed with %u of %u rows done\n",
                                ry_journal_count(journal), cases->cases->len);
 
+    g_autoptr(RyScenario) start = ry_importer_template(base, (RyAmendment){0}, cli->notes);
     g_autoptr(JsonObject) document =
-        ry_series_resume(&(RySeries){base, cases, cli->assignments}, journal, &cli->workers);
+        ry_series_resume(&(RySeries){start, cases, cli->assignments}, journal, &cli->workers);
     ry_sweep_describe(document, id, axes, rows);
     if (options->shard)
         ry_parts_mark(document, shard, program);
@@ -115,9 +115,8 @@ static gboolean run_command(RyCli *cli, GError **error)
     if (!axes)
         return FALSE;
     ry_cli_give_way(cli, axes);
-    g_autoptr(RyScenario) base = ry_cli_empty_scenario(cli);
-    return (!cli->words[0] || ry_xml_load(base, RY_BUNDLE_SCENARIOS, cli->words[0], NULL, error)) &&
-           sweep(cli, &options, base, axes, error);
+    g_autoptr(RyScenario) base = ry_cli_base(cli, cli->words[0], error);
+    return base && sweep(cli, &options, base, axes, error);
 }
 
 const RyCommand RY_COMMAND_SWEEP = {
