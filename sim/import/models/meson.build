@@ -8,6 +8,7 @@ sources += files(
   'megatron_plan.c',
   'shell.c',
   'shell_arithmetic.c',
+  'shell_commands.c',
   'shell_conditions.c',
   'shell_words.c',
   'translation.c',

@@ -1,12 +1,10 @@
-/* Commands and control flow. One pass both parses and follows the script; a branch that is not
+/* Control flow. One pass both parses and follows the script; a branch that is not
  * taken is parsed with `is_skipping`. */
 #include "import/models/shell.h"
 
 #include <string.h>
 
 #include "base/error.h"
-
-#define WORD_ENDS " \t\n;&|()<>"
 
 enum { MOST_MIB = 1, VARIABLE_BYTES = 64 };
 
@@ -20,53 +18,17 @@ typedef struct {
 } Choice;
 
 static RyShellTruth run_list(RyShell *shell);
-static RyShellTruth run_command(RyShell *shell);
-
-static gboolean take(RyShell *shell, const char *sign)
-{
-    if (strncmp(shell->at, sign, strlen(sign)) != 0)
-        return FALSE;
-    shell->at += strlen(sign);
-    return TRUE;
-}
-
-static void skip_documents(RyShell *shell)
-{
-    for (guint i = 0; i < shell->documents->len; i++) {
-        for (gboolean ended = FALSE; *shell->at && !ended; take(shell, "\n")) {
-            g_autofree char *line = g_strndup(shell->at, strcspn(shell->at, "\n"));
-            shell->at += strlen(line);
-            ended = g_str_equal(g_strstrip(line), shell->documents->pdata[i]);
-        }
-    }
-    g_ptr_array_set_size(shell->documents, 0);
-}
-
-static void skip_space(RyShell *shell, gboolean past_lines)
-{
-    for (;;) {
-        shell->at += strspn(shell->at, " \t");
-        if (*shell->at == '#')
-            shell->at += strcspn(shell->at, "\n");
-        else if (*shell->at == '\\' && shell->at[1 + strspn(shell->at + 1, " \t")] == '\n')
-            shell->at += strcspn(shell->at, "\n") + 1;
-        else if (past_lines && take(shell, "\n"))
-            skip_documents(shell);
-        else
-            return;
-    }
-}
 
 static gboolean is_at(const RyShell *shell, const char *keyword)
 {
     return !strncmp(shell->at, keyword, strlen(keyword)) &&
-           strchr(WORD_ENDS, shell->at[strlen(keyword)]);
+           strchr(RY_SHELL_WORD_ENDS, shell->at[strlen(keyword)]);
 }
 
 static gboolean take_keyword(RyShell *shell, const char *keyword)
 {
-    skip_space(shell, TRUE);
-    return is_at(shell, keyword) && take(shell, keyword);
+    ry_shell_skip_space(shell, TRUE);
+    return is_at(shell, keyword) && ry_shell_take(shell, keyword);
 }
 
 static void expect(RyShell *shell, const char *keyword)
@@ -76,15 +38,7 @@ static void expect(RyShell *shell, const char *keyword)
         ry_shell_refuse(shell, problem);
 }
 
-static char *read_word(RyShell *shell, const char *ends)
-{
-    GString *word = g_string_new(NULL);
-    skip_space(shell, FALSE);
-    ry_shell_expand(shell, ends, word);
-    return g_string_free(word, FALSE);
-}
-
-static void run_text(RyShell *shell, const char *text)
+void ry_shell_run_text(RyShell *shell, const char *text)
 {
     const char *at = shell->at;
     g_autofree char *own = g_strdup(text);
@@ -149,7 +103,7 @@ static void end_choice(RyShell *shell, Choice *choice)
     g_clear_pointer(&choice->outcome, g_hash_table_unref);
 }
 
-static RyShellTruth decide(RyShell *shell, char *const *words, guint count)
+RyShellTruth ry_shell_decide(RyShell *shell, char *const *words, guint count)
 {
     RyShellTruth truth = ry_shell_test(words, count);
     if (truth != RY_SHELL_MAYBE)
@@ -177,24 +131,24 @@ static void run_if(RyShell *shell)
 
 static void run_case(RyShell *shell)
 {
-    g_autofree char *subject = read_word(shell, WORD_ENDS);
+    g_autofree char *subject = ry_shell_read_word(shell, RY_SHELL_WORD_ENDS);
     expect(shell, "in");
     Choice choice = {0};
     while (!shell->error && !take_keyword(shell, "esac")) {
         RyShellTruth truth = RY_SHELL_NO;
-        take(shell, "(");
+        ry_shell_take(shell, "(");
         do {
-            g_autofree char *pattern = read_word(shell, WORD_ENDS);
+            g_autofree char *pattern = ry_shell_read_word(shell, RY_SHELL_WORD_ENDS);
             RyShellTruth own = g_str_equal(pattern, "*")
                                    ? RY_SHELL_YES
-                                   : decide(shell, (char *[]){subject, "=", pattern}, 3);
+                                   : ry_shell_decide(shell, (char *[]){subject, "=", pattern}, 3);
             truth = ry_shell_join(truth, own, FALSE);
-            skip_space(shell, FALSE);
-        } while (!shell->error && take(shell, "|"));
-        if (!take(shell, ")"))
+            ry_shell_skip_space(shell, FALSE);
+        } while (!shell->error && ry_shell_take(shell, "|"));
+        if (!ry_shell_take(shell, ")"))
             ry_shell_refuse(shell, "expected a pattern and ), or 'esac'");
         run_branch(shell, &choice, truth, run_list);
-        take(shell, ";;");
+        ry_shell_take(shell, ";;");
     }
     end_choice(shell, &choice);
 }
@@ -221,12 +175,12 @@ static void run_while(RyShell *shell)
 /* The body is followed once. */
 static void run_for(RyShell *shell)
 {
-    g_autofree char *name = read_word(shell, WORD_ENDS);
-    g_autofree char *list = read_word(shell, *name ? ";\n" : "\n");
+    g_autofree char *name = ry_shell_read_word(shell, RY_SHELL_WORD_ENDS);
+    g_autofree char *list = ry_shell_read_word(shell, *name ? ";\n" : "\n");
     g_auto(GStrv) words = ry_shell_fields(list);
     gboolean has_one = g_strv_length(words) == 2 && !strchr(list, '{');
     ry_shell_assign(shell, name, has_one ? words[1] : RY_SHELL_UNKNOWN RY_SHELL_END);
-    take(shell, ";");
+    ry_shell_take(shell, ";");
     /* The head of "for ((...)); do" was read to the end of its line. */
     if (!*name && g_str_has_suffix(g_strchomp(list), "do")) {
         run_list(shell);
@@ -244,141 +198,14 @@ static void run_group(RyShell *shell)
 
 static void define_function(RyShell *shell)
 {
-    char *name = read_word(shell, WORD_ENDS);
-    skip_space(shell, FALSE);
-    take(shell, "()");
-    skip_space(shell, TRUE);
+    char *name = ry_shell_read_word(shell, RY_SHELL_WORD_ENDS);
+    ry_shell_skip_space(shell, FALSE);
+    ry_shell_take(shell, "()");
+    ry_shell_skip_space(shell, TRUE);
     const char *start = shell->at;
-    run_branch(shell, &(Choice){0}, RY_SHELL_NO, run_command);
+    run_branch(shell, &(Choice){0}, RY_SHELL_NO, ry_shell_run_command);
     ry_shell_spend(shell, (gsize)(shell->at - start));
     g_hash_table_insert(shell->functions, name, g_strndup(start, (gsize)(shell->at - start)));
-}
-
-static gsize name_length(const char *text)
-{
-    return strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
-}
-
-static void read_array(RyShell *shell, GString *value)
-{
-    for (skip_space(shell, TRUE); !shell->error && !take(shell, ")"); skip_space(shell, TRUE)) {
-        if (!*shell->at)
-            ry_shell_refuse(shell, "a closing ) is missing");
-        ry_shell_expand(shell, " \t\n)", g_string_append_c(value, ' '));
-    }
-}
-
-static gboolean take_assignment(RyShell *shell)
-{
-    const char *start = shell->at;
-    g_autofree char *name = g_strndup(start, name_length(start));
-    shell->at += strlen(name);
-    gboolean appends = *name && take(shell, "+=");
-    if (!appends && !(*name && take(shell, "="))) {
-        shell->at = start;
-        return FALSE;
-    }
-    g_autoptr(GString) value =
-        g_string_new(appends ? g_hash_table_lookup(shell->variables, name) : NULL);
-    ry_shell_spend(shell, value->len);
-    if (take(shell, "("))
-        read_array(shell, value);
-    else
-        ry_shell_expand(shell, WORD_ENDS, value);
-    ry_shell_assign(shell, name, value->str);
-    return TRUE;
-}
-
-static gboolean take_redirection(RyShell *shell)
-{
-    const char *sign = shell->at + (g_ascii_isdigit(*shell->at) || *shell->at == '&');
-    if (*sign != '<' && *sign != '>')
-        return FALSE;
-    gboolean is_document = strspn(sign, "<") == 2;
-    shell->at = sign + strspn(sign, "<>&-");
-    if (*shell->at == '(') {
-        run_command(shell);
-        return TRUE;
-    }
-    g_autofree char *target = read_word(shell, WORD_ENDS);
-    if (is_document)
-        g_ptr_array_add(shell->documents, g_steal_pointer(&target));
-    return TRUE;
-}
-
-static void call_function(RyShell *shell, const char *body, GStrv words)
-{
-    for (guint i = 1; words[i]; i++) {
-        g_autofree char *name = g_strdup_printf("%u", i);
-        ry_shell_assign(shell, name, words[i]);
-    }
-    g_autofree char *all = g_strjoinv(" ", words + 1);
-    ry_shell_assign(shell, "@", all);
-    run_text(shell, body);
-}
-
-/* Notes a command. In `srun ... bash -c TEXT`, what precedes the text is a command of its own. */
-static void record(RyShell *shell, GStrv words)
-{
-    for (guint i = 1; words[i] && words[i + 1]; i++) {
-        gboolean is_option = g_str_equal(words[i], "-c") || g_str_equal(words[i], "-lc");
-        if (is_option && g_str_has_suffix(words[i - 1], "sh")) {
-            char *text = g_steal_pointer(&words[i + 1]);
-            g_ptr_array_add(shell->commands, g_strjoinv(" ", words));
-            words[i + 1] = text;
-            run_text(shell, text);
-            return;
-        }
-    }
-    g_ptr_array_add(shell->commands, g_strjoinv(" ", words));
-}
-
-static RyShellTruth perform(RyShell *shell, GStrv words, guint count)
-{
-    /* These launch nothing, and are taken to succeed. */
-    static const char *const SILENT[] = {"echo",   "printf", ":",      "true", "cd", "mkdir",
-                                         "source", ".",      "export", "set",  NULL};
-    const char *function = g_hash_table_lookup(shell->functions, words[0]);
-    if (g_str_equal(words[0], "[") || g_str_equal(words[0], "test"))
-        return decide(shell, words + 1, count - 1 - (count > 1 && *words[0] == '['));
-    if (g_strv_contains(SILENT, words[0]))
-        return RY_SHELL_YES;
-    if (g_str_equal(words[0], "false"))
-        return RY_SHELL_NO;
-    if (g_str_equal(words[0], "exit")) {
-        shell->has_exited = TRUE;
-    } else if (g_str_equal(words[0], "unset")) {
-        for (guint i = 1; i < count; i++)
-            g_hash_table_remove(shell->variables, words[i]);
-    } else if (g_str_equal(words[0], "eval")) {
-        g_autofree char *text = g_strjoinv(" ", words + 1);
-        run_text(shell, g_strdelimit(text, "\n", ' '));
-    } else if (function) {
-        call_function(shell, function, words);
-    } else {
-        record(shell, words);
-    }
-    shell->cause = (RyShellCause){0};
-    return RY_SHELL_MAYBE;
-}
-
-static RyShellTruth run_simple(RyShell *shell)
-{
-    static const char *const DECLARERS[] = {"export", "local", "declare", "readonly", "env", NULL};
-    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    for (skip_space(shell, FALSE); !shell->error; skip_space(shell, FALSE)) {
-        gboolean may_assign = words->len == 0 || g_strv_contains(DECLARERS, words->pdata[0]);
-        if (take_redirection(shell) || (may_assign && take_assignment(shell)))
-            continue;
-        if (strchr(WORD_ENDS, *shell->at))
-            break;
-        g_ptr_array_add(words, read_word(shell, WORD_ENDS));
-    }
-    guint count = words->len;
-    g_ptr_array_add(words, NULL);
-    if (count == 0 || shell->is_skipping || shell->error)
-        return RY_SHELL_YES;
-    return perform(shell, (GStrv)words->pdata, count);
 }
 
 static RyShellTruth run_double_brackets(RyShell *shell)
@@ -387,9 +214,9 @@ static RyShellTruth run_double_brackets(RyShell *shell)
     while (!shell->error && !take_keyword(shell, "]]")) {
         if (!*shell->at)
             ry_shell_refuse(shell, "a closing ]] is missing");
-        g_ptr_array_add(words, read_word(shell, " \t\n"));
+        g_ptr_array_add(words, ry_shell_read_word(shell, " \t\n"));
     }
-    return decide(shell, (GStrv)words->pdata, words->len);
+    return ry_shell_decide(shell, (GStrv)words->pdata, words->len);
 }
 
 static RyShellTruth run_arithmetic(RyShell *shell)
@@ -417,26 +244,26 @@ static RyShellTruth dispatch(RyShell *shell)
             return RY_SHELL_MAYBE;
         }
     }
-    const char *after = shell->at + name_length(shell->at);
+    const char *after = shell->at + ry_shell_name_length(shell->at);
     if (after > shell->at && !strncmp(after + strspn(after, " "), "()", 2)) {
         define_function(shell);
         return RY_SHELL_YES;
     }
     if (take_keyword(shell, "!"))
-        return ry_shell_not(run_command(shell));
+        return ry_shell_not(ry_shell_run_command(shell));
     if (take_keyword(shell, "[["))
         return run_double_brackets(shell);
-    if (!take(shell, "("))
-        return run_simple(shell);
+    if (!ry_shell_take(shell, "("))
+        return ry_shell_run_simple(shell);
     if (*shell->at == '(')
         return run_arithmetic(shell);
     RyShellTruth truth = run_list(shell);
-    if (!take(shell, ")"))
+    if (!ry_shell_take(shell, ")"))
         ry_shell_refuse(shell, "a closing ) is missing");
     return truth;
 }
 
-static RyShellTruth run_command(RyShell *shell)
+RyShellTruth ry_shell_run_command(RyShell *shell)
 {
     if (!ry_shell_enter(shell))
         return RY_SHELL_MAYBE;
@@ -447,18 +274,18 @@ static RyShellTruth run_command(RyShell *shell)
 
 static RyShellTruth run_chain(RyShell *shell)
 {
-    RyShellTruth truth = run_command(shell);
-    for (skip_space(shell, FALSE); !shell->error; skip_space(shell, FALSE)) {
-        gboolean is_and = take(shell, "&&");
-        if (is_and || take(shell, "||")) {
+    RyShellTruth truth = ry_shell_run_command(shell);
+    for (ry_shell_skip_space(shell, FALSE); !shell->error; ry_shell_skip_space(shell, FALSE)) {
+        gboolean is_and = ry_shell_take(shell, "&&");
+        if (is_and || ry_shell_take(shell, "||")) {
             /* A launch after `cd somewhere &&` is followed, since that may hold. */
             Choice choice = {0};
-            RyShellTruth next =
-                run_branch(shell, &choice, is_and ? truth : ry_shell_not(truth), run_command);
+            RyShellTruth next = run_branch(shell, &choice, is_and ? truth : ry_shell_not(truth),
+                                           ry_shell_run_command);
             end_choice(shell, &choice);
             truth = ry_shell_join(truth, next, is_and);
-        } else if (take(shell, "|")) {
-            run_command(shell);
+        } else if (ry_shell_take(shell, "|")) {
+            ry_shell_run_command(shell);
             truth = RY_SHELL_MAYBE;
         } else {
             break;
@@ -479,10 +306,10 @@ static gboolean is_at_end(const RyShell *shell)
 static RyShellTruth run_list(RyShell *shell)
 {
     RyShellTruth truth = RY_SHELL_YES;
-    for (skip_space(shell, TRUE); !is_at_end(shell); skip_space(shell, TRUE)) {
+    for (ry_shell_skip_space(shell, TRUE); !is_at_end(shell); ry_shell_skip_space(shell, TRUE)) {
         if (shell->inner_texts == 0)
             shell->statement = shell->at;
-        if (!take(shell, ";") && !take(shell, "&"))
+        if (!ry_shell_take(shell, ";") && !ry_shell_take(shell, "&"))
             truth = run_chain(shell);
     }
     return truth;

@@ -7,11 +7,13 @@
 
 #include <glib.h>
 
-#define RY_SHELL_UNSET "\001" /* the environment or the script's arguments might have set it */
-#define RY_SHELL_UNKNOWN                                                    \
-    "\002" /* a program's output, or it differs among branches that may run \
-            */
+/* The environment or the script's arguments might have set it. */
+#define RY_SHELL_UNSET "\001"
+/* A program's output, or it differs among branches that may run. */
+#define RY_SHELL_UNKNOWN "\002"
 #define RY_SHELL_END "\003"
+
+#define RY_SHELL_WORD_ENDS " \t\n;&|()<>"
 
 typedef enum { RY_SHELL_NO, RY_SHELL_YES, RY_SHELL_MAYBE } RyShellTruth;
 
@@ -40,7 +42,28 @@ typedef struct {
 GPtrArray *ry_shell_read(const char *name, const char *script, GHashTable *variables,
                          GHashTable *given, GError **error);
 
+/* shell.c */
+
+RyShellTruth ry_shell_run_command(RyShell *shell);
+void ry_shell_run_text(RyShell *shell, const char *text);
+
+/* As ry_shell_test, and remembers the cause of a doubt. */
+RyShellTruth ry_shell_decide(RyShell *shell, char *const *words, guint count);
+
+/* shell_commands.c */
+RyShellTruth ry_shell_run_simple(RyShell *shell);
+
 /* shell_words.c */
+
+/* Moves past `sign` if it is next. */
+gboolean ry_shell_take(RyShell *shell, const char *sign);
+
+/* Also passes comments and, with `past_lines`, line ends and here-documents. */
+void ry_shell_skip_space(RyShell *shell, gboolean past_lines);
+
+/* The next word, expanded. */
+char *ry_shell_read_word(RyShell *shell, const char *ends);
+gsize ry_shell_name_length(const char *text);
 
 /* The name in the first mark of `text`, or NULL if it has none. */
 char *ry_shell_doubt(const char *text);

@@ -1,4 +1,4 @@
-/* Quotes and expansions. */
+/* Spaces, words, quotes and expansions. */
 #include <string.h>
 
 #include "base/error.h"
@@ -246,4 +246,52 @@ static void expand(RyShell *shell, const char *stops, gboolean is_quoted, GStrin
 void ry_shell_expand(RyShell *shell, const char *stops, GString *out)
 {
     expand(shell, stops, FALSE, out);
+}
+
+gboolean ry_shell_take(RyShell *shell, const char *sign)
+{
+    if (strncmp(shell->at, sign, strlen(sign)) != 0)
+        return FALSE;
+    shell->at += strlen(sign);
+    return TRUE;
+}
+
+static void skip_documents(RyShell *shell)
+{
+    for (guint i = 0; i < shell->documents->len; i++) {
+        for (gboolean ended = FALSE; *shell->at && !ended; ry_shell_take(shell, "\n")) {
+            g_autofree char *line = g_strndup(shell->at, strcspn(shell->at, "\n"));
+            shell->at += strlen(line);
+            ended = g_str_equal(g_strstrip(line), shell->documents->pdata[i]);
+        }
+    }
+    g_ptr_array_set_size(shell->documents, 0);
+}
+
+void ry_shell_skip_space(RyShell *shell, gboolean past_lines)
+{
+    for (;;) {
+        shell->at += strspn(shell->at, " \t");
+        if (*shell->at == '#')
+            shell->at += strcspn(shell->at, "\n");
+        else if (*shell->at == '\\' && shell->at[1 + strspn(shell->at + 1, " \t")] == '\n')
+            shell->at += strcspn(shell->at, "\n") + 1;
+        else if (past_lines && ry_shell_take(shell, "\n"))
+            skip_documents(shell);
+        else
+            return;
+    }
+}
+
+char *ry_shell_read_word(RyShell *shell, const char *ends)
+{
+    GString *word = g_string_new(NULL);
+    ry_shell_skip_space(shell, FALSE);
+    ry_shell_expand(shell, ends, word);
+    return g_string_free(word, FALSE);
+}
+
+gsize ry_shell_name_length(const char *text)
+{
+    return strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
 }
