@@ -101,6 +101,43 @@ TEST(bad_scripts_are_refused)
     }
 }
 
+/* With that argument, bash leaves 4 in each script's $T. */
+TEST(arguments_are_passed_shifted_and_restored)
+{
+    static const char *const CASES[][2] = {
+        {"1=4", "pause() { sleep $1; }; pause 2; T=${1:-8}"},
+        {"1=2", "f() { T=${1:-4}; }; f"},
+        {"1=2", "f() { :; }; f 8 8; T=${2:-4}"},
+        {"2=4", "main() { T=$2; }; main \"$@\""},
+        {"1=4", "g() { T=$2; }; f() { g \"$@\"; }; f 2 \"$@\""},
+        {"2=4", "shift; T=$1"},
+        {"3=4", "shift 2; T=$1"},
+        {"1=2", "shift; T=${1:-4}"},
+        {"1=4", "f() { shift; }; f 2 8; T=$1"},
+        {"1=2", "f() { shift; T=\"$@\"; }; f 2 4"},
+        {"1=4", "while getopts v o; do :; done; shift $((OPTIND - 1)); T=$1"},
+        {"1=4", "T=$1; until [ $T = 4 ]; do T=2; done"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *script = g_strconcat(CASES[i][1], "\n" RUN TP "$T", NULL);
+        g_autofree char *result = imported("megatron", script, CASES[i][0], NULL);
+        assert_lines(result, "plan.tp=4");
+    }
+}
+
+TEST(what_a_loop_or_an_unknown_shift_may_change_is_asked_for)
+{
+    static const char *const SCRIPTS[] = {
+        "T=$1; until [ $T = 4 ]; do T=4; done\n" RUN TP "$T",
+        "shift $(nproc); T=$1\n" RUN TP "$T",
+        "[ -f x ] && shift; T=$1\n" RUN TP "$T",
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(SCRIPTS); i++) {
+        g_autofree char *result = imported("megatron", SCRIPTS[i], "1=2", NULL);
+        assert_contains(result, "--set plan.tp=N");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -108,6 +145,8 @@ int main(void)
         cmocka_unit_test(scripts_are_followed),
         cmocka_unit_test(what_cannot_be_known_is_asked_for),
         cmocka_unit_test(bad_scripts_are_refused),
+        cmocka_unit_test(arguments_are_passed_shifted_and_restored),
+        cmocka_unit_test(what_a_loop_or_an_unknown_shift_may_change_is_asked_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

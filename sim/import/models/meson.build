@@ -7,6 +7,7 @@ sources += files(
   'megatron_model.c',
   'megatron_plan.c',
   'shell.c',
+  'shell_arguments.c',
   'shell_arithmetic.c',
   'shell_commands.c',
   'shell_conditions.c',

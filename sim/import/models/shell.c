@@ -163,13 +163,23 @@ static void run_body(RyShell *shell, RyShellTruth truth)
 }
 
 /* The usual loop reads the script's own options, and with none given it does not run. */
-static void run_while(RyShell *shell)
+static void run_loop(RyShell *shell, RyShellTruth ends_on)
 {
     const char *start = shell->at;
     RyShellTruth truth = run_list(shell);
     g_autofree char *condition = g_strndup(start, (gsize)(shell->at - start));
     gboolean reads_options = strstr(condition, "$#") || strstr(condition, "getopts");
-    run_body(shell, reads_options || truth == RY_SHELL_NO ? RY_SHELL_NO : RY_SHELL_MAYBE);
+    run_body(shell, reads_options || truth == ends_on ? RY_SHELL_NO : RY_SHELL_MAYBE);
+}
+
+static void run_while(RyShell *shell)
+{
+    run_loop(shell, RY_SHELL_NO);
+}
+
+static void run_until(RyShell *shell)
+{
+    run_loop(shell, RY_SHELL_YES);
 }
 
 /* The body is followed once. */
@@ -236,7 +246,7 @@ static RyShellTruth dispatch(RyShell *shell)
         const char *keyword;
         void (*run)(RyShell *shell);
     } COMPOUNDS[] = {
-        {"if", run_if},   {"case", run_case}, {"while", run_while},         {"until", run_while},
+        {"if", run_if},   {"case", run_case}, {"while", run_while},         {"until", run_until},
         {"for", run_for}, {"{", run_group},   {"function", define_function}};
     for (gsize i = 0; i < G_N_ELEMENTS(COMPOUNDS); i++) {
         if (take_keyword(shell, COMPOUNDS[i].keyword)) {
@@ -337,6 +347,9 @@ GPtrArray *ry_shell_read(const char *name, const char *script, GHashTable *varia
                      .given = given,
                      .commands = commands,
                      .documents = documents};
+    /* As a shell starts it, so that the usual shift after getopts moves nothing. */
+    if (!g_hash_table_contains(variables, "OPTIND"))
+        ry_shell_assign(&shell, "OPTIND", "1");
     run_list(&shell);
     if (*shell.at) {
         shell.statement = shell.at;

@@ -53,6 +53,14 @@ RyShellTruth ry_shell_decide(RyShell *shell, char *const *words, guint count);
 /* shell_commands.c */
 RyShellTruth ry_shell_run_simple(RyShell *shell);
 
+/* shell_arguments.c */
+
+/* Follows a function's body with `words` as its arguments, and then restores the caller's. */
+void ry_shell_call(RyShell *shell, const char *body, char *const *words);
+
+/* `count` may be NULL. */
+void ry_shell_shift(RyShell *shell, const char *count);
+
 /* shell_words.c */
 
 /* Moves past `sign` if it is next. */

@@ -51,17 +51,6 @@ static gboolean take_redirection(RyShell *shell)
     return TRUE;
 }
 
-static void call_function(RyShell *shell, const char *body, GStrv words)
-{
-    for (guint i = 1; words[i]; i++) {
-        g_autofree char *name = g_strdup_printf("%u", i);
-        ry_shell_assign(shell, name, words[i]);
-    }
-    g_autofree char *all = g_strjoinv(" ", words + 1);
-    ry_shell_assign(shell, "@", all);
-    ry_shell_run_text(shell, body);
-}
-
 /* Notes a command. In `srun ... bash -c TEXT`, what precedes the text is a command of its own. */
 static void record(RyShell *shell, GStrv words)
 {
@@ -98,8 +87,10 @@ static RyShellTruth perform(RyShell *shell, GStrv words, guint count)
     } else if (g_str_equal(words[0], "eval")) {
         g_autofree char *text = g_strjoinv(" ", words + 1);
         ry_shell_run_text(shell, g_strdelimit(text, "\n", ' '));
+    } else if (g_str_equal(words[0], "shift")) {
+        ry_shell_shift(shell, words[1]);
     } else if (function) {
-        call_function(shell, function, words);
+        ry_shell_call(shell, function, words + 1);
     } else {
         record(shell, words);
     }
