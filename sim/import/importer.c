@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "scenario/slips.h"
 #include "scenario/xml.h"
 
 #define IMPORTER(id) extern const RyImporter RY_IMPORT_##id;
@@ -91,6 +92,17 @@ static DirectReader *reader_of(const RyScenario *scenario)
     return (DirectReader *)ry_scenario_reader(scenario);
 }
 
+static gboolean lay_over(RyScenario *scenario, const RyAssignment *assignments, guint count,
+                         GError **error)
+{
+    if (!ry_path_set_all(scenario, assignments, count, error))
+        return FALSE;
+    g_autoptr(GPtrArray) slips = g_ptr_array_new_with_free_func(g_free);
+    ry_slips_find(scenario, slips);
+    pass_notes(reader_of(scenario), &(RyImport){.name = "railyard", .notes = slips});
+    return TRUE;
+}
+
 static gboolean read_into(const RyImporter *importer, RyImport *import, GError **error)
 {
     ry_scenario_ensure(import->scenario, importer->root, import->name);
@@ -115,7 +127,7 @@ RyScenario *ry_importer_run(const RyImporter *importer, const char *name, const 
         return NULL;
     }
     append_notes(&import, notes);
-    return ry_path_set_all(scenario, assignments, count, error) ? g_steal_pointer(&scenario) : NULL;
+    return lay_over(scenario, assignments, count, error) ? g_steal_pointer(&scenario) : NULL;
 }
 
 static gboolean read_directly(RyFileReader *reader, RyScenario *scenario, RyElementKind root,
@@ -195,9 +207,8 @@ RyScenario *ry_importer_load(const char *name, const RyAssignment *assignments, 
                              GString *notes, GError **error)
 {
     g_autoptr(RyScenario) scenario = ry_importer_open(name, assignments, count, notes, error);
-    return scenario && ry_path_set_all(scenario, assignments, count, error)
-               ? g_steal_pointer(&scenario)
-               : NULL;
+    return scenario && lay_over(scenario, assignments, count, error) ? g_steal_pointer(&scenario)
+                                                                     : NULL;
 }
 
 RyScenario *ry_importer_template(const RyScenario *opened, RyAmendment amendment, GString *notes)
@@ -230,10 +241,11 @@ static RyScenario *start_from(const RyScenario *base, const RyAssignment *later,
 RyScenario *ry_importer_derive(const RyScenario *base, const RyAssignment *assignments, guint count,
                                GError **error)
 {
-    g_autoptr(RyScenario) scenario = reader_of(base) && reader_of(base)->is_template
-                                         ? start_from(base, assignments, count, error)
-                                         : ry_scenario_copy(base);
-    return scenario && ry_path_set_all(scenario, assignments, count, error)
+    gboolean is_template = reader_of(base) && reader_of(base)->is_template;
+    g_autoptr(RyScenario) scenario =
+        is_template ? start_from(base, assignments, count, error) : ry_scenario_copy(base);
+    return scenario &&
+                   (is_template ? lay_over : ry_path_set_all)(scenario, assignments, count, error)
                ? g_steal_pointer(&scenario)
                : NULL;
 }

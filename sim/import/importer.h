@@ -54,7 +54,7 @@ RyScenario *ry_importer_scenario_new(const RyAssignment *later, guint count, GSt
 RyScenario *ry_importer_open(const char *name, const RyAssignment *later, guint count,
                              GString *notes, GError **error);
 
-/* The same again, with the assignments made. */
+/* The same again, with the assignments made and any slips (scenario/slips.h) noted. */
 RyScenario *ry_importer_load(const char *name, const RyAssignment *assignments, guint count,
                              GString *notes, GError **error);
 

@@ -6,13 +6,13 @@
 #include "base/numbers.h"
 #include "scenario/xml.h"
 
-static void fill_unset(RyElement *element, const RyElement *from, RySource source)
+static void fill_unset(RyElement *element, const RyElement *from)
 {
     for (RySetting s = from->first; s < ry_setting_first(from->kind + 1); s++) {
         RyValue *value = ry_element_value(element, s);
         if (value->source == RY_UNSET && ry_element_value(from, s)->source != RY_UNSET) {
             *value = ry_value_copy(ry_element_value(from, s));
-            value->source = (guint8)source;
+            value->source = RY_FROM_CATALOGUE;
         }
     }
 }
@@ -29,7 +29,7 @@ static gboolean fill_from_files(RyElement *element, RyBundleKind kind, const RyV
     g_autoptr(RyScenario) file = ry_scenario_new();
     if (!ry_xml_load(file, kind, name->text, name->origin, error))
         return FALSE;
-    fill_unset(element, ry_scenario_element(file, element->kind, 0), RY_FROM_CATALOGUE);
+    fill_unset(element, ry_scenario_element(file, element->kind, 0));
     return !ry_is_set(file, base) ||
            fill_from_files(element, kind, ry_value(file, base), base, depth + 1, error);
 }
@@ -49,6 +49,20 @@ static gboolean refuse_gpu(const RyScenario *scenario, const RyValue *name, GErr
     return ry_refuse_value(error, name, "there is no GPU '%s'; %s", name->text, hint);
 }
 
+static void take_later(RyElement *element, const RyElement *from)
+{
+    for (RySetting s = from->first; s < ry_setting_first(from->kind + 1); s++) {
+        RyValue *value = ry_element_value(element, s);
+        const RyValue *other = ry_element_value(from, s);
+        if (other->source != RY_UNSET &&
+            (value->source == RY_UNSET || other->order > value->order)) {
+            ry_value_clear(value);
+            *value = ry_value_copy(other);
+            value->source = RY_FROM_USER;
+        }
+    }
+}
+
 /* A gpu element without a name changes whichever GPU the nodes have. */
 static RyElement *merge_own_gpus(RyScenario *scenario, const char *name)
 {
@@ -61,20 +75,26 @@ static RyElement *merge_own_gpus(RyScenario *scenario, const char *name)
         const char *own_name = ry_element_value(given, RY_GPU_NAME)->text;
         if (own_name && g_ascii_strcasecmp(own_name, name) != 0)
             continue;
-        fill_unset(gpu, given, RY_FROM_USER);
+        take_later(gpu, given);
         if (!gpu->origin && given->origin)
             gpu->origin = g_ref_string_acquire(given->origin);
     }
     return gpu;
 }
 
+const char *ry_catalogue_node_gpu(const RyScenario *scenario)
+{
+    if (ry_is_set(scenario, RY_NODE_GPU))
+        return ry_text(scenario, RY_NODE_GPU);
+    /* A topology that defines a GPU and names none for its nodes means that one. */
+    const char *defined = ry_text(scenario, RY_GPU_NAME);
+    return defined ? defined : ry_setting_spec(RY_NODE_GPU)->fallback;
+}
+
 gboolean ry_catalogue_fill_gpu(RyScenario *scenario, GError **error)
 {
-    /* A topology that defines a GPU and names none for its nodes means that one. */
     RyElement *node = ry_scenario_ensure(scenario, RY_ELEMENT_NODE, NULL);
-    const char *defined = ry_text(scenario, RY_GPU_NAME);
-    ry_element_default_text(node, RY_NODE_GPU,
-                            defined ? defined : ry_setting_spec(RY_NODE_GPU)->fallback);
+    ry_element_default_text(node, RY_NODE_GPU, ry_catalogue_node_gpu(scenario));
     const RyValue *name = ry_element_value(node, RY_NODE_GPU);
     gboolean bundled = ry_bundle_find(RY_BUNDLE_GPUS, name->text) != NULL;
     if (!bundled && ry_scenario_find_named(scenario, RY_ELEMENT_GPU, name->text) == RY_NONE)

@@ -9,6 +9,7 @@ sources += files(
   'scenario.c',
   'settings.c',
   'shape.c',
+  'slips.c',
   'tiers.c',
   'xml.c',
 )

@@ -120,6 +120,16 @@ static RyElement *find_or_add(RyScenario *scenario, RyElementKind kind, const ch
                : NULL;
 }
 
+/* What it holds goes to whichever GPU the nodes have, which need not be the first. */
+static RyElement *unnamed_gpu(RyScenario *scenario, const char *origin)
+{
+    RyElement *gpu = NULL;
+    for (guint i = 0; (gpu = ry_scenario_element(scenario, RY_ELEMENT_GPU, i)); i++)
+        if (!ry_element_value(gpu, RY_GPU_NAME)->text)
+            return gpu;
+    return ry_scenario_insert(scenario, RY_ELEMENT_GPU, RY_NONE, origin);
+}
+
 static gboolean names_file(RyElementKind kind, const Head *head)
 {
     return (kind == RY_ELEMENT_TOPOLOGY || kind == RY_ELEMENT_WORKLOAD) && !head->key &&
@@ -153,7 +163,9 @@ static gboolean set_attribute(RyScenario *scenario, RyElementKind kind, const He
         return ry_setting_refuse_unknown(kind, head->rest, error) || located(origin, error);
     if (kind == RY_ELEMENT_SWITCH && ry_scenario_count(scenario, kind) == 0)
         ry_scenario_remove_all(scenario, RY_ELEMENT_TIER);
-    RyElement *element = find_or_add(scenario, kind, head->key, origin, error);
+    RyElement *element = kind == RY_ELEMENT_GPU && !head->key && setting != RY_GPU_NAME
+                             ? unnamed_gpu(scenario, origin)
+                             : find_or_add(scenario, kind, head->key, origin, error);
     return element &&
            ry_scenario_assign(scenario, element, setting, assignment->value, origin, error) &&
            ry_tiers_follow(scenario, element, setting, error);
@@ -200,7 +212,8 @@ gboolean ry_path_set(RyScenario *scenario, const char *path, const char *value, 
     return set_path(scenario, trimmed, &assignment, FALSE, error);
 }
 
-enum { LOADS_A_FILE, LISTS_TIERS, ADDS_A_TIER, ORDINARY };
+/* gpu.name is last, so that it names the GPU which the other gpu paths have made. */
+enum { LOADS_A_FILE, LISTS_TIERS, ADDS_A_TIER, ORDINARY, NAMES_A_GPU };
 
 /* When an assignment is made: by round, then by place, then as typed. */
 typedef struct {
@@ -234,6 +247,8 @@ static Turn turn_of(const RyAssignment *assignments, guint index)
         turn.round = LISTS_TIERS;
     else if (g_str_has_suffix(lower, ".above"))
         turn.round = ADDS_A_TIER;
+    else if (strcmp(lower, "gpu.name") == 0)
+        turn.round = NAMES_A_GPU;
     return turn;
 }
 

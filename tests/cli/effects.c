@@ -58,6 +58,30 @@ TEST(capacity_reopens_what_the_file_fixes)
         "1");
 }
 
+TEST(what_has_no_effect_is_noted)
+{
+    static const char *const CASES[][2] = {
+        {"railyard run" SMALL "--topology dgx-h100 --set 'gpu[h100].memory=10GB'",
+         "gpu[h100] changes nothing, since the nodes have h100-sxm"},
+        {"railyard sweep" SMALL "--topology dgx-h100 --vary 'gpu[h100].memory=10GB,20GB'",
+         "gpu[h100] changes nothing"},
+        {"railyard run" SMALL "--set plan.bucket-size=1B", "write 1G"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_auto(Reply) reply = shell(CASES[i][0], 0);
+        assert_contains(reply.err, CASES[i][1]);
+    }
+}
+
+TEST(what_may_have_an_effect_is_not)
+{
+    g_auto(Reply) reply = shell("railyard sweep" SMALL
+                                "--set 'gpu[h200-sxm].memory=10GB' --set 'gpu[next].like=b200-sxm' "
+                                "--set plan.bucket-size=4000000B --vary node.gpu=h200-sxm,next",
+                                0);
+    assert_string_equal(reply.err, "");
+}
+
 int main(void)
 {
     g_setenv("XDG_CACHE_HOME", scratch_file("cache", NULL), TRUE);
@@ -65,6 +89,8 @@ int main(void)
         cmocka_unit_test(each_case_reaches_the_importer),
         cmocka_unit_test(a_case_that_the_importer_refuses_does_not_stop_the_others),
         cmocka_unit_test(capacity_reopens_what_the_file_fixes),
+        cmocka_unit_test(what_has_no_effect_is_noted),
+        cmocka_unit_test(what_may_have_an_effect_is_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

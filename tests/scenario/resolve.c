@@ -133,6 +133,29 @@ TEST(bad_and_missing_values_are_refused)
     assert_refused("workload=llama3-8b job[a].plan.tp=2", "job 'a'", "plan.gpus is missing");
 }
 
+TEST(a_gpu_without_a_name_is_the_nodes_own)
+{
+    scratch_file(
+        "next.xml",
+        "<topology version='1'><gpu name='next' like='b200-sxm' memory='30GB'/></topology>");
+    static const char *const CASES[][2] = {
+        {"node.gpu=h100-sxm gpu.memory=10GB", "gpu[h100-sxm].memory=10GB"},
+        {"gpu.memory=10GB", "gpu[next].memory=10GB"},
+        {"gpu.memory=10GB gpu[next].memory=20GB", "gpu[next].memory=20GB"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(RyScenario) scenario =
+            scenario_of("topology=%s %s", scratch_file("next.xml", NULL), CASES[i][0]);
+        assert_resolved(scenario, CASES[i][1]);
+    }
+    /* Once it is named, it leaves an H100 its 80 GiB. */
+    const RyAssignment named[] = {
+        {"gpu.name", "mine", NULL}, {"gpu.memory", "10GB", NULL}, {"node.gpu", "h100-sxm", NULL}};
+    g_autoptr(RyScenario) own = ry_scenario_new();
+    assert_true(ry_path_set_all(own, named, G_N_ELEMENTS(named), NULL));
+    assert_resolved(own, "gpu[h100-sxm].memory=80GiB");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -144,6 +167,7 @@ int main(void)
         cmocka_unit_test(a_gpu_of_ones_own_borrows_what_it_lacks),
         cmocka_unit_test(bad_paths_are_refused_with_a_way_out),
         cmocka_unit_test(bad_and_missing_values_are_refused),
+        cmocka_unit_test(a_gpu_without_a_name_is_the_nodes_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
