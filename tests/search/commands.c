@@ -116,6 +116,13 @@ TEST(a_sweep_takes_a_config_and_sees_it_change)
             "different sweeps");
 }
 
+TEST(the_journal_outlasts_output_that_cannot_be_written)
+{
+    prints(SWEEP "--journal full > /dev/full || test -s full\n" SWEEP
+                 "--journal full 2>&1 > all.json; test ! -e full",
+           "resumed with 6 of 6");
+}
+
 int main(void)
 {
     g_setenv("XDG_CACHE_HOME", scratch_file("cache", NULL), TRUE);
@@ -130,6 +137,7 @@ int main(void)
         cmocka_unit_test(a_journal_is_only_for_its_own_inputs),
         cmocka_unit_test(two_sweeps_at_once_share_a_journal),
         cmocka_unit_test(search_keeps_what_is_given_and_reopens_auto),
+        cmocka_unit_test(the_journal_outlasts_output_that_cannot_be_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,9 +18,8 @@ static void note_overrides(const RyCli *cli, const RyCases *cases)
                                            given->path) == 0;
         }
         if (rows > 0)
-            g_string_append_printf(
-                cli->notes, "railyard: note: %s replaces the table's own value in %u of its rows\n",
-                given->origin, rows);
+            ry_cli_note(cli, "%s replaces the table's own value in %u of its rows", given->origin,
+                        rows);
     }
 }
 

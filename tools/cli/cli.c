@@ -29,6 +29,15 @@ static const struct {
     {"set", NULL, "PATH=VALUE", "Any setting ('railyard list settings' shows them all)"},
 };
 
+void ry_cli_note(const RyCli *cli, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_string_append_printf(cli->notes, "railyard: note: %s\n", text);
+}
+
 gboolean ry_cli_count(const char *option, const char *text, guint least, guint most, guint *count,
                       GError **error)
 {
@@ -191,10 +200,8 @@ static void note_unread(RyCli *cli)
         const char *path = g_array_index(cli->assignments, RyAssignment, i).path;
         g_autofree char *lower = g_ascii_strdown(path, -1);
         if (g_str_has_prefix(lower, "operations.") || g_str_has_prefix(lower, "prices.")) {
-            g_string_append_printf(cli->notes,
-                                   "railyard: note: only 'railyard capacity' reads operations and "
-                                   "prices, such as %s\n",
-                                   path);
+            ry_cli_note(cli, "only 'railyard capacity' reads operations and prices, such as %s",
+                        path);
             return;
         }
     }
@@ -260,8 +267,7 @@ void ry_cli_give_way(RyCli *cli, const RyCases *axes)
             const RyAssignment *given = &g_array_index(cli->assignments, RyAssignment, i);
             if (g_ascii_strcasecmp(what_it_sets(given->path), what_it_sets(path)) != 0)
                 continue;
-            g_string_append_printf(cli->notes, "railyard: note: --vary %s replaces %s\n", path,
-                                   given->origin);
+            ry_cli_note(cli, "--vary %s replaces %s", path, given->origin);
             g_array_remove_index(cli->assignments, i);
         }
     }

@@ -6,6 +6,7 @@
 #include "import/importer.h"
 #include "report/format.h"
 #include "report/json.h"
+#include "report/search/journal.h"
 #include "report/text.h"
 #include "study/run.h"
 
@@ -34,9 +35,10 @@ typedef struct {
     RyWorkers workers;
     const char *html; /* the file to write, or NULL */
     gboolean wants_help;
-    GString *out;   /* printed only on success, so a failure leaves nothing half-written */
-    GString *notes; /* likewise, to standard error */
-    int status;     /* on success */
+    GString *out;       /* printed only on success, so a failure leaves nothing half-written */
+    GString *notes;     /* likewise, to standard error */
+    RyJournal *journal; /* of the work, to be removed once `out` is printed; or NULL */
+    int status;         /* on success */
 } RyCli;
 
 struct RyCommand {
@@ -49,6 +51,9 @@ struct RyCommand {
 /* Each command calls this first, with its own options or NULL. It takes from `least` to `most`
  * other words. */
 gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint most, GError **error);
+
+/* Adds a line to the notes. */
+void ry_cli_note(const RyCli *cli, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 static inline const RyAssignment *ry_cli_assignments(const RyCli *cli)
 {

@@ -118,6 +118,9 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     }
     if (!error)
         print(out, &error);
+    if (!error && cli.journal)
+        ry_journal_finish(cli.journal);
+    g_clear_pointer(&cli.journal, ry_journal_free);
     if (!error)
         return cli.status;
     fprintf(stderr, "railyard: %s\n", error->message);

@@ -54,9 +54,7 @@ static RyJournal *open_cached(RyCli *cli, const char *key)
     g_autoptr(GError) error = NULL;
     RyJournal *journal = ry_journal_open(path, key, &error);
     if (!journal)
-        g_string_append_printf(cli->notes,
-                               "railyard: note: %s; to be able to resume, give --journal FILE\n",
-                               error->message);
+        ry_cli_note(cli, "%s; to be able to resume, give --journal FILE", error->message);
     return journal;
 }
 
@@ -79,8 +77,8 @@ static gboolean sweep(RyCli *cli, const Options *options, const RyScenario *base
     if (options->journal && !journal)
         return FALSE;
     if (journal && ry_journal_count(journal) > 0)
-        g_string_append_printf(cli->notes, "railyard: note: resumed with %u of %u rows done\n",
-                               ry_journal_count(journal), cases->cases->len);
+        ry_cli_note(cli, "resumed with %u of %u rows done", ry_journal_count(journal),
+                    cases->cases->len);
 
     g_autoptr(RyScenario) start = ry_importer_template(base, (RyAmendment){0}, cli->notes);
     g_autoptr(JsonObject) document =
@@ -88,11 +86,8 @@ static gboolean sweep(RyCli *cli, const Options *options, const RyScenario *base
     ry_sweep_describe(document, id, axes, rows);
     if (options->shard)
         ry_parts_mark(document, shard, program);
-    if (!ry_cli_print_sweep(cli, document, error))
-        return FALSE;
-    if (journal)
-        ry_journal_finish(journal);
-    return TRUE;
+    cli->journal = g_steal_pointer(&journal);
+    return ry_cli_print_sweep(cli, document, error);
 }
 
 static gboolean run_command(RyCli *cli, GError **error)
