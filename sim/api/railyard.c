@@ -61,6 +61,21 @@ void railyard_load(Railyard *simulation, const char *scenario)
     simulation->scenario = g_strdup(scenario);
 }
 
+/* Of paths that set the same thing the later holds, so the one at `place` goes after the others.
+ * They only trade places, which keeps the order of the jobs. */
+static void make_latest(GArray *all, guint place)
+{
+    RyAssignment *assignments = (gpointer)all->data;
+    RyAssignment latest = assignments[place];
+    for (guint i = place + 1; i < all->len; i++) {
+        if (ry_path_same(assignments[i].path, latest.path)) {
+            assignments[place] = assignments[i];
+            assignments[i] = latest;
+            place = i;
+        }
+    }
+}
+
 /* A path keeps its place when it is set again, since jobs are made in the order they are named. */
 void railyard_set(Railyard *simulation, const char *path, const char *value)
 {
@@ -76,6 +91,7 @@ void railyard_set(Railyard *simulation, const char *path, const char *value)
     RyAssignment assignment = {g_strdup(path), g_strdup(value),
                                g_strconcat(path, "=", value, NULL)};
     g_array_insert_val(all, place, assignment);
+    make_latest(all, place);
 }
 
 static JsonNode *simulate(const Railyard *simulation, GError **error)

@@ -212,6 +212,37 @@ gboolean ry_path_set(RyScenario *scenario, const char *path, const char *value, 
     return set_path(scenario, trimmed, &assignment, FALSE, error);
 }
 
+/* One spelling, in lower case, for all the paths that set what `path` does. */
+static char *usual_spelling(const char *path)
+{
+    g_autofree char *trimmed = ry_input_trim(path);
+    g_autofree char *lower = g_ascii_strdown(trimmed, -1);
+    g_auto(Head) head = {0};
+    if (!split_head(lower, &head) || !head.rest)
+        return g_steal_pointer(&lower);
+    RyElementKind kind = ry_element_find(head.name);
+    if (names_file(kind, &head))
+        return g_strdup(head.name);
+    if (kind == RY_ELEMENT_TIER && head.key)
+        return g_strconcat(head.key, ".", head.rest, NULL);
+    if (kind == RY_ELEMENT_PLAN && ry_setting_find(kind, head.rest) == RY_PLAN_MICROBATCHES)
+        return g_strdup("training.global-batch");
+    if (!head.key && kind != RY_ELEMENT_NONE && ry_element_spec(kind)->repetition == RY_LISTED)
+        head.key = g_strdup("0");
+    /* A job holds no job, so this goes one level deep. */
+    gboolean goes_in = kind == RY_ELEMENT_JOB && !g_str_has_prefix(head.rest, "job");
+    g_autofree char *rest = goes_in ? usual_spelling(head.rest) : g_strdup(head.rest);
+    return head.key ? g_strdup_printf("%s[%s].%s", head.name, head.key, rest)
+                    : g_strconcat(head.name, ".", rest, NULL);
+}
+
+gboolean ry_path_same(const char *one, const char *other)
+{
+    g_autofree char *first = usual_spelling(one);
+    g_autofree char *second = usual_spelling(other);
+    return strcmp(first, second) == 0;
+}
+
 /* gpu.name is last, so that it names the GPU which the other gpu paths have made. */
 enum { LOADS_A_FILE, LISTS_TIERS, ADDS_A_TIER, ORDINARY, NAMES_A_GPU };
 

@@ -146,6 +146,19 @@ TEST(the_example_runs)
     assert_null(strstr(reply.out, "nan"));
 }
 
+/* With one replica, a batch of m takes (m + 4 - 1) x 3 ms. */
+TEST(the_latest_call_holds)
+{
+    g_autoptr(Railyard) simulation = pipeline();
+    railyard_set(simulation, "training.global-batch", "5");
+    railyard_set(simulation, "plan.microbatches", "7");
+    assert_int_equal(railyard_run(simulation), RAILYARD_OK);
+    assert_near(railyard_number(simulation, "step_time_s"), 0.030);
+    railyard_set(simulation, "plan.microbatches", NULL);
+    assert_int_equal(railyard_run(simulation), RAILYARD_OK);
+    assert_near(railyard_number(simulation, "step_time_s"), 0.024);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +170,7 @@ int main(void)
         cmocka_unit_test(other_tools_files_are_read_and_settings_supply_what_they_lack),
         cmocka_unit_test(only_the_api_is_exported),
         cmocka_unit_test(the_example_runs),
+        cmocka_unit_test(the_latest_call_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -66,6 +66,8 @@ TEST(what_has_no_effect_is_noted)
         {"railyard sweep" SMALL "--topology dgx-h100 --vary 'gpu[h100].memory=10GB,20GB'",
          "gpu[h100] changes nothing"},
         {"railyard run" SMALL "--set plan.bucket-size=1B", "write 1G"},
+        {"printf 'training.global-batch\\n16\\n' > t.csv; railyard batch t.csv" SMALL,
+         "plan.microbatches=1 replaces the table's own value in 1 of its rows"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_auto(Reply) reply = shell(CASES[i][0], 0);
@@ -82,6 +84,14 @@ TEST(what_may_have_an_effect_is_not)
     assert_string_equal(reply.err, "");
 }
 
+TEST(another_spelling_gives_way_to_what_is_varied)
+{
+    /* Each row has the value twice, as typed and as resolved. */
+    assert_prints("railyard sweep" SMALL
+                  "--set 'tier[leaf].nodes=4' --vary leaf.nodes=1,2" VALUES("leaf.nodes"),
+                  "1 1 2 2");
+}
+
 int main(void)
 {
     g_setenv("XDG_CACHE_HOME", scratch_file("cache", NULL), TRUE);
@@ -91,6 +101,7 @@ int main(void)
         cmocka_unit_test(capacity_reopens_what_the_file_fixes),
         cmocka_unit_test(what_has_no_effect_is_noted),
         cmocka_unit_test(what_may_have_an_effect_is_not),
+        cmocka_unit_test(another_spelling_gives_way_to_what_is_varied),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

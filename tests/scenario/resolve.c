@@ -156,6 +156,23 @@ TEST(a_gpu_without_a_name_is_the_nodes_own)
     assert_resolved(own, "gpu[h100-sxm].memory=80GiB");
 }
 
+TEST(spellings_of_one_setting_are_the_same)
+{
+    static const char *const SAME[][2] = {
+        {"Tier[ leaf ].nodes", "leaf.nodes"},
+        {"topology.ref", "topology"},
+        {"cable.count", "cable[0].count"},
+        {"job[a].plan.microbatches", "job[A].training.global-batch"}};
+    static const char *const DIFFERENT[][2] = {{"tier[spine].nodes", "leaf.nodes"},
+                                               {"topology.name", "topology"},
+                                               {"cable.count", "cable[1].count"},
+                                               {"job[a].plan.tp", "job[b].plan.tp"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(SAME); i++)
+        assert_true(ry_path_same(SAME[i][0], SAME[i][1]));
+    for (gsize i = 0; i < G_N_ELEMENTS(DIFFERENT); i++)
+        assert_false(ry_path_same(DIFFERENT[i][0], DIFFERENT[i][1]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +185,7 @@ int main(void)
         cmocka_unit_test(bad_paths_are_refused_with_a_way_out),
         cmocka_unit_test(bad_and_missing_values_are_refused),
         cmocka_unit_test(a_gpu_without_a_name_is_the_nodes_own),
+        cmocka_unit_test(spellings_of_one_setting_are_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,18 +5,22 @@
 #include "report/scatter.h"
 #include "scenario/bundle.h"
 
+static gboolean sets(const RyCase *one, const char *path)
+{
+    for (guint i = 0; i < one->settings->len; i++)
+        if (ry_path_same(g_array_index(one->settings, RyAssignment, i).path, path))
+            return TRUE;
+    return FALSE;
+}
+
 /* The command line beats a column, which is easy to do by accident. */
 static void note_overrides(const RyCli *cli, const RyCases *cases)
 {
     for (guint a = 0; a < cli->assignments->len; a++) {
         const RyAssignment *given = &g_array_index(cli->assignments, RyAssignment, a);
         guint rows = 0;
-        for (guint i = 0; i < cases->cases->len; i++) {
-            const GArray *settings = ry_cases_at(cases, i)->settings;
-            for (guint s = 0; s < settings->len; s++)
-                rows += g_ascii_strcasecmp(g_array_index(settings, RyAssignment, s).path,
-                                           given->path) == 0;
-        }
+        for (guint i = 0; i < cases->cases->len; i++)
+            rows += sets(ry_cases_at(cases, i), given->path) ? 1 : 0;
         if (rows > 0)
             ry_cli_note(cli, "%s replaces the table's own value in %u of its rows", given->origin,
                         rows);

@@ -254,18 +254,13 @@ RyScenario *ry_cli_base(const RyCli *cli, const char *name, GError **error)
     return ry_importer_open(name, ry_cli_assignments(cli), cli->assignments->len, NULL, error);
 }
 
-static const char *what_it_sets(const char *path)
-{
-    return g_ascii_strcasecmp(path, "plan.microbatches") == 0 ? "training.global-batch" : path;
-}
-
 void ry_cli_give_way(RyCli *cli, const RyCases *axes)
 {
     for (guint a = 0; a < axes->cases->len; a++) {
         const char *path = g_array_index(ry_cases_at(axes, a)->settings, RyAssignment, 0).path;
         for (guint i = cli->assignments->len; i-- > 0;) {
             const RyAssignment *given = &g_array_index(cli->assignments, RyAssignment, i);
-            if (g_ascii_strcasecmp(what_it_sets(given->path), what_it_sets(path)) != 0)
+            if (!ry_path_same(given->path, path))
                 continue;
             ry_cli_note(cli, "--vary %s replaces %s", path, given->origin);
             g_array_remove_index(cli->assignments, i);
