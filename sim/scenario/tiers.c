@@ -21,6 +21,13 @@ void ry_tiers_ensure(RyScenario *scenario)
                             "spine");
 }
 
+void ry_tiers_clear_fabric(RyScenario *scenario)
+{
+    ry_scenario_remove_all(scenario, RY_ELEMENT_TIER);
+    ry_scenario_remove_all(scenario, RY_ELEMENT_SWITCH);
+    ry_scenario_remove_all(scenario, RY_ELEMENT_CABLE);
+}
+
 const char **ry_tiers_names(const RyScenario *scenario)
 {
     guint count = ry_scenario_count(scenario, RY_ELEMENT_TIER);
@@ -81,9 +88,10 @@ static gboolean keep_only(RyScenario *scenario, const RyValue *list, GError **er
     if (count > RY_MAX_TIERS)
         return ry_refuse_value(error, list, "%u tiers are past the limit of %d", count,
                                RY_MAX_TIERS);
+    ry_tiers_ensure(scenario);
     g_autoptr(RyScenario) old = ry_scenario_new();
     ry_scenario_overlay(old, scenario, RY_ELEMENT_TIER);
-    ry_scenario_remove_all(scenario, RY_ELEMENT_TIER);
+    ry_tiers_clear_fabric(scenario);
     for (guint i = 0; i < count; i++) {
         RyElement *tier = ry_scenario_insert(scenario, RY_ELEMENT_TIER, i, list->origin);
         if (!ry_scenario_assign(scenario, tier, RY_TIER_NAME, names[i], list->origin, error) ||
@@ -91,8 +99,10 @@ static gboolean keep_only(RyScenario *scenario, const RyValue *list, GError **er
             return FALSE;
         guint index = ry_scenario_find_named(old, RY_ELEMENT_TIER, g_strstrip(names[i]));
         const RyElement *was = ry_scenario_element(old, RY_ELEMENT_TIER, index);
+        /* Defaults are not for a top tier, which grows with the job. */
+        RySource least = i + 1 < count ? RY_FROM_DEFAULT : RY_FROM_USER;
         for (RySetting s = RY_TIER_NODES; was && s < ry_setting_first(RY_ELEMENT_TIER + 1); s++)
-            if (ry_element_value(was, s)->source == RY_FROM_USER)
+            if (ry_element_value(was, s)->source >= least)
                 *ry_element_value(tier, s) = ry_value_copy(ry_element_value(was, s));
     }
     return TRUE;

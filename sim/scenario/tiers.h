@@ -6,6 +6,9 @@
 /* Gives a fabric with neither tiers nor switches the default leaves and spine. */
 void ry_tiers_ensure(RyScenario *scenario);
 
+/* Removes the tiers, switches and cables, to make way for a new list of tiers. */
+void ry_tiers_clear_fabric(RyScenario *scenario);
+
 /* Call after assigning any setting. Acts on those two, which then hold no value: the order of the
  * tiers says the same. */
 gboolean ry_tiers_follow(RyScenario *scenario, RyElement *element, RySetting setting,

@@ -155,9 +155,11 @@ static void prepare_fabric(RyScenario *scenario, const xmlNode *fabric)
         RyElementKind kind =
             child->type == XML_ELEMENT_NODE ? ry_element_find(name_of(child)) : RY_ELEMENT_NONE;
         const char *name = kind == RY_ELEMENT_TIER ? ry_document_attribute(child, "name") : NULL;
-        if (kind == RY_ELEMENT_SWITCH || (name && !ry_document_attribute(child, "above") &&
-                                          ry_scenario_find_named(scenario, kind, name) == RY_NONE))
+        if (kind == RY_ELEMENT_SWITCH)
             ry_scenario_remove_all(scenario, RY_ELEMENT_TIER);
+        else if (name && !ry_document_attribute(child, "above") &&
+                 ry_scenario_find_named(scenario, kind, name) == RY_NONE)
+            ry_tiers_clear_fabric(scenario);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "scenario/resolve.h"
 
 #include "scenario/path.h"
+#include "scenario/xml.h"
 #include "support/support.h"
 
 #define SMALL "workload=llama3-8b plan.gpus=8 "
@@ -173,6 +174,34 @@ TEST(spellings_of_one_setting_are_the_same)
         assert_false(ry_path_same(DIFFERENT[i][0], DIFFERENT[i][1]));
 }
 
+TEST(a_list_of_tiers_keeps_the_default_leaves)
+{
+    assert_resolves("fabric.tiers=leaf,spine", "leaf.nodes=32");
+    /* Alone, the leaves are the top tier, and so hold more than 32 nodes of 8 GPUs. */
+    g_autoptr(RyRun) run =
+        run_of("stages.forward=1ms stages.backward=1ms plan.gpus=512 fabric.tiers=leaf");
+}
+
+TEST(a_list_of_tiers_replaces_switches_and_cables)
+{
+    const char *path = scratch_file(
+        "tiered.xml",
+        "<scenario version='1' ref='cable-by-cable'><topology><fabric>"
+        "<tier name='rack' nodes='2'/><tier name='top'/></fabric></topology></scenario>");
+    for (int by_path = FALSE; by_path <= TRUE; by_path++) {
+        g_autoptr(RyScenario) scenario = ry_scenario_new();
+        assert_true(ry_xml_load(scenario, RY_BUNDLE_SCENARIOS, by_path ? "cable-by-cable" : path,
+                                NULL, NULL));
+        if (by_path) {
+            assert_true(ry_path_set(scenario, "fabric.tiers", "rack,top", NULL, NULL));
+            assert_true(ry_path_set(scenario, "rack.nodes", "2", NULL, NULL));
+        }
+        g_autoptr(RySetup) setup = ry_setup_new(scenario, RY_NEED_PLAN | RY_NEED_WORKLOAD, NULL);
+        assert_non_null(setup);
+        assert_resolved(scenario, "fabric.tiers=rack,top rack.nodes=2");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +215,8 @@ int main(void)
         cmocka_unit_test(bad_and_missing_values_are_refused),
         cmocka_unit_test(a_gpu_without_a_name_is_the_nodes_own),
         cmocka_unit_test(spellings_of_one_setting_are_the_same),
+        cmocka_unit_test(a_list_of_tiers_keeps_the_default_leaves),
+        cmocka_unit_test(a_list_of_tiers_replaces_switches_and_cables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
