@@ -116,7 +116,13 @@ RyScenario *ry_importer_run(const RyImporter *importer, const char *name, const 
     g_autoptr(RyScenario) given = given_by(assignments, count);
     g_autoptr(RyScenario) scenario = ry_importer_scenario_new(assignments, count, notes);
     g_autoptr(GPtrArray) own = g_ptr_array_new_with_free_func(g_free);
-    RyImport import = {name, text, given, scenario, own, FALSE, importer->root, variables};
+    RyImport import = {.name = name,
+                       .text = text,
+                       .given = given,
+                       .scenario = scenario,
+                       .notes = own,
+                       .wanted = importer->root,
+                       .variables = variables};
     if (!read_into(importer, &import, error)) {
         const RyImporter *other = importer->recognises(text) ? NULL : ry_importer_recognise(text);
         if (other) {
@@ -126,6 +132,8 @@ RyScenario *ry_importer_run(const RyImporter *importer, const char *name, const 
         }
         return NULL;
     }
+    if (variables && *variables && !import.has_read_variables)
+        ry_import_note(&import, "--env changes nothing, since this is not a launch script");
     append_notes(&import, notes);
     return lay_over(scenario, assignments, count, error) ? g_steal_pointer(&scenario) : NULL;
 }
@@ -155,7 +163,13 @@ static gboolean read_directly(RyFileReader *reader, RyScenario *scenario, RyElem
                          ry_element_spec(held)->name);
     g_autoptr(RyScenario) made = ry_scenario_new();
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    RyImport import = {name, text, direct->given, made, notes, TRUE, part, NULL};
+    RyImport import = {.name = name,
+                       .text = text,
+                       .given = direct->given,
+                       .scenario = made,
+                       .notes = notes,
+                       .is_direct = TRUE,
+                       .wanted = part};
     if (!read_into(importer, &import, error))
         return FALSE;
     if (part != importer->root)

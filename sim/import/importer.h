@@ -15,6 +15,7 @@ typedef struct {
     gboolean is_direct;
     RyElementKind wanted;   /* the part of the result that will be used */
     char *const *variables; /* NAME=VALUE for a script, NULL-terminated; or NULL */
+    gboolean has_read_variables;
 } RyImport;
 
 typedef struct {

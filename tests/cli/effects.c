@@ -66,6 +66,12 @@ TEST(what_has_no_effect_is_noted)
         {"railyard sweep" SMALL "--topology dgx-h100 --vary 'gpu[h100].memory=10GB,20GB'",
          "gpu[h100] changes nothing"},
         {"railyard run" SMALL "--set plan.bucket-size=1B", "write 1G"},
+        {"railyard run" SMALL "--emit xml --format json", "--format changes nothing"},
+        {"railyard collective all_reduce --gpus 16 -b 1M -e 4M -i 1M -f 4 > test.log",
+         "-i changes nothing"},
+        {"railyard import nccl-tests test.log --env A=1", "--env changes nothing"},
+        {"railyard import nccl-tests test.log --tp 2", "--tp 2 changes nothing"},
+        {BLOCKS "railyard import slurm blocks.conf --env A=1", "--env changes nothing"},
         {"printf 'training.global-batch\\n16\\n' > t.csv; railyard batch t.csv" SMALL,
          "plan.microbatches=1 replaces the table's own value in 1 of its rows"},
     };

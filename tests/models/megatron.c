@@ -138,6 +138,18 @@ TEST(what_a_loop_or_an_unknown_shift_may_change_is_asked_for)
     }
 }
 
+TEST(variables_are_only_for_a_script)
+{
+    g_autofree char *log =
+        imported("megatron",
+                 " hidden_size ... 64\n num_attention_heads ... 8\n num_layers ... 2\n"
+                 " padded_vocab_size ... 128\n seq_length ... 16\n world_size ... 4\n",
+                 "A=1", NULL);
+    assert_contains(log, "--env changes nothing");
+    g_autofree char *script = imported("megatron", RUN, "A=1", NULL);
+    assert_null(strstr(script, "--env"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +159,7 @@ int main(void)
         cmocka_unit_test(bad_scripts_are_refused),
         cmocka_unit_test(arguments_are_passed_shifted_and_restored),
         cmocka_unit_test(what_a_loop_or_an_unknown_shift_may_change_is_asked_for),
+        cmocka_unit_test(variables_are_only_for_a_script),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

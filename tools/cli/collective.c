@@ -41,7 +41,7 @@ static gboolean read_size(const char *option, const char *text, double *bytes, G
     return TRUE;
 }
 
-static GArray *read_sizes(const Options *options, GError **error)
+static GArray *read_sizes(const RyCli *cli, const Options *options, GError **error)
 {
     double first = 0;
     double last = 0;
@@ -53,6 +53,8 @@ static GArray *read_sizes(const Options *options, GError **error)
         !read_size("-i", options->step ? options->step : "1M", &step, error) ||
         !ry_cli_count("-f", options->factor, 1, G_MAXUINT16, &factor, error))
         return NULL;
+    if (options->step && factor > 1)
+        ry_cli_note(cli, "-i changes nothing, since -f multiplies the sizes instead");
     last = options->last ? last : MAX(first, last);
     if (first > last) {
         ry_refuse(error, "-b %s is more than -e %s; the sizes go up", first_text, options->last);
@@ -139,7 +141,7 @@ static gboolean run_command(RyCli *cli, GError **error)
     if (!ry_cli_parse(cli, entries, 1, 2, error) ||
         !read_request(cli->words[0], &options, &request, error))
         return FALSE;
-    g_autoptr(GArray) sizes = read_sizes(&options, error);
+    g_autoptr(GArray) sizes = read_sizes(cli, &options, error);
     g_autoptr(RyScenario) scenario = sizes ? ry_cli_scenario(cli, cli->words[1], error) : NULL;
     g_autoptr(RyBench) bench = scenario ? ry_bench_new(scenario, request, error) : NULL;
     return bench && measure(cli, bench, sizes, error);

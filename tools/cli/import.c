@@ -23,6 +23,16 @@ static void append_tests(const GArray *tables, GString *out)
     ry_csv_append_objects(out, rows, NULL);
 }
 
+static void note_unread(const RyCli *cli, char *const *variables)
+{
+    if (variables)
+        ry_cli_note(cli, "--env changes nothing, since a log is not a launch script");
+    for (guint i = 0; i < cli->assignments->len; i++)
+        if (!ry_path_same(ry_cli_assignments(cli)[i].path, "plan.gpus"))
+            ry_cli_note(cli, "%s changes nothing, since a log takes only --gpus",
+                        ry_cli_assignments(cli)[i].origin);
+}
+
 static gboolean import_tests(const RyCli *cli, const char *test, GString *out, GError **error)
 {
     RyOperation operation = RY_OPERATIONS;
@@ -122,6 +132,8 @@ static gboolean run_command(RyCli *cli, GError **error)
         return FALSE;
     if (importer && test)
         return ry_refuse(error, "--op is for nccl-tests, not %s; leave it out", importer->name);
+    if (!importer)
+        note_unread(cli, variables);
     g_autoptr(GString) file = g_string_new(NULL);
     GString *out = output ? file : cli->out;
     if (importer ? !import_xml(cli, importer, variables, out, error)

@@ -70,6 +70,8 @@ static gboolean run_command(RyCli *cli, GError **error)
     if (form && (trace || trials || what_if || cli->html))
         return ry_refuse(error, "--emit prints the scenario instead of running it, so it cannot go "
                                 "with --trace, --trials, --what-if or --html");
+    if (form && cli->format != RY_FORMAT_TEXT)
+        ry_cli_note(cli, "--format changes nothing, since --emit has a form of its own");
     if (form)
         return emit(cli, scenario, form, error);
 

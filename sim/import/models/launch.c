@@ -219,6 +219,7 @@ static gboolean read_script(RyLaunch *launch, RyImport *import, GError **error)
     g_autoptr(GHashTable) variables =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     define_slurm(variables, slurm);
+    import->has_read_variables = TRUE;
     for (char *const *pair = import->variables; pair && *pair; pair++) {
         gsize length = strcspn(*pair, "=");
         if (!(*pair)[length])
