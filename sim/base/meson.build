@@ -1,4 +1,5 @@
 sources += files(
+  'commonest.c',
   'conveyor.c',
   'error.c',
   'hostlist.c',

@@ -33,6 +33,12 @@ static inline G_GNUC_PRINTF(2, 3) void ry_import_note(RyImport *import, const ch
     va_end(arguments);
 }
 
+/* What the user set, or else `assumed`. */
+static inline double ry_import_given_or(const RyImport *import, RySetting setting, double assumed)
+{
+    return ry_is_given(import->given, setting) ? ry_number(import->given, setting) : assumed;
+}
+
 /* NULL past the last. */
 const RyImporter *ry_importer_at(guint index);
 

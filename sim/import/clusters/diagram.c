@@ -4,7 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/numbers.h"
-#include "import/clusters/values.h"
+#include "import/clusters/put.h"
 
 enum { LONGEST_NAME = 128 };
 

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
+#include "base/commonest.h"
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/numbers.h"
-#include "import/clusters/values.h"
+#include "import/clusters/examples.h"
 
 static void free_host(gpointer data)
 {
@@ -168,7 +169,7 @@ GPtrArray *ry_hosts_find(RyImport *import, const RySubnet *subnet, GError **erro
         ry_import_note(import, "adapters that do not name their host are left out (%s)",
                        RY_COUNT_TEXT(without));
     guint usual = by_host ? count : count_without;
-    count = (guint)ry_given_or(import, RY_NODE_NICS, usual);
+    count = (guint)ry_import_given_or(import, RY_NODE_NICS, usual);
     g_autoptr(GPtrArray) kept = keep_alike(import, by_host ? named : unnamed, count);
     if (usual == 0)
         ry_refuse(error,

@@ -1,13 +1,16 @@
 /* An InfiniBand subnet as a topology. */
 #include <string.h>
 
+#include "base/commonest.h"
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/numbers.h"
-#include "import/clusters/audit.h"
+#include "import/clusters/cabling_notes.h"
 #include "import/clusters/diagram.h"
+#include "import/clusters/examples.h"
 #include "import/clusters/hosts.h"
-#include "import/clusters/values.h"
+#include "import/clusters/put.h"
+#include "import/clusters/regular.h"
 
 typedef struct {
     RyImport *import;
@@ -202,7 +205,8 @@ static void write_node(const Fabric *fabric)
 {
     RyImport *import = fabric->import;
     guint nics = ((const RyHost *)fabric->hosts->pdata[0])->adapters->len;
-    ry_put_number(import->scenario, NULL, RY_NODE_GPUS, ry_given_or(import, RY_NODE_GPUS, nics));
+    ry_put_number(import->scenario, NULL, RY_NODE_GPUS,
+                  ry_import_given_or(import, RY_NODE_GPUS, nics));
     ry_put_number(import->scenario, NULL, RY_NODE_NICS, nics);
     if (fabric->nic_bandwidth > 0)
         ry_put_number(import->scenario, NULL, RY_NODE_NIC_BANDWIDTH, fabric->nic_bandwidth);
@@ -220,7 +224,7 @@ static void write_node(const Fabric *fabric)
 }
 
 /* Reads the result back as a run will, so that the notes give the same tiers as its report. */
-static gboolean audit(RyImport *import, GError **error)
+static gboolean read_back(RyImport *import, GError **error)
 {
     g_autoptr(RyScenario) settings = ry_scenario_copy(import->scenario);
     ry_element_default_text(ry_scenario_element(settings, RY_ELEMENT_NODE, 0),
@@ -237,8 +241,8 @@ static gboolean audit(RyImport *import, GError **error)
         g_prefix_error(error, "%s: ", import->name);
         return FALSE;
     }
-    ry_audit_note(import, topology);
-    ry_audit_simplify(import, topology);
+    ry_cabling_notes_add(import, topology);
+    ry_regular_as_tiers(import, topology);
     return TRUE;
 }
 
@@ -262,7 +266,7 @@ static gboolean read_fabric(RyImport *import, GError **error)
     write_node(&fabric);
     ry_diagram_write_hosts(diagram, import->scenario);
     ry_diagram_write_cables(diagram, import->scenario);
-    return audit(import, error);
+    return read_back(import, error);
 }
 
 const RyImporter RY_IMPORT_IBNETDISCOVER = {"ibnetdiscover",

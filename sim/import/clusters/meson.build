@@ -1,14 +1,16 @@
 sources += files(
-  'audit.c',
+  'cabling_notes.c',
   'diagram.c',
+  'examples.c',
   'hosts.c',
   'ibnetdiscover.c',
   'nccl_topo.c',
+  'put.c',
+  'regular.c',
   'slurm.c',
   'slurm_blocks.c',
   'slurm_conf.c',
   'slurm_tree.c',
   'slurm_yaml.c',
   'subnet.c',
-  'values.c',
 )

@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "import/clusters/values.h"
+#include "import/clusters/put.h"
+#include "import/importer.h"
 #include "scenario/document.h"
 
 #define MBPS (1e6 / 8)
@@ -254,7 +255,7 @@ static void write_nics(RyImport *import, const Node *node, guint gpus)
         ry_import_note(import, "of %u NICs, %u are left out, as slower or as not one GPU's share",
                        node->nics->len, node->nics->len - count);
     double pcie = MIN(nic.pcie, node->gpu_pcie / MAX((double)count / gpus, 1));
-    double wire = ry_given_or(import, RY_NODE_NIC_BANDWIDTH, nic.wire);
+    double wire = ry_import_given_or(import, RY_NODE_NIC_BANDWIDTH, nic.wire);
     if (wire > pcie)
         ry_import_note(import, "PCIe holds a NIC of %s to %s%s", RY_RATE_TEXT(wire),
                        RY_RATE_TEXT(pcie),
@@ -290,7 +291,7 @@ static gboolean read_node(RyImport *import, GError **error)
     g_autoptr(GArray) nics = g_array_new(FALSE, FALSE, sizeof(Nic));
     Node node = {.nics = nics, .gpu_pcie = INFINITY};
     walk(&node, root, INFINITY);
-    guint gpus = (guint)ry_given_or(import, RY_NODE_GPUS, node.gpus);
+    guint gpus = (guint)ry_import_given_or(import, RY_NODE_GPUS, node.gpus);
     if (gpus == 0)
         return ry_refuse(error,
                          "%s:%ld: this file marks no device as a GPU; say how many a node has with "

@@ -5,7 +5,8 @@
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/hostlist.h"
-#include "import/clusters/values.h"
+#include "import/clusters/examples.h"
+#include "import/clusters/put.h"
 
 enum { MOST_CHILDREN = 1 << 20 };
 
@@ -28,7 +29,7 @@ RySlurmTopology *ry_slurm_add_topology(RySlurmFile *file, const char *name, RySl
 guint ry_slurm_node_gpus(const RyImport *import)
 {
     double usual = g_ascii_strtod(ry_setting_spec(RY_NODE_GPUS)->fallback, NULL);
-    return (guint)ry_given_or(import, RY_NODE_GPUS, usual);
+    return (guint)ry_import_given_or(import, RY_NODE_GPUS, usual);
 }
 
 /* Whether a line starts with `word`, then `mark`, past any indentation and list dash. */

@@ -1,6 +1,8 @@
 /* Slurm's blocks as NVLink domains. */
+#include "base/commonest.h"
+#include "import/clusters/examples.h"
+#include "import/clusters/put.h"
 #include "import/clusters/slurm.h"
-#include "import/clusters/values.h"
 
 /* A GB200 rack holds 9 or 18 trays, less any that are out of service. */
 enum { LEAST_RACK_NODES = 9, MOST_RACK_NODES = 18, TRAY_GPUS = 4 };

@@ -5,8 +5,9 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/numbers.h"
+#include "import/clusters/examples.h"
+#include "import/clusters/put.h"
 #include "import/clusters/slurm.h"
-#include "import/clusters/values.h"
 #include "topology/cabling.h"
 
 typedef struct {
@@ -197,7 +198,7 @@ static gboolean is_whole_group(const Tree *tree, const Switch *at, const guint *
 
 static double node_nics(const Tree *tree)
 {
-    return ry_given_or(tree->import, RY_NODE_NICS, ry_slurm_node_gpus(tree->import));
+    return ry_import_given_or(tree->import, RY_NODE_NICS, ry_slurm_node_gpus(tree->import));
 }
 
 /* Large enough that no group needs more switches than the file gives it. */

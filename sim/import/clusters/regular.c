@@ -1,7 +1,7 @@
-#include "import/clusters/audit.h"
+#include "import/clusters/regular.h"
 
-#include "base/numbers.h"
-#include "import/clusters/values.h"
+#include "base/commonest.h"
+#include "import/clusters/put.h"
 #include "topology/cabling.h"
 
 /* Nodes that share all their leaves with the one before them are in its group. */
@@ -15,8 +15,7 @@ static gboolean starts_group(const RyTopology *topology, guint node)
     return node == 0;
 }
 
-/* The leaves that most nodes are cabled to. */
-static guint count_rails(const RyTopology *topology)
+guint ry_regular_rails(const RyTopology *topology)
 {
     g_autoptr(GArray) counts = g_array_new(FALSE, TRUE, sizeof(double));
     g_array_set_size(counts, topology->node_count);
@@ -28,62 +27,6 @@ static guint count_rails(const RyTopology *topology)
         *last = node + 1;
     }
     return (guint)ry_commonest(counts);
-}
-
-static void note_missing_uplinks(RyImport *import, const RyTopology *topology, guint tier)
-{
-    const RyCabling *cabling = topology->cabling;
-    g_autofree double *uplinks = g_new0(double, cabling->switches->len);
-    for (guint t = 0; t < cabling->trunks->len; t++) {
-        const RyTrunk *trunk = ry_cabling_trunk(cabling, t);
-        guint a = ry_cabling_switch(cabling, trunk->a)->tier;
-        guint b = ry_cabling_switch(cabling, trunk->b)->tier;
-        if (a != b)
-            uplinks[a < b ? trunk->a : trunk->b] += trunk->cables;
-    }
-    g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(double));
-    for (guint s = 0; s < cabling->switches->len; s++)
-        if (ry_cabling_switch(cabling, s)->tier == tier)
-            g_array_append_val(counts, uplinks[s]);
-    double usual = ry_commonest(counts);
-    double missing = 0;
-    RyExamples lacking = {0};
-    for (guint s = 0; s < cabling->switches->len; s++) {
-        if (ry_cabling_switch(cabling, s)->tier == tier && uplinks[s] < usual) {
-            missing += usual - uplinks[s];
-            ry_examples_add(&lacking, "%s has %.0f", ry_cabling_switch(cabling, s)->name,
-                            uplinks[s]);
-        }
-    }
-    ry_examples_note(&lacking, import,
-                     "%.0f uplink%s missing, from %s switches that have fewer than the usual %.0f",
-                     missing, missing == 1 ? " is" : "s are", topology->level_names[tier + 1],
-                     usual);
-}
-
-void ry_audit_note(RyImport *import, const RyTopology *topology)
-{
-    const RyCabling *cabling = topology->cabling;
-    guint rails = count_rails(topology);
-    if (rails > 1)
-        ry_import_note(import, "a host is cabled to %u leaves, so there are %u rails", rails,
-                       rails);
-    for (guint tier = 0; tier < topology->tier_count; tier++) {
-        g_autofree char *ratio =
-            tier + 1 == topology->tier_count
-                ? g_strdup("")
-                : g_strdup_printf(
-                      "; oversubscription as built, for the hosts that are kept, is %.2f:1",
-                      cabling->oversubscription[tier]);
-        ry_import_note(import, "tier %s has %s switch%s and %s cable%s from below%s",
-                       topology->level_names[tier + 1],
-                       RY_COUNT_TEXT(cabling->parts[tier].switches),
-                       cabling->parts[tier].switches == 1 ? "" : "es",
-                       RY_COUNT_TEXT(cabling->parts[tier].cables),
-                       ry_plural((double)cabling->parts[tier].cables), ratio);
-    }
-    for (guint tier = 0; tier + 1 < topology->tier_count; tier++)
-        note_missing_uplinks(import, topology, tier);
 }
 
 /* The nodes in each group if all are alike and have `planes` leaves to themselves; otherwise 0. */
@@ -120,10 +63,10 @@ static gboolean is_complete(const RyCabling *cabling)
     return cabling->trunks->len == cabling->parts[0].switches * cabling->parts[1].switches;
 }
 
-void ry_audit_simplify(RyImport *import, const RyTopology *topology)
+void ry_regular_as_tiers(RyImport *import, const RyTopology *topology)
 {
     const RyCabling *cabling = topology->cabling;
-    guint planes = count_rails(topology);
+    guint planes = ry_regular_rails(topology);
     if (topology->tier_count != 2 || cabling->oversubscription[0] < 1 || !is_complete(cabling) ||
         (planes != 1 && planes != topology->ports_per_node))
         return;
