@@ -56,10 +56,23 @@ static RyBundleKind file_kind_of(RyElementKind kind)
     return file;
 }
 
-static gboolean takes_reference(RyElementKind kind)
+gboolean ry_xml_may_be_root(RyElementKind kind)
+{
+    return file_kind_of(kind) != RY_BUNDLE_KINDS;
+}
+
+gboolean ry_xml_takes_reference(RyElementKind kind)
 {
     return kind == RY_ELEMENT_TOPOLOGY || kind == RY_ELEMENT_WORKLOAD ||
            kind == RY_ELEMENT_SCENARIO;
+}
+
+gboolean ry_xml_belongs_in(RyElementKind child, RyElementKind parent)
+{
+    RyElementKind home = ry_element_spec(child)->parent;
+    if (parent == RY_ELEMENT_JOB)
+        return home == RY_ELEMENT_SCENARIO && ry_element_is_per_job(child);
+    return home == parent;
 }
 
 static gboolean check_version(const char *version, const char *origin, GError **error)
@@ -81,9 +94,9 @@ static gboolean read_attribute(const Reader *reader, RyScenario *scenario, RyEle
     /* xsi:noNamespaceSchemaLocation is for editors. */
     if (attribute->ns && strstr((const char *)attribute->ns->href, "XMLSchema-instance"))
         return TRUE;
-    if (!g_ascii_strcasecmp(name, "version") && file_kind_of(element->kind) != RY_BUNDLE_KINDS)
+    if (!g_ascii_strcasecmp(name, "version") && ry_xml_may_be_root(element->kind))
         return check_version(text, origin, error);
-    if (!g_ascii_strcasecmp(name, "ref") && takes_reference(element->kind))
+    if (!g_ascii_strcasecmp(name, "ref") && ry_xml_takes_reference(element->kind))
         return TRUE;
 
     RySetting setting = ry_setting_find(element->kind, name);
@@ -123,14 +136,6 @@ static RyElement *element_for(RyScenario *scenario, RyElementKind kind, const xm
     return ry_scenario_insert(scenario, kind, RY_NONE, origin);
 }
 
-static gboolean belongs_in(RyElementKind child, RyElementKind parent)
-{
-    RyElementKind home = ry_element_spec(child)->parent;
-    if (parent == RY_ELEMENT_JOB)
-        return home == RY_ELEMENT_SCENARIO && ry_element_is_per_job(child);
-    return home == parent;
-}
-
 static gboolean refuse_child(const xmlNode *child, RyElementKind parent, const char *origin,
                              GError **error)
 {
@@ -141,7 +146,7 @@ static gboolean refuse_child(const xmlNode *child, RyElementKind parent, const c
                          ry_element_spec(ry_element_spec(kind)->parent)->name, parent_name);
     const char *allowed[RY_ELEMENT_KINDS + 1] = {0};
     for (guint other = 0, count = 0; other < RY_ELEMENT_KINDS; other++)
-        if (belongs_in(other, parent))
+        if (ry_xml_belongs_in(other, parent))
             allowed[count++] = ry_element_spec(other)->name;
     g_autofree char *hint = ry_names_hint(name_of(child), allowed);
     return ry_refuse(error, "%s: <%s> cannot hold <%s>; %s", origin, parent_name, name_of(child),
@@ -183,7 +188,7 @@ static gboolean read_children(Reader *reader, RyScenario *scenario, RyElementKin
                              "in <plan tp=\"8\"/>",
                              origin, name_of(node), text);
         RyElementKind inner = ry_element_find(name_of(child));
-        if (inner == RY_ELEMENT_NONE || !belongs_in(inner, kind))
+        if (inner == RY_ELEMENT_NONE || !ry_xml_belongs_in(inner, kind))
             return refuse_child(child, kind, origin, error);
         if (!read_element(reader, scenario, inner, child, error))
             return FALSE;
@@ -195,8 +200,10 @@ static gboolean read_element(Reader *reader, RyScenario *scenario, RyElementKind
                              const xmlNode *node, GError **error)
 {
     g_autofree char *origin = origin_of(reader, node);
-    const char *reference = takes_reference(kind) ? ry_document_attribute(node, "ref") : NULL;
-    for (const xmlNode *before = node->prev; before && takes_reference(kind); before = before->prev)
+    const char *reference =
+        ry_xml_takes_reference(kind) ? ry_document_attribute(node, "ref") : NULL;
+    for (const xmlNode *before = node->prev; before && ry_xml_takes_reference(kind);
+         before = before->prev)
         if (before->type == XML_ELEMENT_NODE && ry_element_find(name_of(before)) == kind)
             return ry_refuse(error, "%s: <%s> is given twice; keep one", origin, name_of(node));
     if (reference && !load(scenario, file_kind_of(kind), reference, origin, reader, error))

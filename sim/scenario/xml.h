@@ -13,3 +13,8 @@ gboolean ry_xml_load(RyScenario *scenario, RyBundleKind kind, const char *name, 
 /* The same for text in memory. `name` is for messages, and references are relative to it. */
 gboolean ry_xml_read(RyScenario *scenario, RyBundleKind kind, const char *name, const char *text,
                      GError **error);
+
+/* The grammar, which the schema is also written from. */
+gboolean ry_xml_may_be_root(RyElementKind kind);
+gboolean ry_xml_takes_reference(RyElementKind kind);
+gboolean ry_xml_belongs_in(RyElementKind child, RyElementKind parent);

@@ -1,24 +1,6 @@
 /* The XML schema's types, one for each element. */
-#include "scenario/settings.h"
+#include "scenario/xml.h"
 #include "writers.h"
-
-static gboolean takes_reference(RyElementKind kind)
-{
-    return kind == RY_ELEMENT_SCENARIO || kind == RY_ELEMENT_TOPOLOGY ||
-           kind == RY_ELEMENT_WORKLOAD;
-}
-
-static gboolean may_be_root(RyElementKind kind)
-{
-    return takes_reference(kind) || kind == RY_ELEMENT_GPU || kind == RY_ELEMENT_SOFTWARE;
-}
-
-static gboolean holds(RyElementKind parent, RyElementKind child)
-{
-    RyElementKind home = ry_element_spec(child)->parent;
-    return home == parent || (parent == RY_ELEMENT_JOB && home == RY_ELEMENT_SCENARIO &&
-                              ry_element_is_per_job(child));
-}
 
 static void append_note(GString *out, const char *help, const char *fallback)
 {
@@ -59,17 +41,17 @@ static void append_type(GString *out, RyElementKind kind)
     g_string_append_printf(out, "  <xs:complexType name=\"%s\">\n", ry_element_spec(kind)->name);
     g_autoptr(GString) children = g_string_new(NULL);
     for (RyElementKind child = 0; child < RY_ELEMENT_NONE; child++)
-        if (holds(kind, child))
+        if (ry_xml_belongs_in(child, kind))
             append_element(children, child, 6);
     /* XSD 1.0 cannot both leave the order free and say which children may repeat. */
     if (children->len > 0)
         g_string_append_printf(
             out, "    <xs:choice minOccurs=\"0\" maxOccurs=\"unbounded\">\n%s    </xs:choice>\n",
             children->str);
-    if (may_be_root(kind))
+    if (ry_xml_may_be_root(kind))
         g_string_append_printf(out, "    <xs:attribute name=\"version\" fixed=\"%d\"/>\n",
                                RY_FORMAT_VERSION);
-    if (takes_reference(kind))
+    if (ry_xml_takes_reference(kind))
         g_string_append(out, "    <xs:attribute name=\"ref\"/>\n");
     for (RySetting s = ry_setting_first(kind); s < ry_setting_first(kind + 1); s++)
         append_attribute(out, ry_setting_spec(s));
@@ -79,7 +61,7 @@ static void append_type(GString *out, RyElementKind kind)
 void write_schema(G_GNUC_UNUSED const Help *program, GString *out)
 {
     for (RyElementKind kind = 0; kind < RY_ELEMENT_NONE; kind++)
-        if (may_be_root(kind))
+        if (ry_xml_may_be_root(kind))
             append_element(out, kind, 2);
     for (RyElementKind kind = 0; kind < RY_ELEMENT_NONE; kind++)
         append_type(out, kind);
