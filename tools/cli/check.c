@@ -5,6 +5,7 @@
 #include "report/review/check_text.h"
 #include "report/review/members.h"
 #include "report/review/what_if_report.h"
+#include "run.h"
 #include "scenario/path.h"
 
 static gboolean has(const RyScenario *scenario, RyElementKind kind)
@@ -67,8 +68,7 @@ static gboolean report(RyCli *cli, const RyRun *run, const RyAudit *audit, gbool
         if (gains)
             ry_what_if_text(run, gains, &cli->terminal, cli->out);
     } else {
-        gboolean has_jobs = run && run->setup->job_count > 1;
-        ry_cli_print(cli, document, gains ? "what_if" : has_jobs ? "jobs" : NULL);
+        ry_cli_print_run(cli, document, run, gains);
     }
     cli->status =
         ry_member_number(document, "review.errors") > 0 ? RY_EXIT_FOUND_ERROR : RY_EXIT_DONE;
@@ -104,8 +104,7 @@ static gboolean run_command(RyCli *cli, GError **error)
     const GOptionEntry entries[] = {
         {"log", 0, 0, G_OPTION_ARG_FILENAME, &given_log,
          "Audit a live job from its 'rank map:' lines or NCCL's 'Channel' lines", "FILE"},
-        {"what-if", 0, 0, G_OPTION_ARG_NONE, &what_if,
-         "Improve each resource in turn, and rank the gains", NULL},
+        ry_cli_what_if_entry(&what_if),
         {0},
     };
     if (!ry_cli_parse(cli, entries, 0, 2, error))

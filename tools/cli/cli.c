@@ -12,7 +12,8 @@
 enum { MOST_THREADS = 1024 };
 
 static const struct {
-    const char *option, *path, *argument, *help;
+    const char *option, *path, *argument;
+    const char *help; /* NULL for the choices of the plan's setting of this name */
 } SHORTHANDS[] = {
     {"topology", "topology", "NAME|FILE", "The cluster ('railyard list' shows the bundled ones)"},
     {"workload", "workload", "NAME|FILE", "The model and its batch"},
@@ -23,8 +24,7 @@ static const struct {
     {"ep", "plan.ep", "N", "Expert parallelism"},
     {"chunks", "plan.chunks", "N", "Stages on each pipeline rank"},
     {"micro-batch", "plan.micro-batch", "N", "Sequences in a microbatch"},
-    {"schedule", "plan.schedule", "NAME",
-     "1f1b, gpipe, interleaved, zb-h1, zb-h2, zb-v or dualpipe"},
+    {"schedule", "plan.schedule", "NAME", NULL},
     {"seed", "engine.seed", "N", "For ECMP, random placement and jitter"},
     {"set", NULL, "PATH=VALUE", "Any setting ('railyard list settings' shows them all)"},
 };
@@ -118,6 +118,14 @@ static void add_callback(GArray *entries, const char *name, GOptionArgFunc callb
     g_array_append_val(entries, entry);
 }
 
+static const char *list_choices(const RyCli *cli, const char *attribute)
+{
+    const RySettingSpec *spec = ry_setting_spec(ry_setting_find(RY_ELEMENT_PLAN, attribute));
+    g_auto(GStrv) choices = g_strsplit(spec->choices, "|", -1);
+    g_autofree char *list = ry_names_join((const char *const *)choices, "or");
+    return g_string_chunk_insert(cli->texts, list);
+}
+
 static GArray *all_entries(RyCli *cli, const GOptionEntry *own)
 {
     const RyCommand *command = cli->command;
@@ -125,7 +133,9 @@ static GArray *all_entries(RyCli *cli, const GOptionEntry *own)
     for (; own && own->long_name; own++)
         g_array_append_vals(entries, own, 1);
     for (gsize i = 0; command->takes & RY_TAKES_SETTINGS && i < G_N_ELEMENTS(SHORTHANDS); i++)
-        add_callback(entries, SHORTHANDS[i].option, take_setting, SHORTHANDS[i].help,
+        add_callback(entries, SHORTHANDS[i].option, take_setting,
+                     SHORTHANDS[i].help ? SHORTHANDS[i].help
+                                        : list_choices(cli, SHORTHANDS[i].option),
                      SHORTHANDS[i].argument);
     if (command->takes & RY_TAKES_FORMAT)
         add_callback(entries, "format", take_format, "text, json or csv", "FORMAT");
@@ -212,7 +222,8 @@ gboolean ry_cli_parse(RyCli *cli, const GOptionEntry *own, guint least, guint mo
     const RyCommand *command = cli->command;
     g_autoptr(GArray) entries = all_entries(cli, own);
     g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
-    g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
+    g_autofree char *examples =
+        g_strconcat(cli->more_help ? cli->more_help : "", "Examples:\n", command->examples, NULL);
     g_option_context_set_help_enabled(context, FALSE);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, examples);

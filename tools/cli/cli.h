@@ -33,7 +33,8 @@ typedef struct {
     RyFormat format;
     RyTerminal terminal;
     RyWorkers workers;
-    const char *html; /* the file to write, or NULL */
+    const char *html;      /* the file to write, or NULL */
+    const char *more_help; /* set before parsing, to go above the examples; or NULL */
     gboolean wants_help;
     GString *out;       /* printed only on success, so a failure leaves nothing half-written */
     GString *notes;     /* likewise, to standard error */

@@ -94,21 +94,14 @@ static gboolean find_kind(const char *typed, const RyImporter **importer, GError
     return TRUE;
 }
 
-static gboolean add_kinds_to_help(GError **error)
+static char *list_kinds(void)
 {
-    if (!error || (*error)->domain != RY_CLI_HELP)
-        return FALSE;
     GString *kinds = g_string_new("Kinds:\n");
     for (guint i = 0; ry_importer_at(i); i++)
         g_string_append_printf(kinds, "  %-15s%s\n", ry_importer_at(i)->name,
                                ry_importer_at(i)->summary);
-    g_string_append(kinds, "  nccl-tests     A log of nccl-tests, as CSV\n\nExamples:");
-    GString *help = g_string_new((*error)->message);
-    g_string_replace(help, "Examples:", kinds->str, 1);
-    g_string_free(kinds, TRUE);
-    g_free((*error)->message);
-    (*error)->message = g_string_free(help, FALSE);
-    return FALSE;
+    g_string_append(kinds, "  nccl-tests     A log of nccl-tests, as CSV\n\n");
+    return g_string_free(kinds, FALSE);
 }
 
 static gboolean run_command(RyCli *cli, GError **error)
@@ -126,9 +119,9 @@ static gboolean run_command(RyCli *cli, GError **error)
         {0},
     };
     const RyImporter *importer = NULL;
-    if (!ry_cli_parse(cli, entries, 2, 2, error))
-        return add_kinds_to_help(error);
-    if (!find_kind(cli->words[0], &importer, error))
+    g_autofree char *kinds = list_kinds();
+    cli->more_help = g_string_chunk_insert(cli->texts, kinds);
+    if (!ry_cli_parse(cli, entries, 2, 2, error) || !find_kind(cli->words[0], &importer, error))
         return FALSE;
     if (importer && test)
         return ry_refuse(error, "--op is for nccl-tests, not %s; leave it out", importer->name);

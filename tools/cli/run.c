@@ -1,3 +1,5 @@
+#include "run.h"
+
 #include "base/error.h"
 #include "base/output.h"
 #include "commands.h"
@@ -9,22 +11,47 @@
 #include "scenario/emit.h"
 #include "study/trials.h"
 
-static gboolean emit(RyCli *cli, const RyScenario *scenario, const char *form, GError **error)
+gboolean ry_cli_emit_form(const char *text, RyEmitForm *form, GError **error)
 {
     static const char *const FORMS[] = {"xml", "megatron", NULL};
-    guint choice = 0;
-    if (!ry_cli_choice("--emit", form, FORMS, &choice, error))
-        return FALSE;
-    g_autoptr(RySetup) setup = ry_setup_new(scenario, RY_NEED_WORKLOAD | RY_NEED_PLAN, error);
-    if (!setup)
-        return FALSE;
-    if (g_str_equal(FORMS[choice], "megatron")) {
+    return ry_cli_choice("--emit", text, FORMS, form, error);
+}
+
+void ry_cli_emit(RyCli *cli, const RySetup *setup, RyEmitForm form)
+{
+    if (form == RY_EMIT_MEGATRON) {
         ry_megatron_flags(setup, cli->out);
-        return TRUE;
+        return;
     }
     g_autoptr(RyScenario) whole = ry_resolve_join(setup->settings);
     ry_emit_xml(whole, RY_ELEMENT_SCENARIO, RY_FROM_DEFAULT, NULL, cli->out);
-    return TRUE;
+}
+
+GOptionEntry ry_cli_what_if_entry(gboolean *is_asked)
+{
+    return (GOptionEntry){.long_name = "what-if",
+                          .arg = G_OPTION_ARG_NONE,
+                          .arg_data = is_asked,
+                          .description = "Improve each resource in turn, and rank the gains"};
+}
+
+void ry_cli_print_run(RyCli *cli, JsonObject *document, const RyRun *run, const GPtrArray *gains)
+{
+    gboolean has_jobs = run && run->setup->job_count > 1;
+    ry_cli_print(cli, document, gains ? "what_if" : has_jobs ? "jobs" : NULL);
+}
+
+static gboolean emit(RyCli *cli, const RyScenario *scenario, const char *text, GError **error)
+{
+    RyEmitForm form = RY_EMIT_XML;
+    if (!ry_cli_emit_form(text, &form, error))
+        return FALSE;
+    if (cli->format != RY_FORMAT_TEXT)
+        ry_cli_note(cli, "--format changes nothing, since --emit has a form of its own");
+    g_autoptr(RySetup) setup = ry_setup_new(scenario, RY_NEED_WORKLOAD | RY_NEED_PLAN, error);
+    if (setup)
+        ry_cli_emit(cli, setup, form);
+    return setup != NULL;
 }
 
 static gboolean report(RyCli *cli, const RyRun *run, gboolean what_if, GError **error)
@@ -35,7 +62,7 @@ static gboolean report(RyCli *cli, const RyRun *run, gboolean what_if, GError **
     if (document && gains)
         ry_what_if_json(document, gains);
     if (cli->format != RY_FORMAT_TEXT) {
-        ry_cli_print(cli, document, gains ? "what_if" : run->setup->job_count > 1 ? "jobs" : NULL);
+        ry_cli_print_run(cli, document, run, gains);
     } else {
         ry_run_text(run, &cli->terminal, cli->out);
         if (gains)
@@ -51,8 +78,7 @@ static gboolean run_command(RyCli *cli, GError **error)
     g_autofree char *trials_text = NULL;
     gboolean what_if = FALSE;
     const GOptionEntry entries[] = {
-        {"what-if", 0, 0, G_OPTION_ARG_NONE, &what_if,
-         "Improve each resource in turn, and rank the gains", NULL},
+        ry_cli_what_if_entry(&what_if),
         {"trace", 0, 0, G_OPTION_ARG_FILENAME, &trace, "Write a trace for Perfetto", "FILE"},
         {"emit", 0, 0, G_OPTION_ARG_FILENAME, &form,
          "Print the resolved scenario instead of running it", "xml|megatron"},
@@ -70,8 +96,6 @@ static gboolean run_command(RyCli *cli, GError **error)
     if (form && (trace || trials || what_if || cli->html))
         return ry_refuse(error, "--emit prints the scenario instead of running it, so it cannot go "
                                 "with --trace, --trials, --what-if or --html");
-    if (form && cli->format != RY_FORMAT_TEXT)
-        ry_cli_note(cli, "--format changes nothing, since --emit has a form of its own");
     if (form)
         return emit(cli, scenario, form, error);
 

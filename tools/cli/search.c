@@ -3,23 +3,17 @@
 #include "report/search/answer_json.h"
 #include "report/search/answer_text.h"
 #include "report/search/explanation.h"
-#include "report/search/megatron.h"
-#include "scenario/emit.h"
+#include "run.h"
 
 enum { USUAL_PLANS = 3, MOST_PLANS = 100, MOST_BUDGETS = 100 };
-enum { EMIT_XML, EMIT_MEGATRON };
 
-static gboolean emit(RyCli *cli, const RyAnswer *answer, guint form, GError **error)
+static gboolean emit(RyCli *cli, const RyAnswer *answer, RyEmitForm form, GError **error)
 {
     if (answer->best_count == 0) {
         g_autofree char *explanation = ry_explanation_new(answer);
         return ry_refuse(error, "there is nothing to emit. %s", explanation);
     }
-    const RySetup *setup = ((const RyRun *)answer->runs->pdata[0])->setup;
-    if (form == EMIT_MEGATRON)
-        ry_megatron_flags(setup, cli->out);
-    else
-        ry_emit_xml(setup->jobs->settings, RY_ELEMENT_SCENARIO, RY_FROM_DEFAULT, NULL, cli->out);
+    ry_cli_emit(cli, ((const RyRun *)answer->runs->pdata[0])->setup, form);
     return TRUE;
 }
 
@@ -35,7 +29,6 @@ static gboolean print(RyCli *cli, const RyAnswer *answer, GError **error)
 
 static gboolean run_command(RyCli *cli, GError **error)
 {
-    static const char *const FORMS[] = {"xml", "megatron", NULL};
     g_autofree char *form_text = NULL;
     g_autofree char *top = NULL;
     g_autofree char *frontier = NULL;
@@ -48,11 +41,11 @@ static gboolean run_command(RyCli *cli, GError **error)
         {0},
     };
     RyQuestion question = {USUAL_PLANS, 0};
-    guint form = 0;
+    RyEmitForm form = RY_EMIT_XML;
     if (!ry_cli_parse(cli, entries, 0, 1, error) ||
         !ry_cli_count("--top", top, 1, MOST_PLANS, &question.count, error) ||
         !ry_cli_count("--frontier", frontier, 0, MOST_BUDGETS, &question.budgets, error) ||
-        !ry_cli_choice("--emit", form_text, FORMS, &form, error))
+        !ry_cli_emit_form(form_text, &form, error))
         return FALSE;
     if (form_text && (top || frontier || cli->html || cli->format != RY_FORMAT_TEXT))
         return ry_refuse(error, "--emit prints only the winner, so it cannot go with --top, "
