@@ -1,5 +1,6 @@
 sources += files(
   'cases.c',
+  'gpu_names.c',
   'importer.c',
   'nccl_lines.c',
   'nccl_tests.c',

@@ -6,6 +6,7 @@
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/names.h"
+#include "import/gpu_names.h"
 #include "import/nccl_lines.h"
 
 #define BANDWIDTH_STEP 0.01 /* GB/s: what the log rounds to */
@@ -48,16 +49,7 @@ double ry_nccl_tests_bus_factor(RyOperation operation, guint ranks)
 
 const char *ry_nccl_tests_gpu(const char *device)
 {
-    /* Longer names first, since "GB200" holds "B200". */
-    static const char *const GPUS[][2] = {
-        {"GB300", "gb300"},        {"GB200", "gb200"},        {"B300", "b300-sxm"},
-        {"B200", "b200-sxm"},      {"GH200", "h100-sxm"},     {"H200", "h200-sxm"},
-        {"H800", "h800-sxm"},      {"H100", "h100-sxm"},      {"A100-SXM4-40GB", "a100-40gb-sxm"},
-        {"A100", "a100-80gb-sxm"}, {"V100", "v100-32gb-sxm"}, {"MI300X", "mi300x"}};
-    for (gsize i = 0; device && i < G_N_ELEMENTS(GPUS); i++)
-        if (strstr(device, GPUS[i][0]))
-            return GPUS[i][1];
-    return NULL;
+    return ry_gpu_names_by_product(device);
 }
 
 /* One test being read. */

@@ -1,1 +1,1 @@
-programs = ['nccl_tests', 'tables']
+programs = ['gpu_names', 'nccl_tests', 'tables']

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "import/clusters/put.h"
+#include "import/gpu_names.h"
 #include "import/importer.h"
 #include "scenario/document.h"
 
@@ -17,24 +18,6 @@ enum {
     DEFAULT_NET_MBPS = 10000,
     BLACKWELL = 100,
     MOST_NVLINKS = 1024
-};
-
-static const struct {
-    const char *name;
-    guint sm;
-    const char *devices; /* PCI IDs */
-} GPUS[] = {
-    {"v100-32gb-sxm", 70, "0x1db1 0x1db5 0x1db8"},
-    {"a100-80gb-sxm", 80, "0x20b2 0x20b5"},
-    {"a100-40gb-sxm", 80, "0x20b0 0x20f1"},
-    {"h100-sxm", 90, "0x2330"},
-    {"h200-sxm", 90, "0x2335"},
-    {"h800-sxm", 90, "0x2324"},
-    {"b200-sxm", 100, "0x2901"},
-    {"gb200", 100, "0x2941"},
-    {"b300-sxm", 103, "0x3182"},
-    {"gb300", 103, "0x31c2"},
-    {"mi300x", 0, "0x74a1"},
 };
 
 typedef struct {
@@ -162,16 +145,12 @@ static void walk(Node *node, const xmlNode *parent, double pcie)
 /* By its PCI ID, or else the first of its generation. */
 static void write_gpu(RyImport *import, const Node *node)
 {
-    g_autofree char *device = g_ascii_strdown(node->device ? node->device : "", -1);
-    const char *kin = NULL;
-    for (gsize i = G_N_ELEMENTS(GPUS); i-- > 0;) {
-        if (strlen(device) == strlen("0x0000") && strstr(GPUS[i].devices, device)) {
-            ry_put_text(import->scenario, NULL, RY_NODE_GPU, GPUS[i].name);
-            return;
-        }
-        if (node->sm > 0 && GPUS[i].sm == node->sm)
-            kin = GPUS[i].name;
+    const char *known = ry_gpu_names_by_pci_id(node->device);
+    if (known) {
+        ry_put_text(import->scenario, NULL, RY_NODE_GPU, known);
+        return;
     }
+    const char *kin = ry_gpu_names_by_generation(node->sm);
     if (kin)
         ry_put_text(import->scenario, NULL, RY_NODE_GPU, kin);
     if (!ry_is_given(import->given, RY_NODE_GPU))
