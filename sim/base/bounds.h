@@ -5,6 +5,11 @@
 
 #define RY_MAX_FILE_BYTES (64 << 20)
 #define RY_MAX_REFERENCE_DEPTH 8 /* files that refer to files */
+#define RY_MAX_XML_TAGS (1 << 21)
+#define RY_MAX_XML_DEPTH 64
+#define RY_MAX_XML_ATTRIBUTES 256 /* of one element */
+#define RY_MAX_TABLE_COLUMNS 1024
+#define RY_MAX_TABLE_CELLS (1 << 24)
 #define RY_MAX_GPUS (1 << 22)
 #define RY_MAX_LAYERS 4096
 #define RY_MAX_MICROBATCHES 65536

@@ -124,3 +124,11 @@ char *ry_input_trim(const char *text)
         end = g_utf8_prev_char(end);
     return g_strndup(start, (gsize)(end - start));
 }
+
+guint ry_input_line_at(const char *text, const char *at)
+{
+    guint line = 1;
+    for (; text < at; text++)
+        line += *text == '\n';
+    return line;
+}

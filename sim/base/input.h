@@ -13,3 +13,6 @@ char *ry_input_decode(const char *name, const char *bytes, gsize size, GError **
 /* A copy of `text` without white space at either end, no-break spaces included. Bytes that are not
  * UTF-8 are replaced. */
 char *ry_input_trim(const char *text);
+
+/* The line of `text` that `at` points into, counting from 1. */
+guint ry_input_line_at(const char *text, const char *at);

@@ -6,8 +6,6 @@
 /* An index that refers to nothing. */
 #define RY_NONE G_MAXUINT32
 
-#define RY_GIB 1073741824.0
-
 static inline guint64 ry_ceil_div(guint64 count, guint64 unit)
 {
     return (count + unit - 1) / unit;
@@ -26,10 +24,4 @@ static inline guint64 ry_gcd(guint64 a, guint64 b)
         b = rest;
     }
     return a;
-}
-
-/* The "s" of a plural. */
-static inline const char *ry_plural(double count)
-{
-    return count == 1 ? "" : "s";
 }

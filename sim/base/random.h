@@ -6,13 +6,12 @@
 #include <gsl/gsl_rng.h>
 #include <string.h>
 
-/* What a stream is for. Two purposes never share numbers. */
+/* What a stream is for. Two purposes never share numbers, and results depend on these values. */
 typedef enum {
     RY_STREAM_PLACEMENT = 1,
     RY_STREAM_ROUTING,
     RY_STREAM_JITTER,
-    RY_STREAM_TRIAL,
-    RY_STREAM_FAILURES,
+    RY_STREAM_FAILURES = 5,
 } RyStream;
 
 /* Folds `value` into `hash`, with the finaliser of SplitMix64 (Steele, Lea and Flood, 2014). */

@@ -5,6 +5,8 @@
 
 #include <glib.h>
 
+#define RY_GIB 1073741824.0
+
 typedef enum {
     RY_UNIT_COUNT,    /* 16384, 16_384, 15T, 1.5e13 */
     RY_UNIT_NUMBER,   /* 1.5 */
@@ -33,6 +35,12 @@ RyText ry_units_show(RyUnit unit, double value);
 
 /* As a parameter or token count is said: "70.6B". */
 RyText ry_units_show_large(double count);
+
+/* The "s" of a plural. */
+static inline const char *ry_plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
 
 #define RY_COUNT_TEXT(value) (ry_units_show(RY_UNIT_COUNT, (double)(value)).text)
 #define RY_TIME_TEXT(value) (ry_units_show(RY_UNIT_TIME, value).text)

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/input.h"
 
-enum { MOST_COLUMNS = 1024, MOST_CELLS = 1 << 24, MOST_TITLE_LINES = 100 };
+enum { MOST_TITLE_LINES = 100 };
 
 typedef struct {
     GArray *rows; /* those that are not empty */
@@ -24,7 +24,7 @@ static void clear_row(gpointer row)
 static void end_cell(void *text, size_t length, void *data)
 {
     Splitter *splitter = data;
-    if (splitter->cells->len == MOST_COLUMNS) {
+    if (splitter->cells->len == RY_MAX_TABLE_COLUMNS) {
         splitter->is_too_wide |= length > 0;
         return;
     }
@@ -57,8 +57,8 @@ static int is_space(unsigned char c)
     return c == ' ';
 }
 
-/* Reads at most `most_lines`. `error` is set only if that is the whole text. */
-static GArray *split(const char *name, const char *text, char separator, guint most_lines,
+/* With `only_top`, reads only the lines that may hold the header, and refuses nothing. */
+static GArray *split(const char *name, const char *text, char separator, gboolean only_top,
                      GError **error)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(RySheetRow));
@@ -70,6 +70,7 @@ static GArray *split(const char *name, const char *text, char separator, guint m
     csv_set_delim(&parser, (unsigned char)separator);
     csv_set_space_func(&parser, is_space);
     csv_set_blk_size(&parser, strnlen(text, 1 << 20) + 1);
+    guint most_lines = only_top ? MOST_TITLE_LINES : G_MAXUINT;
     const char *at = text;
     while (*at && splitter.line < most_lines && rows->len <= RY_MAX_RUNS && !splitter.is_too_wide) {
         gsize length = strcspn(at, "\n");
@@ -79,11 +80,11 @@ static GArray *split(const char *name, const char *text, char separator, guint m
         at += length + (at[length] == '\n');
     }
     csv_free(&parser);
-    if (most_lines == MOST_TITLE_LINES)
+    if (only_top)
         return g_steal_pointer(&rows);
     if (*at || splitter.is_too_wide)
         ry_refuse(error, "%s:%u: the table is past the limit of %d rows or %d columns", name,
-                  splitter.line, RY_MAX_RUNS, MOST_COLUMNS);
+                  splitter.line, RY_MAX_RUNS, RY_MAX_TABLE_COLUMNS);
     else if (splitter.first_line <= splitter.line)
         ry_refuse(error, "%s:%u: a quote is opened here and never closed", name,
                   splitter.first_line);
@@ -116,7 +117,7 @@ static char find_separator(const char *text, gboolean (*is_heading)(const char *
     char best = 0;
     guint most = 0;
     for (const char *separator = ",;\t|"; *separator; separator++) {
-        g_autoptr(GArray) rows = split("", text, *separator, MOST_TITLE_LINES, NULL);
+        g_autoptr(GArray) rows = split("", text, *separator, TRUE, NULL);
         guint count = 0;
         find_header(rows, is_heading, &count);
         if (count > most) {
@@ -160,16 +161,16 @@ RySheet *ry_sheet_parse(const char *name, const char *text,
                   name, example);
         return NULL;
     }
-    g_autoptr(GArray) rows = split(name, text, separator, G_MAXUINT, error);
+    g_autoptr(GArray) rows = split(name, text, separator, FALSE, error);
     if (!rows)
         return NULL;
     guint count = 0;
     guint first = find_header(rows, is_heading, &count);
     /* Short rows are filled out, so a small file could otherwise take gigabytes. */
     guint columns = g_strv_length(g_array_index(rows, RySheetRow, first).cells);
-    if ((guint64)columns * rows->len > MOST_CELLS) {
+    if ((guint64)columns * rows->len > RY_MAX_TABLE_CELLS) {
         ry_refuse(error, "%s:1: %u rows of %u columns are past the limit of %d cells", name,
-                  rows->len, columns, MOST_CELLS);
+                  rows->len, columns, RY_MAX_TABLE_CELLS);
         return NULL;
     }
     g_autoptr(RySheet) sheet = g_new0(RySheet, 1);

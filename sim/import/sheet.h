@@ -16,7 +16,8 @@ typedef struct {
     gboolean has_semicolons; /* as saved where a comma marks decimals */
 } RySheet;
 
-/* The header is the first row with a cell that `is_heading` accepts. `example` is such a cell. */
+/* The header is the row with the most cells that `is_heading` accepts. `example` is such a row,
+ * for messages. */
 RySheet *ry_sheet_parse(const char *name, const char *text,
                         gboolean (*is_heading)(const char *cell), const char *example,
                         GError **error);

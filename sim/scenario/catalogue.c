@@ -23,8 +23,8 @@ static gboolean fill_from_files(RyElement *element, RyBundleKind kind, const RyV
 {
     if (depth > RY_MAX_REFERENCE_DEPTH)
         return ry_refuse_value(error, name,
-                               "references go past the limit of %d files; does one "
-                               "refer to itself?",
+                               "references go past the limit of %d files; "
+                               "does one refer to itself?",
                                RY_MAX_REFERENCE_DEPTH);
     g_autoptr(RyScenario) file = ry_scenario_new();
     if (!ry_xml_load(file, kind, name->text, name->origin, error))

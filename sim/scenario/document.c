@@ -4,9 +4,8 @@
 #include <libxml/parserInternals.h>
 #include <string.h>
 
+#include "base/bounds.h"
 #include "base/error.h"
-
-enum { MOST_DEPTH = 64, MOST_ATTRIBUTES = 256, MOST_TAGS = 1 << 21 };
 
 typedef struct {
     const char *name;
@@ -50,8 +49,8 @@ static void start_element(void *data, const xmlChar *name, const xmlChar *prefix
                           int attribute_count, int defaulted, const xmlChar **attributes)
 {
     xmlParserCtxt *parser = data;
-    if (parser->nodeNr >= MOST_DEPTH)
-        stop(parser, "elements are nested past the limit of 64");
+    if (parser->nodeNr >= RY_MAX_XML_DEPTH)
+        stop(parser, "elements are nested past the limit of " G_STRINGIFY(RY_MAX_XML_DEPTH));
     else
         xmlSAX2StartElementNs(data, name, prefix, uri, namespace_count, namespaces, attribute_count,
                               defaulted, attributes);
@@ -67,13 +66,13 @@ static gboolean check_counts(const char *name, const char *text, GError **error)
     for (const char *at = text; *at; at++) {
         line += *at == '\n';
         tags += *at == '<';
-        if (tags > MOST_TAGS)
+        if (tags > RY_MAX_XML_TAGS)
             return ry_refuse(error, "%s:%u: the file is past the limit of %d tags", name, line,
-                             MOST_TAGS);
+                             RY_MAX_XML_TAGS);
         attributes = *at == '<' ? 0 : attributes + (*at == '=' && strchr("\"' \n\t", at[1]));
-        if (attributes > MOST_ATTRIBUTES)
+        if (attributes > RY_MAX_XML_ATTRIBUTES)
             return ry_refuse(error, "%s:%u: an element is past the limit of %d attributes", name,
-                             line, MOST_ATTRIBUTES);
+                             line, RY_MAX_XML_ATTRIBUTES);
     }
     return TRUE;
 }

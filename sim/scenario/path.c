@@ -65,12 +65,10 @@ static gboolean refuse_element(const RyScenario *scenario, const Head *head, GEr
 
 static gboolean refuse_bare(const char *name, GError **error)
 {
-    RyElementKind kinds[] = {RY_ELEMENT_PLAN, RY_ELEMENT_TRAINING, RY_ELEMENT_MODEL,
-                             RY_ELEMENT_NODE, RY_ELEMENT_FABRIC};
-    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
-        if (ry_setting_find(kinds[i], name) != RY_SETTING_NONE)
-            return ry_refuse(error, "'%s' is not a path; did you mean %s.%s?", name,
-                             ry_element_spec(kinds[i])->name, name);
+    RyElementKind home = ry_setting_home(name);
+    if (home != RY_ELEMENT_NONE)
+        return ry_refuse(error, "'%s' is not a path; did you mean %s.%s?", name,
+                         ry_element_spec(home)->name, name);
     return ry_refuse(error, "'%s' is not a path such as plan.tp or stage[3].forward", name);
 }
 

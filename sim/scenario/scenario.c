@@ -109,11 +109,6 @@ RyElement *ry_scenario_ensure(RyScenario *scenario, RyElementKind kind, const ch
     return first ? first : ry_scenario_insert(scenario, kind, 0, origin);
 }
 
-void ry_scenario_remove(RyScenario *scenario, RyElementKind kind, guint index)
-{
-    g_ptr_array_remove_index(scenario->elements[kind], index);
-}
-
 void ry_scenario_move(RyScenario *scenario, RyElementKind kind, guint from, guint to)
 {
     GPtrArray *elements = scenario->elements[kind];

@@ -51,7 +51,6 @@ RyElement *ry_scenario_insert(RyScenario *scenario, RyElementKind kind, guint in
                               const char *origin);
 RyElement *ry_scenario_ensure(RyScenario *scenario, RyElementKind kind, const char *origin);
 
-void ry_scenario_remove(RyScenario *scenario, RyElementKind kind, guint index);
 void ry_scenario_move(RyScenario *scenario, RyElementKind kind, guint from, guint to);
 
 /* Removes every element of `kind`, and all that they hold. */

@@ -78,6 +78,19 @@ RySetting ry_setting_find(RyElementKind kind, const char *attribute)
     return RY_SETTING_NONE;
 }
 
+RyElementKind ry_setting_home(const char *attribute)
+{
+    static const RyElementKind LIKELIEST[] = {RY_ELEMENT_PLAN, RY_ELEMENT_TRAINING,
+                                              RY_ELEMENT_MODEL, RY_ELEMENT_NODE, RY_ELEMENT_FABRIC};
+    for (gsize i = 0; i < G_N_ELEMENTS(LIKELIEST); i++)
+        if (ry_setting_find(LIKELIEST[i], attribute) != RY_SETTING_NONE)
+            return LIKELIEST[i];
+    RyElementKind kind = 0;
+    while (kind < RY_ELEMENT_NONE && ry_setting_find(kind, attribute) == RY_SETTING_NONE)
+        kind++;
+    return kind;
+}
+
 RySetting ry_element_key(RyElementKind kind)
 {
     return ELEMENTS[kind].key ? ry_setting_find(kind, ELEMENTS[kind].key) : RY_SETTING_NONE;
@@ -100,8 +113,8 @@ gboolean ry_setting_refuse_unknown(RyElementKind kind, const char *attribute, GE
 {
     const char *element = ELEMENTS[kind].name;
     if (kind == RY_ELEMENT_PLAN && g_ascii_strcasecmp(attribute, "dp") == 0)
-        return ry_refuse(error, "plan has no setting 'dp': it is gpus / (tp x cp x pp), so set "
-                                "plan.gpus");
+        return ry_refuse(error, "plan has no setting 'dp': "
+                                "it is gpus / (tp x cp x pp), so set plan.gpus");
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (RySetting s = ry_setting_first(kind); s < ry_setting_first(kind + 1); s++)
         g_ptr_array_add(names, (char *)SETTINGS[s].attribute);
@@ -110,10 +123,10 @@ gboolean ry_setting_refuse_unknown(RyElementKind kind, const char *attribute, GE
     /* Short names are all near each other: plan.seq means training.seq, not plan.ep. */
     const char *nearest = ry_names_nearest(attribute, attributes);
     gboolean is_slip = nearest && *nearest == g_ascii_tolower(*attribute);
-    for (RyElementKind other = 0; !is_slip && other < RY_ELEMENT_NONE; other++)
-        if (ry_setting_find(other, attribute) != RY_SETTING_NONE)
-            return ry_refuse(error, "%s has no setting '%s'; did you mean %s.%s?", element,
-                             attribute, ELEMENTS[other].name, attribute);
+    RyElementKind home = ry_setting_home(attribute);
+    if (!is_slip && home != RY_ELEMENT_NONE)
+        return ry_refuse(error, "%s has no setting '%s'; did you mean %s.%s?", element, attribute,
+                         ELEMENTS[home].name, attribute);
     g_autofree char *hint = ry_names_hint(attribute, attributes);
     return ry_refuse(error, "%s has no setting '%s'; %s", element, attribute, hint);
 }

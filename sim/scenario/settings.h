@@ -84,6 +84,9 @@ RySetting ry_setting_first(RyElementKind kind);
 RyElementKind ry_element_find(const char *name);
 RySetting ry_setting_find(RyElementKind kind, const char *attribute);
 
+/* The element most likely meant by an attribute alone, or RY_ELEMENT_NONE. */
+RyElementKind ry_setting_home(const char *attribute);
+
 /* The setting that holds the element's key, or RY_SETTING_NONE. */
 RySetting ry_element_key(RyElementKind kind);
 

@@ -23,8 +23,8 @@ gboolean ry_shape_pick(RyScenario *scenario, GError **error)
     for (gsize i = 0; i < G_N_ELEMENTS(shape); i++)
         if (ry_is_set(scenario, shape[i]))
             return ry_refuse_value(error, size,
-                                   "model.parameters picks a whole shape, so it cannot "
-                                   "go with %s; give one or the other",
+                                   "model.parameters picks a whole shape, "
+                                   "so it cannot go with %s; give one or the other",
                                    ry_setting_spec(shape[i])->attribute);
 
     /* Round numbers, so that usual tensor and pipeline sizes divide them. */

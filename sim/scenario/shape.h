@@ -3,5 +3,5 @@
 
 #include "scenario/scenario.h"
 
-/* If model.parameters is set and the shape is not, fills in the shape. */
+/* If model.parameters is set, fills in the shape; refuses if part of that is set too. */
 gboolean ry_shape_pick(RyScenario *scenario, GError **error);

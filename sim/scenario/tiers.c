@@ -45,10 +45,11 @@ static gboolean check_name(const RyScenario *scenario, const RyElement *tier, GE
 {
     const RyValue *name = ry_element_value(tier, RY_TIER_NAME);
     if (ry_element_find(name->text) != RY_ELEMENT_NONE || strpbrk(name->text, ".[]=,: \t\n"))
-        return ry_refuse_value(error, name,
-                               "'%s' cannot name a tier; use one word that is not an "
-                               "element's name, such as leaf, spine or core",
-                               name->text);
+        return ry_refuse_value(
+            error, name,
+            "'%s' cannot name a tier; use one word that is not an element's name, "
+            "such as leaf, spine or core",
+            name->text);
     guint same = 0;
     for (guint i = 0; i < ry_scenario_count(scenario, RY_ELEMENT_TIER); i++) {
         const char *other =

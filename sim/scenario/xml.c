@@ -184,8 +184,8 @@ static gboolean read_children(Reader *reader, RyScenario *scenario, RyElementKin
         g_autofree char *origin = origin_of(reader, is_text ? node : child);
         if (is_text)
             return ry_refuse(error,
-                             "%s: <%s> holds the text '%.40s'; settings are attributes, as "
-                             "in <plan tp=\"8\"/>",
+                             "%s: <%s> holds the text '%.40s'; "
+                             "settings are attributes, as in <plan tp=\"8\"/>",
                              origin, name_of(node), text);
         RyElementKind inner = ry_element_find(name_of(child));
         if (inner == RY_ELEMENT_NONE || !ry_xml_belongs_in(inner, kind))
@@ -300,8 +300,8 @@ static gboolean load(RyScenario *scenario, RyBundleKind kind, const char *typed,
     guint depth = referrer ? referrer->depth + 1 : 0;
     if (depth > RY_MAX_REFERENCE_DEPTH)
         return ry_refuse(error,
-                         "%s: references go past the limit of %d files; does one refer to "
-                         "itself?",
+                         "%s: references go past the limit of %d files; "
+                         "does one refer to itself?",
                          origin, RY_MAX_REFERENCE_DEPTH);
     g_autofree char *name = ry_input_trim(typed);
     RyBundleKind home = referrer ? kind : home_of(kind, name);

@@ -17,8 +17,8 @@ static gboolean read_goal(const char *tokens, const char *deadline, RyGoal *goal
     if (deadline &&
         (!ry_units_parse(RY_UNIT_TIME, deadline, &goal->deadline_s, NULL) || goal->deadline_s < 1))
         return ry_refuse(error,
-                         "--deadline takes a time of at least 1s, with its unit, such as 60d, "
-                         "not '%s'",
+                         "--deadline takes a time of at least 1s, with its unit, "
+                         "such as 60d, not '%s'",
                          deadline);
     return TRUE;
 }

@@ -170,11 +170,10 @@ static char *other_way(const char *name)
     for (gsize i = 0; i < G_N_ELEMENTS(WAYS); i++)
         if (g_str_equal(name, WAYS[i][0]))
             return g_strdup(WAYS[i][1]);
-    const RyElementKind kinds[] = {RY_ELEMENT_PLAN, RY_ELEMENT_TRAINING, RY_ELEMENT_MODEL};
-    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
-        if (ry_setting_find(kinds[i], name) != RY_SETTING_NONE)
-            return g_strdup_printf("write --set %s.%s=VALUE", ry_element_spec(kinds[i])->name,
-                                   name);
+    /* The cluster's names are too like other options: --gpu is a slip for --gpus. */
+    RyElementKind home = ry_setting_home(name);
+    if (ry_element_is_per_job(home))
+        return g_strdup_printf("write --set %s.%s=VALUE", ry_element_spec(home)->name, name);
     return NULL;
 }
 

@@ -1,7 +1,6 @@
 #include "import/clusters/cabling_notes.h"
 
 #include "base/commonest.h"
-#include "base/numbers.h"
 #include "import/clusters/examples.h"
 #include "import/clusters/regular.h"
 #include "topology/cabling.h"

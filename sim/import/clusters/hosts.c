@@ -45,7 +45,6 @@ static gboolean is_factory_word(const char *word)
 typedef struct {
     GPtrArray *named, *unnamed; /* RyHost; an unnamed one is a single device */
     GHashTable *by_name, *by_id;
-    GHashTable *copies; /* a description to the adapters that have it */
     guint aggregation_nodes;
 } Census;
 
@@ -59,9 +58,7 @@ static void count_adapter(Census *census, const RyDevice *device, RyAdapter adap
     g_autofree char *word = g_strndup(device->description, strcspn(device->description, " \t"));
     adapter.label = device->description + strlen(word);
     /* Two of "ubuntu mlx5_0" are on different hosts, which nothing tells apart. */
-    gboolean is_shared =
-        *adapter.label &&
-        GPOINTER_TO_UINT(g_hash_table_lookup(census->copies, device->description)) > 1;
+    gboolean is_shared = *adapter.label && device->copies > 1;
     gboolean is_named = !is_factory_word(word) && !is_shared;
     GHashTable *table = is_named ? census->by_name : census->by_id;
     RyHost *host = g_hash_table_lookup(table, is_named ? word : device->id);
@@ -75,11 +72,6 @@ static void count_adapter(Census *census, const RyDevice *device, RyAdapter adap
 
 static void take_census(Census *census, const RySubnet *subnet)
 {
-    for (guint i = 0; i < subnet->devices->len; i++) {
-        char *text = (char *)ry_subnet_device(subnet, i)->description;
-        guint copies = GPOINTER_TO_UINT(g_hash_table_lookup(census->copies, text));
-        g_hash_table_insert(census->copies, text, GUINT_TO_POINTER(copies + 1));
-    }
     for (guint i = 0; i < subnet->cables->len; i++) {
         const RySubnetCable *cable = ry_subnet_cable(subnet, i);
         for (guint end = 0; end < 2; end++) {
@@ -137,8 +129,8 @@ static GPtrArray *keep_alike(RyImport *import, GPtrArray *hosts, guint count)
     ry_examples_note(&short_of, import,
                      "hosts that seem to be missing some of their %u cables are left out", count);
     ry_examples_note(&others, import,
-                     "hosts with another number of adapters than %u are left out; --set "
-                     "node.nics=N keeps those with N instead",
+                     "hosts with another number of adapters than %u are left out; "
+                     "--set node.nics=N keeps those with N instead",
                      count);
     return kept;
 }
@@ -149,8 +141,7 @@ GPtrArray *ry_hosts_find(RyImport *import, const RySubnet *subnet, GError **erro
     g_autoptr(GPtrArray) unnamed = g_ptr_array_new_with_free_func(free_host);
     g_autoptr(GHashTable) by_names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) by_ids = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) copies = g_hash_table_new(g_str_hash, g_str_equal);
-    Census census = {named, unnamed, by_names, by_ids, copies, 0};
+    Census census = {named, unnamed, by_names, by_ids, 0};
     take_census(&census, subnet);
     guint with_names = 0;
     guint without = 0;

@@ -33,10 +33,10 @@ static void clear_switch(gpointer each)
 }
 
 /* A managed switch is "MF0;NAME:MODEL/U1". Others have their model, which `copies` shows up. */
-static char *name_switch(const RyDevice *device, GHashTable *copies)
+static char *name_switch(const RyDevice *device)
 {
     const char *text = device->description;
-    if (!*text || GPOINTER_TO_UINT(g_hash_table_lookup(copies, text)) > 1)
+    if (!*text || device->copies > 1)
         return g_strconcat(g_str_has_prefix(device->id, "0X") ? "S-" : "", device->id, NULL);
     const char *name = strchr(text, ';');
     if (!name)
@@ -55,17 +55,10 @@ static int by_name(const void *a, const void *b)
 static void find_switches(Fabric *fabric)
 {
     const RySubnet *subnet = fabric->subnet;
-    g_autoptr(GHashTable) copies = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < subnet->devices->len; i++) {
-        char *text = (char *)ry_subnet_device(subnet, i)->description;
-        g_hash_table_insert(
-            copies, text,
-            GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(copies, text)) + 1));
-    }
     for (guint i = 0; i < subnet->devices->len; i++) {
         fabric->numbers[i] = RY_NONE;
         if (ry_subnet_device(subnet, i)->kind == RY_DEVICE_SWITCH) {
-            Switch found = {name_switch(ry_subnet_device(subnet, i), copies), i};
+            Switch found = {name_switch(ry_subnet_device(subnet, i)), i};
             g_array_append_val(fabric->switches, found);
         }
     }

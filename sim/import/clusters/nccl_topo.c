@@ -246,13 +246,13 @@ static void write_nics(RyImport *import, const Node *node, guint gpus)
     } else if (isfinite(pcie) && count > 0) {
         ry_put_number(import->scenario, NULL, RY_NODE_NIC_BANDWIDTH, MAX(port_for(pcie), MBPS));
         ry_import_note(import,
-                       "the file gives no NIC's rate, so assumed %s, since PCIe allows %s; change "
-                       "that with --set node.nic-bandwidth=RATE",
+                       "the file gives no NIC's rate, so assumed %s, since PCIe allows %s; "
+                       "change that with --set node.nic-bandwidth=RATE",
                        RY_RATE_TEXT(port_for(pcie)), RY_RATE_TEXT(pcie));
     } else {
         ry_import_note(import,
-                       "the file gives no NIC's rate, so assumed %s; change that with --set "
-                       "node.nic-bandwidth=RATE",
+                       "the file gives no NIC's rate, so assumed %s; "
+                       "change that with --set node.nic-bandwidth=RATE",
                        ry_setting_spec(RY_NODE_NIC_BANDWIDTH)->fallback);
     }
 }

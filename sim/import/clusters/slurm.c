@@ -80,8 +80,8 @@ static const RySlurmTopology *choose(RyImport *import, const GPtrArray *all, GEr
                   import->name);
     else if (usable.count == 0)
         ry_refuse(error,
-                  "%s:%u: flat, ring and torus topologies describe no switches; expected a tree or "
-                  "blocks",
+                  "%s:%u: flat, ring and torus topologies describe no switches; "
+                  "expected a tree or blocks",
                   import->name, ((const RySlurmTopology *)all->pdata[0])->line);
     else if (!chosen)
         ry_refuse(

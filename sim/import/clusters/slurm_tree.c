@@ -241,9 +241,9 @@ static gboolean write_tiers(const Tree *tree)
     write_radix(tree, sizes, top);
     if (top > 1)
         ry_import_note(tree->import,
-                       "Slurm gives no cable counts or rails, so assumed non-blocking tiers, with "
-                       "all of a node's NICs on one leaf; change that with --set "
-                       "leaf.oversubscription=2:1 or --set fabric.wiring=rail");
+                       "Slurm gives no cable counts or rails, so assumed non-blocking tiers, "
+                       "with all of a node's NICs on one leaf; change that with "
+                       "--set leaf.oversubscription=2:1 or --set fabric.wiring=rail");
     return TRUE;
 }
 

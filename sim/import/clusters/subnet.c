@@ -115,7 +115,7 @@ static gboolean find_device(Reader *reader, const char *id, RyDeviceKind kind,
     if (*number == RY_NONE) {
         if (subnet->devices->len == MOST_DEVICES)
             return ry_refuse(error, "the subnet is past the limit of %d devices", MOST_DEVICES);
-        RyDevice added = {g_string_chunk_insert(subnet->texts, id), "", RY_DEVICE_ADAPTER};
+        RyDevice added = {g_string_chunk_insert(subnet->texts, id), "", RY_DEVICE_ADAPTER, 0};
         *number = subnet->devices->len;
         g_array_append_val(subnet->devices, added);
         g_hash_table_insert(reader->numbers, (char *)added.id, GUINT_TO_POINTER(*number + 1));
@@ -263,6 +263,20 @@ static gboolean read_line(Reader *reader, const char *at, GError **error)
     return find_device(reader, id, kind, description, &reader->current, error);
 }
 
+static void count_copies(const RySubnet *subnet)
+{
+    g_autoptr(GHashTable) copies = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < subnet->devices->len; i++) {
+        char *text = (char *)ry_subnet_device(subnet, i)->description;
+        guint before = GPOINTER_TO_UINT(g_hash_table_lookup(copies, text));
+        g_hash_table_insert(copies, text, GUINT_TO_POINTER(before + 1));
+    }
+    for (guint i = 0; i < subnet->devices->len; i++) {
+        RyDevice *device = ry_subnet_device(subnet, i);
+        device->copies = GPOINTER_TO_UINT(g_hash_table_lookup(copies, device->description));
+    }
+}
+
 RySubnet *ry_subnet_read(RyImport *import, GError **error)
 {
     g_autoptr(RySubnet) subnet = g_new(RySubnet, 1);
@@ -290,5 +304,6 @@ RySubnet *ry_subnet_read(RyImport *import, GError **error)
                   import->name);
         return NULL;
     }
+    count_copies(subnet);
     return g_steal_pointer(&subnet);
 }

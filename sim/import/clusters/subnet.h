@@ -8,6 +8,7 @@ typedef enum { RY_DEVICE_ADAPTER, RY_DEVICE_SWITCH, RY_DEVICE_ROUTER } RyDeviceK
 typedef struct {
     const char *id, *description;
     RyDeviceKind kind;
+    guint copies; /* devices with this description, itself included */
 } RyDevice;
 
 typedef struct {

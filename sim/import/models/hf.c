@@ -136,8 +136,8 @@ static double full_attention_period(const Reader *reader, JsonArray *types)
             full++;
         else if (!g_str_equal(type, "sliding_attention") && !g_str_equal(type, "chunked_attention"))
             refuse(reader, "layer_types",
-                   "layers of type '%.40s' are not modelled; only full, sliding and chunked "
-                   "attention are",
+                   "layers of type '%.40s' are not modelled; "
+                   "only full, sliding and chunked attention are",
                    type);
     }
     return full ? MAX(layers / full, full < layers ? 2 : 1) : 0;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/input.h"
 
 enum { MOST_NESTING = 64, MOST_MIB = 4 };
 
@@ -140,10 +141,7 @@ char *ry_hf_config_origin(const RyHfConfig *config, const char *keys)
     found = found ? found : strstr(config->text, quoted);
     if (!found)
         return g_strdup(config->name);
-    guint line = 1;
-    for (const char *at = config->text; at < found; at++)
-        line += *at == '\n';
-    return g_strdup_printf("%s:%u", config->name, line);
+    return g_strdup_printf("%s:%u", config->name, ry_input_line_at(config->text, found));
 }
 
 static void refuse_type(RyHfConfig *config, const char *keys, const char *expected)

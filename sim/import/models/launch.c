@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/input.h"
 #include "import/models/shell.h"
 
 #define LISTED "([a-z][a-z0-9_]*+) \\.{3,}+ ([^\\n]*+)"
@@ -277,8 +278,5 @@ char *ry_launch_origin(const RyLaunch *launch, const RyArgument *argument)
     if (!g_regex_match_full(regex, text, -1, 0, 0, &match, NULL) ||
         !g_match_info_fetch_pos(match, 0, &start, NULL))
         return g_strdup(launch->import->name);
-    guint line = 1;
-    for (int i = 0; i < start; i++)
-        line += text[i] == '\n';
-    return g_strdup_printf("%s:%u", launch->import->name, line);
+    return g_strdup_printf("%s:%u", launch->import->name, ry_input_line_at(text, text + start));
 }

@@ -67,8 +67,8 @@ static gboolean check_architecture(const RyLaunch *launch, GError **error)
         return TRUE;
     g_autofree char *origin = ry_launch_origin(launch, other);
     return ry_refuse(error,
-                     "%s: --%s makes layers that are not modelled; expected a decoder-only "
-                     "transformer",
+                     "%s: --%s makes layers that are not modelled; "
+                     "expected a decoder-only transformer",
                      origin, other->name);
 }
 

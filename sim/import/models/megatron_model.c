@@ -137,8 +137,8 @@ static void read_frequency(RyTranslation *t)
     g_autoptr(GString) layers = g_string_new(NULL);
     if (!expand_list(&text, 0, layers) || *text || !strchr(layers->str, '1')) {
         ry_translation_miss(t, FREQUENCY, RY_MOE_DENSE_LAYERS,
-                            "--" FREQUENCY " is not a list such as [0]*3+[1]*58, within the limit "
-                            "on layers");
+                            "--" FREQUENCY " is not a list such as [0]*3+[1]*58, "
+                            "within the limit on layers");
         return;
     }
     guint routed = 0;

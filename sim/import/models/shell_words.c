@@ -2,9 +2,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/input.h"
 #include "import/models/shell.h"
 
-enum { MOST_NESTING = 64, MOST_MIB = 32 };
+#define MOST_NESTING 64
+#define MOST_MIB 32
 
 #define OUTPUT RY_SHELL_UNKNOWN RY_SHELL_END
 
@@ -12,9 +14,7 @@ void ry_shell_refuse(RyShell *shell, const char *problem)
 {
     if (shell->error)
         return;
-    guint line = 1;
-    for (const char *at = shell->script; at < shell->statement; at++)
-        line += *at == '\n';
+    guint line = ry_input_line_at(shell->script, shell->statement);
     ry_refuse(&shell->error, "%s:%u: %s", shell->name, line, problem);
 }
 
@@ -22,7 +22,8 @@ gboolean ry_shell_spend(RyShell *shell, gsize bytes)
 {
     shell->spent += bytes;
     if (shell->spent > (gsize)MOST_MIB << 20)
-        ry_shell_refuse(shell, "the script expands past the limit of 32 MiB");
+        ry_shell_refuse(shell,
+                        "the script expands past the limit of " G_STRINGIFY(MOST_MIB) " MiB");
     return !shell->error;
 }
 
@@ -31,7 +32,7 @@ gboolean ry_shell_enter(RyShell *shell)
     /* So that many small steps count as well as a few large ones. */
     enum { STEP_BYTES = 64 };
     if (shell->depth >= MOST_NESTING)
-        ry_shell_refuse(shell, "nesting is past the limit of 64");
+        ry_shell_refuse(shell, "nesting is past the limit of " G_STRINGIFY(MOST_NESTING));
     if (!ry_shell_spend(shell, STEP_BYTES))
         return FALSE;
     shell->depth++;
