@@ -92,6 +92,7 @@ static DirectReader *reader_of(const RyScenario *scenario)
     return (DirectReader *)ry_scenario_reader(scenario);
 }
 
+/* Makes the assignments, and notes any slips in the result. */
 static gboolean lay_over(RyScenario *scenario, const RyAssignment *assignments, guint count,
                          GError **error)
 {
@@ -258,8 +259,9 @@ RyScenario *ry_importer_derive(const RyScenario *base, const RyAssignment *assig
     gboolean is_template = reader_of(base) && reader_of(base)->is_template;
     g_autoptr(RyScenario) scenario =
         is_template ? start_from(base, assignments, count, error) : ry_scenario_copy(base);
-    return scenario &&
-                   (is_template ? lay_over : ry_path_set_all)(scenario, assignments, count, error)
-               ? g_steal_pointer(&scenario)
-               : NULL;
+    if (!scenario)
+        return NULL;
+    gboolean done = is_template ? lay_over(scenario, assignments, count, error)
+                                : ry_path_set_all(scenario, assignments, count, error);
+    return done ? g_steal_pointer(&scenario) : NULL;
 }

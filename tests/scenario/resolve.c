@@ -178,8 +178,8 @@ TEST(a_list_of_tiers_keeps_the_default_leaves)
 {
     assert_resolves("fabric.tiers=leaf,spine", "leaf.nodes=32");
     /* Alone, the leaves are the top tier, and so hold more than 32 nodes of 8 GPUs. */
-    g_autoptr(RyRun) run =
-        run_of("stages.forward=1ms stages.backward=1ms plan.gpus=512 fabric.tiers=leaf");
+    assert_true(step_of("stages.forward=1ms stages.backward=1ms plan.gpus=512 fabric.tiers=leaf") >
+                0);
 }
 
 TEST(a_list_of_tiers_replaces_switches_and_cables)
