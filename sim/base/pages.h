@@ -1,5 +1,5 @@
-/* Memory for arrays that may be large and are read in no order. Huge pages spare them most page
- * faults and misses of the TLB, which otherwise make a million ranks cost more than their share. */
+/* For arrays that may be large and are read in no order, where misses of the cache and the TLB make
+ * many ranks cost more than their share: huge pages, and prefetching. */
 #pragma once
 
 #include <glib.h>

@@ -36,14 +36,14 @@ gboolean ry_footprint_begin(RyFootprint *footprint, double share, guint steps, d
     footprint->connections += edges * footprint->communicator->network->pieces;
     if (footprint->flows && system->strands->len + edges > MOST_STRANDS)
         return ry_refuse(&footprint->error,
-                         "flows fidelity is past the limit of %d connections; use "
-                         "fewer GPUs or collectives.fidelity=fluid",
+                         "flows fidelity is past the limit of %d connections; "
+                         "use fewer GPUs or collectives.fidelity=fluid",
                          MOST_STRANDS);
     if (footprint->connections > RY_MAX_CONNECTIONS || system->uses->len > RY_MAX_LINK_USES)
         return ry_refuse(
             &footprint->error,
-            "routing is past the limit of %d connections taken one "
-            "by one; use smaller groups, or spray on a fabric of tiers with no dead NIC or leaf",
+            "routing is past the limit of %d connections taken one by one; "
+            "use smaller groups, or spray on a fabric of tiers with no dead NIC or leaf",
             RY_MAX_CONNECTIONS);
     return TRUE;
 }

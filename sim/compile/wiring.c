@@ -244,17 +244,16 @@ gboolean ry_wire_job(RySystem *system, RyNetwork *network, RyJobInput *job,
     ry_communicator_init(&wiring.communicator, network, job->plan->gpus);
     wiring.communicator.router = job->router;
     ry_footprint_init(&wiring.footprint, system, &wiring.communicator,
-                      ry_flag(settings, RY_COLLECTIVES_FIDELITY));
+                      g_str_equal(ry_text(settings, RY_COLLECTIVES_FIDELITY), "flows"));
     gboolean wired = TRUE;
     for (RySlot kind = 0; wired && kind < RY_GROUP_KINDS; kind++)
         wired = job->step->messages[kind]->len == 0 || add_kind(&wiring, kind, error);
     ry_footprint_clear(&wiring.footprint);
     ry_communicator_clear(&wiring.communicator);
     if (wired && wiring.flow_steps > RY_MAX_FLOW_STEPS)
-        return ry_refuse_value(
-            error, ry_value(settings, RY_COLLECTIVES_FIDELITY),
-            "flows fidelity would take "
-            "%.2g transfers, past the limit of %.2g; use fewer GPUs or microbatches, or fluid",
-            wiring.flow_steps, (double)RY_MAX_FLOW_STEPS);
+        return ry_refuse_value(error, ry_value(settings, RY_COLLECTIVES_FIDELITY),
+                               "flows fidelity would take %.2g transfers, past the limit of %.2g; "
+                               "use fewer GPUs or microbatches, or fluid",
+                               wiring.flow_steps, (double)RY_MAX_FLOW_STEPS);
     return wired;
 }

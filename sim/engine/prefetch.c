@@ -96,7 +96,7 @@ static void prefetch_lanes(const RyState *state, const List *lanes)
         const RyLane *lane = &state->lanes[lanes->items[i]];
         const RyGroup *group = ry_system_group(state->system, lane->group);
         RY_PREFETCH(ry_system_transfer(state->system, group, 0));
-        if (lane->first_shortcut == RY_NONE) {
+        if (lane->first_shortcut == RY_NONE && group->strand_count > 0) {
             RY_PREFETCH(ry_system_strand(state->system, group->first_strand));
             RY_PREFETCH(&state->first_follower[group->first_strand]);
         }
@@ -113,28 +113,39 @@ static void prefetch_lanes(const RyState *state, const List *lanes)
     }
 }
 
+/* A flow that ends may end its lane's transfer, and a lane's latency ends in a flow. */
+static void pair_lanes_and_flows(const RyState *state, List *lanes, List *flows)
+{
+    guint32 timed_lanes = lanes->count;
+    for (guint32 i = 0; i < flows->count; i++) {
+        add(lanes, state->flows[flows->items[i]].lane);
+        RY_PREFETCH(&state->lanes[state->flows[flows->items[i]].lane]);
+    }
+    for (guint32 i = 0; i < timed_lanes; i++) {
+        const RyLane *lane = &state->lanes[lanes->items[i]];
+        if (lane->first_shortcut == RY_NONE && lane->first_flow < state->flow_count)
+            add(flows, lane->first_flow);
+    }
+}
+
 void ry_prefetch_batch(const RyState *state)
 {
-    /* So many can only be a tie, which fires in the order of memory. */
+    /* So many are mostly one tie, which fires in the order of memory anyway. */
     if (state->queue.heap_size > MOST_TIMERS)
         return;
-    List ranks, lanes, flows, ends;
+    List ranks;
+    List lanes;
+    List flows;
+    List ends;
     ranks.count = lanes.count = flows.count = ends.count = 0;
     sort_timers(state, &ranks, &lanes, &flows);
-    guint32 timed_lanes = lanes.count;
-    for (guint32 i = 0; i < flows.count; i++) {
-        add(&lanes, state->flows[flows.items[i]].lane);
-        RY_PREFETCH(&state->lanes[state->flows[flows.items[i]].lane]);
-    }
-    for (guint32 i = 0; i < timed_lanes; i++)
-        if (state->lanes[lanes.items[i]].first_shortcut == RY_NONE)
-            add(&flows, state->lanes[lanes.items[i]].first_flow);
+    pair_lanes_and_flows(state, &lanes, &flows);
     find_ends(state, &ranks, &ends);
     find_starting_lanes(state, &ends, &lanes);
     prefetch_lanes(state, &lanes);
     ry_sharing_prefetch(state->sharing, flows.items, flows.count);
-    for (guint32 i = 0; i < lanes.count; i++)
-        prefetch_trail(
-            state,
-            state->runners[ry_lane_member(state, &state->lanes[lanes.items[i]], 0)->rank].trail);
+    for (guint32 i = 0; i < lanes.count; i++) {
+        const RyEnd *member = ry_lane_member(state, &state->lanes[lanes.items[i]], 0);
+        prefetch_trail(state, state->runners[member->rank].trail);
+    }
 }

@@ -44,9 +44,10 @@ void ry_queue_clear(RyQueue *queue)
     g_clear_pointer(&queue->future, g_free);
 }
 
+/* Compared as one long number, with a carry from the timers, to need no branch. */
 static inline gboolean earlier(RyEvent a, RyEvent b)
 {
-    return (a.time < b.time) | ((a.time == b.time) & (a.timer < b.timer));
+    return (guint64)a.time < (guint64)b.time + (a.timer < b.timer);
 }
 
 static inline void put(RyQueue *queue, guint32 place, RyEvent event)
@@ -182,11 +183,11 @@ gboolean ry_queue_refill(RyQueue *queue)
 }
 
 /* Picked without branches, since which child is first is a coin toss. */
-static inline guint32 first_of_four(const RyEvent *heap, guint32 first)
+static inline const RyEvent *first_of_four(const RyEvent *children)
 {
-    guint32 left = first + (guint32)earlier(heap[first + 1], heap[first]);
-    guint32 right = first + 2 + (guint32)earlier(heap[first + 3], heap[first + 2]);
-    return left + ((right - left) & -(guint32)earlier(heap[right], heap[left]));
+    const RyEvent *left = children + earlier(children[1], children[0]);
+    const RyEvent *right = children + 2 + earlier(children[3], children[2]);
+    return left + ((right - left) & -earlier(*right, *left));
 }
 
 RyEvent ry_queue_pop(RyQueue *queue)
@@ -199,9 +200,9 @@ RyEvent ry_queue_pop(RyQueue *queue)
      * comparing with it. */
     guint32 hole = 0;
     while (ARITY * hole + ARITY < queue->heap_size) {
-        guint32 child = first_of_four(queue->heap, ARITY * hole + 1);
-        put(queue, hole, queue->heap[child]);
-        hole = child;
+        const RyEvent *child = first_of_four(&queue->heap[ARITY * hole + 1]);
+        put(queue, hole, *child);
+        hole = (guint32)(child - queue->heap);
     }
     RyEvent last = queue->heap[queue->heap_size];
     if (hole > 0 && earlier(last, queue->heap[(hole - 1) / ARITY]))

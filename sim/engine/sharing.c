@@ -94,22 +94,28 @@ gboolean ry_sharing_is_stale(const RySharing *sharing)
     return sharing->region_flow_count > 0 || sharing->region_link_count > 0;
 }
 
+/* The processor runs ahead through a long footprint by itself. */
+static inline guint32 leading_uses(const RySharedFlow *flow)
+{
+    return MIN(flow->use_count, 16);
+}
+
 void ry_sharing_prefetch(const RySharing *sharing, const guint32 *flows, guint32 count)
 {
     for (guint32 i = 0; i < count; i++)
         RY_PREFETCH(&sharing->flows[flows[i]]);
     for (guint32 i = 0; i < count; i++) {
         const RySharedFlow *flow = &sharing->flows[flows[i]];
-        ry_prefetch(flow->uses, flow->use_count * sizeof(RyUse));
+        ry_prefetch(flow->uses, leading_uses(flow) * sizeof(RyUse));
     }
     for (guint32 i = 0; i < count; i++) {
         const RySharedFlow *flow = &sharing->flows[flows[i]];
-        for (guint32 u = 0; u < flow->use_count; u++)
+        for (guint32 u = 0; u < leading_uses(flow); u++)
             RY_PREFETCH(&sharing->links[flow->uses[u].link]);
     }
     for (guint32 i = 0; i < count; i++) {
         const RySharedFlow *flow = &sharing->flows[flows[i]];
-        for (guint32 u = 0; u < flow->use_count; u++)
+        for (guint32 u = 0; u < leading_uses(flow); u++)
             RY_PREFETCH(sharing->links[flow->uses[u].link].users);
     }
 }

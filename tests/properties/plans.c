@@ -130,6 +130,21 @@ static void any_plan_ends_adds_up_and_sends_what_it_should(void **state)
     assert_int_equal(trial.broken, 0);
 }
 
+/* Only with this many ranks does the engine take events in batches and prefetch for them. */
+TEST(a_thousand_unfolded_ranks_run_as_their_few_classes_do)
+{
+    static const char JOB[] =
+        "model.layers=4 model.hidden=4096 model.heads=32 model.vocab=1024 training.seq=2048 "
+        "plan.gpus=1024 plan.tp=4 plan.pp=4 plan.microbatches=4 leaf.oversubscription=2:1 "
+        "slow-gpu[77].factor=1.3";
+    g_autoptr(RyRun) folded = run_of("%s", JOB);
+    g_autoptr(RyRun) unfolded = run_of("%s engine.fold=false", JOB);
+    assert_true(folded->rank_classes < unfolded->rank_classes / 2);
+    assert_near(unfolded->jobs->step_s, folded->jobs->step_s);
+    /* A little jitter takes the ties apart, and changes the step by about as little. */
+    assert_close(step_of("%s faults.jitter=0.001%%", JOB), folded->jobs->step_s, 1e-3);
+}
+
 TEST(the_plans_pair_every_schedule_with_every_dispatcher_and_zero)
 {
     guint dispatchers[SCHEDULES] = {0};
@@ -155,6 +170,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(dense_scenarios_fold_exactly, &trial),
         cmocka_unit_test_prestate(any_plan_ends_adds_up_and_sends_what_it_should, &trial),
+        cmocka_unit_test(a_thousand_unfolded_ranks_run_as_their_few_classes_do),
         cmocka_unit_test(the_plans_pair_every_schedule_with_every_dispatcher_and_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
