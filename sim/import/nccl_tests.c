@@ -6,7 +6,6 @@
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/names.h"
-#include "import/gpu_names.h"
 #include "import/nccl_lines.h"
 
 #define BANDWIDTH_STEP 0.01 /* GB/s: what the log rounds to */
@@ -45,11 +44,6 @@ double ry_nccl_tests_bus_factor(RyOperation operation, guint ranks)
 {
     double others = (ranks - 1.0) / ranks;
     return operation == RY_ALL_REDUCE ? 2 * others : ry_nccl_tests_divides(operation) ? others : 1;
-}
-
-const char *ry_nccl_tests_gpu(const char *device)
-{
-    return ry_gpu_names_by_product(device);
 }
 
 /* One test being read. */

@@ -35,6 +35,3 @@ gboolean ry_nccl_tests_divides(RyOperation operation);
 
 /* busbw over algbw. */
 double ry_nccl_tests_bus_factor(RyOperation operation, guint ranks);
-
-/* The bundled GPU that a device name means, or NULL. */
-const char *ry_nccl_tests_gpu(const char *device);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
+#include "import/gpu_names.h"
 #include "study/confidence.h"
 
 enum { ROUNDS = 4 };
@@ -103,7 +104,7 @@ static RyScenario *scenario_of_test(const RyNcclTable *table, const RyScenario *
     g_autoptr(RyScenario) scenario = ry_scenario_new();
     const char *gpu = ry_is_set(given, RY_NODE_GPU) || ry_is_set(given, RY_GPU_NAME)
                           ? NULL
-                          : ry_nccl_tests_gpu(table->device);
+                          : ry_gpu_names_by_product(table->device);
     const char *topology = gpu ? usual_topology(gpu) : NULL;
     if ((topology && !ry_path_set(scenario, "topology", topology, origin, error)) ||
         (gpu && !ry_path_set(scenario, "node.gpu", gpu, origin, error)))

@@ -1,6 +1,7 @@
 /* Each log here has a row of 1 GB in 10,000 us, so algbw is 100 GB/s and busbw is that times the
  * factor. */
 #include "import/nccl_tests.h"
+#include "import/gpu_names.h"
 #include "support/support.h"
 
 #define TWO_NODES                                                   \
@@ -87,7 +88,7 @@ TEST(each_test_of_a_log_is_a_table)
     assert_int_equal(first[0].operation, RY_ALL_REDUCE);
     assert_int_equal(first[1].operation, RY_ALL_TO_ALL);
     assert_int_equal(first[1].ranks_per_node, 2);
-    assert_string_equal(ry_nccl_tests_gpu(first->device), "h200-sxm");
+    assert_string_equal(ry_gpu_names_by_product(first->device), "h200-sxm");
 }
 
 int main(void)

@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "commands.h"
+#include "report/json.h"
 #include "report/review/comparison.h"
 #include "report/review/comparison_text.h"
-#include "report/review/members.h"
 #include "report/series.h"
 
 enum { MOST_SCENARIOS = 256 };
