@@ -5,6 +5,7 @@ sources += files(
   'hostlist.c',
   'input.c',
   'names.c',
+  'nearest.c',
   'output.c',
   'parallel.c',
   'random.c',

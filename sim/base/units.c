@@ -281,3 +281,21 @@ RyText ry_units_show_large(double count)
 {
     return three_digits(SHOWN_LARGE, count, "");
 }
+
+RyText ry_units_show_calendar(double seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } SPANS[] = {{"days", RY_DAY_S}, {"hours", RY_HOUR_S}, {"minutes", 60}};
+    RyText text = ry_units_show(RY_UNIT_TIME, seconds);
+    for (gsize i = 0; i < G_N_ELEMENTS(SPANS); i++) {
+        double tenths = round(10 * seconds / SPANS[i].seconds);
+        if (seconds < 2 * SPANS[i].seconds)
+            continue;
+        g_snprintf(text.text, sizeof text.text, "%.*f %s", fmod(tenths, 10) != 0, tenths / 10,
+                   SPANS[i].name);
+        break;
+    }
+    return text;
+}

@@ -6,6 +6,8 @@
 #include <glib.h>
 
 #define RY_GIB 1073741824.0
+#define RY_HOUR_S 3600.0
+#define RY_DAY_S 86400.0
 
 typedef enum {
     RY_UNIT_COUNT,    /* 16384, 16_384, 15T, 1.5e13 */
@@ -35,6 +37,9 @@ RyText ry_units_show(RyUnit unit, double value);
 
 /* As a parameter or token count is said: "70.6B". */
 RyText ry_units_show_large(double count);
+
+/* As a long time is said: "3.6 days", "10 minutes". */
+RyText ry_units_show_calendar(double seconds);
 
 /* The "s" of a plural. */
 static inline const char *ry_plural(double count)

@@ -47,9 +47,3 @@ gboolean ry_plan_derive(RyPlan *plan, GError **error);
 
 /* A plan for one collective: `gpus` ranks cut into tensor groups of `tp`. */
 RyPlan ry_plan_flat(const RyScenario *settings, guint gpus, guint tp);
-
-/* "992 or 1024": the multiples of `unit` on either side of `value`. */
-RyText ry_nearest_multiples(guint64 value, guint64 unit);
-
-/* "4 or 8": the divisors of `whole` on either side of `value`. */
-RyText ry_nearest_divisors(guint64 value, guint64 whole);

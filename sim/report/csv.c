@@ -76,3 +76,30 @@ void ry_csv_append_objects(GString *out, JsonArray *objects, const char *const *
         g_string_append_c(out, '\n');
     }
 }
+
+/* The same members, with the findings as one text. */
+static void add_flat(JsonArray *rows, JsonObject *run)
+{
+    JsonObject *row = ry_json_element(rows);
+    g_autoptr(GList) names = json_object_get_members(run);
+    for (const GList *name = names; name; name = name->next)
+        json_object_set_member(row, name->data, json_object_dup_member(run, name->data));
+    if (!json_object_has_member(run, "findings"))
+        return;
+    JsonArray *findings = json_object_get_array_member(run, "findings");
+    g_autoptr(GString) codes = g_string_new(NULL);
+    for (guint i = 0; i < json_array_get_length(findings); i++)
+        g_string_append_printf(
+            codes, "%s%s", i ? " " : "",
+            json_object_get_string_member(json_array_get_object_element(findings, i), "code"));
+    ry_json_text(row, "findings", codes->str);
+}
+
+void ry_csv_append_runs(GString *out, JsonArray *runs)
+{
+    static const char *const SKIPPED[] = {"format_version", "resolved", "critical_path", NULL};
+    g_autoptr(JsonArray) rows = json_array_new();
+    for (guint i = 0; i < json_array_get_length(runs); i++)
+        add_flat(rows, json_array_get_object_element(runs, i));
+    ry_csv_append_objects(out, rows, SKIPPED);
+}

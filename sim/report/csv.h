@@ -11,3 +11,6 @@ void ry_csv_append_text(GString *out, const char *text, gboolean is_first);
  * first appearance; arrays and the members named in `skipped` (NULL-terminated, may be NULL) are
  * left out. */
 void ry_csv_append_objects(GString *out, JsonArray *objects, const char *const *skipped);
+
+/* A line for each run, or for each of its jobs: its scalar results, and its findings' codes. */
+void ry_csv_append_runs(GString *out, JsonArray *runs);

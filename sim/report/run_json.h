@@ -6,9 +6,6 @@
 
 JsonObject *ry_run_json(const RyRun *run);
 
-/* A line for each run, or for each of its jobs: its scalar results, and its findings' codes. */
-void ry_runs_csv(JsonArray *runs, GString *out);
-
 void ry_model_json(JsonObject *parent, const RyJob *job);
 
 /* Adds an array of RyFinding as `findings`. */

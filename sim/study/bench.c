@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/nearest.h"
 #include "import/nccl_tests.h"
 #include "study/simulation.h"
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/nearest.h"
 #include "base/numbers.h"
 
 #define VOCABULARY_UNIT 128

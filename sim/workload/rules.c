@@ -1,6 +1,7 @@
 #include "workload/rules.h"
 
 #include "base/error.h"
+#include "base/nearest.h"
 #include "base/numbers.h"
 
 static gboolean must_divide(const RyPlan *plan, RySetting setting, guint degree, const char *what,

@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/output.h"
+#include "report/csv.h"
 #include "report/html/page.h"
-#include "report/run_json.h"
 #include "scenario/path.h"
 
 enum { MOST_THREADS = 1024 };
@@ -292,10 +292,10 @@ void ry_cli_print(RyCli *cli, JsonObject *document, const char *rows)
     if (cli->format == RY_FORMAT_JSON) {
         ry_json_append(document, TRUE, cli->out);
     } else if (rows) {
-        ry_runs_csv(json_object_get_array_member(document, rows), cli->out);
+        ry_csv_append_runs(cli->out, json_object_get_array_member(document, rows));
     } else {
         g_autoptr(JsonArray) one = json_array_new();
         json_array_add_object_element(one, json_object_ref(document));
-        ry_runs_csv(one, cli->out);
+        ry_csv_append_runs(cli->out, one);
     }
 }

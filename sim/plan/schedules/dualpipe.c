@@ -2,6 +2,7 @@
  * forward pass of one direction is woven with a backward pass of the other. Each rank holds two
  * stages, so weights are doubled. */
 #include "base/error.h"
+#include "base/nearest.h"
 #include "plan/schedule.h"
 
 enum { A, B };

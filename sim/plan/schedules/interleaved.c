@@ -1,6 +1,7 @@
 /* Interleaved 1F1B, as in Megatron: each rank holds several chunks, which divides the bubble by
  * their number. Microbatches go through the chunks in groups. */
 #include "base/error.h"
+#include "base/nearest.h"
 #include "plan/schedule.h"
 
 static guint group_size(const RyPlan *plan)

@@ -135,11 +135,11 @@ static void append_time(const RyOption *option, const RyTerminal *terminal, GStr
     const RyCampaign *campaign = &option->campaign;
     const RyGoodput *goodput = &option->goodput;
     g_autofree char *checkpoints = g_strdup_printf(
-        "one every %s", ry_calendar_text(campaign->interval_steps * campaign->step_s).text);
+        "one every %s", ry_units_show_calendar(campaign->interval_steps * campaign->step_s).text);
     g_autofree char *failures = g_strdup_printf("%.2f failures, one every %s", goodput->failures,
-                                                ry_calendar_text(campaign->mtbf_s).text);
+                                                ry_units_show_calendar(campaign->mtbf_s).text);
     g_autofree char *restarts = g_strdup_printf(
-        "each %s + rendezvous %s + broadcast %s", ry_calendar_text(campaign->relaunch_s).text,
+        "each %s + rendezvous %s + broadcast %s", ry_units_show_calendar(campaign->relaunch_s).text,
         RY_TIME_TEXT(option->startup.rendezvous_s), RY_TIME_TEXT(option->startup.broadcast_s));
     const char *const names[] = {"training", "checkpoints", "lost work", "restarts",
                                  "waiting for a node"};
@@ -148,7 +148,7 @@ static void append_time(const RyOption *option, const RyTerminal *terminal, GStr
     for (RySpent kind = 0; kind < RY_SPENT_KINDS; kind++)
         if (kind != RY_SPENT_WAITING || campaign->spares != RY_NONE)
             ry_table_add(&table, "%s\t%s\t%s\t%s", names[kind],
-                         ry_calendar_text(fmax(goodput->spent_s[kind], 0)).text,
+                         ry_units_show_calendar(fmax(goodput->spent_s[kind], 0)).text,
                          RY_PERCENT_TEXT(fmax(goodput->spent_s[kind], 0) / goodput->total_s),
                          remarks[kind]);
     ry_text_heading(out, terminal, "Where the time goes", "on average");

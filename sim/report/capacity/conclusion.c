@@ -6,24 +6,6 @@
 
 #define LEAST_WHOLE_AMOUNT 100
 
-RyText ry_calendar_text(double seconds)
-{
-    static const struct {
-        const char *name;
-        double seconds;
-    } UNITS[] = {{"days", RY_DAY_S}, {"hours", RY_HOUR_S}, {"minutes", 60}};
-    RyText text = ry_units_show(RY_UNIT_TIME, seconds);
-    for (gsize i = 0; i < G_N_ELEMENTS(UNITS); i++) {
-        double tenths = round(10 * seconds / UNITS[i].seconds);
-        if (seconds < 2 * UNITS[i].seconds)
-            continue;
-        g_snprintf(text.text, sizeof text.text, "%.*f %s", fmod(tenths, 10) != 0, tenths / 10,
-                   UNITS[i].name);
-        break;
-    }
-    return text;
-}
-
 RyText ry_money_text(double amount)
 {
     if (amount >= LEAST_WHOLE_AMOUNT)
@@ -55,8 +37,8 @@ static void add_pick(GPtrArray *sentences, const RyCapacity *capacity, const cha
                     g_strdup_printf("%s %s GPU%s%s%s: %s (P90 %s), at a cost of %s%s.", opening,
                                     RY_COUNT_TEXT(option->gpus), ry_plural(option->gpus),
                                     *name ? " with " : "", name,
-                                    ry_calendar_text(option->duration.p50_s).text,
-                                    ry_calendar_text(option->duration.p90_s).text,
+                                    ry_units_show_calendar(option->duration.p50_s).text,
+                                    ry_units_show_calendar(option->duration.p90_s).text,
                                     ry_money_text(option->bill.cost).text,
                                     option->bill.is_illustrative ? " (illustrative prices)" : ""));
 }
@@ -103,9 +85,10 @@ GStrv ry_capacity_conclusion(const RyCapacity *capacity)
 {
     GPtrArray *sentences = g_ptr_array_new();
     double deadline_s = capacity->goal.deadline_s;
-    g_autofree char *goal = g_strdup_printf(
-        "%s tokens%s%s", ry_units_show_large(capacity->goal.tokens).text,
-        deadline_s > 0 ? " in " : "", deadline_s > 0 ? ry_calendar_text(deadline_s).text : "");
+    g_autofree char *goal =
+        g_strdup_printf("%s tokens%s%s", ry_units_show_large(capacity->goal.tokens).text,
+                        deadline_s > 0 ? " in " : "",
+                        deadline_s > 0 ? ry_units_show_calendar(deadline_s).text : "");
     gboolean has_choice = capacity->count > 1 || capacity->alternatives->is_proposed;
     if (!capacity->fastest.option)
         g_ptr_array_add(sentences, g_strdup_printf("No option trains %s.", goal));

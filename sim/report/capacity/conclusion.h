@@ -9,7 +9,4 @@ GStrv ry_capacity_conclusion(const RyCapacity *capacity);
 /* What tells a case from the others, apart from its size, as in "topology=dgx-h100"; may be "". */
 char *ry_alternative_name(const RyAlternative *alternative);
 
-/* "3.6 days", "10 minutes". */
-RyText ry_calendar_text(double seconds);
-
 RyText ry_money_text(double amount);

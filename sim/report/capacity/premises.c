@@ -117,7 +117,7 @@ static void add_prices(GPtrArray *sentences, const RyOption *option)
         ADD("Prices are yours, and those not given are 0: %s.", list->str);
     ADD("The fabric is written off over %s, and the job pays for its nodes' share while it runs. "
         "GPU-hours, energy and cost are for the mean time.",
-        ry_calendar_text(ry_number(settings, RY_PRICES_LIFETIME)).text);
+        ry_units_show_calendar(ry_number(settings, RY_PRICES_LIFETIME)).text);
 }
 
 GStrv ry_capacity_premises(const RyCapacity *capacity)

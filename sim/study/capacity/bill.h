@@ -3,8 +3,6 @@
 
 #include "study/setup.h"
 
-#define RY_HOUR_S 3600.0
-#define RY_DAY_S 86400.0
 #define RY_KW 1000.0
 
 typedef struct {
