@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collective/footprint.h"
+#include "plan/message.h"
 
 typedef enum { RY_LL, RY_LL128, RY_SIMPLE, RY_PROTOCOLS } RyProtocol;
 

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
-#include "base/numbers.h"
 
 static gboolean is_free(const RyOccupancy *occupancy, const RyTopology *topology, guint node)
 {

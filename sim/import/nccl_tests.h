@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plan/groups.h"
+#include "plan/message.h"
 
 typedef struct {
     double bytes, time_s; /* out of place */

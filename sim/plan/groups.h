@@ -2,7 +2,6 @@
 #pragma once
 
 #include "plan/account.h"
-#include "plan/message.h"
 #include "plan/plan.h"
 
 typedef struct {

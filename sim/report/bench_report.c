@@ -1,8 +1,6 @@
 #include "report/bench_report.h"
 #include "import/nccl_tests.h"
 
-#include "base/numbers.h"
-
 JsonObject *ry_bench_json(const RyBench *bench, const GArray *rows)
 {
     JsonObject *document = ry_json_document();

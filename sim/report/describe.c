@@ -1,6 +1,5 @@
 #include "report/describe.h"
 
-#include "base/numbers.h"
 #include "report/run_json.h"
 #include "topology/cabling.h"
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
 #include "scenario/xml.h"
 #include "study/setup.h"
 

@@ -1,6 +1,5 @@
 #include "report/run_json.h"
 
-#include "base/numbers.h"
 #include "scenario/path.h"
 #include "study/confidence.h"
 #include "study/finding.h"

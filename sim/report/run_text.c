@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
 #include "report/timeline.h"
 #include "study/confidence.h"
 #include "study/finding.h"

@@ -1,6 +1,5 @@
 #include "report/series.h"
 
-#include "base/numbers.h"
 #include "report/run_json.h"
 
 static void add_measured(JsonObject *entry, const RyCase *one, const RyRun *run)

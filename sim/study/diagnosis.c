@@ -1,6 +1,5 @@
 #include "study/diagnosis.h"
 
-#include "base/numbers.h"
 #include "study/advice.h"
 #include "study/assumptions.h"
 

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
-#include "base/numbers.h"
 
 static gboolean must_divide(const RyPlan *plan, RySetting setting, guint degree, const char *what,
                             guint whole, GError **error)

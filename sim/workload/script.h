@@ -4,6 +4,7 @@
 #pragma once
 
 #include "plan/groups.h"
+#include "plan/message.h"
 
 enum { RY_SCALE_DENSE, RY_SCALE_EXPERTS };
 

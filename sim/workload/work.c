@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/numbers.h"
 #include "workload/layers.h"
 #include "workload/layout.h"
 #include "workload/rules.h"

@@ -1,4 +1,3 @@
-#include "base/numbers.h"
 #include "support/support.h"
 
 #define SMALL                                                                         \

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
 #include "import/clusters/put.h"
 #include "import/gpu_names.h"
 #include "import/importer.h"

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/numbers.h"
-
 #define LEAST_WHOLE_AMOUNT 100
 
 RyText ry_money_text(double amount)

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/numbers.h"
 #include "report/json.h"
 #include "report/run_text.h"
 

@@ -1,6 +1,5 @@
 #include "report/review/verdict.h"
 
-#include "base/numbers.h"
 #include "study/finding.h"
 
 static guint collect(const GArray *findings, RySeverity severity, GPtrArray *codes)

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/numbers.h"
-
 /* A gain that would print as 0.0%. */
 #define NEGLIGIBLE 5e-4
 

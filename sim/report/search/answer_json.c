@@ -1,6 +1,5 @@
 #include "report/search/answer_json.h"
 
-#include "base/numbers.h"
 #include "report/search/explanation.h"
 #include "report/search/megatron.h"
 #include "report/series.h"

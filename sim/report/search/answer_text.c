@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
 #include "report/run_text.h"
 #include "report/search/explanation.h"
 #include "report/search/megatron.h"

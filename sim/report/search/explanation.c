@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/names.h"
-#include "base/numbers.h"
 
 /* A difference under this share of the gap, or of the step, is not worth a mention. */
 #define LEAST_OF_GAP 0.1

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/input.h"
-#include "base/numbers.h"
 #include "report/series.h"
 
 typedef struct {

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/numbers.h"
 #include "report/series.h"
 
 void ry_sweep_describe(JsonObject *document, const char *id, const RyCases *axes, guint rows)

@@ -1,6 +1,5 @@
 #include "study/review/answers.h"
 
-#include "base/numbers.h"
 #include "study/diagnosis.h"
 
 static RySpread spread_of(const RyJobResult *result, RyAccount dimension)

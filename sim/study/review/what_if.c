@@ -1,7 +1,6 @@
 #include "study/review/what_if.h"
 
 #include "base/hostlist.h"
-#include "base/numbers.h"
 #include "scenario/path.h"
 
 #define FASTER 2.0
