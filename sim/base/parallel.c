@@ -26,3 +26,32 @@ void ry_parallel_for(const RyWorkers *workers, guint count, RyTask task, gpointe
             ry_progress_report(&workers->progress, (double)ended / count);
     }
 }
+
+typedef struct {
+    RyFallibleTask task;
+    gpointer data;
+    GError **errors; /* for each index */
+} Attempt;
+
+static void try_task(guint index, gpointer data)
+{
+    const Attempt *attempt = data;
+    gboolean succeeded = attempt->task(index, attempt->data, &attempt->errors[index]);
+    g_assert(succeeded || attempt->errors[index]);
+}
+
+gboolean ry_parallel_try(const RyWorkers *workers, guint count, RyFallibleTask task, gpointer data,
+                         GError **error)
+{
+    g_autofree GError **errors = g_new0(GError *, count);
+    ry_parallel_for(workers, count, try_task, &(Attempt){task, data, errors});
+    gboolean sound = TRUE;
+    for (guint i = 0; i < count; i++) {
+        if (errors[i] && sound) {
+            g_propagate_error(error, g_steal_pointer(&errors[i]));
+            sound = FALSE;
+        }
+        g_clear_error(&errors[i]);
+    }
+    return sound;
+}

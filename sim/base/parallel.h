@@ -26,3 +26,11 @@ typedef void (*RyTask)(guint index, gpointer data);
 /* Calls `task` for each index below `count`, starting them in order, and returns when all have
  * ended. NULL `workers` means this thread alone. */
 void ry_parallel_for(const RyWorkers *workers, guint count, RyTask task, gpointer data);
+
+/* `error` is never NULL. */
+typedef gboolean (*RyFallibleTask)(guint index, gpointer data, GError **error);
+
+/* The same for tasks that can fail. All are run, and the error is that of the lowest index, so it
+ * does not depend on the threads either. */
+gboolean ry_parallel_try(const RyWorkers *workers, guint count, RyFallibleTask task, gpointer data,
+                         GError **error);

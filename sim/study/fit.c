@@ -16,7 +16,6 @@ typedef struct {
     const double *values;
     gboolean is_differencing;
     double *results;
-    GError *error;
 } Batch;
 
 /* Towards the middle of its range, so as to stay inside. */
@@ -25,22 +24,20 @@ static double difference_of(const RyUnknown *unknown, double value)
     return value * value < unknown->least * unknown->most ? DIFFERENCE : -DIFFERENCE;
 }
 
-static void predict_one(guint index, gpointer data)
+static gboolean predict_one(guint index, gpointer data, GError **error)
 {
-    Batch *batch = data;
+    const Batch *batch = data;
     const RyProblem *problem = batch->problem;
     guint measurement = batch->is_differencing ? index / problem->unknown_count : index;
     guint unknown = index % problem->unknown_count;
     g_autofree double *values = g_memdup2(batch->values, problem->unknown_count * sizeof(double));
     if (batch->is_differencing && problem->depends &&
         !problem->depends(measurement, unknown, problem->data))
-        return;
+        return TRUE;
     if (batch->is_differencing)
         values[unknown] *= exp(difference_of(&problem->unknowns[unknown], values[unknown]));
-    GError *error = NULL;
-    batch->results[index] = problem->predict(measurement, values, problem->data, &error);
-    if (error && !g_atomic_pointer_compare_and_exchange(&batch->error, NULL, error))
-        g_error_free(error);
+    batch->results[index] = problem->predict(measurement, values, problem->data, error);
+    return *error == NULL;
 }
 
 static double *predict_all(const RyFit *fit, const double *values, gboolean is_differencing,
@@ -48,12 +45,10 @@ static double *predict_all(const RyFit *fit, const double *values, gboolean is_d
 {
     guint count = fit->problem.count * (is_differencing ? fit->problem.unknown_count : 1);
     g_autofree double *results = g_new0(double, count);
-    Batch batch = {&fit->problem, values, is_differencing, results, NULL};
-    ry_parallel_for(fit->workers, count, predict_one, &batch);
-    if (!batch.error)
-        return g_steal_pointer(&results);
-    g_propagate_error(error, batch.error);
-    return NULL;
+    Batch batch = {&fit->problem, values, is_differencing, results};
+    if (!ry_parallel_try(fit->workers, count, predict_one, &batch, error))
+        return NULL;
+    return g_steal_pointer(&results);
 }
 
 RyFit *ry_fit_new(const RyProblem *problem, const double *start, const RyWorkers *workers,

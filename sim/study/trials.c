@@ -12,23 +12,22 @@ typedef struct {
     const RyScenario *scenario;
     guint64 seed;
     double *steps_s;
-    GError **errors;
 } Trials;
 
-static void run_trial(guint index, gpointer data)
+static gboolean run_trial(guint index, gpointer data, GError **error)
 {
     const Trials *trials = data;
     guint trial = index + 1;
     g_autoptr(RyScenario) scenario = ry_scenario_copy(trials->scenario);
     g_autofree char *seed = g_strdup_printf("%" G_GUINT64_FORMAT, trials->seed + trial);
-    if (!ry_path_set(scenario, "engine.seed", seed, "--trials", &trials->errors[trial]))
-        return;
-    g_autoptr(RyRun) run =
-        ry_run_new(scenario, &(RyRunOptions){.detail = RY_DETAIL_TIME}, &trials->errors[trial]);
+    if (!ry_path_set(scenario, "engine.seed", seed, "--trials", error))
+        return FALSE;
+    g_autoptr(RyRun) run = ry_run_new(scenario, &(RyRunOptions){.detail = RY_DETAIL_TIME}, error);
     if (run)
         trials->steps_s[trial] = run->jobs->step_s;
     else
-        g_prefix_error(&trials->errors[trial], "with --seed %s: ", seed);
+        g_prefix_error(error, "with --seed %s: ", seed);
+    return run != NULL;
 }
 
 static gboolean is_random(const RySetup *setup)
@@ -66,19 +65,11 @@ gboolean ry_trials_run(RyRun *run, const RyScenario *scenario, guint count,
             error, "--trials needs something random, and every trial of this scenario is the same; "
                    "set faults.jitter, fabric.routing=ecmp or placement.policy=random");
     g_autofree double *steps_s = g_new0(double, count);
-    g_autofree GError **errors = g_new0(GError *, count);
     Trials trials = {scenario, (guint64)ry_number(run->setup->jobs->settings, RY_ENGINE_SEED),
-                     steps_s, errors};
+                     steps_s};
     steps_s[0] = run->jobs->step_s;
-    ry_parallel_for(workers, count - 1, run_trial, &trials);
-    gboolean sound = TRUE;
-    for (guint i = 0; i < count; i++) {
-        if (errors[i] && sound)
-            g_propagate_error(error, g_error_copy(errors[i]));
-        sound = sound && !errors[i];
-        g_clear_error(&errors[i]);
-    }
-    if (sound)
-        run->trials = summarise(steps_s, count);
-    return sound;
+    if (!ry_parallel_try(workers, count - 1, run_trial, &trials, error))
+        return FALSE;
+    run->trials = summarise(steps_s, count);
+    return TRUE;
 }

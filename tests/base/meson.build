@@ -1,1 +1,1 @@
-programs = ['conveyor', 'files', 'hostlist', 'units']
+programs = ['conveyor', 'files', 'hostlist', 'parallel', 'units']

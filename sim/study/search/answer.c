@@ -121,33 +121,24 @@ static gboolean check_empty(RySearch *search, GError **error)
     return setup != NULL;
 }
 
-typedef struct {
-    RyAnswer *answer;
-    GError **errors;
-} Rerun;
-
 static void run_in_full(guint index, gpointer data)
 {
-    const Rerun *rerun = data;
-    RyAnswer *answer = rerun->answer;
-    GError **error = &rerun->errors[index];
+    RyAnswer *answer = data;
     g_autoptr(RyScenario) scenario =
-        ry_search_scenario(answer->search, &g_array_index(answer->points, RyPoint, index), error);
+        ry_search_scenario(answer->search, &g_array_index(answer->points, RyPoint, index), NULL);
     answer->runs->pdata[index] =
-        scenario ? ry_run_new(scenario, &(RyRunOptions){.detail = RY_DETAIL_RESULTS}, error) : NULL;
+        scenario ? ry_run_new(scenario, &(RyRunOptions){.detail = RY_DETAIL_RESULTS}, NULL) : NULL;
 }
 
 /* The rule of thumb's plan may be past a size limit, and is then left out. */
 static void run_all_in_full(RyAnswer *answer, const RyWorkers *workers)
 {
     guint count = answer->points->len;
-    g_autofree GError **errors = g_new0(GError *, count + 1);
     g_ptr_array_set_size(answer->runs, (int)count);
-    ry_parallel_for(workers, count, run_in_full, &(Rerun){answer, errors});
+    ry_parallel_for(workers, count, run_in_full, answer);
     for (guint i = 0; i < answer->best_count; i++)
-        g_assert(!errors[i]);
-    if (count > answer->best_count && errors[count - 1]) {
-        g_error_free(errors[count - 1]);
+        g_assert(answer->runs->pdata[i]);
+    if (count > answer->best_count && !answer->runs->pdata[count - 1]) {
         g_ptr_array_steal_index(answer->runs, count - 1);
         g_array_set_size(answer->points, count - 1);
     }
