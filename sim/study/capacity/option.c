@@ -20,28 +20,6 @@ static RyCases *copy_first(const RyCases *cases)
     return copy;
 }
 
-/* Otherwise refuses with the rule that the first plan breaks. */
-static gboolean has_legal_plan(const RyScenario *sized, GError **error)
-{
-    g_autoptr(RySpace) space = ry_space_new(sized, error);
-    if (!space)
-        return FALSE;
-    g_autoptr(GArray) splits = g_array_new(FALSE, FALSE, sizeof(RyPoint));
-    ry_space_expand(space, space->start, RY_KNOB_TP, RY_KNOB_ZERO, splits);
-    for (guint s = 0; s < splits->len; s++) {
-        g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(RyPoint));
-        ry_space_expand(space, g_array_index(splits, RyPoint, s), RY_KNOB_SCHEDULE,
-                        RY_KNOB_DP_OVERLAP, points);
-        for (guint p = 0; p < points->len; p++) {
-            g_autoptr(RyWork) work = ry_space_work(space, &g_array_index(points, RyPoint, p), NULL);
-            if (work)
-                return TRUE;
-        }
-    }
-    g_autoptr(RyWork) plain = ry_space_work(space, &space->start, error);
-    return plain != NULL;
-}
-
 static gboolean choose_plan(RyOption *option, const RyScenario *sized, RyPlanner *planner)
 {
     g_autofree char *key = g_strdup_printf("%u %s", option->gpus, planner->key);
@@ -53,9 +31,6 @@ static gboolean choose_plan(RyOption *option, const RyScenario *sized, RyPlanner
             return FALSE;
         g_hash_table_insert(planner->found, g_steal_pointer(&key), found);
     }
-    option->is_bad = found->cases->len == 0 && !has_legal_plan(sized, &option->error);
-    if (option->is_bad)
-        return FALSE;
     if (found->cases->len == 0)
         return ry_refuse(&option->error,
                          "no plan fits in the memory of %s GPU%s; use more, or leave more of the "

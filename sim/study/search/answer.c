@@ -95,17 +95,6 @@ static void find_frontier(RyAnswer *answer, const RyTried *winner, const RyWorke
     }
 }
 
-static gboolean has_legal_plan(RyTree *tree, const RyBranch *from)
-{
-    if (from->chosen == RY_KNOBS)
-        return TRUE;
-    g_autoptr(GArray) branches = ry_tree_branches(tree, from, INFINITY);
-    for (guint i = 0; i < branches->len; i++)
-        if (has_legal_plan(tree, &g_array_index(branches, RyBranch, i)))
-            return TRUE;
-    return FALSE;
-}
-
 /* Tells a job that is too big from one that cannot run at all. */
 static gboolean check_empty(RySearch *search, GError **error)
 {
@@ -113,12 +102,10 @@ static gboolean check_empty(RySearch *search, GError **error)
         g_propagate_error(error, g_steal_pointer(&search->refusal));
         return FALSE;
     }
-    if (has_legal_plan(search->tree, &(RyBranch){.point = search->space->start}))
+    if (ry_search_check_legal(search, error))
         return TRUE;
-    g_autoptr(RySetup) setup =
-        ry_setup_new(search->space->scenario, RY_NEED_WORKLOAD | RY_NEED_PLAN, error);
     g_prefix_error(error, "no plan is legal with the settings given: ");
-    return setup != NULL;
+    return FALSE;
 }
 
 static void run_in_full(guint index, gpointer data)

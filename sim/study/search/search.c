@@ -231,6 +231,26 @@ void ry_search_try(RySearch *search, const GArray *points, const RyWorkers *work
     }
 }
 
+static gboolean has_legal_plan(RyTree *tree, const RyBranch *from)
+{
+    if (from->chosen == RY_KNOBS)
+        return TRUE;
+    g_autoptr(GArray) branches = ry_tree_branches(tree, from, INFINITY);
+    for (guint i = 0; i < branches->len; i++)
+        if (has_legal_plan(tree, &g_array_index(branches, RyBranch, i)))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean ry_search_check_legal(RySearch *search, GError **error)
+{
+    if (has_legal_plan(search->tree, &(RyBranch){.point = search->space->start}))
+        return TRUE;
+    g_autoptr(RySetup) setup =
+        ry_setup_new(search->space->scenario, RY_NEED_WORKLOAD | RY_NEED_PLAN, error);
+    return setup != NULL;
+}
+
 RyCases *ry_search_fastest(const RyScenario *scenario, const RyWorkers *workers, GError **error)
 {
     g_autoptr(RySearch) search = ry_search_new(scenario, error);
@@ -242,6 +262,8 @@ RyCases *ry_search_fastest(const RyScenario *scenario, const RyWorkers *workers,
         g_propagate_error(error, g_steal_pointer(&search->refusal));
         return NULL;
     }
+    if (best->len == 0 && !ry_search_check_legal(search, error))
+        return NULL;
     RyCases *cases = ry_cases_new();
     if (best->len > 0)
         ry_space_add_case(search->space, &g_array_index(best, RyTried, 0).point, cases);

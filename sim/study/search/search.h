@@ -38,6 +38,10 @@ void ry_search_try(RySearch *search, const GArray *points, const RyWorkers *work
 /* The scenario with the point's settings. */
 RyScenario *ry_search_scenario(const RySearch *search, const RyPoint *point, GError **error);
 
+/* If no plan is legal, whatever its memory, refuses with the rule that the default plan breaks. */
+gboolean ry_search_check_legal(RySearch *search, GError **error);
+
 /* The plan settings of the fastest plan that fits, as one case to lay over `scenario`; settings
- * that the user gave stay as they are. The result has no case if nothing fits. */
+ * that the user gave stay as they are. The result has no case if nothing fits; if nothing is legal,
+ * it is refused. */
 RyCases *ry_search_fastest(const RyScenario *scenario, const RyWorkers *workers, GError **error);
