@@ -1,27 +1,27 @@
 #include "base/error.h"
 #include "commands.h"
-#include "report/search/answer_json.h"
-#include "report/search/answer_text.h"
 #include "report/search/explanation.h"
+#include "report/search/result_json.h"
+#include "report/search/result_text.h"
 #include "run.h"
 
 enum { USUAL_PLANS = 3, MOST_PLANS = 100, MOST_BUDGETS = 100 };
 
-static gboolean emit(RyCli *cli, const RyAnswer *answer, RyEmitForm form, GError **error)
+static gboolean emit(RyCli *cli, const RySearchResult *result, RyEmitForm form, GError **error)
 {
-    if (answer->best_count == 0) {
-        g_autofree char *explanation = ry_explanation_new(answer);
+    if (result->best_count == 0) {
+        g_autofree char *explanation = ry_explanation_new(result);
         return ry_refuse(error, "there is nothing to emit. %s", explanation);
     }
-    ry_cli_emit(cli, ((const RyRun *)answer->runs->pdata[0])->setup, form);
+    ry_cli_emit(cli, ((const RyRun *)result->runs->pdata[0])->setup, form);
     return TRUE;
 }
 
-static gboolean print(RyCli *cli, const RyAnswer *answer, GError **error)
+static gboolean print(RyCli *cli, const RySearchResult *result, GError **error)
 {
-    g_autoptr(JsonObject) document = ry_answer_json(answer);
+    g_autoptr(JsonObject) document = ry_search_result_json(result);
     if (cli->format == RY_FORMAT_TEXT)
-        ry_answer_text(answer, &cli->terminal, cli->out);
+        ry_search_result_text(result, &cli->terminal, cli->out);
     else
         ry_cli_print(cli, document, "runs");
     return ry_cli_write_html(cli, document, NULL, error);
@@ -40,24 +40,25 @@ static gboolean run_command(RyCli *cli, GError **error)
          "Print only the winner, as a scenario or as Megatron's flags", "xml|megatron"},
         {0},
     };
-    RyQuestion question = {USUAL_PLANS, 0};
+    RySearchRequest request = {USUAL_PLANS, 0};
     RyEmitForm form = RY_EMIT_XML;
     if (!ry_cli_parse(cli, entries, 0, 1, error) ||
-        !ry_cli_count("--top", top, 1, MOST_PLANS, &question.count, error) ||
-        !ry_cli_count("--frontier", frontier, 0, MOST_BUDGETS, &question.budgets, error) ||
+        !ry_cli_count("--top", top, 1, MOST_PLANS, &request.count, error) ||
+        !ry_cli_count("--frontier", frontier, 0, MOST_BUDGETS, &request.budgets, error) ||
         !ry_cli_emit_form(form_text, &form, error))
         return FALSE;
     if (form_text && (top || frontier || cli->html || cli->format != RY_FORMAT_TEXT))
         return ry_refuse(error, "--emit prints only the winner, so it cannot go with --top, "
                                 "--frontier, --format or --html");
-    question.count = form_text ? 1 : question.count;
+    request.count = form_text ? 1 : request.count;
     guint reopened = ry_space_take_auto(cli->assignments);
     g_autoptr(RyScenario) scenario = ry_cli_scenario(cli, cli->words[0], error);
     if (!scenario)
         return FALSE;
     ry_space_reopen(scenario, reopened);
-    g_autoptr(RyAnswer) answer = ry_answer_new(scenario, question, &cli->workers, error);
-    return answer && (form_text ? emit(cli, answer, form, error) : print(cli, answer, error));
+    g_autoptr(RySearchResult) result =
+        ry_search_result_new(scenario, request, &cli->workers, error);
+    return result && (form_text ? emit(cli, result, form, error) : print(cli, result, error));
 }
 
 const RyCommand RY_COMMAND_SEARCH = {

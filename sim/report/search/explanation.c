@@ -47,22 +47,22 @@ static void compare(GString *text, const RyJobResult *winner, const RyRun *rival
                            *saves ? ": it saves " : "", saves, *pays ? ", but pays " : "", pays);
 }
 
-char *ry_explanation_new(const RyAnswer *answer)
+char *ry_explanation_new(const RySearchResult *result)
 {
-    const RyJob *job = answer->search->space->job;
-    if (answer->best_count == 0)
+    const RyJob *job = result->search->space->job;
+    if (result->best_count == 0)
         return g_strdup_printf(
             "No plan fits in %.1f GiB on each of %s GPUs. Use more GPUs or larger ones, or reopen "
             "a setting that was given with the value auto.",
             ry_memory_budget(job->settings) / RY_GIB, RY_COUNT_TEXT(job->plan.gpus));
-    const RyRun *winner = answer->runs->pdata[0];
+    const RyRun *winner = result->runs->pdata[0];
     GString *text = g_string_new(NULL);
-    if (answer->best_count > 1)
-        compare(text, winner->jobs, answer->runs->pdata[1], "the runner-up");
-    else if (answer->question.count > 1)
+    if (result->best_count > 1)
+        compare(text, winner->jobs, result->runs->pdata[1], "the runner-up");
+    else if (result->request.count > 1)
         g_string_append(text, "No other split or schedule that was open fits.");
-    if (ry_answer_rule_of_thumb(answer))
-        compare(text, winner->jobs, ry_answer_rule_of_thumb(answer), "the rule of thumb");
+    if (ry_search_result_rule_of_thumb(result))
+        compare(text, winner->jobs, ry_search_result_rule_of_thumb(result), "the rule of thumb");
     else
         g_string_append_printf(text, "%sNo plan by the rule of thumb fits.", text->len ? " " : "");
     return g_string_free(text, FALSE);

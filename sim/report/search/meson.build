@@ -1,9 +1,9 @@
 sources += files(
-  'answer_json.c',
-  'answer_text.c',
   'explanation.c',
   'journal.c',
   'megatron.c',
   'parts.c',
+  'result_json.c',
+  'result_text.c',
   'sweep.c',
 )

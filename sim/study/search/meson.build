@@ -1,10 +1,10 @@
 sources += files(
-  'answer.c',
   'bound.c',
   'branch.c',
   'fingerprint.c',
   'grid.c',
   'pace.c',
+  'result.c',
   'search.c',
   'space.c',
   'tariff.c',

@@ -1,14 +1,14 @@
-#include "report/search/answer_json.h"
+#include "report/search/result_json.h"
 
 #include "report/search/explanation.h"
 #include "report/search/megatron.h"
 #include "report/series.h"
 
-static JsonObject *entry_of(const RyAnswer *answer, guint index)
+static JsonObject *entry_of(const RySearchResult *result, guint index)
 {
     g_autoptr(RyCases) cases = ry_cases_new();
-    ry_space_add_case(answer->search->space, &g_array_index(answer->points, RyPoint, index), cases);
-    return ry_series_entry(ry_cases_at(cases, 0), answer->runs->pdata[index], NULL);
+    ry_space_add_case(result->search->space, &g_array_index(result->points, RyPoint, index), cases);
+    return ry_series_entry(ry_cases_at(cases, 0), result->runs->pdata[index], NULL);
 }
 
 static void add_frontier_point(JsonObject *entry, const RySpace *space, const RyTried *tried)
@@ -49,26 +49,26 @@ static void add_megatron(JsonObject *document, const RyJob *job)
     }
 }
 
-JsonObject *ry_answer_json(const RyAnswer *answer)
+JsonObject *ry_search_result_json(const RySearchResult *result)
 {
-    const RySearch *search = answer->search;
+    const RySearch *search = result->search;
     JsonObject *document = ry_json_document();
     ry_json_number(document, "evaluated", search->tried->len);
     ry_json_number(document, "bounded", (double)search->bounded);
     add_space(document, search->space);
-    g_autofree char *explanation = ry_explanation_new(answer);
+    g_autofree char *explanation = ry_explanation_new(result);
     ry_json_text(document, "explanation", explanation);
     JsonArray *runs = ry_json_array(document, "runs");
-    for (guint i = 0; i < answer->best_count; i++)
-        json_array_add_object_element(runs, entry_of(answer, i));
+    for (guint i = 0; i < result->best_count; i++)
+        json_array_add_object_element(runs, entry_of(result, i));
     JsonArray *frontier = ry_json_array(document, "frontier");
-    for (guint i = 0; i < answer->frontier->len; i++)
+    for (guint i = 0; i < result->frontier->len; i++)
         add_frontier_point(ry_json_element(frontier), search->space,
-                           &g_array_index(answer->frontier, RyTried, i));
-    if (ry_answer_rule_of_thumb(answer))
+                           &g_array_index(result->frontier, RyTried, i));
+    if (ry_search_result_rule_of_thumb(result))
         json_object_set_object_member(document, "rule_of_thumb",
-                                      entry_of(answer, answer->best_count));
-    if (answer->best_count > 0)
-        add_megatron(document, ((const RyRun *)answer->runs->pdata[0])->jobs->job);
+                                      entry_of(result, result->best_count));
+    if (result->best_count > 0)
+        add_megatron(document, ((const RyRun *)result->runs->pdata[0])->jobs->job);
     return document;
 }

@@ -1,4 +1,4 @@
-#include "report/search/answer_text.h"
+#include "report/search/result_text.h"
 
 #include <string.h>
 
@@ -54,24 +54,24 @@ static char *name_of(const RySpace *space, const RyPoint *point)
     return g_string_free(name, FALSE);
 }
 
-static const RyJobResult *result_at(const RyAnswer *answer, guint index)
+static const RyJobResult *job_at(const RySearchResult *result, guint index)
 {
-    return ((const RyRun *)answer->runs->pdata[index])->jobs;
+    return ((const RyRun *)result->runs->pdata[index])->jobs;
 }
 
-static void append_best(const RyAnswer *answer, const RyTerminal *terminal, GString *out)
+static void append_best(const RySearchResult *result, const RyTerminal *terminal, GString *out)
 {
     ry_text_heading(out, terminal, "Best plans", "the fastest of each split and schedule");
     g_auto(RyTable) table = ry_table_new("llrrrr");
     ry_table_add(&table, "\tplan\tstep\t\tMFU\tpeak GiB");
-    for (guint i = 0; i < answer->runs->len; i++) {
-        const RyJobResult *result = result_at(answer, i);
+    for (guint i = 0; i < result->runs->len; i++) {
+        const RyJobResult *job = job_at(result, i);
         g_autofree char *name =
-            name_of(answer->search->space, &g_array_index(answer->points, RyPoint, i));
-        ry_table_add_cell(&table, i < answer->best_count ? RY_COUNT_TEXT(i + 1) : "rule of thumb");
-        ry_table_add(&table, "%s\t%s\t%+.1f%%\t%s\t%.1f", name, RY_TIME_TEXT(result->step_s),
-                     100 * (result->step_s / result_at(answer, 0)->step_s - 1),
-                     RY_PERCENT_TEXT(ry_result_mfu(result)), ry_result_peak_bytes(result) / RY_GIB);
+            name_of(result->search->space, &g_array_index(result->points, RyPoint, i));
+        ry_table_add_cell(&table, i < result->best_count ? RY_COUNT_TEXT(i + 1) : "rule of thumb");
+        ry_table_add(&table, "%s\t%s\t%+.1f%%\t%s\t%.1f", name, RY_TIME_TEXT(job->step_s),
+                     100 * (job->step_s / job_at(result, 0)->step_s - 1),
+                     RY_PERCENT_TEXT(ry_result_mfu(job)), ry_result_peak_bytes(job) / RY_GIB);
     }
     ry_table_append(&table, 2, out);
     append_paragraph(
@@ -81,31 +81,31 @@ static void append_best(const RyAnswer *answer, const RyTerminal *terminal, GStr
         "small as memory allows, and the rest dp.");
 }
 
-static void append_frontier(const RyAnswer *answer, const RyTerminal *terminal, GString *out)
+static void append_frontier(const RySearchResult *result, const RyTerminal *terminal, GString *out)
 {
     ry_text_heading(out, terminal, "Time against memory",
-                    answer->question.budgets
+                    result->request.budgets
                         ? "among the plans simulated, with the fastest in each smaller budget"
                         : "among the plans simulated; --frontier N searches smaller budgets");
     g_auto(RyTable) table = ry_table_new("rrrl");
     ry_table_add(&table, "peak GiB\tstep\t\tplan");
-    guint count = answer->frontier->len;
-    guint rows = answer->question.budgets ? count : MIN(count, MOST_FRONTIER_ROWS);
+    guint count = result->frontier->len;
+    guint rows = result->request.budgets ? count : MIN(count, MOST_FRONTIER_ROWS);
     for (guint row = 0; row < rows; row++) {
         const RyTried *tried =
-            &g_array_index(answer->frontier, RyTried, row * (count - 1) / MAX(rows - 1, 1));
-        g_autofree char *name = name_of(answer->search->space, &tried->point);
+            &g_array_index(result->frontier, RyTried, row * (count - 1) / MAX(rows - 1, 1));
+        g_autofree char *name = name_of(result->search->space, &tried->point);
         ry_table_add(&table, "%.1f\t%s\t%+.1f%%\t%s", tried->peak_bytes / RY_GIB,
                      RY_TIME_TEXT(tried->step_s),
-                     100 * (tried->step_s / result_at(answer, 0)->step_s - 1), name);
+                     100 * (tried->step_s / job_at(result, 0)->step_s - 1), name);
     }
     ry_table_append(&table, 2, out);
 }
 
-static void append_launch(const RyAnswer *answer, const RyTerminal *terminal, GString *out)
+static void append_launch(const RySearchResult *result, const RyTerminal *terminal, GString *out)
 {
     g_autoptr(RyCases) cases = ry_cases_new();
-    ry_space_add_case(answer->search->space, &g_array_index(answer->points, RyPoint, 0), cases);
+    ry_space_add_case(result->search->space, &g_array_index(result->points, RyPoint, 0), cases);
     const GArray *settings = ry_cases_at(cases, 0)->settings;
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < settings->len; i++)
@@ -118,7 +118,7 @@ static void append_launch(const RyAnswer *answer, const RyTerminal *terminal, GS
     }
     g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) caveats = g_ptr_array_new_with_free_func(g_free);
-    ry_megatron_translate(result_at(answer, 0)->job, flags, caveats);
+    ry_megatron_translate(job_at(result, 0)->job, flags, caveats);
     ry_text_heading(out, terminal, "Megatron flags", "beside the model's own");
     append_words(out, terminal, flags);
     for (guint i = 0; i < caveats->len; i++)
@@ -150,24 +150,24 @@ static void append_space(const RySearch *search, const RyTerminal *terminal, GSt
     append_paragraph(out, terminal, text);
 }
 
-void ry_answer_text(const RyAnswer *answer, const RyTerminal *terminal, GString *out)
+void ry_search_result_text(const RySearchResult *result, const RyTerminal *terminal, GString *out)
 {
-    g_autofree char *explanation = ry_explanation_new(answer);
-    if (answer->best_count == 0) {
+    g_autofree char *explanation = ry_explanation_new(result);
+    if (result->best_count == 0) {
         ry_text_wrap(out, terminal, 0, 0, explanation);
-        append_space(answer->search, terminal, out);
+        append_space(result->search, terminal, out);
         return;
     }
-    const RyJobResult *winner = result_at(answer, 0);
+    const RyJobResult *winner = job_at(result, 0);
     g_autofree char *name =
-        name_of(answer->search->space, &g_array_index(answer->points, RyPoint, 0));
+        name_of(result->search->space, &g_array_index(result->points, RyPoint, 0));
     g_autofree char *lead =
         g_strdup_printf("Fastest: %s, at %s a step", name, RY_TIME_TEXT(winner->step_s));
     ry_text_ink(out, terminal, RY_BOLD, lead);
     ry_text_wrap(g_string_append_c(out, '\n'), terminal, 0, 0, explanation);
-    append_best(answer, terminal, out);
-    append_frontier(answer, terminal, out);
+    append_best(result, terminal, out);
+    append_frontier(result, terminal, out);
     ry_run_text_findings(winner->findings, terminal, out);
-    append_launch(answer, terminal, out);
-    append_space(answer->search, terminal, out);
+    append_launch(result, terminal, out);
+    append_space(result->search, terminal, out);
 }

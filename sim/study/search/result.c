@@ -1,4 +1,4 @@
-#include "study/search/answer.h"
+#include "study/search/result.h"
 
 #include <math.h>
 #include <string.h>
@@ -76,11 +76,11 @@ static int by_time(gconstpointer a, gconstpointer b)
     return (gap > 0) - (gap < 0);
 }
 
-static void find_frontier(RyAnswer *answer, const RyTried *winner, const RyWorkers *workers)
+static void find_frontier(RySearchResult *result, const RyTried *winner, const RyWorkers *workers)
 {
-    RySearch *search = answer->search;
+    RySearch *search = result->search;
     try_leaner(search, winner->point, workers);
-    guint budgets = answer->question.budgets;
+    guint budgets = result->request.budgets;
     for (guint i = budgets; i > 0; i--)
         g_array_unref(ry_search_best(search, 1, winner->peak_bytes * i / (budgets + 1), workers));
     g_autoptr(GArray) sorted = g_array_copy(search->tried);
@@ -89,7 +89,7 @@ static void find_frontier(RyAnswer *answer, const RyTried *winner, const RyWorke
     for (guint i = 0; i < sorted->len; i++) {
         const RyTried *tried = &g_array_index(sorted, RyTried, i);
         if (tried->peak_bytes < least) {
-            g_array_append_val(answer->frontier, *tried);
+            g_array_append_val(result->frontier, *tried);
             least = tried->peak_bytes;
         }
     }
@@ -110,59 +110,59 @@ static gboolean check_empty(RySearch *search, GError **error)
 
 static void run_in_full(guint index, gpointer data)
 {
-    RyAnswer *answer = data;
+    RySearchResult *result = data;
     g_autoptr(RyScenario) scenario =
-        ry_search_scenario(answer->search, &g_array_index(answer->points, RyPoint, index), NULL);
-    answer->runs->pdata[index] =
+        ry_search_scenario(result->search, &g_array_index(result->points, RyPoint, index), NULL);
+    result->runs->pdata[index] =
         scenario ? ry_run_new(scenario, &(RyRunOptions){.detail = RY_DETAIL_RESULTS}, NULL) : NULL;
 }
 
 /* The rule of thumb's plan may be past a size limit, and is then left out. */
-static void run_all_in_full(RyAnswer *answer, const RyWorkers *workers)
+static void run_all_in_full(RySearchResult *result, const RyWorkers *workers)
 {
-    guint count = answer->points->len;
-    g_ptr_array_set_size(answer->runs, (int)count);
-    ry_parallel_for(workers, count, run_in_full, answer);
-    for (guint i = 0; i < answer->best_count; i++)
-        g_assert(answer->runs->pdata[i]);
-    if (count > answer->best_count && !answer->runs->pdata[count - 1]) {
-        g_ptr_array_steal_index(answer->runs, count - 1);
-        g_array_set_size(answer->points, count - 1);
+    guint count = result->points->len;
+    g_ptr_array_set_size(result->runs, (int)count);
+    ry_parallel_for(workers, count, run_in_full, result);
+    for (guint i = 0; i < result->best_count; i++)
+        g_assert(result->runs->pdata[i]);
+    if (count > result->best_count && !result->runs->pdata[count - 1]) {
+        g_ptr_array_steal_index(result->runs, count - 1);
+        g_array_set_size(result->points, count - 1);
     }
 }
 
-RyAnswer *ry_answer_new(const RyScenario *scenario, RyQuestion question, const RyWorkers *workers,
-                        GError **error)
+RySearchResult *ry_search_result_new(const RyScenario *scenario, RySearchRequest request,
+                                     const RyWorkers *workers, GError **error)
 {
     RySearch *search = ry_search_new(scenario, error);
     if (!search)
         return NULL;
-    g_autoptr(RyAnswer) answer = g_new(RyAnswer, 1);
-    *answer = (RyAnswer){search,
-                         question,
-                         g_array_new(FALSE, FALSE, sizeof(RyPoint)),
-                         g_ptr_array_new_with_free_func((GDestroyNotify)ry_run_free),
-                         0,
-                         g_array_new(FALSE, FALSE, sizeof(RyTried))};
+    g_autoptr(RySearchResult) result = g_new(RySearchResult, 1);
+    *result = (RySearchResult){search,
+                               request,
+                               g_array_new(FALSE, FALSE, sizeof(RyPoint)),
+                               g_ptr_array_new_with_free_func((GDestroyNotify)ry_run_free),
+                               0,
+                               g_array_new(FALSE, FALSE, sizeof(RyTried))};
     g_autoptr(GArray) best = ry_search_best(
-        search, question.count, ry_memory_budget(search->space->job->settings), workers);
+        search, request.count, ry_memory_budget(search->space->job->settings), workers);
     if (best->len == 0)
-        return check_empty(search, error) ? g_steal_pointer(&answer) : NULL;
-    for (; answer->best_count < best->len; answer->best_count++)
-        g_array_append_val(answer->points, g_array_index(best, RyTried, answer->best_count).point);
+        return check_empty(search, error) ? g_steal_pointer(&result) : NULL;
+    for (; result->best_count < best->len; result->best_count++)
+        g_array_append_val(result->points, g_array_index(best, RyTried, result->best_count).point);
     RyPoint usual;
     if (rule_of_thumb(search->space, &usual))
-        g_array_append_val(answer->points, usual);
-    find_frontier(answer, &g_array_index(best, RyTried, 0), workers);
-    run_all_in_full(answer, workers);
-    return g_steal_pointer(&answer);
+        g_array_append_val(result->points, usual);
+    find_frontier(result, &g_array_index(best, RyTried, 0), workers);
+    run_all_in_full(result, workers);
+    return g_steal_pointer(&result);
 }
 
-void ry_answer_free(RyAnswer *answer)
+void ry_search_result_free(RySearchResult *result)
 {
-    g_array_unref(answer->frontier);
-    g_ptr_array_unref(answer->runs);
-    g_array_unref(answer->points);
-    ry_search_free(answer->search);
-    g_free(answer);
+    g_array_unref(result->frontier);
+    g_ptr_array_unref(result->runs);
+    g_array_unref(result->points);
+    ry_search_free(result->search);
+    g_free(result);
 }
