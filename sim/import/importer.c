@@ -265,3 +265,12 @@ RyScenario *ry_importer_derive(const RyScenario *base, const RyAssignment *assig
                                 : ry_path_set_all(scenario, assignments, count, error);
     return done ? g_steal_pointer(&scenario) : NULL;
 }
+
+RyScenario *ry_importer_derive_case(const RyScenario *base, const RyCase *one, const GArray *last,
+                                    GError **error)
+{
+    g_autoptr(GArray) all = g_array_copy(one->settings);
+    if (last)
+        g_array_append_vals(all, last->data, last->len);
+    return ry_importer_derive(base, (const RyAssignment *)(gpointer)all->data, all->len, error);
+}

@@ -2,6 +2,7 @@
  * file but the one that it is given. */
 #pragma once
 
+#include "scenario/cases.h"
 #include "scenario/path.h"
 
 typedef struct {
@@ -78,3 +79,7 @@ RyScenario *ry_importer_template(const RyScenario *opened, RyAmendment amendment
 /* Any `base` with the assignments laid over it. */
 RyScenario *ry_importer_derive(const RyScenario *base, const RyAssignment *assignments, guint count,
                                GError **error);
+
+/* `base` with the case's settings, and then `last` (RyAssignment; may be NULL). */
+RyScenario *ry_importer_derive_case(const RyScenario *base, const RyCase *one, const GArray *last,
+                                    GError **error);

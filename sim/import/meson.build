@@ -1,5 +1,5 @@
 sources += files(
-  'cases.c',
+  'case_table.c',
   'gpu_names.c',
   'importer.c',
   'nccl_lines.c',

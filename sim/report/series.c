@@ -1,5 +1,6 @@
 #include "report/series.h"
 
+#include "import/importer.h"
 #include "report/run_json.h"
 
 static void add_measured(JsonObject *entry, const RyCase *one, const RyRun *run)
@@ -59,7 +60,7 @@ static void run_case(guint turn, gpointer data)
     const RyCase *one = ry_cases_at(work->series->cases, index);
     g_autoptr(GError) error = NULL;
     g_autoptr(RyScenario) scenario =
-        ry_case_scenario(one, work->series->base, work->series->last, &error);
+        ry_importer_derive_case(work->series->base, one, work->series->last, &error);
     g_autoptr(RyRun) run =
         scenario ? ry_run_new(scenario, &(RyRunOptions){.detail = RY_DETAIL_RESULTS}, &error)
                  : NULL;

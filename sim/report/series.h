@@ -4,9 +4,9 @@
 #pragma once
 
 #include "base/parallel.h"
-#include "import/cases.h"
 #include "report/json.h"
 #include "report/search/journal.h"
+#include "scenario/cases.h"
 #include "study/run.h"
 
 typedef struct {

@@ -1,5 +1,6 @@
 sources += files(
   'bundle.c',
+  'cases.c',
   'catalogue.c',
   'defaults.c',
   'document.c',

@@ -1,7 +1,7 @@
 /* How far predictions are from measurements. An error is predicted / measured - 1. */
 #pragma once
 
-#include "import/cases.h"
+#include "scenario/cases.h"
 
 typedef struct {
     const char *family; /* borrowed */

@@ -1,5 +1,6 @@
 #include "study/evidence.h"
 
+#include "import/importer.h"
 #include "study/bench.h"
 #include "study/run.h"
 
@@ -55,7 +56,7 @@ gboolean ry_evidence_add_steps(RyEvidence *evidence, const RyCases *cases, const
         const RyCase *one = ry_cases_at(cases, i);
         if (one->step_s <= 0)
             continue;
-        RyMeasurement measurement = {.scenario = ry_case_scenario(one, base, last, error),
+        RyMeasurement measurement = {.scenario = ry_importer_derive_case(base, one, last, error),
                                      .measured_s = one->step_s};
         const char *family = ry_case_label(one, "family");
         if (!measurement.scenario ||

@@ -1,7 +1,7 @@
 /* Measured steps and collectives, and the fit of a scenario's constants to them. */
 #pragma once
 
-#include "import/cases.h"
+#include "scenario/cases.h"
 #include "study/fit.h"
 #include "study/setup.h"
 

@@ -1,6 +1,8 @@
 /* The errors on published measurements may not grow. docs/accuracy.md has the figures themselves.
  */
 #include "base/input.h"
+#include "import/case_table.h"
+#include "import/importer.h"
 #include "import/nccl_tests.h"
 #include "report/series.h"
 #include "study/bench.h"
@@ -11,7 +13,7 @@ static RyCases *read_cases(const char *path)
 {
     g_autofree char *text = ry_input_read(path, NULL);
     RyCases *cases = ry_cases_new();
-    assert_true(text && ry_cases_read(cases, path, text, NULL));
+    assert_true(text && ry_case_table_read(cases, path, text, NULL));
     return cases;
 }
 
@@ -58,7 +60,7 @@ static double predict_collective(const RyCase *row, const RyScenario *base)
 {
     RyBenchRequest request = {.kind = RY_SLOT_WORLD};
     assert_true(ry_nccl_tests_find_operation(ry_case_label(row, "op"), &request.operation, NULL));
-    g_autoptr(RyScenario) scenario = ry_case_scenario(row, base, NULL, NULL);
+    g_autoptr(RyScenario) scenario = ry_importer_derive_case(base, row, NULL, NULL);
     g_autoptr(RyBench) bench = ry_bench_new(scenario, request, NULL);
     RyBenchRow result = {0};
     assert_true(bench && ry_bench_measure(bench, g_ascii_strtod(ry_case_label(row, "bytes"), NULL),
@@ -102,7 +104,7 @@ TEST(only_plans_of_one_job_are_ranked)
     /* The first two are within 5%, and the last has other GPUs; of the two pairs left, one is
      * wrong. */
     g_autoptr(RyCases) cases = ry_cases_new();
-    assert_true(ry_cases_read(
+    assert_true(ry_case_table_read(
         cases, "t", "plan.gpus,plan.tp,measured.step_s\n8,1,1\n8,2,1.04\n8,4,2\n16,1,9\n", NULL));
     RyRanking ranking = ry_errors_ranking(cases, (double[]){1, 3, 2, 1});
     assert_int_equal(ranking.pairs, 2);

@@ -7,7 +7,7 @@
 #include "base/hostlist.h"
 #include "base/input.h"
 #include "compile/rank_map.h"
-#include "import/cases.h"
+#include "import/case_table.h"
 #include "import/nccl_tests.h"
 #include "report/run_json.h"
 #include "report/run_text.h"
@@ -87,11 +87,12 @@ static gboolean read_layout(G_GNUC_UNUSED const FuzzTarget *target, const char *
 static gboolean read_table(G_GNUC_UNUSED const FuzzTarget *target, const char *text, GError **error)
 {
     g_autoptr(RyCases) cases = ry_cases_new();
-    if (!ry_cases_read(cases, "input", text, error))
+    if (!ry_case_table_read(cases, "input", text, error))
         return FALSE;
     g_autoptr(RyScenario) base = ry_scenario_new();
     for (guint i = 0; i < cases->cases->len; i++) {
-        g_autoptr(RyScenario) row = ry_case_scenario(ry_cases_at(cases, i), base, NULL, error);
+        g_autoptr(RyScenario) row =
+            ry_importer_derive_case(base, ry_cases_at(cases, i), NULL, error);
         if (!row)
             return FALSE;
     }

@@ -1,6 +1,7 @@
 /* Tables of runs, as spreadsheets save them. */
 #include "base/input.h"
-#include "import/cases.h"
+#include "import/case_table.h"
+#include "import/importer.h"
 #include "support/support.h"
 
 /* The cases as one line each: settings, then labels, then measurements. */
@@ -8,7 +9,7 @@ static char *read_table(const char *text, GError **error)
 {
     g_autofree char *decoded = ry_input_decode("t.csv", text, strlen(text), error);
     g_autoptr(RyCases) cases = ry_cases_new();
-    if (!decoded || !ry_cases_read(cases, "t.csv", decoded, error))
+    if (!decoded || !ry_case_table_read(cases, "t.csv", decoded, error))
         return NULL;
     GString *out = g_string_new(NULL);
     for (guint i = 0; i < cases->cases->len; i++) {
@@ -65,8 +66,8 @@ TEST(a_comma_that_could_group_thousands_is_not_guessed)
     for (gsize i = 0; i < G_N_ELEMENTS(TABLES); i++) {
         g_autoptr(RyCases) cases = ry_cases_new();
         g_autoptr(GError) error = NULL;
-        assert_true(ry_cases_read(cases, "t.csv", TABLES[i], NULL));
-        assert_null(ry_case_scenario(ry_cases_at(cases, 0), base, NULL, &error));
+        assert_true(ry_case_table_read(cases, "t.csv", TABLES[i], NULL));
+        assert_null(ry_importer_derive_case(base, ry_cases_at(cases, 0), NULL, &error));
         assert_contains(error ? error->message : NULL,
                         "t.csv:2: plan.gpus: the comma in '1,024' is ambiguous");
     }

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "commands.h"
+#include "import/case_table.h"
 #include "report/scatter.h"
 #include "scenario/bundle.h"
 
@@ -53,7 +54,7 @@ static gboolean run_command(RyCli *cli, GError **error)
              : NULL;
     g_autofree char *text = checked ? ry_bundle_read(cli->words[0], error) : NULL;
     g_autoptr(RyCases) cases = ry_cases_new();
-    if (!text || !ry_cases_read(cases, cli->words[0], text, error))
+    if (!text || !ry_case_table_read(cases, cli->words[0], text, error))
         return FALSE;
     note_overrides(cli, cases);
 

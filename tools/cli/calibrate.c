@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "commands.h"
+#include "import/case_table.h"
 #include "report/calibration_text.h"
 #include "scenario/bundle.h"
 #include "scenario/emit.h"
@@ -25,7 +26,7 @@ static gboolean add_table(RyCalibration *calibration, const RyCli *cli, const ch
     g_autoptr(RyScenario) empty = ry_importer_scenario_new(NULL, 0, NULL);
     g_autoptr(RyScenario) base = ry_importer_template(empty, (RyAmendment){0}, cli->notes);
     guint before = calibration->evidence->measurements->len;
-    if (!ry_cases_read(cases, path, text, error) ||
+    if (!ry_case_table_read(cases, path, text, error) ||
         !ry_evidence_add_steps(calibration->evidence, cases, base, cli->assignments, error))
         return FALSE;
     return calibration->evidence->measurements->len > before ||

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/parallel.h"
-#include "import/cases.h"
 #include "import/importer.h"
 #include "report/format.h"
 #include "report/json.h"
 #include "report/search/journal.h"
 #include "report/text.h"
+#include "scenario/cases.h"
 #include "study/run.h"
 
 enum { RY_EXIT_DONE, RY_EXIT_FOUND_ERROR, RY_EXIT_BAD_INPUT, RY_EXIT_FAILURE };

@@ -3,6 +3,7 @@
  * what is left is fitted to whole runs. */
 #pragma once
 
+#include "import/sheet.h"
 #include "study/evidence.h"
 
 /* The bundled files as they will be written. Each stage sees the values of those before it. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/input.h"
+#include "import/case_table.h"
 #include "refit.h"
 #include "scenario/bundle.h"
 #include "study/confidence.h"
@@ -139,7 +140,7 @@ gboolean ry_refit_runs(RyRefit *refit, GError **error)
     g_autoptr(RyCases) cases = ry_cases_new();
     g_autoptr(RyScenario) base = ry_scenario_new();
     g_autoptr(RyEvidence) evidence = ry_evidence_new();
-    if (!text || !ry_cases_read(cases, TABLE, text, error) ||
+    if (!text || !ry_case_table_read(cases, TABLE, text, error) ||
         !ry_evidence_add_steps(evidence, cases, base, NULL, error))
         return FALSE;
     g_assert(evidence->measurements->len == cases->cases->len);

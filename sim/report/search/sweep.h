@@ -1,9 +1,9 @@
 /* A sweep's document, beyond its runs, and that document as text. */
 #pragma once
 
-#include "import/cases.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "scenario/cases.h"
 
 /* Adds `sweep`: what all its shards share. */
 void ry_sweep_describe(JsonObject *document, const char *id, const RyCases *axes, guint rows);

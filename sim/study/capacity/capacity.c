@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "import/importer.h"
 
 static const char *const SIZE_PATHS[] = {"plan.gpus", NULL};
 static const char *const PATHS_BESIDE_THE_STEP[] = {"operations.", "prices.", NULL};
@@ -49,7 +50,7 @@ static RyAlternative work_out(const RyScenario *base, const RyCase *one, const G
                               RyPlanner planner)
 {
     GError *error = NULL;
-    g_autoptr(RyScenario) scenario = ry_case_scenario(one, base, last, &error);
+    g_autoptr(RyScenario) scenario = ry_importer_derive_case(base, one, last, &error);
     g_autoptr(RySetup) setup = scenario ? setup_unplanned(scenario, planner.goal, &error) : NULL;
     if (!setup)
         return (RyAlternative){one, FALSE, ry_sizing_of(ry_option_new_failed(error, TRUE))};

@@ -1,7 +1,7 @@
 /* One way to train: a scenario at one size, with its best plan, its days and its bill. */
 #pragma once
 
-#include "import/cases.h"
+#include "scenario/cases.h"
 #include "study/capacity/bill.h"
 #include "study/capacity/duration.h"
 #include "study/capacity/startup.h"

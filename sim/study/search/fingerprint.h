@@ -2,7 +2,7 @@
  * machines are joined only if they belong together. */
 #pragma once
 
-#include "import/cases.h"
+#include "scenario/cases.h"
 
 /* Of the scenario, the assignments (RyAssignment) laid over it, the values that `axes` vary, and
  * the files that any of them refer to. */

@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/input.h"
+#include "import/importer.h"
 
 typedef struct {
     char *path;
@@ -77,7 +78,7 @@ static gboolean can_set(const Base *base, const GArray *axes, const guint *picks
     g_autoptr(RyCases) cases = ry_cases_new();
     add_case(cases, axes, picks);
     g_autoptr(RyScenario) scenario =
-        ry_case_scenario(ry_cases_at(cases, 0), base->scenario, base->last, error);
+        ry_importer_derive_case(base->scenario, ry_cases_at(cases, 0), base->last, error);
     return scenario != NULL;
 }
 

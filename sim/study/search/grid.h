@@ -1,7 +1,7 @@
 /* Every combination of some settings' values, as --vary gives them. The last varies fastest. */
 #pragma once
 
-#include "import/cases.h"
+#include "scenario/cases.h"
 
 typedef struct {
     guint index, count;

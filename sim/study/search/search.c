@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/conveyor.h"
+#include "import/importer.h"
 
 /* How much is under way at once is fixed, so that what is pruned does not depend on the threads. */
 enum { MOST_TASKS = 128, MOST_PLANS = 4 };
@@ -37,7 +38,7 @@ RyScenario *ry_search_scenario(const RySearch *search, const RyPoint *point, GEr
 {
     g_autoptr(RyCases) cases = ry_cases_new();
     ry_space_add_case(search->space, point, cases);
-    return ry_case_scenario(ry_cases_at(cases, 0), search->space->scenario, NULL, error);
+    return ry_importer_derive_case(search->space->scenario, ry_cases_at(cases, 0), NULL, error);
 }
 
 typedef struct {

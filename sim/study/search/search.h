@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "import/cases.h"
+#include "scenario/cases.h"
 #include "study/run.h"
 #include "study/search/branch.h"
 

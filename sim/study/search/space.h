@@ -2,7 +2,7 @@
  * once those before it are chosen. */
 #pragma once
 
-#include "import/cases.h"
+#include "scenario/cases.h"
 #include "study/setup.h"
 
 /* In the order they are chosen. */

@@ -2,7 +2,6 @@
  * measurement. */
 #pragma once
 
-#include "import/sheet.h"
 #include "scenario/path.h"
 
 typedef struct {
@@ -37,13 +36,5 @@ RyCase *ry_cases_add(RyCases *cases, const char *origin);
 void ry_cases_set(RyCases *cases, const char *path, const char *value);
 void ry_cases_label(RyCases *cases, const char *name, const char *text);
 
-/* Adds a case for each row of a table. Columns that are paths are settings, an empty cell sets
- * nothing, measured.step_s and measured.peak_gib are measurements, and the rest are labels. */
-gboolean ry_cases_read(RyCases *cases, const char *name, const char *text, GError **error);
-
 /* The label's text, or NULL. */
 const char *ry_case_label(const RyCase *one, const char *name);
-
-/* `base` with the case's settings, and then `last` (RyAssignment; may be NULL). */
-RyScenario *ry_case_scenario(const RyCase *one, const RyScenario *base, const GArray *last,
-                             GError **error);
