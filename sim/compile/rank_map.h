@@ -1,21 +1,7 @@
-/* A file that says where each rank runs. A line is "RANK NODE LOCAL", unless a header names the
- * columns; or it holds "global=8", "node=gpu-node-0418" and "local=0" among other words, as a job's
- * log does. */
+/* Places ranks where a file says that they run; import/rank_lines.h gives its forms. */
 #pragma once
 
 #include "compile/placement.h"
-
-enum { RY_LOGGED_TP, RY_LOGGED_CP, RY_LOGGED_PP, RY_LOGGED_DP, RY_LOGGED_EP, RY_LOGGED_AXES };
-extern const char *const RY_LOGGED_NAMES[RY_LOGGED_AXES];
-
-typedef struct {
-    guint rank, local, line;
-    guint at[RY_LOGGED_AXES]; /* from a log's "tp=0" and its kin; RY_NONE where it has none */
-    char *host;
-} RyRankLine;
-
-/* RyRankLine, in the file's order. Lines of a log that are not about ranks are passed over. */
-GArray *ry_rank_map_parse(const char *name, const char *text, GError **error);
 
 gboolean ry_rank_map_place(RyPlacement *placement, const RyTopology *topology, const char *path,
                            GError **error);

@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/input.h"
-#include "compile/rank_map.h"
 #include "import/case_table.h"
 #include "import/nccl_tests.h"
+#include "import/rank_lines.h"
 #include "report/run_json.h"
 #include "report/run_text.h"
 #include "scenario/emit.h"
@@ -111,7 +111,7 @@ static gboolean read_nccl_tests(G_GNUC_UNUSED const FuzzTarget *target, const ch
 static gboolean read_rank_map(G_GNUC_UNUSED const FuzzTarget *target, const char *text,
                               GError **error)
 {
-    g_autoptr(GArray) lines = ry_rank_map_parse("input", text, error);
+    g_autoptr(GArray) lines = ry_rank_lines_parse("input", text, error);
     return lines != NULL;
 }
 

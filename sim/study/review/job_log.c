@@ -13,12 +13,6 @@ static guint number_for(GHashTable *table, gconstpointer key)
     return GPOINTER_TO_UINT(g_hash_table_lookup(table, key)) - 1;
 }
 
-static gboolean has_rank_lines(const char *text)
-{
-    g_autofree char *lower = g_ascii_strdown(text, -1);
-    return strstr(lower, "global=") != NULL;
-}
-
 gboolean ry_job_log_is(const char *path)
 {
     /* A pipe can be read only once, so it is left for the reader of scenarios. */
@@ -27,7 +21,7 @@ gboolean ry_job_log_is(const char *path)
     if (!text || g_regex_match_simple("^\\s*<(\\?xml|!--|scenario|topology|workload)", text,
                                       G_REGEX_CASELESS, 0))
         return FALSE;
-    return has_rank_lines(text) || strstr(text, "NCCL") || strstr(text, " via ");
+    return ry_rank_lines_are_logged(text) || strstr(text, "NCCL") || strstr(text, " via ");
 }
 
 static int by_rank(const void *a, const void *b)
@@ -161,7 +155,8 @@ static void identify_by_own_number(RyJobLog *log)
 RyJobLog *ry_job_log_read(const char *path, guint gpus, GError **error)
 {
     g_autofree char *text = ry_input_read(path, error);
-    GArray *ranks = text ? ry_rank_map_parse(path, has_rank_lines(text) ? text : "", error) : NULL;
+    GArray *ranks =
+        text ? ry_rank_lines_parse(path, ry_rank_lines_are_logged(text) ? text : "", error) : NULL;
     if (!ranks)
         return NULL;
     g_autoptr(RyJobLog) log = g_new(RyJobLog, 1);

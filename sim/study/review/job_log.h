@@ -2,8 +2,8 @@
  * names are only ever compared with each other. */
 #pragma once
 
-#include "compile/rank_map.h"
-#include "study/review/nccl_log.h"
+#include "import/nccl_log.h"
+#include "import/rank_lines.h"
 
 typedef struct {
     char *name;

@@ -4,7 +4,6 @@ sources += files(
   'exchanges.c',
   'floor.c',
   'job_log.c',
-  'nccl_log.c',
   'request.c',
   'what_if.c',
 )

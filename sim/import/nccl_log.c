@@ -1,4 +1,4 @@
-#include "study/review/nccl_log.h"
+#include "import/nccl_log.h"
 
 #include <string.h>
 
