@@ -10,7 +10,7 @@
 static const RyElementKind JOB_PARTS[] = {RY_ELEMENT_WORKLOAD, RY_ELEMENT_PLAN,
                                           RY_ELEMENT_PLACEMENT};
 
-static gboolean has_workload(const RyScenario *scenario)
+static gboolean has_model_or_stages(const RyScenario *scenario)
 {
     return ry_scenario_count(scenario, RY_ELEMENT_MODEL) > 0 ||
            ry_scenario_count(scenario, RY_ELEMENT_STAGES) > 0;
@@ -54,7 +54,8 @@ static gboolean check_name(const GPtrArray *jobs, GError **error)
 
 static gboolean complete(RyScenario *flat, RyNeeds needs, GError **error)
 {
-    if ((needs & RY_NEED_WORKLOAD || has_workload(flat)) && !ry_defaults_workload(flat, error))
+    if ((needs & RY_NEED_WORKLOAD || has_model_or_stages(flat)) &&
+        !ry_defaults_workload(flat, error))
         return FALSE;
     return !(needs & RY_NEED_PLAN || ry_is_set(flat, RY_PLAN_GPUS)) ||
            ry_defaults_plan(flat, error);

@@ -69,6 +69,13 @@ RyElement *ry_scenario_element(const RyScenario *scenario, RyElementKind kind, g
                                                      : NULL;
 }
 
+gboolean ry_scenario_has_workload(const RyScenario *scenario)
+{
+    const RyElement *job = ry_scenario_element(scenario, RY_ELEMENT_JOB, 0);
+    return ry_scenario_count(scenario, RY_ELEMENT_WORKLOAD) > 0 ||
+           (job && ry_scenario_count(job->job, RY_ELEMENT_WORKLOAD) > 0);
+}
+
 guint ry_scenario_find(const RyScenario *scenario, RyElementKind kind, const RyValue *key)
 {
     RySetting setting = ry_element_key(kind);

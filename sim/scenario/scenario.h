@@ -42,6 +42,9 @@ guint ry_scenario_count(const RyScenario *scenario, RyElementKind kind);
 /* NULL past the last. */
 RyElement *ry_scenario_element(const RyScenario *scenario, RyElementKind kind, guint index);
 
+/* Whether it or its first job has a workload element, however incomplete. */
+gboolean ry_scenario_has_workload(const RyScenario *scenario);
+
 /* The index of the element whose key is `key`, or RY_NONE. */
 guint ry_scenario_find(const RyScenario *scenario, RyElementKind kind, const RyValue *key);
 guint ry_scenario_find_named(const RyScenario *scenario, RyElementKind kind, const char *name);

@@ -1,60 +1,10 @@
 #include "base/error.h"
-#include "base/numbers.h"
 #include "commands.h"
 #include "report/json.h"
 #include "report/review/check_json.h"
 #include "report/review/check_text.h"
 #include "report/review/what_if_report.h"
 #include "run.h"
-#include "scenario/path.h"
-
-static gboolean has(const RyScenario *scenario, RyElementKind kind)
-{
-    return ry_scenario_count(scenario, kind) > 0;
-}
-
-static gboolean has_workload(const RyScenario *scenario)
-{
-    const RyElement *job = ry_scenario_element(scenario, RY_ELEMENT_JOB, 0);
-    return has(scenario, RY_ELEMENT_WORKLOAD) || (job && has(job->job, RY_ELEMENT_WORKLOAD));
-}
-
-static gboolean set_count(RyScenario *scenario, const char *name, guint64 count,
-                          const RyJobLog *log, GError **error)
-{
-    g_autofree char *path = g_strconcat("plan.", name, NULL);
-    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, count);
-    return ry_path_set(scenario, path, text, log->name, error);
-}
-
-static gboolean degrees_from_log(RyScenario *scenario, const RyJobLog *log, GError **error)
-{
-    for (guint axis = 0; axis < RY_LOGGED_AXES; axis++) {
-        RySetting setting = ry_setting_find(RY_ELEMENT_PLAN, RY_LOGGED_NAMES[axis]);
-        guint degree = ry_job_log_degree(log, axis);
-        if (setting != RY_SETTING_NONE && !ry_is_set(scenario, setting) && degree > 1 &&
-            !set_count(scenario, RY_LOGGED_NAMES[axis], degree, log, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-/* A plan with no size is the log's: it takes the degrees that it lacks, and the fewest GPUs that
- * hold the log's ranks. */
-static gboolean size_from_log(RyScenario *scenario, const RyJobLog *log, GError **error)
-{
-    if (has(scenario, RY_ELEMENT_JOB) || ry_is_set(scenario, RY_PLAN_GPUS) ||
-        !(has(scenario, RY_ELEMENT_PLAN) || has(scenario, RY_ELEMENT_PLACEMENT) ||
-          has_workload(scenario)))
-        return TRUE;
-    if (!degrees_from_log(scenario, log, error))
-        return FALSE;
-    guint64 replica = (guint64)MAX(ry_count(scenario, RY_PLAN_TP), 1) *
-                      MAX(ry_count(scenario, RY_PLAN_CP), 1) *
-                      MAX(ry_count(scenario, RY_PLAN_PP), 1);
-    guint64 gpus = ry_round_up(MAX(log->size, log->nccl->processes->len), replica);
-    return set_count(scenario, "gpus", MAX(gpus, replica), log, error);
-}
 
 static gboolean report(RyCli *cli, const RyRun *run, const RyAudit *audit, gboolean what_if,
                        GError **error)
@@ -79,7 +29,7 @@ static gboolean report(RyCli *cli, const RyRun *run, const RyAudit *audit, gbool
 static gboolean review(RyCli *cli, const RyScenario *scenario, const RyJobLog *log,
                        gboolean what_if, GError **error)
 {
-    gboolean simulates = !log || has_workload(scenario);
+    gboolean simulates = !log || ry_scenario_has_workload(scenario);
     if ((what_if || cli->html) && !simulates)
         return ry_refuse(
             error,
@@ -122,7 +72,7 @@ static gboolean run_command(RyCli *cli, GError **error)
         return FALSE;
     g_autoptr(RyJobLog) log =
         files[1] ? ry_job_log_read(files[1], ry_count(scenario, RY_PLAN_GPUS), error) : NULL;
-    return (!files[1] || (log && size_from_log(scenario, log, error))) &&
+    return (!files[1] || (log && ry_job_log_size_plan(log, scenario, error))) &&
            review(cli, scenario, log, what_if, error);
 }
 

@@ -4,6 +4,7 @@
 
 #include "import/nccl_log.h"
 #include "import/rank_lines.h"
+#include "scenario/scenario.h"
 
 typedef struct {
     char *name;
@@ -26,6 +27,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyJobLog, ry_job_log_free)
 
 /* One more than the largest coordinate logged on an axis; 0 if there is none. */
 guint ry_job_log_degree(const RyJobLog *log, guint axis);
+
+/* A plan with no size is the log's: it takes the degrees that it lacks, and the fewest GPUs that
+ * hold the log's ranks. A scenario with jobs, or with only a cluster, is left as it is. */
+gboolean ry_job_log_size_plan(const RyJobLog *log, RyScenario *scenario, GError **error);
 
 /* NULL if the log does not say. */
 const char *ry_job_log_host(const RyJobLog *log, guint rank);
