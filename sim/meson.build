@@ -21,6 +21,7 @@ foreach folder : [
   'report/review',
   'report/capacity',
   'report/html',
+  'sweep',
 ]
   subdir(folder)
 endforeach

@@ -1,7 +1,7 @@
 /* A table of runs, beside its measurements. `document` is the cases' series. */
 #pragma once
 
-#include "report/series.h"
+#include "report/series_json.h"
 #include "report/text.h"
 #include "study/errors.h"
 

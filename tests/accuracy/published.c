@@ -4,10 +4,11 @@
 #include "import/case_table.h"
 #include "import/importer.h"
 #include "import/nccl_tests.h"
-#include "report/series.h"
+#include "report/series_json.h"
 #include "study/bench.h"
 #include "study/errors.h"
 #include "support/support.h"
+#include "sweep/series.h"
 
 static RyCases *read_cases(const char *path)
 {

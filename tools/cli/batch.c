@@ -5,6 +5,7 @@
 #include "import/case_table.h"
 #include "report/scatter.h"
 #include "scenario/bundle.h"
+#include "sweep/series.h"
 
 static gboolean sets(const RyCase *one, const char *path)
 {

@@ -2,8 +2,8 @@
 #include "commands.h"
 #include "report/capacity/capacity_json.h"
 #include "report/capacity/capacity_text.h"
-#include "study/search/grid.h"
 #include "study/search/space.h"
+#include "sweep/grid.h"
 
 static gboolean read_goal(const char *tokens, const char *deadline, RyGoal *goal, GError **error)
 {

@@ -5,10 +5,10 @@
 #include "import/importer.h"
 #include "report/format.h"
 #include "report/json.h"
-#include "report/search/journal.h"
 #include "report/text.h"
 #include "scenario/cases.h"
 #include "study/run.h"
+#include "sweep/journal.h"
 
 enum { RY_EXIT_DONE, RY_EXIT_FOUND_ERROR, RY_EXIT_BAD_INPUT, RY_EXIT_FAILURE };
 

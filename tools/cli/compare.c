@@ -3,24 +3,9 @@
 #include "report/json.h"
 #include "report/review/comparison.h"
 #include "report/review/comparison_text.h"
-#include "report/series.h"
+#include "sweep/series.h"
 
 enum { MOST_SCENARIOS = 256 };
-
-typedef struct {
-    const RyCases *cases;
-    const GPtrArray *scenarios;
-    JsonObject **entries;
-} Work;
-
-static void run_scenario(guint index, gpointer data)
-{
-    const Work *work = data;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(RyRun) run = ry_run_new(work->scenarios->pdata[index],
-                                      &(RyRunOptions){.detail = RY_DETAIL_RESULTS}, &error);
-    work->entries[index] = ry_series_entry(ry_cases_at(work->cases, index), run, error);
-}
 
 /* A file that cannot be read is a slip on the command line, and stops the command. */
 static gboolean load(const RyCli *cli, RyCases *cases, GPtrArray *scenarios, GError **error)
@@ -49,19 +34,14 @@ static gboolean run_command(RyCli *cli, GError **error)
         g_ptr_array_new_with_free_func((GDestroyNotify)ry_scenario_free);
     if (!ry_cli_parse(cli, NULL, 2, MOST_SCENARIOS, error) || !load(cli, cases, scenarios, error))
         return FALSE;
-    JsonObject *entries[MOST_SCENARIOS] = {0};
-    ry_parallel_for(&cli->workers, scenarios->len, run_scenario,
-                    &(Work){cases, scenarios, entries});
-    g_autoptr(JsonObject) document = ry_json_document();
-    JsonArray *runs = ry_json_array(document, "runs");
+    g_autoptr(JsonObject) document = ry_series_run_scenarios(cases, scenarios, &cli->workers);
+    JsonArray *runs = json_object_get_array_member(document, "runs");
     gboolean any_ran = FALSE;
-    for (guint i = 0; i < scenarios->len; i++) {
-        json_array_add_object_element(runs, entries[i]);
-        any_ran |= !json_object_has_member(entries[i], "error");
-    }
+    for (guint i = 0; i < scenarios->len; i++)
+        any_ran |= !json_object_has_member(json_array_get_object_element(runs, i), "error");
     if (!any_ran)
         return ry_refuse(error, "none of the scenarios can run; %s: %s", cli->words[0],
-                         ry_member_text(entries[0], "error"));
+                         ry_member_text(json_array_get_object_element(runs, 0), "error"));
     ry_comparison_add(document);
     if (cli->format == RY_FORMAT_TEXT)
         ry_comparison_text(document, &cli->terminal, cli->out);

@@ -1,7 +1,7 @@
 #include "base/bounds.h"
 #include "commands.h"
-#include "report/search/parts.h"
 #include "sweep.h"
+#include "sweep/parts.h"
 
 static gboolean run_command(RyCli *cli, GError **error)
 {

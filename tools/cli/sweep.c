@@ -3,10 +3,10 @@
 #include "base/bounds.h"
 #include "base/error.h"
 #include "commands.h"
-#include "report/search/parts.h"
-#include "report/search/sweep.h"
-#include "report/series.h"
-#include "study/search/fingerprint.h"
+#include "report/sweep.h"
+#include "sweep/fingerprint.h"
+#include "sweep/parts.h"
+#include "sweep/series.h"
 
 gboolean ry_cli_print_sweep(RyCli *cli, JsonObject *document, GError **error)
 {

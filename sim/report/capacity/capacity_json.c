@@ -6,7 +6,7 @@
 #include "report/capacity/conclusion.h"
 #include "report/capacity/premises.h"
 #include "report/describe.h"
-#include "report/series.h"
+#include "report/series_json.h"
 
 static const char *const SPENT_KEYS[RY_SPENT_KINDS] = {"training", "checkpoints", "lost_work",
                                                        "restarts", "waiting"};

@@ -1,9 +1,1 @@
-sources += files(
-  'explanation.c',
-  'journal.c',
-  'megatron.c',
-  'parts.c',
-  'result_json.c',
-  'result_text.c',
-  'sweep.c',
-)
+sources += files('explanation.c', 'megatron.c', 'result_json.c', 'result_text.c')

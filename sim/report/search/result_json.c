@@ -2,7 +2,7 @@
 
 #include "report/search/explanation.h"
 #include "report/search/megatron.h"
-#include "report/series.h"
+#include "report/series_json.h"
 
 static JsonObject *entry_of(const RySearchResult *result, guint index)
 {

@@ -1,8 +1,6 @@
 sources += files(
   'bound.c',
   'branch.c',
-  'fingerprint.c',
-  'grid.c',
   'pace.c',
   'result.c',
   'search.c',

@@ -1,8 +1,7 @@
-#include "report/search/parts.h"
+#include "sweep/parts.h"
 
 #include "base/error.h"
 #include "base/input.h"
-#include "report/series.h"
 
 typedef struct {
     const char *path;

@@ -1,4 +1,4 @@
-#include "report/search/journal.h"
+#include "sweep/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "study/search/grid.h"
+#include "sweep/grid.h"
 
 #include <string.h>
 

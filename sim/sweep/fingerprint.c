@@ -1,4 +1,4 @@
-#include "study/search/fingerprint.h"
+#include "sweep/fingerprint.h"
 
 #include <string.h>
 

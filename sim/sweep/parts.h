@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/json.h"
-#include "study/search/grid.h"
+#include "sweep/grid.h"
 
 /* Adds `part` to a shard's document, which already has its `runs` and `sweep`. */
 void ry_parts_mark(JsonObject *document, RyShard shard, const char *program);

@@ -1,8 +1,6 @@
-#include "report/search/sweep.h"
+#include "report/sweep.h"
 
 #include <math.h>
-
-#include "report/series.h"
 
 void ry_sweep_describe(JsonObject *document, const char *id, const RyCases *axes, guint rows)
 {

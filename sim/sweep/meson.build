@@ -1,0 +1,1 @@
+sources += files('fingerprint.c', 'grid.c', 'journal.c', 'parts.c', 'series.c')
