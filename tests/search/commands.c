@@ -44,6 +44,16 @@ TEST(slips_in_a_sweep_are_refused_once)
     refuses(SWEEP "--shard 2/2", "I from 0 to N-1");
 }
 
+TEST(one_thing_cannot_be_varied_twice_however_it_is_spelt)
+{
+    refuses("railyard sweep" JOB "--vary plan.tp=1,2 --vary Plan.TP=4", "Plan.TP is varied twice");
+    refuses("railyard sweep" JOB "--vary leaf.nodes=1,2 --vary 'tier[leaf].nodes=4'",
+            "leaf.nodes and tier[leaf].nodes set the same thing");
+    refuses("railyard capacity" JOB "--tokens 1B --vary plan.microbatches=1,2 "
+            "--vary training.global-batch=8",
+            "set the same thing");
+}
+
 TEST(what_is_varied_replaces_what_is_set_and_says_so)
 {
     prints("railyard sweep" JOB "--vary plan.gpus=8,16 2>&1", "--vary plan.gpus replaces --gpus");
@@ -129,6 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shards_and_threads_give_the_same_bytes),
         cmocka_unit_test(slips_in_a_sweep_are_refused_once),
+        cmocka_unit_test(one_thing_cannot_be_varied_twice_however_it_is_spelt),
         cmocka_unit_test(what_is_varied_replaces_what_is_set_and_says_so),
         cmocka_unit_test(a_price_given_to_a_sweep_is_said_to_be_unread),
         cmocka_unit_test(a_sweep_takes_a_config_and_sees_it_change),

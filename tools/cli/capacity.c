@@ -49,9 +49,7 @@ static gboolean run_command(RyCli *cli, GError **error)
     RyGoal goal = {0};
     if (!ry_cli_parse(cli, entries, 0, 1, error) || !read_goal(tokens, deadline, &goal, error))
         return FALSE;
-    const char *const none[] = {NULL};
-    const char *const *paths = varied ? (const char *const *)varied : none;
-    g_autoptr(RyCases) axes = ry_grid_axes(paths, error);
+    g_autoptr(RyCases) axes = ry_grid_axes((const char *const *)varied, error);
     if (!axes)
         return FALSE;
     ry_cli_give_way(cli, axes);
@@ -59,7 +57,7 @@ static gboolean run_command(RyCli *cli, GError **error)
     g_autoptr(RyScenario) base = ry_cli_base(cli, cli->words[0], error);
     if (!base)
         return FALSE;
-    g_autoptr(RyCases) cases = ry_grid_cases(base, cli->assignments, paths, RY_WHOLE, NULL, error);
+    g_autoptr(RyCases) cases = ry_grid_cases(base, cli->assignments, axes, RY_WHOLE, NULL, error);
     g_autoptr(RyScenario) start =
         ry_importer_template(base, (RyAmendment){ry_space_reopen, reopened}, cli->notes);
     g_autoptr(RyCapacity) capacity =

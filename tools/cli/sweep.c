@@ -65,8 +65,7 @@ static gboolean sweep(RyCli *cli, const Options *options, const RyScenario *base
     if (!read_shard(options->shard, &shard, error))
         return FALSE;
     guint rows = 0;
-    g_autoptr(RyCases) cases = ry_grid_cases(
-        base, cli->assignments, (const char *const *)options->varied, shard, &rows, error);
+    g_autoptr(RyCases) cases = ry_grid_cases(base, cli->assignments, axes, shard, &rows, error);
     if (!cases)
         return FALSE;
     g_autofree char *id = ry_fingerprint_inputs(base, cli->assignments, axes);
