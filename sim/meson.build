@@ -1,5 +1,5 @@
 sources = []
-# Each folder includes only from those before it.
+# Each top-level folder includes only from those before it, as tools/check-layers checks.
 foreach folder : [
   'base',
   'engine',
