@@ -1,7 +1,6 @@
 #include "compile/compile.h"
 
 #include "base/error.h"
-#include "base/numbers.h"
 #include "base/pages.h"
 #include "base/random.h"
 #include "compile/wiring.h"
