@@ -56,9 +56,6 @@ static RyCoordinates *add_ranks(RySystem *system, const RyScenario *settings, co
 
     guint first = system->ranks->len;
     g_array_set_size(system->ranks, first + plan->gpus);
-    g_array_set_size(system->slots, system->ranks->len * RY_SLOTS);
-    memset(&g_array_index(system->slots, guint32, (gsize)first * RY_SLOTS), 0xff,
-           (gsize)plan->gpus * RY_SLOTS * sizeof(guint32));
     guint64 seed = (guint64)ry_number(settings, RY_ENGINE_SEED);
     RyCoordinates *coordinates = RY_NEW_LARGE(RyCoordinates, plan->gpus);
     for (guint rank = 0; rank < plan->gpus; rank++) {
@@ -67,7 +64,6 @@ static RyCoordinates *add_ranks(RySystem *system, const RyScenario *settings, co
             .scale = {1, job->router ? ry_router_rank_load(job->router, coordinates[rank].ep) : 1},
             .jitter_seed = ry_random_seed(seed, RY_STREAM_JITTER, job->first_rank + rank),
             .program = programs.first_program + coordinates[rank].pp,
-            .first_slot = (first + rank) * RY_SLOTS,
             .count = 1,
             .origin = job->first_rank + rank,
         };
@@ -84,8 +80,8 @@ RySystem *ry_compile(RyNetwork *network, RyJobInput *jobs, guint job_count, GErr
     system->jitter = ry_number(settings, RY_FAULTS_JITTER);
     system->drag_tag = RY_TIME_OVERLAP;
     system->issue_tag = RY_TIME_HOST;
-    g_array_unref(system->links);
-    system->links = g_array_ref(network->links);
+    ry_links_unref(system->links);
+    system->links = ry_links_ref(network->links);
     for (RyJobInput *job = jobs; job < jobs + job_count; job++) {
         g_autofree RyCoordinates *coordinates = add_ranks(system, settings, job);
         if (!ry_wire_job(system, network, job, coordinates, error))

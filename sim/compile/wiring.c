@@ -178,8 +178,7 @@ static gboolean add_group(Wiring *wiring, const guint *members, guint size, GErr
     for (guint i = 0; i < size; i++) {
         wiring->communicator.members[i] = job->placement->ranks[members[i]];
         RySlot slot = wiring->kind == RY_SLOT_NEXT && i == 1 ? RY_SLOT_PREVIOUS : wiring->kind;
-        *ry_system_slot(system, ry_system_rank(system, first_rank + members[i]), slot) =
-            system->groups->len;
+        ry_system_set_slot(system, first_rank + members[i], slot, system->groups->len);
     }
     ry_communicator_arrange(&wiring->communicator, size,
                             ry_hash(wiring->kind, job->first_rank + members[0]));

@@ -1,6 +1,5 @@
 #include "engine/classify.h"
 
-#include "base/numbers.h"
 #include "base/pages.h"
 #include "base/random.h"
 #include "engine/palette.h"
@@ -62,8 +61,12 @@ static void colour_vertices(const RySystem *system, guint64 *colours)
             transfers = transfers_colour(system, group);
         colours[ry_group_vertex(system, g)] = add_strands_colour(system, group, transfers);
     }
-    for (guint32 l = 0; l < system->links->len; l++)
-        colours[ry_link_vertex(system, l)] = link_colour(ry_system_link(system, l));
+    guint64 *links = colours + ry_link_vertex(system, 0);
+    for (guint32 l = 0; l < system->links->len; l++) {
+        const RyLink *link = ry_system_link(system, l);
+        links[l] =
+            l > 0 && link == ry_system_link(system, l - 1) ? links[l - 1] : link_colour(link);
+    }
 }
 
 /* `other` is a rank or a link. The label is an odd hash. */
@@ -75,11 +78,12 @@ G_ALWAYS_INLINE static inline void visit_edges(const RySystem *system, EdgeVisit
 {
     guint32 first_link = ry_link_vertex(system, 0);
     guint32 first_group = ry_group_vertex(system, 0);
-    for (guint32 r = 0; r < system->ranks->len; r++) {
-        const guint32 *slots = ry_system_slot(system, ry_system_rank(system, r), 0);
-        for (guint32 slot = 0; slot < system->slot_count; slot++)
-            if (slots[slot] != RY_NONE)
-                visit(first_group + slots[slot], r, ry_hash(SLOT_SALT, slot) | 1, data);
+    for (guint32 slot = 0; slot < system->slots->len; slot++) {
+        const GArray *groups = system->slots->pdata[slot];
+        guint64 label = ry_hash(SLOT_SALT, slot) | 1;
+        for (guint32 r = 0; r < groups->len; r++)
+            if (g_array_index(groups, guint32, r) != RY_NONE)
+                visit(first_group + g_array_index(groups, guint32, r), r, label, data);
     }
     for (guint32 g = 0; g < system->groups->len; g++) {
         const RyGroup *group = ry_system_group(system, g);
@@ -112,7 +116,7 @@ static guint32 mix(guint64 *colours, guint32 count)
 {
     for (guint32 v = 0; v < count; v++)
         colours[v] = ry_hash(0, colours[v]);
-    return ry_palette_number(colours, count, NULL);
+    return ry_palette_count(colours, count);
 }
 
 /* Recolours the groups by their neighbours, then the others by theirs, and so on. TRUE if a sweep
@@ -121,7 +125,7 @@ static guint32 mix(guint64 *colours, guint32 count)
 static gboolean settle_by_sweeps(const RySystem *system, guint64 *colours)
 {
     guint32 others = ry_group_vertex(system, 0);
-    guint32 counts[] = {0, ry_palette_number(colours, others, NULL)};
+    guint32 counts[] = {0, ry_palette_count(colours, others)};
     for (guint sweep = 0; sweep < MOST_SWEEPS; sweep++) {
         guint32 before = counts[sweep % 2];
         if (sweep % 2 == 0) {
@@ -175,9 +179,7 @@ guint32 *ry_classify(const RySystem *system)
     guint64 *colours = RY_NEW_LARGE(guint64, count);
     colour_vertices(system, colours);
     gboolean settled = settle_by_sweeps(system, colours);
-    guint32 *classes = RY_NEW_LARGE(guint32, count);
-    ry_palette_number(colours, count, classes);
-    g_free(colours);
+    guint32 *classes = ry_palette_number(colours, count);
     if (!settled)
         refine_from_worklist(system, count, classes);
     return classes;

@@ -1,6 +1,5 @@
 #include "engine/fold.h"
 
-#include "base/numbers.h"
 #include "engine/classify.h"
 
 /* Classes are numbered by first vertex, so each kind's are consecutive. */
@@ -11,13 +10,19 @@ static guint32 class_within(const guint32 *classes, guint32 first_vertex, guint3
 
 static void keep_links(const RySystem *system, const guint32 *classes, RySystem *folded)
 {
+    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(RyLink));
     for (guint32 l = 0; l < system->links->len; l++) {
         guint32 class = class_within(classes, ry_link_vertex(system, 0), l);
-        if (class == folded->links->len)
-            g_array_append_vals(folded->links, ry_system_link(system, l), 1);
-        else
-            ry_system_link(folded, class)->count += ry_system_link(system, l)->count;
+        if (class < kept->len) {
+            g_array_index(kept, RyLink, class).count += ry_system_link(system, l)->count;
+            continue;
+        }
+        guint32 origin = ry_system_link_origin(system, l);
+        g_array_append_val(folded->link_origins, origin);
+        g_array_append_vals(kept, ry_system_link(system, l), 1);
     }
+    for (guint32 l = 0; l < kept->len; l++)
+        ry_links_add(folded->links, g_array_index(kept, RyLink, l), 1);
 }
 
 /* `places` says where each folded link was last put among the folded uses. */
@@ -81,21 +86,20 @@ static void keep_ranks(const RySystem *system, const guint32 *classes, RySystem 
             ry_system_rank(folded, classes[r])->count += rank.count;
             continue;
         }
-        for (guint32 slot = 0; slot < system->slot_count; slot++) {
-            guint32 group = *ry_system_slot(system, &rank, slot);
-            if (group != RY_NONE)
-                group = class_within(classes, ry_group_vertex(system, 0), group);
-            g_array_append_val(folded->slots, group);
-        }
-        rank.first_slot = folded->slots->len - system->slot_count;
         g_array_append_val(folded->ranks, rank);
+        for (guint32 slot = 0; slot < system->slots->len; slot++) {
+            guint32 group = ry_system_slot(system, r, slot);
+            if (group != RY_NONE)
+                ry_system_set_slot(folded, classes[r], slot,
+                                   class_within(classes, ry_group_vertex(system, 0), group));
+        }
     }
 }
 
 RySystem *ry_fold(const RySystem *system, guint32 **rank_classes)
 {
     g_autofree guint32 *classes = ry_classify(system);
-    RySystem *folded = ry_system_new(system->slot_count);
+    RySystem *folded = ry_system_new(system->slots->len);
     folded->jitter = system->jitter;
     folded->drag_tag = system->drag_tag;
     folded->issue_tag = system->issue_tag;

@@ -4,6 +4,7 @@ sources += files(
   'filling.c',
   'fold.c',
   'lane.c',
+  'links.c',
   'meter.c',
   'palette.c',
   'prefetch.c',

@@ -1,5 +1,7 @@
 #include "engine/palette.h"
 
+#include <string.h>
+
 typedef struct {
     guint64 colour;
     guint32 number_plus_one; /* 0 in a free entry */
@@ -29,7 +31,8 @@ static Table grow(Table old)
     return table;
 }
 
-guint32 ry_palette_number(const guint64 *colours, guint32 count, guint32 *numbers)
+/* `numbers` may be NULL, or overlay the colours: each is written behind the colour being read. */
+static guint32 number(const guint64 *colours, guint32 count, char *numbers)
 {
     enum { FIRST_ROOM = 1024 };
     Table table = {g_new0(Entry, FIRST_ROOM), FIRST_ROOM};
@@ -39,10 +42,22 @@ guint32 ry_palette_number(const guint64 *colours, guint32 count, guint32 *number
         if (entry->number_plus_one == 0)
             *entry = (Entry){colours[i], ++seen};
         if (numbers)
-            numbers[i] = entry->number_plus_one - 1;
+            memcpy(numbers + i * sizeof(guint32), &(guint32){entry->number_plus_one - 1},
+                   sizeof(guint32));
         if (seen > table.room / 2)
             table = grow(table);
     }
     g_free(table.entries);
     return seen;
+}
+
+guint32 ry_palette_count(const guint64 *colours, guint32 count)
+{
+    return number(colours, count, NULL);
+}
+
+guint32 *ry_palette_number(guint64 *colours, guint32 count)
+{
+    number(colours, count, (char *)colours);
+    return g_renew(guint32, colours, count);
 }

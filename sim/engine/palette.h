@@ -3,5 +3,8 @@
 
 #include <glib.h>
 
-/* Returns how many different colours there are. `numbers`, if not NULL, receives each one's. */
-guint32 ry_palette_number(const guint64 *colours, guint32 count, guint32 *numbers);
+/* How many are different. */
+guint32 ry_palette_count(const guint64 *colours, guint32 count);
+
+/* Returns each one's number, in the memory of `colours`, which it takes. */
+guint32 *ry_palette_number(guint64 *colours, guint32 count);

@@ -1,15 +1,17 @@
 #include "base/pages.h"
 #include "engine/sharing_state.h"
 
-RySharing *ry_sharing_new(const RyLink *links, guint32 link_count, guint32 flow_count)
+RySharing *ry_sharing_new(const RyLinks *links, guint32 flow_count)
 {
+    guint32 link_count = links->len;
     RySharing *sharing = g_new0(RySharing, 1);
     sharing->links = RY_NEW_LARGE(RySharedLink, link_count);
     sharing->link_count = link_count;
     for (guint32 i = 0; i < link_count; i++) {
-        sharing->links[i].capacity = links[i].capacity;
-        sharing->links[i].contended_above = links[i].contended_above;
-        sharing->links[i].contended_factor = links[i].contended_factor;
+        const RyLink *link = ry_links_at(links, i);
+        sharing->links[i].capacity = link->capacity;
+        sharing->links[i].contended_above = link->contended_above;
+        sharing->links[i].contended_factor = link->contended_factor;
     }
     sharing->flows = RY_NEW_LARGE(RySharedFlow, flow_count);
     sharing->region_flows = g_new(guint32, flow_count + 1);

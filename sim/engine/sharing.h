@@ -15,7 +15,7 @@
 typedef struct RySharing RySharing;
 
 /* `links` are copied. Flows are numbered below `flow_count`. */
-RySharing *ry_sharing_new(const RyLink *links, guint32 link_count, guint32 flow_count);
+RySharing *ry_sharing_new(const RyLinks *links, guint32 flow_count);
 void ry_sharing_free(RySharing *sharing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RySharing, ry_sharing_free)
 

@@ -51,7 +51,7 @@ static guint32 *init_ends(RyState *state)
         const RyRank *rank = ry_system_rank(system, r);
         for (guint32 c = 0; c < ry_system_program(system, rank)->channels->len; c++) {
             const RyChannel *channel = ry_state_channel(state, r, c);
-            guint32 group = *ry_system_slot(system, rank, channel->slot);
+            guint32 group = ry_system_slot(system, r, channel->slot);
             g_assert(group != RY_NONE);
             first_lanes[group + 1] = MAX(first_lanes[group + 1], channel->lane + 1);
             *end++ = (RyEnd){.rank = r, .lane = group};
@@ -210,8 +210,7 @@ void ry_state_init(RyState *state, const RySystem *system, const RyEngineOptions
     init_followers(state);
     init_shortcuts(state);
     state->flows = RY_NEW_LARGE(RyFlow, state->flow_count + 1);
-    state->sharing = ry_sharing_new((const RyLink *)(gpointer)system->links->data,
-                                    system->links->len, state->flow_count);
+    state->sharing = ry_sharing_new(system->links, state->flow_count);
     ry_queue_init(&state->queue, state->rank_count + state->lane_count + state->flow_count,
                   state->rank_count >= RANKS_PAST_THE_CACHE);
     ry_trail_init(&state->trail);

@@ -1,22 +1,16 @@
 /* The engine's input: ranks that run programs, the groups they belong to, and the links that the
  * groups' transfers cross. Everything is a flat array, and refers to the rest by index.
  *
- * A rank, group or link stands for `count` alike ones: 1 until the system is folded. */
+ * A rank, group or link stands for `count` alike ones: 1 until the system is folded. Its `origin`
+ * is its index before folding, or that of the first it stands for. */
 #pragma once
 
+#include "base/numbers.h"
+#include "engine/links.h"
 #include "engine/program.h"
 
 /* For what there are millions of: no padding after an odd number of 32-bit members. */
 #define RY_UNPADDED __attribute__((packed, aligned(4)))
-
-typedef struct RY_UNPADDED {
-    double capacity;        /* bytes/s */
-    float contended_above;  /* with more connections than this, ... */
-    float contended_factor; /* ... only this share of the capacity is delivered */
-    guint32 count;
-    guint32 origin; /* its index, or the first it stands for, before folding */
-    guint32 kind;   /* links of different kinds are never folded together */
-} RyLink;
 
 /* A flow at rate r takes r * weight of the link: the weight counts its connections there. */
 typedef struct RY_UNPADDED {
@@ -59,7 +53,6 @@ typedef struct {
     double scale[RY_SCALE_COUNT];
     guint64 jitter_seed;
     guint32 program;
-    guint32 first_slot; /* into `slots`, which hold groups or RY_NONE */
     guint32 count;
     guint32 origin;
 } RyRank;
@@ -74,17 +67,17 @@ typedef struct {
     GArray *jobs;        /* RyEngineJob */
     GPtrArray *programs; /* RyProgram, borrowed */
     GArray *ranks;       /* RyRank */
-    GArray *slots;       /* guint32 */
+    GPtrArray *slots;    /* for each, a GArray of each rank's group; see ry_system_slot */
     GArray *groups;      /* RyGroup */
     GArray *transfers;   /* RyTransfer */
     GArray *strands;     /* RyStrand */
     GArray *needs;       /* RyNeed */
     GArray *uses;        /* RyUse */
-    GArray *links;       /* RyLink */
-    guint32 slot_count;  /* for each rank */
-    double jitter;       /* standard deviation of a compute time, over its mean */
-    guint8 drag_tag;     /* for compute time added by transfers */
-    guint8 issue_tag;    /* for waiting until the host has issued work */
+    RyLinks *links;
+    GArray *link_origins; /* guint32; empty until the system is folded */
+    double jitter;        /* standard deviation of a compute time, over its mean */
+    guint8 drag_tag;      /* for compute time added by transfers */
+    guint8 issue_tag;     /* for waiting until the host has issued work */
 } RySystem;
 
 RySystem *ry_system_new(guint32 slot_count);
@@ -101,9 +94,14 @@ static inline RyGroup *ry_system_group(const RySystem *system, guint32 group)
     return &g_array_index(system->groups, RyGroup, group);
 }
 
-static inline RyLink *ry_system_link(const RySystem *system, guint32 link)
+static inline const RyLink *ry_system_link(const RySystem *system, guint32 link)
 {
-    return &g_array_index(system->links, RyLink, link);
+    return ry_links_at(system->links, link);
+}
+
+static inline guint32 ry_system_link_origin(const RySystem *system, guint32 link)
+{
+    return system->link_origins->len ? g_array_index(system->link_origins, guint32, link) : link;
 }
 
 static inline RyStrand *ry_system_strand(const RySystem *system, guint32 strand)
@@ -122,10 +120,15 @@ static inline RyTransfer *ry_system_transfer(const RySystem *system, const RyGro
     return &g_array_index(system->transfers, RyTransfer, group->first_transfer + transfer);
 }
 
-static inline guint32 *ry_system_slot(const RySystem *system, const RyRank *rank, guint32 slot)
+/* The rank's group in that slot, or RY_NONE. A slot that no rank uses takes no memory. */
+static inline guint32 ry_system_slot(const RySystem *system, guint32 rank, guint32 slot)
 {
-    return &g_array_index(system->slots, guint32, rank->first_slot + slot);
+    const GArray *groups = system->slots->pdata[slot];
+    return rank < groups->len ? g_array_index(groups, guint32, rank) : RY_NONE;
 }
+
+/* The rank must have been added. */
+void ry_system_set_slot(RySystem *system, guint32 rank, guint32 slot, guint32 group);
 
 static inline const RyProgram *ry_system_program(const RySystem *system, const RyRank *rank)
 {

@@ -49,10 +49,10 @@ static GArray *longest_ranks(const RySimulation *simulation, guint job, double *
 }
 
 /* A fault slows both directions of a cable, so the way back is counted with it. */
-static double take_way_back(const RySystem *system, const RyLink *link, double *seconds)
+static double take_way_back(const RySystem *system, guint32 origin, double *seconds)
 {
     for (guint32 other = 0; other < system->links->len; other++) {
-        if (ry_system_link(system, other)->origin == (link->origin ^ 1)) {
+        if (ry_system_link_origin(system, other) == (origin ^ 1)) {
             double taken = seconds[other];
             seconds[other] = 0;
             return taken;
@@ -68,12 +68,12 @@ static GArray *longest_links(const RySimulation *simulation, double *seconds)
     guint index = 0;
     while (culprits->len < MOST_CULPRITS &&
            (index = take_longest(seconds, simulation->system->links->len, &culprit)) != RY_NONE) {
-        const RyLink *link = ry_system_link(simulation->system, index);
-        culprit.link = ry_network_name_link(simulation->network, link->origin);
-        culprit.alike = link->count;
-        culprit.slowness = 1 / ry_network_health(simulation->network, link->origin);
+        guint32 origin = ry_system_link_origin(simulation->system, index);
+        culprit.link = ry_network_name_link(simulation->network, origin);
+        culprit.alike = ry_system_link(simulation->system, index)->count;
+        culprit.slowness = 1 / ry_network_health(simulation->network, origin);
         if (culprit.slowness > 1)
-            culprit.seconds += take_way_back(simulation->system, link, seconds);
+            culprit.seconds += take_way_back(simulation->system, origin, seconds);
         g_array_append_val(culprits, culprit);
     }
     return culprits;

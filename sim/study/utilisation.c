@@ -41,8 +41,8 @@ static StrandUse *strand_uses(const RyRun *run, const RySimulation *simulation)
         guint job = ry_simulation_job_of(simulation, rank);
         for (guint c = 0; c < channels->len; c++) {
             const RyChannel *channel = &g_array_index(channels, RyChannel, c);
-            guint32 group = *ry_system_slot(system, rank, channel->slot);
-            guint32 member = r * system->slot_count + channel->slot + 1;
+            guint32 group = ry_system_slot(system, r, channel->slot);
+            guint32 member = r * system->slots->len + channel->slot + 1;
             if (counted_by[group] == 0)
                 counted_by[group] = member;
             if (counted_by[group] == member)
@@ -126,12 +126,13 @@ static GArray *hottest_links(const RySimulation *simulation, const StrandUse *st
         if (hottest == RY_NONE)
             break;
         const RyLink *link = ry_system_link(system, hottest);
-        RyHotLink entry = {ry_network_name_link(simulation->network, link->origin),
-                           link->kind,
-                           link->count,
-                           most,
-                           MIN(simulation->outcome->peak_rates[hottest] / link->capacity, 1),
-                           users_of(system, strands, hottest, rates[hottest])};
+        RyHotLink entry = {
+            ry_network_name_link(simulation->network, ry_system_link_origin(system, hottest)),
+            link->kind,
+            link->count,
+            most,
+            MIN(simulation->outcome->peak_rates[hottest] / link->capacity, 1),
+            users_of(system, strands, hottest, rates[hottest])};
         g_array_append_val(hot, entry);
         rates[hottest] = 0;
     }
@@ -170,10 +171,8 @@ gboolean ry_utilisation_map(RyRun *run, const RySimulation *simulation, GError *
     g_autofree StrandUse *strands = strand_uses(run, &whole);
     g_autofree double *rates = link_rates(whole.system, strands);
     run->link_loads = g_new0(double, whole.network->links->len + 1);
-    for (guint32 l = 0; l < whole.system->links->len; l++) {
-        const RyLink *link = ry_system_link(whole.system, l);
+    for (guint32 l = 0; l < whole.system->links->len; l++)
         if (rates[l] > 0)
-            run->link_loads[link->origin] = rates[l] / link->capacity;
-    }
+            run->link_loads[l] = rates[l] / ry_system_link(whole.system, l)->capacity;
     return TRUE;
 }

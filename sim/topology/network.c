@@ -16,11 +16,8 @@
 
 static void add_pairs(RyNetwork *network, guint count, RyLink link)
 {
-    guint first = network->links->len;
-    g_array_set_size(network->links, first + 2 * count);
     link.count = 1;
-    for (link.origin = first; link.origin < network->links->len; link.origin++)
-        *ry_network_link(network, link.origin) = link;
+    ry_links_add(network->links, link, 2 * count);
 }
 
 static RyLink fabric_link(const RyNetwork *network, guint level, double bandwidth, double cables)
@@ -49,8 +46,10 @@ void ry_network_harm_pair(RyNetwork *network, guint link, double health)
         return;
     double left = health * ry_network_health(network, link);
     g_hash_table_insert(network->health, GUINT_TO_POINTER(link), g_memdup2(&left, sizeof left));
-    ry_network_link(network, link + RY_UP)->capacity *= health;
-    ry_network_link(network, link + RY_DOWN)->capacity *= health;
+    RyLink harmed = *ry_network_link(network, link);
+    harmed.capacity *= health;
+    ry_links_set(network->links, link + RY_UP, harmed);
+    ry_links_set(network->links, link + RY_DOWN, harmed);
     network->has_dead_links |= health == 0;
 }
 
@@ -172,7 +171,7 @@ RyNetwork *ry_network_new(const RyTopology *topology, guint nodes, GError **erro
 
     network->health = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     network->nic_health = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    network->links = g_array_new(FALSE, FALSE, sizeof(RyLink));
+    network->links = ry_links_new();
     add_pairs(network, network->nodes * topology->gpus_per_node,
               (RyLink){.capacity = network->nvlink_rate, .contended_above = INFINITY});
     network->first_port_link = network->links->len;
@@ -187,7 +186,7 @@ RyNetwork *ry_network_new(const RyTopology *topology, guint nodes, GError **erro
 void ry_network_free(RyNetwork *network)
 {
     network->kind->free(network);
-    g_array_unref(network->links);
+    ry_links_unref(network->links);
     g_hash_table_unref(network->health);
     g_hash_table_unref(network->nic_health);
     g_free(network);

@@ -44,7 +44,7 @@ typedef struct {
 struct RyNetwork {
     const RyTopology *topology;
     guint nodes;
-    GArray *links;      /* RyLink */
+    RyLinks *links;
     GHashTable *health; /* the first link of a harmed pair to the share of its rate that is left */
     GHashTable *nic_health; /* the same for each harmed NIC */
     guint first_port_link, first_fabric_link;
@@ -65,9 +65,9 @@ RyNetwork *ry_network_new(const RyTopology *topology, guint nodes, GError **erro
 void ry_network_free(RyNetwork *network);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyNetwork, ry_network_free)
 
-static inline RyLink *ry_network_link(const RyNetwork *network, guint link)
+static inline const RyLink *ry_network_link(const RyNetwork *network, guint link)
 {
-    return &g_array_index(network->links, RyLink, link);
+    return ry_links_at(network->links, link);
 }
 
 static inline guint ry_network_nvlink(guint gpu, guint direction)

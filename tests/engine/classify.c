@@ -8,10 +8,10 @@ static RySystem *ring_of(guint32 ranks)
 {
     RySystem *system = ry_system_new(2);
     for (guint32 r = 0; r < ranks; r++) {
-        const guint32 slots[] = {r, (r + ranks - 1) % ranks};
-        g_array_append_vals(system->slots, slots, 2);
-        g_array_append_vals(system->ranks, &(RyRank){.first_slot = 2 * r, .count = 1}, 1);
+        g_array_append_vals(system->ranks, &(RyRank){.count = 1}, 1);
         g_array_append_vals(system->groups, &(RyGroup){.count = 1}, 1);
+        ry_system_set_slot(system, r, 0, r);
+        ry_system_set_slot(system, r, 1, (r + ranks - 1) % ranks);
     }
     return system;
 }
@@ -36,11 +36,11 @@ TEST(tells_ranks_apart_however_far_the_difference_must_travel)
 TEST(numbers_more_colours_than_its_table_starts_with)
 {
     enum { COLOURS = 3000 };
-    guint64 colours[2 * COLOURS];
-    guint32 numbers[2 * COLOURS];
+    guint64 *colours = g_new(guint64, 2 * (gsize)COLOURS);
     for (guint32 i = 0; i < 2 * COLOURS; i++)
         colours[i] = (guint64)(i % COLOURS) * 64;
-    assert_int_equal(ry_palette_number(colours, 2 * COLOURS, numbers), COLOURS);
+    assert_int_equal(ry_palette_count(colours, 2 * COLOURS), COLOURS);
+    g_autofree guint32 *numbers = ry_palette_number(colours, 2 * COLOURS);
     for (guint32 i = 0; i < 2 * COLOURS; i++)
         assert_int_equal(numbers[i], i % COLOURS);
 }

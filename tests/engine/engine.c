@@ -16,7 +16,7 @@ static RySystem *system_new(void)
     system->drag_tag = DRAG;
     system->issue_tag = ISSUE;
     RyLink link = {.capacity = 100, .contended_factor = 1, .count = 1};
-    g_array_append_val(system->links, link);
+    ry_links_add(system->links, link, 1);
     return system;
 }
 
@@ -63,10 +63,9 @@ static RyProgram *program_of(const char *text)
 static void add_rank(RySystem *system, guint32 group, const char *program)
 {
     guint32 index = system->ranks->len;
-    RyRank rank = {
-        .scale = {1, 1}, .program = index, .first_slot = index, .count = 1, .origin = index};
+    RyRank rank = {.scale = {1, 1}, .program = index, .count = 1, .origin = index};
     g_array_append_val(system->ranks, rank);
-    g_array_append_val(system->slots, group);
+    ry_system_set_slot(system, index, 0, group);
     g_ptr_array_add(system->programs, program_of(program));
 }
 

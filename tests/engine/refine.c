@@ -25,8 +25,8 @@ static guint32 *refine(Matrix *matrix)
             }
         }
     }
-    guint32 *classes = g_new(guint32, matrix->count);
-    ry_palette_number(matrix->colours, matrix->count, classes);
+    guint32 *classes =
+        ry_palette_number(g_memdup2(matrix->colours, sizeof matrix->colours), matrix->count);
     ry_refine(&(RyGraph){matrix->count, first_edge, targets, labels}, classes);
     return classes;
 }

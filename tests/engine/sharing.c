@@ -20,6 +20,14 @@ typedef struct {
     Flow flows[FLOWS];
 } Network;
 
+static RySharing *sharing_of(const Network *network)
+{
+    g_autoptr(RyLinks) links = ry_links_new();
+    for (guint l = 0; l < LINKS; l++)
+        ry_links_add(links, network->links[l], 1);
+    return ry_sharing_new(links, FLOWS);
+}
+
 static void keep_rate(guint32 flow, double old_rate, double rate, gpointer network)
 {
     assert_true(old_rate == ((Network *)network)->flows[flow].rate);
@@ -139,7 +147,7 @@ TEST(stays_max_min_fair_through_random_changes)
             network.links[l] = (RyLink){.capacity = 6 * draw(random, is_round),
                                         .contended_above = (float)g_rand_int_range(random, 1, 6),
                                         .contended_factor = seed % 4 < 2 ? 1 : 0.5F};
-        g_autoptr(RySharing) sharing = ry_sharing_new(network.links, LINKS, FLOWS);
+        g_autoptr(RySharing) sharing = sharing_of(&network);
         for (guint solve = 0; solve < 80; solve++) {
             for (guint changes = 1 + g_rand_int(random) % 3; changes > 0; changes--)
                 toggle_flow(&network, sharing, random, is_round);
@@ -158,7 +166,7 @@ TEST(gives_what_a_slow_flow_leaves_to_the_others)
 {
     Network network = {
         .links = {{.capacity = 10, .contended_factor = 1}, {.capacity = 2, .contended_factor = 1}}};
-    g_autoptr(RySharing) sharing = ry_sharing_new(network.links, 2, 2);
+    g_autoptr(RySharing) sharing = sharing_of(&network);
     const RyUse both[] = {{0, 1}, {1, 1}};
     const RyUse twice[] = {{0, 2}};
     ry_sharing_add(sharing, 0, both, 2, INFINITY);

@@ -110,7 +110,7 @@ void ry_traffic_run(const RyTraffic *traffic, double *ends_s)
     g_ptr_array_add(system->programs, program);
     g_array_append_vals(system->jobs, &(RyEngineJob){0, 1, TRUE}, 1);
     g_array_append_vals(system->ranks, &(RyRank){.count = 1}, 1);
-    g_array_append_vals(system->slots, &(guint32){0}, 1);
+    ry_system_set_slot(system, 0, 0, 0);
     g_array_append_vals(
         system->groups,
         &(RyGroup){.transfer_count = 1, .strand_count = traffic->flow_count, .count = 1}, 1);
@@ -118,11 +118,11 @@ void ry_traffic_run(const RyTraffic *traffic, double *ends_s)
         system->transfers,
         &(RyTransfer){.bytes = 1, .rate_cap = INFINITY, .strand_count = traffic->flow_count}, 1);
     for (guint link = 0; link < link_count(traffic); link++)
-        g_array_append_vals(system->links,
-                            &(RyLink){.capacity = traffic->capacities[link],
-                                      .contended_above = INFINITY,
-                                      .count = 1},
-                            1);
+        ry_links_add(system->links,
+                     (RyLink){.capacity = traffic->capacities[link],
+                              .contended_above = INFINITY,
+                              .count = 1},
+                     1);
     for (guint i = 0; i < traffic->flow_count; i++)
         add_strand(system, traffic, i);
 
