@@ -55,8 +55,12 @@ RyShellTruth ry_shell_run_simple(RyShell *shell);
 
 /* shell_arguments.c */
 
-/* Follows a function's body with `words` as its arguments, and then restores the caller's. */
-void ry_shell_call(RyShell *shell, const char *body, char *const *words);
+/* Follows a function's body with `words` as its arguments, and then restores the caller's. Each
+ * word that `splits` marks is as many arguments as it has fields. */
+void ry_shell_call(RyShell *shell, const char *body, char *const *words, const guint8 *splits);
+
+/* Appends what ${@:first} expands to. */
+void ry_shell_append_arguments(RyShell *shell, guint first, GString *out);
 
 /* `count` may be NULL. */
 void ry_shell_shift(RyShell *shell, const char *count);

@@ -61,32 +61,52 @@ static void join_all(GPtrArray *arguments)
 /* Whether `word` is what "$@" or "$*" expands to, which stands for several. */
 static gboolean is_all(const char *word, const GPtrArray *arguments)
 {
-    return arguments->len > 1 && (g_strcmp0(word, arguments->pdata[0]) == 0 ||
-                                  g_str_equal(word, RY_SHELL_UNSET ALL RY_SHELL_END) ||
-                                  g_str_equal(word, RY_SHELL_UNSET "*" RY_SHELL_END));
+    return (arguments->len > 1 && g_strcmp0(word, arguments->pdata[0]) == 0) ||
+           g_str_equal(word, RY_SHELL_UNSET ALL RY_SHELL_END) ||
+           g_str_equal(word, RY_SHELL_UNSET "*" RY_SHELL_END);
 }
 
-void ry_shell_call(RyShell *shell, const char *body, char *const *words)
+static void pass(RyShell *shell, char *const *values, guint count, GPtrArray *inner)
+{
+    for (guint i = 0; i < count; i++)
+        if (ry_shell_spend(shell, 1 + (values[i] ? strlen(values[i]) : 0)))
+            g_ptr_array_add(inner, g_strdup(values[i]));
+}
+
+void ry_shell_call(RyShell *shell, const char *body, char *const *words, const guint8 *splits)
 {
     g_autoptr(GPtrArray) outer = take_arguments(shell);
     g_autoptr(GPtrArray) inner = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(inner, NULL);
-    for (char *const *word = words; *word; word++) {
-        if (!is_all(*word, outer)) {
-            g_ptr_array_add(inner, g_strdup(*word));
-            continue;
-        }
-        for (guint i = 1; i < outer->len; i++) {
-            const char *passed = outer->pdata[i];
-            if (ry_shell_spend(shell, 1 + (passed ? strlen(passed) : 0)))
-                g_ptr_array_add(inner, g_strdup(passed));
+    for (guint w = 0; words[w]; w++) {
+        if (*words[w] && is_all(words[w], outer)) {
+            pass(shell, (char **)outer->pdata + 1, outer->len - 1, inner);
+        } else if (splits[w]) {
+            g_auto(GStrv) fields = ry_shell_fields(words[w]);
+            pass(shell, fields, g_strv_length(fields), inner);
+        } else {
+            pass(shell, &words[w], 1, inner);
         }
     }
-    join_all(inner);
+    if (inner->len > 1)
+        join_all(inner);
     put_arguments(shell, inner);
     ry_shell_run_text(shell, body);
     g_ptr_array_unref(take_arguments(shell));
     put_arguments(shell, outer);
+}
+
+void ry_shell_append_arguments(RyShell *shell, guint first, GString *out)
+{
+    g_autoptr(GPtrArray) arguments = take_arguments(shell);
+    for (guint i = first; i < arguments->len; i++) {
+        g_string_append(out, i > first ? " " : "");
+        if (arguments->pdata[i])
+            g_string_append(out, arguments->pdata[i]);
+        else
+            g_string_append_printf(out, RY_SHELL_UNSET "%u" RY_SHELL_END, i);
+    }
+    put_arguments(shell, arguments);
 }
 
 void ry_shell_shift(RyShell *shell, const char *count)

@@ -67,7 +67,7 @@ static void record(RyShell *shell, GStrv words)
     g_ptr_array_add(shell->commands, g_strjoinv(" ", words));
 }
 
-static RyShellTruth perform(RyShell *shell, GStrv words, guint count)
+static RyShellTruth perform(RyShell *shell, GStrv words, const guint8 *splits, guint count)
 {
     /* These launch nothing, and are taken to succeed. */
     static const char *const SILENT[] = {"echo",   "printf", ":",      "true", "cd", "mkdir",
@@ -90,7 +90,7 @@ static RyShellTruth perform(RyShell *shell, GStrv words, guint count)
     } else if (g_str_equal(words[0], "shift")) {
         ry_shell_shift(shell, words[1]);
     } else if (function) {
-        ry_shell_call(shell, function, words + 1);
+        ry_shell_call(shell, function, words + 1, splits + 1);
     } else {
         record(shell, words);
     }
@@ -98,21 +98,32 @@ static RyShellTruth perform(RyShell *shell, GStrv words, guint count)
     return RY_SHELL_MAYBE;
 }
 
+/* Whether the shell splits what this word of the script expands to: it does unless the word is
+ * quoted, and even then for the elements of an array. */
+static guint8 is_split(const char *start, const char *end)
+{
+    g_autofree char *word = g_strndup(start, (gsize)(end - start));
+    return !strpbrk(word, "\"'\\") || strstr(word, "[@]") || strstr(word, "${@:");
+}
+
 RyShellTruth ry_shell_run_simple(RyShell *shell)
 {
     static const char *const DECLARERS[] = {"export", "local", "declare", "readonly", "env", NULL};
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GByteArray) splits = g_byte_array_new();
     for (ry_shell_skip_space(shell, FALSE); !shell->error; ry_shell_skip_space(shell, FALSE)) {
         gboolean may_assign = words->len == 0 || g_strv_contains(DECLARERS, words->pdata[0]);
         if (take_redirection(shell) || (may_assign && take_assignment(shell)))
             continue;
         if (strchr(RY_SHELL_WORD_ENDS, *shell->at))
             break;
+        const char *start = shell->at;
         g_ptr_array_add(words, ry_shell_read_word(shell, RY_SHELL_WORD_ENDS));
+        g_byte_array_append(splits, &(guint8){is_split(start, shell->at)}, 1);
     }
     guint count = words->len;
     g_ptr_array_add(words, NULL);
     if (count == 0 || shell->is_skipping || shell->error)
         return RY_SHELL_YES;
-    return perform(shell, (GStrv)words->pdata, count);
+    return perform(shell, (GStrv)words->pdata, splits->data, count);
 }

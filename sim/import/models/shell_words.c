@@ -148,12 +148,16 @@ static void expand_braces(RyShell *shell, GString *out)
     gboolean is_absent = ry_shell_is_empty(value) && (has_colon || *value);
     if (sign == '=' && is_absent)
         ry_shell_assign(shell, name, word->str);
+    guint64 first = 0;
     if (sign == '-' || sign == '=')
         g_string_append(out, is_absent ? word->str : value);
     else if (sign == '+')
         g_string_append(out, is_absent ? "" : word->str);
     else if (sign == '}' || sign == '?')
         g_string_append(out, value);
+    else if (g_str_equal(name, "@") && has_colon &&
+             g_ascii_string_to_unsigned(word->str, 10, 1, G_MAXUINT, &first, NULL))
+        ry_shell_append_arguments(shell, (guint)first, out);
     else
         g_string_append_printf(out, RY_SHELL_UNKNOWN "%s" RY_SHELL_END, name);
 }
