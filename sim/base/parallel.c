@@ -5,26 +5,32 @@
 typedef struct {
     RyTask task;
     gpointer data;
+    const RyWorkers *workers;
+    guint count, ended;
+    GMutex lock;
 } Work;
 
 static void run_task(gpointer index, gpointer data)
 {
-    const Work *work = data;
+    Work *work = data;
     work->task(GPOINTER_TO_UINT(index), work->data);
+    g_mutex_lock(&work->lock);
+    if (work->workers)
+        ry_progress_report(&work->workers->progress, (double)++work->ended / work->count);
+    g_mutex_unlock(&work->lock);
 }
 
 void ry_parallel_for(const RyWorkers *workers, guint count, RyTask task, gpointer data)
 {
-    Work work = {task, data};
+    Work work = {.task = task, .data = data, .workers = workers, .count = count};
+    g_mutex_init(&work.lock);
     g_autoptr(RyConveyor) conveyor =
         ry_conveyor_new(workers && count > 1 ? workers->threads : 1, run_task, &work);
     for (guint i = 0; i < count; i++)
         ry_conveyor_put(conveyor, GUINT_TO_POINTER(i));
-    for (guint ended = 1; ended <= count; ended++) {
+    for (guint i = 0; i < count; i++)
         ry_conveyor_take(conveyor);
-        if (workers)
-            ry_progress_report(&workers->progress, (double)ended / count);
-    }
+    g_mutex_clear(&work.lock);
 }
 
 typedef struct {
