@@ -5,8 +5,10 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-/* A case is repeated, and its best run kept, until it has had this many runs or this long. */
-enum { MOST_RUNS = 5, ENOUGH_SECONDS = 4 };
+/* Each case keeps its best run. The cases take turns, so that a machine whose speed drifts does not
+ * favour one side of a ratio. In its turn a case is repeated, to warm the caches, until it has had
+ * this many runs or this long. */
+enum { ROUNDS = 4, MOST_RUNS = 10, ENOUGH_SECONDS = 3 };
 
 #define DENSE_RUN                                                        \
     "run --workload llama3-405b --gpus 16384 --tp 8 --pp 16 --chunks 8 " \
@@ -142,7 +144,7 @@ static gboolean measure(const char *program, const char *arguments, double *best
         if (!run_once(words, cost))
             return FALSE;
         for (Measure m = 0; m < MEASURES; m++)
-            best[m] = run == 0 ? cost[m] : MIN(best[m], cost[m]);
+            best[m] = best[m] == 0 ? cost[m] : MIN(best[m], cost[m]);
         spent_s += cost[WALL_S];
     }
     return TRUE;
@@ -166,16 +168,19 @@ int main(int argc, char **argv)
         return 2;
     }
     double costs[CASE_COUNT][MEASURES] = {{0}};
-    printf("%-40s %8s %8s %8s\n", "Case", "CPU s", "wall s", "peak MB");
-    for (Case c = 0; c < CASE_COUNT; c++) {
-        if (!measure(argv[1], CASES[c].arguments, costs[c])) {
-            fprintf(stderr, "benchmark: this failed: %s %s\n", argv[1], CASES[c].arguments);
-            return 1;
+    for (guint round = 1; round <= ROUNDS; round++) {
+        fprintf(stderr, "round %u of %d\n", round, ROUNDS);
+        for (Case c = 0; c < CASE_COUNT; c++) {
+            if (!measure(argv[1], CASES[c].arguments, costs[c])) {
+                fprintf(stderr, "benchmark: this failed: %s %s\n", argv[1], CASES[c].arguments);
+                return 1;
+            }
         }
+    }
+    printf("%-40s %8s %8s %8s\n", "Case", "CPU s", "wall s", "peak MB");
+    for (Case c = 0; c < CASE_COUNT; c++)
         printf("%-40s %8.3f %8.3f %8.1f\n", CASES[c].name, costs[c][CPU_S], costs[c][WALL_S],
                costs[c][PEAK_MB]);
-        fflush(stdout);
-    }
     printf("\n%-40s %8s\n", "Target", "measured");
     for (gsize i = 0; i < G_N_ELEMENTS(TARGETS); i++)
         judge(&TARGETS[i], costs);
