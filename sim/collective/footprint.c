@@ -39,7 +39,8 @@ gboolean ry_footprint_begin(RyFootprint *footprint, double share, guint steps, d
                          "flows fidelity is past the limit of %d connections; "
                          "use fewer GPUs or collectives.fidelity=fluid",
                          MOST_STRANDS);
-    if (footprint->connections > RY_MAX_CONNECTIONS || system->uses->len > RY_MAX_LINK_USES)
+    if (footprint->connections > RY_MAX_CONNECTIONS ||
+        system->uses->len + system->uses_shared > RY_MAX_LINK_USES)
         return ry_refuse(
             &footprint->error,
             "routing is past the limit of %d connections taken one by one; "

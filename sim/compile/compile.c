@@ -72,11 +72,13 @@ static RyCoordinates *add_ranks(RySystem *system, const RyScenario *settings, co
     return coordinates;
 }
 
-RySystem *ry_compile(RyNetwork *network, RyJobInput *jobs, guint job_count, GError **error)
+RySystem *ry_compile(RyNetwork *network, RyJobInput *jobs, guint job_count, gboolean will_fold,
+                     GError **error)
 {
     G_STATIC_ASSERT(RY_ACCOUNTS <= RY_TAG_COUNT);
     const RyScenario *settings = network->topology->settings;
     g_autoptr(RySystem) system = ry_system_new(RY_SLOTS);
+    system->will_fold = will_fold;
     system->jitter = ry_number(settings, RY_FAULTS_JITTER);
     system->drag_tag = RY_TIME_OVERLAP;
     system->issue_tag = RY_TIME_HOST;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/random.h"
+#include "engine/repeats.h"
 
 typedef struct {
     const RyAlgorithm *algorithm;
@@ -127,26 +128,6 @@ static gboolean add_transfers(Wiring *wiring, const guint32 *counts, double load
     return TRUE;
 }
 
-/* Neighbouring groups mostly have the same transfers, so they share one copy. */
-static void share_transfers(RySystem *system, RyGroup *group)
-{
-    if (system->groups->len == 0)
-        return;
-    const RyGroup *before = ry_system_group(system, system->groups->len - 1);
-    if (before->transfer_count != group->transfer_count)
-        return;
-    for (guint32 t = 0; t < group->transfer_count; t++) {
-        const RyTransfer *a = ry_system_transfer(system, before, t);
-        const RyTransfer *b = ry_system_transfer(system, group, t);
-        if (a->bytes != b->bytes || a->latency_s != b->latency_s || a->rate_cap != b->rate_cap ||
-            a->drag != b->drag || a->first_strand != b->first_strand ||
-            a->strand_count != b->strand_count)
-            return;
-    }
-    g_array_set_size(system->transfers, group->first_transfer);
-    group->first_transfer = before->first_transfer;
-}
-
 static void note_spread(Wiring *wiring, const guint *members)
 {
     const RyCommunicator *communicator = &wiring->communicator;
@@ -186,15 +167,16 @@ static gboolean add_group(Wiring *wiring, const guint *members, guint size, GErr
 
     const RyCoordinates *leader = &wiring->coordinates[members[0]];
     double load = wiring->kind == RY_SLOT_ETP ? ry_router_rank_load(job->router, leader->ep) : 1;
-    RyGroup group = {system->transfers->len, wiring->messages->len, system->strands->len, 0, 1,
-                     system->groups->len};
+    RyGroup group = {.first_transfer = system->transfers->len,
+                     .transfer_count = wiring->messages->len,
+                     .first_strand = system->strands->len,
+                     .count = 1};
     g_array_set_size(wiring->laid, 0);
     if (!add_transfers(wiring, wiring->counts + (gsize)leader->pp * wiring->messages->len, load,
                        &group, error))
         return FALSE;
     group.strand_count = system->strands->len - group.first_strand;
-    share_transfers(system, &group);
-    g_array_append_val(system->groups, group);
+    ry_repeats_add_group(system, group);
     return TRUE;
 }
 

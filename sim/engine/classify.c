@@ -92,7 +92,7 @@ G_ALWAYS_INLINE static inline void visit_edges(const RySystem *system, EdgeVisit
             guint64 salt = ry_hash(USE_SALT, s);
             for (guint32 u = 0; u < strand->use_count; u++) {
                 const RyUse *use = ry_system_use(system, strand->first_use + u);
-                visit(first_group + g, first_link + use->link,
+                visit(first_group + g, first_link + use->link + group->link_shift,
                       ry_hash_double(salt, use->weight) | 1, data);
             }
         }

@@ -27,12 +27,12 @@ static void keep_links(const RySystem *system, const guint32 *classes, RySystem 
 
 /* `places` says where each folded link was last put among the folded uses. */
 static void keep_strand(const RySystem *system, const guint32 *classes, RyStrand strand,
-                        guint32 groups, guint32 *places, RySystem *folded)
+                        const RyGroup *group, guint32 *places, RySystem *folded)
 {
     guint32 first_use = folded->uses->len;
     for (guint32 u = 0; u < strand.use_count; u++) {
         RyUse use = *ry_system_use(system, strand.first_use + u);
-        use.link = class_within(classes, ry_link_vertex(system, 0), use.link);
+        use.link = class_within(classes, ry_link_vertex(system, 0), use.link + group->link_shift);
         guint32 place = places[use.link];
         if (place >= first_use && place < folded->uses->len &&
             ry_system_use(folded, place)->link == use.link) {
@@ -44,7 +44,7 @@ static void keep_strand(const RySystem *system, const guint32 *classes, RyStrand
     }
     for (guint32 u = first_use; u < folded->uses->len; u++) {
         RyUse *use = ry_system_use(folded, u);
-        use->weight = use->weight * groups / ry_system_link(folded, use->link)->count;
+        use->weight = use->weight * group->count / ry_system_link(folded, use->link)->count;
     }
     strand.first_use = first_use;
     strand.use_count = folded->uses->len - first_use;
@@ -70,11 +70,12 @@ static void keep_groups(const RySystem *system, const guint32 *classes, RySystem
         RyGroup whole = *group;
         group->first_transfer = folded->transfers->len;
         group->first_strand = folded->strands->len;
+        group->link_shift = 0;
         for (guint32 t = 0; t < whole.transfer_count; t++)
             g_array_append_vals(folded->transfers, ry_system_transfer(system, &whole, t), 1);
         for (guint32 s = 0; s < whole.strand_count; s++)
-            keep_strand(system, classes, *ry_system_strand(system, whole.first_strand + s),
-                        group->count, places, folded);
+            keep_strand(system, classes, *ry_system_strand(system, whole.first_strand + s), &whole,
+                        places, folded);
     }
 }
 

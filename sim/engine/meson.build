@@ -11,6 +11,7 @@ sources += files(
   'program.c',
   'queue.c',
   'refine.c',
+  'repeats.c',
   'runner.c',
   'sharing.c',
   'state.c',

@@ -199,6 +199,7 @@ static void init_jobs(RyState *state)
 
 void ry_state_init(RyState *state, const RySystem *system, const RyEngineOptions *options)
 {
+    g_assert(!system->will_fold);
     *state = (RyState){.system = system, .rank_count = system->ranks->len};
     state->jitter_sigma = sqrt(log1p(system->jitter * system->jitter));
     state->spans = g_array_new(FALSE, FALSE, sizeof(RySpan));

@@ -1,8 +1,8 @@
 /* The engine's input: ranks that run programs, the groups they belong to, and the links that the
  * groups' transfers cross. Everything is a flat array, and refers to the rest by index.
  *
- * A rank, group or link stands for `count` alike ones: 1 until the system is folded. Its `origin`
- * is its index before folding, or that of the first it stands for. */
+ * A rank, group or link stands for `count` alike ones: 1 until the system is folded. The `origin`
+ * of a rank or link is its number before folding, or that of the first it stands for. */
 #pragma once
 
 #include "base/numbers.h"
@@ -46,7 +46,7 @@ typedef struct {
     guint32 first_transfer, transfer_count; /* groups may share these */
     guint32 first_strand, strand_count;
     guint32 count;
-    guint32 origin;
+    guint32 link_shift; /* added to its strands' links, modulo 2^32; 0 unless they are another's */
 } RyGroup;
 
 typedef struct {
@@ -75,6 +75,8 @@ typedef struct {
     GArray *uses;        /* RyUse */
     RyLinks *links;
     GArray *link_origins; /* guint32; empty until the system is folded */
+    gboolean will_fold;   /* so groups may share strands, which the engine itself cannot run */
+    guint64 uses_shared;  /* that `uses` would hold besides, if they did not */
     double jitter;        /* standard deviation of a compute time, over its mean */
     guint8 drag_tag;      /* for compute time added by transfers */
     guint8 issue_tag;     /* for waiting until the host has issued work */

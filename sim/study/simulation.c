@@ -4,11 +4,11 @@
 
 gboolean ry_simulation_build(RySimulation *simulation, GError **error)
 {
+    gboolean folds = ry_flag(simulation->network->topology->settings, RY_ENGINE_FOLD);
     g_autoptr(RySystem) whole =
-        ry_compile(simulation->network, simulation->jobs, simulation->job_count, error);
+        ry_compile(simulation->network, simulation->jobs, simulation->job_count, folds, error);
     if (!whole)
         return FALSE;
-    gboolean folds = ry_flag(simulation->network->topology->settings, RY_ENGINE_FOLD);
     simulation->system =
         folds ? ry_fold(whole, &simulation->rank_classes) : g_steal_pointer(&whole);
     return TRUE;

@@ -165,7 +165,7 @@ gboolean ry_utilisation_map(RyRun *run, const RySimulation *simulation, GError *
 {
     g_auto(RySimulation) whole = {
         simulation->network, simulation->jobs, simulation->job_count, NULL, NULL, NULL};
-    whole.system = ry_compile(whole.network, whole.jobs, whole.job_count, error);
+    whole.system = ry_compile(whole.network, whole.jobs, whole.job_count, FALSE, error);
     if (!whole.system)
         return FALSE;
     g_autofree StrandUse *strands = strand_uses(run, &whole);

@@ -26,7 +26,7 @@ static guint32 add_group(RySystem *system, RyTransfer transfer)
     guint32 index = system->groups->len;
     RyUse use = {0, 1};
     RyStrand strand = {.share = 1, .steps = 1, .first_use = index, .use_count = 1};
-    RyGroup group = {index, 1, index, 1, 1, index};
+    RyGroup group = {index, 1, index, 1, 1, 0};
     transfer.strand_count = 1;
     transfer.rate_cap = transfer.rate_cap > 0 ? transfer.rate_cap : (double)INFINITY;
     g_array_append_val(system->uses, use);

@@ -1,1 +1,1 @@
-programs = ['classify', 'engine', 'queue', 'refine', 'sharing']
+programs = ['classify', 'engine', 'queue', 'refine', 'repeats', 'sharing']
