@@ -44,12 +44,12 @@ static gboolean report_stall(const RyState *state, const char *const *slot_names
 
 static void fire(RyState *state, guint32 timer)
 {
-    if (timer < state->rank_count)
+    if (timer < ry_lane_timer(state, 0))
         ry_runner_resume(state, timer);
-    else if (timer < state->rank_count + state->lane_count)
-        ry_lane_timer_ended(state, timer - state->rank_count);
+    else if (timer < ry_flow_timer(state, 0))
+        ry_lane_timer_ended(state, timer - ry_lane_timer(state, 0));
     else
-        ry_lane_flow_ended(state, timer - state->rank_count - state->lane_count);
+        ry_lane_flow_ended(state, timer - ry_flow_timer(state, 0));
 }
 
 static gboolean run_events(RyState *state, const RyEngineOptions *options, guint64 *events,

@@ -2,11 +2,6 @@
 
 #include "engine/state.h"
 
-static inline guint32 lane_timer(const RyState *state, const RyLane *lane)
-{
-    return state->rank_count + (guint32)(lane - state->lanes);
-}
-
 static inline guint32 next_transfer(const RyLane *lane)
 {
     const GArray *transfers = lane->channel->transfers;
@@ -63,7 +58,7 @@ static void start_transfer(RyState *state, RyLane *lane, guint32 rank, guint32 c
     }
     lane->trail = ry_trail_add(&state->trail, cause, hop);
     drag_members(state, lane, lane->transfer->drag);
-    ry_state_schedule(state, lane_timer(state, lane), ticks);
+    ry_state_schedule(state, ry_lane_timer(state, (guint32)(lane - state->lanes)), ticks);
 }
 
 void ry_lane_post(RyState *state, RyEnd *end)
@@ -200,6 +195,6 @@ void ry_lane_rate_changed(guint32 index, double old_rate, double rate, gpointer 
     flow->since = state->now;
     if (state->meter)
         meter_flow(state, index, rate - old_rate);
-    ry_state_schedule(state, state->rank_count + state->lane_count + index,
+    ry_state_schedule(state, ry_flow_timer(state, index),
                       flow->bytes / (rate / RY_TICKS_PER_SECOND));
 }

@@ -30,15 +30,15 @@ static void sort_timers(const RyState *state, List *ranks, List *lanes, List *fl
 {
     for (guint32 i = 0; i < state->queue.heap_size; i++) {
         guint32 timer = state->queue.heap[i].timer;
-        if (timer < state->rank_count) {
+        if (timer < ry_lane_timer(state, 0)) {
             add(ranks, timer);
             RY_PREFETCH(&state->runners[timer]);
-        } else if (timer < state->rank_count + state->lane_count) {
-            add(lanes, timer - state->rank_count);
-            RY_PREFETCH(&state->lanes[timer - state->rank_count]);
+        } else if (timer < ry_flow_timer(state, 0)) {
+            add(lanes, timer - ry_lane_timer(state, 0));
+            RY_PREFETCH(&state->lanes[timer - ry_lane_timer(state, 0)]);
         } else {
-            add(flows, timer - state->rank_count - state->lane_count);
-            RY_PREFETCH(&state->flows[timer - state->rank_count - state->lane_count]);
+            add(flows, timer - ry_flow_timer(state, 0));
+            RY_PREFETCH(&state->flows[timer - ry_flow_timer(state, 0)]);
         }
     }
 }
@@ -82,14 +82,13 @@ static void prefetch_lanes(const RyState *state, const List *lanes)
         const RyLane *lane = &state->lanes[lanes->items[i]];
         RY_PREFETCH(&state->members[lane->first_member]);
         RY_PREFETCH(ry_system_group(state->system, lane->group));
-        RY_PREFETCH(&state->queue.places[state->rank_count + lanes->items[i]]);
+        RY_PREFETCH(&state->queue.places[ry_lane_timer(state, lanes->items[i])]);
         prefetch_trail(state, lane->trail);
         if (lane->first_shortcut != RY_NONE) {
             RY_PREFETCH(&state->shortcuts[lane->first_shortcut]);
         } else {
             RY_PREFETCH(&state->flows[lane->first_flow]);
-            RY_PREFETCH(
-                &state->queue.places[state->rank_count + state->lane_count + lane->first_flow]);
+            RY_PREFETCH(&state->queue.places[ry_flow_timer(state, lane->first_flow)]);
         }
     }
     for (guint32 i = 0; i < lanes->count; i++) {

@@ -212,7 +212,7 @@ void ry_state_init(RyState *state, const RySystem *system, const RyEngineOptions
     init_shortcuts(state);
     state->flows = RY_NEW_LARGE(RyFlow, state->flow_count + 1);
     state->sharing = ry_sharing_new(system->links, state->flow_count);
-    ry_queue_init(&state->queue, state->rank_count + state->lane_count + state->flow_count,
+    ry_queue_init(&state->queue, ry_flow_timer(state, state->flow_count),
                   state->rank_count >= RANKS_PAST_THE_CACHE);
     ry_trail_init(&state->trail);
 }

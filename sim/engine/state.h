@@ -125,6 +125,16 @@ static inline double ry_seconds(double ticks)
     return ticks / RY_TICKS_PER_SECOND;
 }
 
+static inline guint32 ry_lane_timer(const RyState *state, guint32 lane)
+{
+    return state->rank_count + lane;
+}
+
+static inline guint32 ry_flow_timer(const RyState *state, guint32 flow)
+{
+    return state->rank_count + state->lane_count + flow;
+}
+
 /* Sets a timer `ticks` from now. One past the horizon stays there, and ends the run if reached. */
 static inline void ry_state_schedule(RyState *state, guint32 timer, double ticks)
 {

@@ -105,7 +105,7 @@ static char *describe_type(const RySettingSpec *spec)
     static const char *const UNITS[] = {"count", "number", "share",  "ratio", "size",
                                         "rate",  "time",   "FLOP/s", "power"};
     if (spec->type == RY_TYPE_CHOICE) {
-        g_auto(GStrv) choices = g_strsplit(spec->choices, "|", -1);
+        g_auto(GStrv) choices = ry_setting_choices(spec);
         return g_strjoinv(", ", choices);
     }
     if (spec->type == RY_TYPE_QUANTITY || spec->type == RY_TYPE_QUANTITY_OR_BYTES)

@@ -210,6 +210,13 @@ gboolean ry_path_set(RyScenario *scenario, const char *path, const char *value, 
     return set_path(scenario, trimmed, &assignment, FALSE, error);
 }
 
+gboolean ry_path_set_count(RyScenario *scenario, const char *path, guint64 count,
+                           const char *origin, GError **error)
+{
+    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, count);
+    return ry_path_set(scenario, path, text, origin, error);
+}
+
 /* One spelling, in lower case, for all the paths that set what `path` does. */
 static char *usual_spelling(const char *path)
 {

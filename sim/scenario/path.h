@@ -8,6 +8,9 @@
 gboolean ry_path_set(RyScenario *scenario, const char *path, const char *value, const char *origin,
                      GError **error);
 
+gboolean ry_path_set_count(RyScenario *scenario, const char *path, guint64 count,
+                           const char *origin, GError **error);
+
 /* Whether they set the same thing in any scenario, as "leaf.nodes" and "tier[leaf].nodes" do, or
  * "plan.microbatches" and "training.global-batch". */
 gboolean ry_path_same(const char *one, const char *other);

@@ -78,6 +78,11 @@ RySetting ry_setting_find(RyElementKind kind, const char *attribute)
     return RY_SETTING_NONE;
 }
 
+GStrv ry_setting_choices(const RySettingSpec *spec)
+{
+    return g_strsplit(spec->choices, "|", -1);
+}
+
 RyElementKind ry_setting_home(const char *attribute)
 {
     static const RyElementKind LIKELIEST[] = {RY_ELEMENT_PLAN, RY_ELEMENT_TRAINING,

@@ -84,6 +84,9 @@ RySetting ry_setting_first(RyElementKind kind);
 RyElementKind ry_element_find(const char *name);
 RySetting ry_setting_find(RyElementKind kind, const char *attribute);
 
+/* Its `choices` as a list, for a setting that has them. */
+GStrv ry_setting_choices(const RySettingSpec *spec);
+
 /* The element most likely meant by an attribute alone, or RY_ELEMENT_NONE. */
 RyElementKind ry_setting_home(const char *attribute);
 

@@ -138,7 +138,7 @@ static gboolean must_name_batch(const RyJob *job, const Option *option)
 
 static void describe(GString *text, const RyJob *job, const Option *option)
 {
-    g_auto(GStrv) recomputes = g_strsplit(ry_setting_spec(RY_PLAN_RECOMPUTE)->choices, "|", -1);
+    g_auto(GStrv) recomputes = ry_setting_choices(ry_setting_spec(RY_PLAN_RECOMPUTE));
     const RyPlan *was = &job->plan;
     const RyPlan *plan = &option->plan;
     const struct {

@@ -63,13 +63,6 @@ void ry_calibration_free(RyCalibration *calibration)
     g_free(calibration);
 }
 
-static gboolean set_count(RyScenario *scenario, const char *path, guint count, const char *origin,
-                          GError **error)
-{
-    g_autofree char *text = g_strdup_printf("%u", count);
-    return ry_path_set(scenario, path, text, origin, error);
-}
-
 /* The bundled topology that is built around a GPU, where its nodes differ from the default's. */
 static const char *usual_topology(const char *gpu)
 {
@@ -115,7 +108,7 @@ static RyScenario *scenario_of_test(const RyNcclTable *table, const RyScenario *
     ry_scenario_overlay(scenario, given, RY_ELEMENT_SCENARIO);
     ry_scenario_remove_all(scenario, RY_ELEMENT_PLAN);
     guint gpus = table->ranks * table->groups;
-    if (!set_count(scenario, "plan.gpus", gpus, origin, error))
+    if (!ry_path_set_count(scenario, "plan.gpus", gpus, origin, error))
         return NULL;
     if (table->ranks_per_node == 0 || table->ranks_per_node >= gpus)
         return g_steal_pointer(&scenario);
@@ -123,7 +116,7 @@ static RyScenario *scenario_of_test(const RyNcclTable *table, const RyScenario *
     guint nodes = (gpus + table->ranks_per_node - 1) / table->ranks_per_node;
     guint node_gpus = ry_is_set(scenario, RY_NODE_GPUS) ? ry_count(scenario, RY_NODE_GPUS) : 8;
     if (table->ranks_per_node > node_gpus &&
-        !set_count(scenario, "node.gpus", table->ranks_per_node, origin, error))
+        !ry_path_set_count(scenario, "node.gpus", table->ranks_per_node, origin, error))
         return NULL;
     if (table->ranks_per_node < node_gpus &&
         ry_scenario_count(scenario, RY_ELEMENT_PLACEMENT) == 0 &&

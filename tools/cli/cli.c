@@ -121,7 +121,7 @@ static void add_callback(GArray *entries, const char *name, GOptionArgFunc callb
 static const char *list_choices(const RyCli *cli, const char *attribute)
 {
     const RySettingSpec *spec = ry_setting_spec(ry_setting_find(RY_ELEMENT_PLAN, attribute));
-    g_auto(GStrv) choices = g_strsplit(spec->choices, "|", -1);
+    g_auto(GStrv) choices = ry_setting_choices(spec);
     g_autofree char *list = ry_names_join((const char *const *)choices, "or");
     return g_string_chunk_insert(cli->texts, list);
 }

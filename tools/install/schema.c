@@ -28,7 +28,7 @@ static void append_attribute(GString *out, const RySettingSpec *spec)
     append_note(out, spec->help, spec->fallback);
     if (spec->choices) {
         g_string_append(out, "\n      <xs:simpleType><xs:restriction base=\"xs:token\">\n");
-        g_auto(GStrv) choices = g_strsplit(spec->choices, "|", -1);
+        g_auto(GStrv) choices = ry_setting_choices(spec);
         for (char **choice = choices; *choice; choice++)
             g_string_append_printf(out, "        <xs:enumeration value=\"%s\"/>\n", *choice);
         g_string_append(out, "      </xs:restriction></xs:simpleType>\n    ");

@@ -204,21 +204,14 @@ guint ry_job_log_degree(const RyJobLog *log, guint axis)
     return degree;
 }
 
-static gboolean set_count(RyScenario *scenario, const char *name, guint64 count,
-                          const RyJobLog *log, GError **error)
-{
-    g_autofree char *path = g_strconcat("plan.", name, NULL);
-    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, count);
-    return ry_path_set(scenario, path, text, log->name, error);
-}
-
 static gboolean degrees_from_log(RyScenario *scenario, const RyJobLog *log, GError **error)
 {
     for (guint axis = 0; axis < RY_LOGGED_AXES; axis++) {
         RySetting setting = ry_setting_find(RY_ELEMENT_PLAN, RY_LOGGED_NAMES[axis]);
         guint degree = ry_job_log_degree(log, axis);
+        g_autofree char *path = g_strconcat("plan.", RY_LOGGED_NAMES[axis], NULL);
         if (setting != RY_SETTING_NONE && !ry_is_set(scenario, setting) && degree > 1 &&
-            !set_count(scenario, RY_LOGGED_NAMES[axis], degree, log, error))
+            !ry_path_set_count(scenario, path, degree, log->name, error))
             return FALSE;
     }
     return TRUE;
@@ -238,7 +231,7 @@ gboolean ry_job_log_size_plan(const RyJobLog *log, RyScenario *scenario, GError 
                       MAX(ry_count(scenario, RY_PLAN_CP), 1) *
                       MAX(ry_count(scenario, RY_PLAN_PP), 1);
     guint64 gpus = ry_round_up(MAX(log->size, log->nccl->processes->len), replica);
-    return set_count(scenario, "gpus", MAX(gpus, replica), log, error);
+    return ry_path_set_count(scenario, "plan.gpus", MAX(gpus, replica), log->name, error);
 }
 
 const char *ry_job_log_host(const RyJobLog *log, guint rank)

@@ -88,7 +88,7 @@ RySpace *ry_space_new(const RyScenario *scenario, GError **error)
             ry_space_has(space, knob) && !ry_is_given(settings, KNOBS[knob].setting);
         const RySettingSpec *spec = ry_setting_spec(KNOBS[knob].setting);
         if (spec->type == RY_TYPE_CHOICE)
-            space->choices[knob] = g_strsplit(spec->choices, "|", -1);
+            space->choices[knob] = ry_setting_choices(spec);
         space->start.of[knob] = knob == RY_KNOB_ORDER ? 0 : ry_count(settings, KNOBS[knob].setting);
     }
     return check_batch(space, error) ? g_steal_pointer(&space) : NULL;
