@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "render/csv.h"
-#include "run/report/page.h"
 #include "sweep/grid.h"
 
 /* A scenario may hold these for another command's sake, but whoever types one expects an effect. */
@@ -31,6 +30,7 @@ RyCall ry_call_new(const RyRequest *request, RyReply *reply)
                    .operands = (const char *const *)request->operands->pdata,
                    .assignments = g_array_copy(request->assignments),
                    .terminal = &request->terminal,
+                   .command_line = ry_request_command_line(request),
                    .outputs = g_array_new(FALSE, FALSE, sizeof(RyOutput)),
                    .drafts = ry_output_set_new(),
                    .inputs = g_ptr_array_new_with_free_func(g_free)};
@@ -54,6 +54,7 @@ void ry_call_clear(RyCall *call)
     ry_output_set_free(call->drafts);
     g_ptr_array_unref(call->inputs);
     g_array_unref(call->assignments);
+    g_free(call->command_line);
 }
 
 const char *ry_call_option(const RyCall *call, const char *name)
@@ -194,7 +195,12 @@ RyCases *ry_call_axes(RyCall *call, GError **error)
     return g_steal_pointer(&axes);
 }
 
-void ry_call_print(RyCall *call, JsonObject *document, const char *rows)
+void ry_call_print(RyCall *call, JsonObject *document)
+{
+    ry_call_print_rows(call, document, call->request->command->rows);
+}
+
+void ry_call_print_rows(RyCall *call, JsonObject *document, const char *rows)
 {
     if (call->format == RY_FORMAT_JSON) {
         ry_json_append(document, TRUE, call->reply->out);
@@ -207,9 +213,16 @@ void ry_call_print(RyCall *call, JsonObject *document, const char *rows)
     }
 }
 
+RyPage ry_call_blank_page(RyCall *call)
+{
+    return (RyPage){call->request->command->name, call->command_line,
+                    ry_outputs_content(call, ry_call_option(call, "--html"))};
+}
+
 void ry_call_page(RyCall *call, JsonObject *document, const RyRun *run)
 {
-    const char *path = ry_call_option(call, "--html");
-    if (path)
-        ry_page_append(call->request->command->name, document, run, ry_outputs_content(call, path));
+    if (!ry_call_option(call, "--html"))
+        return;
+    RyPage page = ry_call_blank_page(call);
+    ry_page_write(&page, document, run);
 }

@@ -5,7 +5,7 @@
 #include "base/output.h"
 #include "formats/loader.h"
 #include "render/json.h"
-#include "run/run.h"
+#include "run/report/page.h"
 
 struct RyCall {
     const RyRequest *request;
@@ -15,6 +15,7 @@ struct RyCall {
     RyFormat format;
     const RyTerminal *terminal;
     RyWorkers workers;
+    char *command_line;
     GArray *outputs;     /* RyOutput */
     RyOutputSet *drafts; /* those that are written, but not yet in their places */
     GPtrArray *inputs;   /* the names of the files known so far to be read */
@@ -82,9 +83,14 @@ RyScenario *ry_call_grid_base(RyCall *call, const char *name, const RyCases *axe
  * it, so those of the same paths are dropped, with a note. */
 RyCases *ry_call_axes(RyCall *call, GError **error);
 
-/* Adds to the output, as JSON, or as CSV with a line for each element of `rows` (NULL for one line,
- * the document's). */
-void ry_call_print(RyCall *call, JsonObject *document, const char *rows);
+/* Adds to the output, as JSON, or as CSV with a line for each of the command's `rows`. */
+void ry_call_print(RyCall *call, JsonObject *document);
+
+/* The same with other `rows`. */
+void ry_call_print_rows(RyCall *call, JsonObject *document, const char *rows);
+
+/* The page of --html, which must have been given. */
+RyPage ry_call_blank_page(RyCall *call);
 
 /* Makes the page, if --html was given. `run`, which may be NULL, adds a timeline and the fabric,
  * and should have RY_DETAIL_TRACE. */

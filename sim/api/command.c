@@ -123,6 +123,14 @@ const RyOptionSpec *ry_command_option(const RyCommand *command, const char *name
     return NULL;
 }
 
+const char *ry_option_shorthand(const char *path)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(COMMON); i++)
+        if (g_strcmp0(COMMON[i].option.path, path) == 0)
+            return COMMON[i].option.name;
+    return NULL;
+}
+
 gboolean ry_option_is_common(const RyOptionSpec *option)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(COMMON); i++)

@@ -1,5 +1,6 @@
 /* The table of commands. A command's row says all that it takes, and feeds the checking of
- * requests, --help, the man page and completion. Add a command in commands.def. */
+ * requests, --help, the man page, completion and the Python package. Add a command in commands.def.
+ */
 #pragma once
 
 #include <glib.h>
@@ -26,6 +27,7 @@ typedef struct {
     guint least, most;      /* of a count */
     const char *choices;    /* separated by |; NULL if `argument` lists them so */
     const char *path;
+    gboolean repeats; /* every value that is given counts, and not only the last */
     /* Names of options that cannot go with it, separated by spaces, and what it does that rules
      * them out. */
     const char *excludes, *reason;
@@ -46,6 +48,7 @@ typedef struct {
     guint least, most; /* operands */
     guint keywords;    /* so many of the first operands are words, and the rest name inputs */
     RyTakes takes;
+    const char *rows; /* the list in its JSON that makes its table; NULL if the whole is one row */
     const RyOptionSpec *options; /* its own, up to one with no name; may be NULL */
     char *(*more_help)(void);    /* to go above the examples; may be NULL */
     gboolean stops_early;        /* with a result, when its user interrupts it */
@@ -63,6 +66,9 @@ GPtrArray *ry_command_options(const RyCommand *command);
 const RyOptionSpec *ry_command_option(const RyCommand *command, const char *name, GError **error);
 
 gboolean ry_option_is_common(const RyOptionSpec *option);
+
+/* The option that stands for --set of this path, such as "--tp", or NULL. */
+const char *ry_option_shorthand(const char *path);
 
 /* NULL if it takes more than a list of words. */
 GStrv ry_option_choices(const RyOptionSpec *option);

@@ -82,6 +82,39 @@ const RyGivenOption *ry_request_option(const RyRequest *request, const char *nam
     return NULL;
 }
 
+static void append_word(GString *line, const char *word)
+{
+    g_autofree char *quoted = ry_shell_word(word);
+    g_string_append_printf(line, " %s", quoted);
+}
+
+static void append_assignment(GString *line, const RyAssignment *assignment)
+{
+    const char *shorthand = ry_option_shorthand(assignment->path);
+    g_autofree char *whole = g_strconcat(assignment->path, "=", assignment->value, NULL);
+    append_word(line, shorthand ? shorthand : "--set");
+    append_word(line, shorthand ? assignment->value : whole);
+}
+
+char *ry_request_command_line(const RyRequest *request)
+{
+    GString *line = g_string_new("railyard");
+    append_word(line, request->command->name);
+    for (guint i = 0; i < request->operands->len; i++)
+        append_word(line, request->operands->pdata[i]);
+    for (guint i = 0; i < request->assignments->len; i++)
+        append_assignment(line, &g_array_index(request->assignments, RyAssignment, i));
+    for (guint i = 0; i < request->options->len; i++) {
+        const RyGivenOption *given = &g_array_index(request->options, RyGivenOption, i);
+        if (g_strv_contains((const char *const[]){"--format", "--html", NULL}, given->spec->name))
+            continue;
+        append_word(line, given->spec->name);
+        if (given->spec->kind != RY_OPTION_FLAG)
+            append_word(line, given->text);
+    }
+    return g_string_free(line, FALSE);
+}
+
 static gboolean check_exclusions(const RyRequest *request, const RyOptionSpec *spec, GError **error)
 {
     g_auto(GStrv) names = g_strsplit(spec->excludes ? spec->excludes : "", " ", -1);

@@ -41,6 +41,9 @@ gboolean ry_request_add_option(RyRequest *request, const char *name, const char 
 /* The last that was given under this long name, or NULL. */
 const RyGivenOption *ry_request_option(const RyRequest *request, const char *name);
 
+/* What to type in a shell for the same results, less --format and --html. */
+char *ry_request_command_line(const RyRequest *request);
+
 /* Output that is too long to hold, and is made as it is printed. */
 typedef struct {
     gboolean (*print)(gpointer data, FILE *stream, GError **error); /* NULL if there is none */

@@ -6,7 +6,6 @@
 #include "base/numbers.h"
 #include "render/html/embed.h"
 #include "run/report/crossings.h"
-#include "run/report/page.h"
 #include "series/row.h"
 #include "series/series_json.h"
 
@@ -75,9 +74,9 @@ JsonObject *ry_comparison_json(const RyComparison *comparison)
     return document;
 }
 
-void ry_comparison_page(const RyComparison *comparison, JsonObject *document, GString *out)
+void ry_comparison_page(const RyComparison *comparison, JsonObject *document, const RyPage *blank)
 {
-    g_auto(RyJsonWriter) page = ry_page_open("compare", out);
+    g_auto(RyJsonWriter) page = ry_page_open(blank);
     ry_embed_object(&page, "results", document);
     g_autofree const RyRun **runs = ry_comparison_runs(comparison);
     ry_page_write_placements(&page, runs, comparison->count);

@@ -5,9 +5,10 @@
 #include "compare/comparison.h"
 #include "render/json.h"
 #include "render/text.h"
+#include "run/report/page.h"
 
 JsonObject *ry_comparison_json(const RyComparison *comparison);
 void ry_comparison_text(const RyComparison *comparison, const RyTerminal *terminal, GString *out);
 
 /* `document` is its JSON. */
-void ry_comparison_page(const RyComparison *comparison, JsonObject *document, GString *out);
+void ry_comparison_page(const RyComparison *comparison, JsonObject *document, const RyPage *blank);

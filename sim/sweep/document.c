@@ -6,7 +6,6 @@
 #include "render/csv.h"
 #include "render/html/embed.h"
 #include "render/json_writer.h"
-#include "run/report/page.h"
 #include "sweep/part_file.h"
 
 /* Writes the members that follow runs[]. `checksum` is that of a shard's rows, or NULL. */
@@ -72,10 +71,9 @@ gboolean ry_sweep_print_csv(const RySweep *sweep, FILE *stream, GError **error)
     return ry_output_drain(text, stream, error);
 }
 
-gboolean ry_sweep_append_page(const RySweep *sweep, const char *command, GString *out,
-                              GError **error)
+gboolean ry_sweep_page(const RySweep *sweep, const RyPage *blank, GError **error)
 {
-    g_auto(RyJsonWriter) page = ry_page_open(command, out);
+    g_auto(RyJsonWriter) page = ry_page_open(blank);
     ry_json_open_object(&page, "results");
     ry_json_open_array(&page, "runs");
     for (guint i = 0; i < sweep->rows->len; i++) {

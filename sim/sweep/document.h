@@ -3,11 +3,10 @@
 
 #include <stdio.h>
 
+#include "run/report/page.h"
 #include "sweep/sweep.h"
 
 gboolean ry_sweep_print_json(const RySweep *sweep, FILE *stream, GError **error);
 gboolean ry_sweep_print_csv(const RySweep *sweep, FILE *stream, GError **error);
 
-/* `command` is the one that the page is of. */
-gboolean ry_sweep_append_page(const RySweep *sweep, const char *command, GString *out,
-                              GError **error);
+gboolean ry_sweep_page(const RySweep *sweep, const RyPage *blank, GError **error);

@@ -52,7 +52,7 @@ TEST(the_largest_jobs_make_pages_under_3_mb)
         g_autoptr(RyRun) run = traced(jobs[i]);
         g_autoptr(JsonObject) document = ry_run_json(run);
         g_autoptr(GString) page = g_string_new(NULL);
-        ry_page_append("run", document, run, page);
+        ry_page_write(&(RyPage){"run", "railyard run", page}, document, run);
         assert_between((double)page->len, 5e5, 3e6);
     }
 }

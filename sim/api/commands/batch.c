@@ -51,7 +51,7 @@ static gboolean run_command(RyCall *call, GError **error)
     if (call->format == RY_FORMAT_TEXT)
         ry_batch_text(&series, call->terminal, call->reply->out);
     else
-        ry_call_print(call, document, "runs");
+        ry_call_print(call, document);
     ry_call_page(call, document, NULL);
     g_autofree double *predicted_s = ry_batch_predictions(&series, RY_STEP_TIME);
     return !plot || ry_scatter_svg(cases, predicted_s, ry_outputs_content(call, plot), error);
@@ -70,6 +70,7 @@ const RyCommand RY_COMMAND_BATCH = {
     .least = 1,
     .most = 2,
     .takes = RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML,
+    .rows = "runs",
     .options = OPTIONS,
     .run = run_command,
 };

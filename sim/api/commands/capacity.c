@@ -29,7 +29,7 @@ static void report(RyCall *call, const RyCapacity *capacity)
     if (call->format == RY_FORMAT_TEXT)
         ry_capacity_text(capacity, call->terminal, call->reply->out);
     else
-        ry_call_print(call, document, "options");
+        ry_call_print(call, document);
 }
 
 static gboolean run_command(RyCall *call, GError **error)
@@ -74,7 +74,7 @@ static const RyOptionSpec OPTIONS[] = {
     {"--power", RY_OPTION_TEXT, "POWER",
      .help = "A budget for the site, as in 20MW; limits the size, and may cap the GPUs"},
     {"--vary", RY_OPTION_TEXT, "PATH=A,B",
-     .help = "An option for each value; repeat for every combination"},
+     .help = "An option for each value; repeat for every combination", .repeats = TRUE},
     {"--any-plan", RY_OPTION_FLAG, .help = "Also count plans that the framework cannot launch"},
     {0},
 };
@@ -89,6 +89,7 @@ const RyCommand RY_COMMAND_CAPACITY = {
                 "  railyard capacity scenarios/two-jobs.xml --tokens a=200B,b=100B --power 180kW\n",
     .most = 1,
     .takes = RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML | RY_TAKES_OPERATIONS,
+    .rows = "options",
     .options = OPTIONS,
     .stops_early = TRUE,
     .run = run_command,

@@ -89,7 +89,7 @@ static gboolean measure(RyCall *call, RyBench *bench, const GArray *sizes, GErro
     if (call->format == RY_FORMAT_TEXT)
         ry_bench_text(bench, rows, call->reply->out);
     else
-        ry_call_print(call, document, "rows");
+        ry_call_print(call, document);
     /* The page says what was measured, which the JSON leaves to the command line. */
     ry_settings_add_subject(document, bench->setup->jobs->settings);
     ry_call_page(call, document, NULL);
@@ -134,6 +134,7 @@ const RyCommand RY_COMMAND_COLLECTIVE = {
     .most = 2,
     .keywords = 1,
     .takes = RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML,
+    .rows = "rows",
     .options = OPTIONS,
     .run = run_command,
 };

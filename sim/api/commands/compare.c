@@ -31,18 +31,20 @@ static gboolean run_command(RyCall *call, GError **error)
         g_ptr_array_new_with_free_func((GDestroyNotify)ry_scenario_free);
     if (!load(call, cases, scenarios, error))
         return FALSE;
-    const char *page = ry_call_option(call, "--html");
+    gboolean has_page = ry_call_option(call, "--html") != NULL;
     g_autoptr(RyComparison) comparison =
-        ry_comparison_new(cases, scenarios, page != NULL, &call->workers, error);
+        ry_comparison_new(cases, scenarios, has_page, &call->workers, error);
     if (!comparison)
         return FALSE;
     g_autoptr(JsonObject) document = ry_comparison_json(comparison);
     if (call->format == RY_FORMAT_TEXT)
         ry_comparison_text(comparison, call->terminal, call->reply->out);
     else
-        ry_call_print(call, document, "runs");
-    if (page)
-        ry_comparison_page(comparison, document, ry_outputs_content(call, page));
+        ry_call_print(call, document);
+    if (has_page) {
+        RyPage page = ry_call_blank_page(call);
+        ry_comparison_page(comparison, document, &page);
+    }
     return TRUE;
 }
 
@@ -54,5 +56,6 @@ const RyCommand RY_COMMAND_COMPARE = {
     .least = 2,
     .most = MOST_SCENARIOS,
     .takes = RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML,
+    .rows = "runs",
     .run = run_command,
 };

@@ -11,7 +11,7 @@ static gboolean run_command(RyCall *call, GError **error)
         ry_describe_text(setup, call->terminal, call->reply->out);
     } else {
         g_autoptr(JsonObject) document = ry_describe_json(setup);
-        ry_call_print(call, document, NULL);
+        ry_call_print(call, document);
     }
     return TRUE;
 }

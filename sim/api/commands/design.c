@@ -32,7 +32,7 @@ static gboolean report(RyCall *call, const RyDesigns *designs, GError **error)
     if (call->format == RY_FORMAT_TEXT)
         ry_designs_text(designs, shown, call->terminal, call->reply->out);
     else
-        ry_call_print(call, document, "designs");
+        ry_call_print(call, document);
     ry_call_page(call, document, NULL);
     return TRUE;
 }
@@ -78,6 +78,7 @@ const RyCommand RY_COMMAND_DESIGN = {
         "xml\n",
     .most = 1,
     .takes = RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML | RY_TAKES_OPERATIONS,
+    .rows = "designs",
     .options = OPTIONS,
     .stops_early = TRUE,
     .run = run_command,

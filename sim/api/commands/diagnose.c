@@ -41,7 +41,7 @@ static void report(RyCall *call, const RyDiagnosis *diagnosis)
             ry_call_note(call, "%s", (const char *)diagnosis->notes->pdata[i]);
     } else {
         g_autoptr(JsonObject) document = ry_diagnosis_json(diagnosis);
-        ry_call_print(call, document, NULL);
+        ry_call_print(call, document);
     }
 }
 
@@ -74,8 +74,10 @@ static gboolean run_command(RyCall *call, GError **error)
     if (!ry_diagnosis_conclude(diagnosis, error))
         return FALSE;
     report(call, diagnosis);
-    const char *html = ry_call_option(call, "--html");
-    return !html || ry_diagnosis_append_page(diagnosis, ry_outputs_content(call, html), error);
+    if (!ry_call_option(call, "--html"))
+        return TRUE;
+    RyPage page = ry_call_blank_page(call);
+    return ry_diagnosis_page(diagnosis, &page, error);
 }
 
 const RyCommand RY_COMMAND_DIAGNOSE = {
@@ -86,5 +88,6 @@ const RyCommand RY_COMMAND_DIAGNOSE = {
     .least = 1,
     .most = G_MAXUINT,
     .takes = RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML,
+    .rows = "causes",
     .run = run_command,
 };

@@ -21,7 +21,7 @@ static gboolean run_command(RyCall *call, GError **error)
     if (call->format == RY_FORMAT_TEXT)
         ry_listing_text(listing, call->terminal, call->reply->out);
     else
-        ry_call_print(call, document, "all");
+        ry_call_print_rows(call, document, "all");
     return TRUE;
 }
 

@@ -21,5 +21,6 @@ const RyCommand RY_COMMAND_MERGE = {
     .least = 1,
     .most = RY_MAX_RUNS,
     .takes = RY_TAKES_FORMAT | RY_TAKES_HTML,
+    .rows = "runs",
     .run = run_command,
 };

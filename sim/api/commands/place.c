@@ -51,10 +51,10 @@ static gboolean run_command(RyCall *call, GError **error)
         return FALSE;
     if (call->format == RY_FORMAT_CSV && ry_settings_jobs(scenario) > 1)
         return ry_refuse(error, "CSV has no place for several jobs here; use --format json");
-    const char *page = ry_call_option(call, "--html");
+    gboolean has_page = ry_call_option(call, "--html") != NULL;
     gboolean emits = ry_call_option(call, "--emit") != NULL;
     g_autoptr(RyPlacing) placing = ry_placing_new(
-        scenario, &(RyPlaceOptions){free_list, !emits, page != NULL}, &call->workers, error);
+        scenario, &(RyPlaceOptions){free_list, !emits, has_page}, &call->workers, error);
     if (!placing)
         return FALSE;
     if (emits) {
@@ -67,9 +67,11 @@ static gboolean run_command(RyCall *call, GError **error)
     else if (call->format == RY_FORMAT_CSV)
         ry_placing_csv(placing, call->reply->out);
     else
-        ry_call_print(call, document, NULL);
-    if (page)
-        ry_placing_page(placing, document, ry_outputs_content(call, page));
+        ry_call_print(call, document);
+    if (has_page) {
+        RyPage page = ry_call_blank_page(call);
+        ry_placing_page(placing, document, &page);
+    }
     return TRUE;
 }
 

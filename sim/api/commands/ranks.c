@@ -19,5 +19,6 @@ const RyCommand RY_COMMAND_RANKS = {
                 "--format csv\n",
     .most = 1,
     .takes = RY_TAKES_SETTINGS | RY_TAKES_FORMAT,
+    .rows = "ranks",
     .run = run_command,
 };

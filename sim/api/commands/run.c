@@ -40,7 +40,7 @@ void ry_call_print_run(RyCall *call, JsonObject *document, const RyRun *run, con
     gboolean has_jobs = run && run->setup->job_count > 1;
     g_autoptr(JsonObject) rows =
         run && gains && call->format == RY_FORMAT_CSV ? ry_what_if_rows(run->setup, gains) : NULL;
-    ry_call_print(call, rows ? rows : document, gains ? "what_if" : has_jobs ? "jobs" : NULL);
+    ry_call_print_rows(call, rows ? rows : document, gains ? "what_if" : has_jobs ? "jobs" : NULL);
 }
 
 static gboolean emit(RyCall *call, const RyScenario *scenario, GError **error)

@@ -28,7 +28,7 @@ static gboolean print(RyCall *call, const RySearchResult *result)
     if (call->format == RY_FORMAT_TEXT)
         ry_search_result_text(result, call->terminal, call->reply->out);
     else
-        ry_call_print(call, document, "runs");
+        ry_call_print(call, document);
     ry_call_page(call, document, NULL);
     return TRUE;
 }
@@ -87,6 +87,7 @@ const RyCommand RY_COMMAND_SEARCH = {
         "  railyard search --workload llama2-7b --gpus 64 --tp 2 --schedule 1f1b --emit megatron\n",
     .most = 1,
     .takes = RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML,
+    .rows = "runs",
     .options = OPTIONS,
     .stops_early = TRUE,
     .run = run_command,

@@ -48,9 +48,10 @@ gboolean ry_call_take_sweep(RyCall *call, RySweep *sweep, RyJournal *journal, GE
                        g_memdup2(&(Finished){sweep, journal, call->format}, sizeof(Finished))};
     if (call->format == RY_FORMAT_TEXT)
         ry_sweep_text(sweep, call->terminal, call->reply->out);
-    const char *html = ry_call_option(call, "--html");
-    return !html || ry_sweep_append_page(sweep, call->request->command->name,
-                                         ry_outputs_content(call, html), error);
+    if (!ry_call_option(call, "--html"))
+        return TRUE;
+    RyPage page = ry_call_blank_page(call);
+    return ry_sweep_page(sweep, &page, error);
 }
 
 static gboolean read_shard(const char *text, RyShard *shard, GError **error)
@@ -119,7 +120,7 @@ static gboolean run_command(RyCall *call, GError **error)
 
 static const RyOptionSpec OPTIONS[] = {
     {"--vary", RY_OPTION_TEXT, "PATH=A,B,...",
-     .help = "Values of any setting, or of topology or workload; \\, is a comma"},
+     .help = "Values of any setting, or of topology or workload; \\, is a comma", .repeats = TRUE},
     {"--shard", RY_OPTION_TEXT, "I/N",
      .help = "Run only part I of N, counting from 0, for 'railyard merge'"},
     {"--journal", RY_OPTION_JOURNAL, "FILE",
@@ -137,6 +138,7 @@ const RyCommand RY_COMMAND_SWEEP = {
         "topology=dgx-a100,dgx-h100\n",
     .most = 1,
     .takes = RY_TAKES_SETTINGS | RY_TAKES_FORMAT | RY_TAKES_HTML,
+    .rows = "runs",
     .options = OPTIONS,
     .run = run_command,
 };

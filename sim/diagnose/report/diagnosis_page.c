@@ -4,7 +4,6 @@
 #include "diagnose/report/measured_lanes.h"
 #include "render/html/embed.h"
 #include "run/report/lanes.h"
-#include "run/report/page.h"
 
 enum { MOST_POINTS = 1000 };
 
@@ -70,9 +69,9 @@ static JsonObject *document_of(const RyDiagnosis *diagnosis)
     return document;
 }
 
-gboolean ry_diagnosis_append_page(const RyDiagnosis *diagnosis, GString *out, GError **error)
+gboolean ry_diagnosis_page(const RyDiagnosis *diagnosis, const RyPage *blank, GError **error)
 {
-    g_auto(RyJsonWriter) page = ry_page_open("diagnose", out);
+    g_auto(RyJsonWriter) page = ry_page_open(blank);
     g_autoptr(JsonObject) document = document_of(diagnosis);
     ry_embed_object(&page, "results", document);
     if (diagnosis->run) {

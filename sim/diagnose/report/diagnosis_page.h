@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnose/diagnosis.h"
+#include "run/report/page.h"
 
 /* Simulates the prediction again, for its timeline. */
-gboolean ry_diagnosis_append_page(const RyDiagnosis *diagnosis, GString *out, GError **error);
+gboolean ry_diagnosis_page(const RyDiagnosis *diagnosis, const RyPage *blank, GError **error);

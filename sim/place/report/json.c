@@ -5,7 +5,6 @@
 #include "render/html/embed.h"
 #include "run/report/crossings.h"
 #include "run/report/fabric.h"
-#include "run/report/page.h"
 #include "run/report/run_json.h"
 #include "series/series_json.h"
 
@@ -95,9 +94,9 @@ static void write_numbers(const RyJsonWriter *page, const char *key, const GArra
     yajl_gen_array_close(page->generator);
 }
 
-void ry_placing_page(const RyPlacing *placing, JsonObject *document, GString *out)
+void ry_placing_page(const RyPlacing *placing, JsonObject *document, const RyPage *blank)
 {
-    g_auto(RyJsonWriter) page = ry_page_open("place", out);
+    g_auto(RyJsonWriter) page = ry_page_open(blank);
     ry_embed_object(&page, "results", document);
     const RyRun *runs[] = {placing->baseline, placing->run};
     ry_page_write_placements(&page, runs, G_N_ELEMENTS(runs));

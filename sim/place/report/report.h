@@ -4,6 +4,7 @@
 #include "place/place.h"
 #include "render/json.h"
 #include "render/text.h"
+#include "run/report/page.h"
 
 JsonObject *ry_placing_json(const RyPlacing *placing);
 void ry_placing_text(const RyPlacing *placing, const RyTerminal *terminal, GString *out);
@@ -12,4 +13,4 @@ void ry_placing_text(const RyPlacing *placing, const RyTerminal *terminal, GStri
 void ry_placing_csv(const RyPlacing *placing, GString *out);
 
 /* `document` is its JSON, and its runs have their links' loads. */
-void ry_placing_page(const RyPlacing *placing, JsonObject *document, GString *out);
+void ry_placing_page(const RyPlacing *placing, JsonObject *document, const RyPage *blank);

@@ -33,12 +33,14 @@ static void append_template(const char *rest, GString *out)
     g_string_append(out, rest);
 }
 
-RyJsonWriter ry_page_open(const char *command, GString *out)
+RyJsonWriter ry_page_open(const RyPage *blank)
 {
-    append_template(web_file("page.html"), out);
-    RyJsonWriter page = ry_json_writer_new(RY_JSON_EMBEDDED, out);
+    append_template(web_file("page.html"), blank->out);
+    RyJsonWriter page = ry_json_writer_new(RY_JSON_EMBEDDED, blank->out);
     yajl_gen_map_open(page.generator);
-    ry_json_write_text(&page, "command", command);
+    ry_json_write_text(&page, "command", blank->command);
+    ry_json_write_text(&page, "command_line", blank->command_line);
+    ry_json_write_text(&page, "version", RY_VERSION);
     return page;
 }
 
@@ -48,9 +50,9 @@ void ry_page_close(const RyJsonWriter *page)
     append_template(strstr(web_file("page.html"), DATA) + strlen(DATA), page->out);
 }
 
-void ry_page_append(const char *command, JsonObject *document, const RyRun *run, GString *out)
+void ry_page_write(const RyPage *blank, JsonObject *document, const RyRun *run)
 {
-    g_auto(RyJsonWriter) page = ry_page_open(command, out);
+    g_auto(RyJsonWriter) page = ry_page_open(blank);
     ry_embed_object(&page, "results", document);
     if (run && run->spans->len > 0) {
         ry_json_write_key(&page, "timeline");
