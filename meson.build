@@ -44,4 +44,11 @@ endforeach
 
 subdir('sim')
 subdir('tools')
-subdir('tests')
+subdir('python/railyard')
+if not get_option('wheel')
+  # All that is installed, without the tests.
+  alias_target('installed', railyard, librailyard, generated, python_package)
+  install_subdir('docs', strip_directory: true, install_dir: manual_folder)
+  install_data('python/plot_sweep.py', install_dir: manual_folder)
+  subdir('tests')
+endif

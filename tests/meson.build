@@ -62,3 +62,5 @@ foreach folder : [
     )
   endforeach
 endforeach
+
+subdir('python')

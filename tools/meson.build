@@ -5,6 +5,22 @@ railyard = executable(
   install: true,
 )
 
+generate = executable(
+  'generate',
+  files(
+    'install/completion.c',
+    'install/main.c',
+    'install/manpage.c',
+    'install/python.c',
+    'install/schema.c',
+  ),
+  dependencies: commands_dependency,
+)
+
+if get_option('wheel')
+  subdir_done()
+endif
+
 subdir('benchmark')
 
 refit_dependency = declare_dependency(

@@ -2,7 +2,7 @@ commands = static_library(
   'commands',
   files(
     'call.c',
-  'chakra.c',
+    'chakra.c',
     'command.c',
     'commands/batch.c',
     'commands/calibrate.c',
@@ -12,7 +12,7 @@ commands = static_library(
     'commands/compare.c',
     'commands/describe.c',
     'commands/design.c',
-  'commands/diagnose.c',
+    'commands/diagnose.c',
     'commands/import.c',
     'commands/list.c',
     'commands/merge.c',
@@ -31,12 +31,19 @@ commands = static_library(
 )
 commands_dependency = declare_dependency(link_with: commands, dependencies: core_dependency)
 
+library_recipe = {
+  'sources': files('railyard.c'),
+  'dependencies': commands_dependency,
+  'link_args': '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  'link_depends': files('exports.map'),
+}
+if get_option('wheel')
+  subdir_done()
+endif
+
 librailyard = shared_library(
   'railyard',
-  'railyard.c',
-  dependencies: commands_dependency,
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-  link_depends: 'exports.map',
+  kwargs: library_recipe,
   version: meson.project_version(),
   soversion: 0,
   install: true,

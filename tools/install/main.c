@@ -13,6 +13,7 @@ static const struct {
     {".1.in", write_manpage},
     {".bash.in", write_completion},
     {".xsd.in", write_schema},
+    {".py.in", write_python},
 };
 
 static gboolean generate(const char *path, GError **error)

@@ -1,9 +1,3 @@
-generate = executable(
-  'generate',
-  files('completion.c', 'main.c', 'manpage.c', 'schema.c'),
-  dependencies: commands_dependency,
-)
-
 generated = []
 foreach file : [
   ['railyard.1.in', 'railyard.1', get_option('mandir') / 'man1'],
@@ -19,8 +13,3 @@ foreach file : [
     install_dir: file[2],
   )
 endforeach
-
-install_subdir('../../docs', strip_directory: true, install_dir: manual_folder)
-
-# All that is installed, without the tests.
-alias_target('installed', railyard, librailyard, generated)

@@ -6,3 +6,4 @@
 void write_manpage(GString *out);
 void write_completion(GString *out);
 void write_schema(GString *out);
+void write_python(GString *out);

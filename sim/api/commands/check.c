@@ -32,14 +32,11 @@ static void report(RyCall *call, const RyRun *run, const GPtrArray *audits)
 static gboolean review(RyCall *call, const RyScenario *scenario, const GPtrArray *logs,
                        const guint *jobs, GError **error)
 {
-    const char *what_if = ry_call_option(call, "--what-if");
     const char *html = ry_call_option(call, "--html");
     gboolean simulates = logs->len == 0 || ry_scenario_has_workload(scenario);
-    if ((what_if || html) && !simulates)
-        return ry_refuse(
-            error,
-            "%s is about a simulated step, so it needs a workload, as in --workload llama3-70b",
-            what_if ? "--what-if" : "--html");
+    if (ry_call_option(call, "--what-if") && !simulates)
+        return ry_refuse(error, "--what-if is about a simulated step, so it needs a workload, as "
+                                "in --workload llama3-70b");
     RyRunOptions options = {.detail = html ? RY_DETAIL_TRACE : RY_DETAIL_RESULTS,
                             .progress = call->workers.progress};
     g_autoptr(RyRun) run = simulates ? ry_run_new(scenario, &options, error) : NULL;
