@@ -1,9 +1,9 @@
-/* What a diagnosis makes of its logs, once it has their steady step. */
+/* The parts of ry_diagnosis_add_log. Each needs the diagnosis to have its log and steady step. */
 #pragma once
 
 #include "diagnose/diagnosis.h"
 
-/* On what the logs lack, and on what was made of their flaws. */
+/* Adds notes on what the logs lack, and on what was made of their flaws. */
 void ry_log_notes_add(RyDiagnosis *diagnosis, const RyAudit *audit);
 
 /* From Megatron's timers: `data-loading`, and `slow-gpu` or `uneven-stages`. */

@@ -1,6 +1,6 @@
 /* From a log to its causes and their prices. */
 #include "diagnose/possibilities.h"
-#include "diagnose/report/diagnosis_text.h"
+#include "diagnose/report/words.h"
 #include "logs.h"
 
 /* Two GPUs compute for 0.9 s, and then all-reduce 4 GB: 2 x 1/2 x 4 GB at 40 GB/s is 0.1 s. */

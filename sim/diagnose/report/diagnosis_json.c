@@ -1,8 +1,8 @@
 #include "diagnose/report/diagnosis_json.h"
 
 #include "diagnose/possibilities.h"
-#include "diagnose/report/diagnosis_text.h"
 #include "diagnose/report/traces_report.h"
+#include "diagnose/report/words.h"
 #include "render/csv.h"
 #include "run/report/run_json.h"
 

@@ -5,77 +5,16 @@
 
 #include "diagnose/possibilities.h"
 #include "diagnose/report/traces_report.h"
+#include "diagnose/report/words.h"
 #include "run/report/run_text.h"
 
 enum { MOST_SPIKES = 4, LONGEST_LIST = 160, CAUSE_INDENT = 5 };
 
-typedef enum { SLOW, FAULTY, HEALTHY, FAST, UNKNOWN } Status;
-
-static const struct {
-    const char *name;
-    RyInk ink;
-} STATUSES[] = {{"slow", RY_RED},
-                {"faulty", RY_YELLOW},
-                {"healthy", RY_GREEN},
-                {"fast", RY_CYAN},
-                {"unknown", RY_BOLD}};
-
-static Status status_of(const RyDiagnosis *diagnosis)
-{
-    gboolean has_cause = diagnosis->causes->len > 0;
-    if (!ry_diagnosis_compares(diagnosis))
-        return has_cause ? FAULTY : UNKNOWN;
-    RyPace pace = ry_pace_of(diagnosis->run, diagnosis->measured_s);
-    return pace == RY_SLOWER ? SLOW : has_cause ? FAULTY : pace == RY_FASTER ? FAST : HEALTHY;
-}
-
-const char *ry_diagnosis_status(const RyDiagnosis *diagnosis)
-{
-    return STATUSES[status_of(diagnosis)].name;
-}
-
-static char *pace_text(const RyDiagnosis *diagnosis)
-{
-    if (ry_diagnosis_compares(diagnosis))
-        return ry_pace_text(diagnosis->run, diagnosis->measured_s);
-    if (diagnosis->measured_s <= 0)
-        return g_strdup("The files time no step.");
-    return g_strdup_printf(diagnosis->run ? "A step of the warm-up takes %s."
-                                          : "A step takes %s. To learn what it should take, give a "
-                                            "scenario, or --workload and a plan.",
-                           RY_TIME_TEXT(diagnosis->measured_s));
-}
-
-char *ry_diagnosis_conclusion(const RyDiagnosis *diagnosis)
-{
-    g_autofree char *pace = pace_text(diagnosis);
-    if (diagnosis->causes->len == 0)
-        return g_strjoin(
-            " ", pace, status_of(diagnosis) == FAST ? RY_FASTER_ADVICE : "The files show no fault.",
-            NULL);
-    const RyCause *first = &g_array_index(diagnosis->causes, RyCause, 0);
-    if (g_str_equal(first->code, "unexplained"))
-        return g_strdup_printf("%s The files leave %s of it unexplained.", pace,
-                               RY_TIME_TEXT(first->seconds));
-    if (first->seconds <= 0)
-        return g_strdup_printf("%s The files show a fault: %s.", pace, first->code);
-    return g_strdup_printf("%s The largest cause is %s, which costs %s.", pace, first->code,
-                           RY_TIME_TEXT(first->seconds));
-}
-
-char *ry_ranks_text(const GArray *ranks)
-{
-    GString *text = g_string_new(NULL);
-    const guint *rank = (const guint *)(gpointer)ranks->data;
-    for (guint first = 0, last = 0; first < ranks->len; first = ++last) {
-        while (last + 1 < ranks->len && rank[last + 1] == rank[last] + 1)
-            last++;
-        g_string_append_printf(text, "%s%u", first ? "," : "", rank[first]);
-        if (last > first)
-            g_string_append_printf(text, "-%u", rank[last]);
-    }
-    return g_string_free(text, FALSE);
-}
+static const RyInk INKS[] = {[RY_RUN_SLOW] = RY_RED,
+                             [RY_RUN_FAULTY] = RY_YELLOW,
+                             [RY_RUN_HEALTHY] = RY_GREEN,
+                             [RY_RUN_FAST] = RY_CYAN,
+                             [RY_RUN_UNKNOWN] = RY_BOLD};
 
 static void append_indented(GString *out, const RyTerminal *terminal, const char *label,
                             const char *text)
@@ -198,7 +137,7 @@ void ry_diagnosis_text(const RyDiagnosis *diagnosis, const RyTerminal *terminal,
 {
     g_autofree char *status = g_ascii_strup(ry_diagnosis_status(diagnosis), -1);
     g_autofree char *conclusion = ry_diagnosis_conclusion(diagnosis);
-    ry_text_ink(out, terminal, STATUSES[status_of(diagnosis)].ink, status);
+    ry_text_ink(out, terminal, INKS[ry_diagnosis_health(diagnosis)], status);
     g_string_append_printf(out, "%*s", RY_LABEL_WIDTH - (int)strlen(status), "");
     ry_text_wrap(out, terminal, RY_LABEL_WIDTH, RY_LABEL_WIDTH, conclusion);
     append_causes(diagnosis, terminal, out);

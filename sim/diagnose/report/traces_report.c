@@ -1,7 +1,7 @@
 #include "diagnose/report/traces_report.h"
 
 #include "base/numbers.h"
-#include "diagnose/report/diagnosis_text.h"
+#include "diagnose/report/words.h"
 
 enum { MOST_RANKS = 8, MOST_GROUPS = 6, LONGEST_MEMBERS = 24 };
 

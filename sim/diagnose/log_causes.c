@@ -1,0 +1,69 @@
+/* Adds what the logs show to a diagnosis, and reconciles it with what any traces showed. */
+#include "diagnose/log_causes.h"
+
+/* NULL if none of the first `count` has the code. */
+static RyCause *find_cause(const GArray *causes, guint count, const char *code)
+{
+    for (guint i = 0; i < count; i++)
+        if (g_str_equal(g_array_index(causes, RyCause, i).code, code))
+            return &g_array_index(causes, RyCause, i);
+    return NULL;
+}
+
+/* The first `traced` causes are from traces. Where a log's timers show one of them again, the
+ * traces' account is the fuller, and stays. */
+static void drop_repeats(RyDiagnosis *diagnosis, guint traced)
+{
+    for (guint i = diagnosis->causes->len; i-- > traced;) {
+        const RyCause *same = find_cause(diagnosis->causes, traced,
+                                         g_array_index(diagnosis->causes, RyCause, i).code);
+        if (same && same->seconds >= RY_LEAST_CAUSE * diagnosis->measured_s)
+            g_array_remove_index(diagnosis->causes, i);
+    }
+}
+
+/* Where traces show a slow network and the log says why, the log's faults share the seconds that
+ * were measured. */
+static gboolean add_transports(RyDiagnosis *diagnosis, const RyAudit *audit, GError **error)
+{
+    GArray *causes = diagnosis->causes;
+    guint before = causes->len;
+    RyCause *slow = find_cause(causes, before, "slow-network");
+    double measured_s = slow ? slow->seconds : 0;
+    if (slow)
+        slow->seconds = 0;
+    if (!ry_transport_causes_add(diagnosis, audit, error))
+        return FALSE;
+    double priced_s = 0;
+    for (guint i = before; i < causes->len; i++)
+        priced_s += g_array_index(causes, RyCause, i).seconds;
+    for (guint i = before; measured_s > 0 && i < causes->len; i++) {
+        RyCause *cause = &g_array_index(causes, RyCause, i);
+        cause->seconds =
+            measured_s * (priced_s > 0 ? cause->seconds / priced_s : 1.0 / (causes->len - before));
+    }
+    if (measured_s > 0 && causes->len == before)
+        find_cause(causes, before, "slow-network")->seconds = measured_s;
+    return TRUE;
+}
+
+gboolean ry_diagnosis_add_log(RyDiagnosis *diagnosis, const RyJobLog *log, GError **error)
+{
+    const RySetup *setup = ry_diagnosis_setup(diagnosis);
+    const RyPlan *plan = setup->jobs->has_plan ? &setup->jobs->plan : NULL;
+    g_autoptr(RyAudit) audit = ry_audit_new(log, setup->topology, plan, error);
+    if (!audit)
+        return FALSE;
+    diagnosis->log = log;
+    diagnosis->steady = ry_pace_measure(log, diagnosis->run ? setup->jobs : NULL);
+    if (diagnosis->steady) {
+        diagnosis->measured_s = diagnosis->steady->step_s;
+        diagnosis->measured_steps = diagnosis->steady->steps;
+    }
+    ry_log_notes_add(diagnosis, audit);
+    guint traced = diagnosis->causes->len;
+    if (!ry_timer_causes_add(diagnosis, error))
+        return FALSE;
+    drop_repeats(diagnosis, traced);
+    return add_transports(diagnosis, audit, error);
+}

@@ -1,0 +1,67 @@
+#include "diagnose/report/words.h"
+
+RyRunHealth ry_diagnosis_health(const RyDiagnosis *diagnosis)
+{
+    gboolean has_cause = diagnosis->causes->len > 0;
+    if (!ry_diagnosis_compares(diagnosis))
+        return has_cause ? RY_RUN_FAULTY : RY_RUN_UNKNOWN;
+    RyPace pace = ry_pace_of(diagnosis->run, diagnosis->measured_s);
+    return pace == RY_SLOWER   ? RY_RUN_SLOW
+           : has_cause         ? RY_RUN_FAULTY
+           : pace == RY_FASTER ? RY_RUN_FAST
+                               : RY_RUN_HEALTHY;
+}
+
+const char *ry_diagnosis_status(const RyDiagnosis *diagnosis)
+{
+    static const char *const NAMES[] = {[RY_RUN_SLOW] = "slow",
+                                        [RY_RUN_FAULTY] = "faulty",
+                                        [RY_RUN_HEALTHY] = "healthy",
+                                        [RY_RUN_FAST] = "fast",
+                                        [RY_RUN_UNKNOWN] = "unknown"};
+    return NAMES[ry_diagnosis_health(diagnosis)];
+}
+
+static char *pace_text(const RyDiagnosis *diagnosis)
+{
+    if (ry_diagnosis_compares(diagnosis))
+        return ry_pace_text(diagnosis->run, diagnosis->measured_s);
+    if (diagnosis->measured_s <= 0)
+        return g_strdup("The files time no step.");
+    return g_strdup_printf(diagnosis->run ? "A step of the warm-up takes %s."
+                                          : "A step takes %s. To learn what it should take, give a "
+                                            "scenario, or --workload and a plan.",
+                           RY_TIME_TEXT(diagnosis->measured_s));
+}
+
+char *ry_diagnosis_conclusion(const RyDiagnosis *diagnosis)
+{
+    g_autofree char *pace = pace_text(diagnosis);
+    if (diagnosis->causes->len == 0)
+        return g_strjoin(" ", pace,
+                         ry_diagnosis_health(diagnosis) == RY_RUN_FAST ? RY_FASTER_ADVICE
+                                                                       : "The files show no fault.",
+                         NULL);
+    const RyCause *first = &g_array_index(diagnosis->causes, RyCause, 0);
+    if (g_str_equal(first->code, "unexplained"))
+        return g_strdup_printf("%s The files leave %s of it unexplained.", pace,
+                               RY_TIME_TEXT(first->seconds));
+    if (first->seconds <= 0)
+        return g_strdup_printf("%s The files show a fault: %s.", pace, first->code);
+    return g_strdup_printf("%s The largest cause is %s, which costs %s.", pace, first->code,
+                           RY_TIME_TEXT(first->seconds));
+}
+
+char *ry_ranks_text(const GArray *ranks)
+{
+    GString *text = g_string_new(NULL);
+    const guint *rank = (const guint *)(gpointer)ranks->data;
+    for (guint first = 0, last = 0; first < ranks->len; first = ++last) {
+        while (last + 1 < ranks->len && rank[last + 1] == rank[last] + 1)
+            last++;
+        g_string_append_printf(text, "%s%u", first ? "," : "", rank[first]);
+        if (last > first)
+            g_string_append_printf(text, "-%u", rank[last]);
+    }
+    return g_string_free(text, FALSE);
+}
