@@ -16,6 +16,13 @@ GArray *ry_causes_new(void)
     return causes;
 }
 
+void ry_cause_blame(RyCause *cause, GArray *ranks, char *hosts)
+{
+    g_array_unref(cause->ranks);
+    cause->ranks = ranks;
+    cause->hosts = hosts;
+}
+
 RyCause *ry_causes_add(GArray *causes, const char *code, double seconds, const char *test,
                        const char *format, ...)
 {

@@ -20,6 +20,9 @@ typedef struct {
 /* An array of RyCause, which owns all that they hold. */
 GArray *ry_causes_new(void);
 
+/* Takes `ranks` and `hosts`, for a cause that has none yet. */
+void ry_cause_blame(RyCause *cause, GArray *ranks, char *hosts);
+
 /* Returns the new cause, with no ranks yet, which is good until the next is added. */
 RyCause *ry_causes_add(GArray *causes, const char *code, double seconds, const char *test,
                        const char *format, ...) G_GNUC_PRINTF(5, 6);

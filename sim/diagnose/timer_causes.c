@@ -12,9 +12,7 @@ static double rank_s(const RyTrainingLog *log, RyTimerKind kind, guint rank)
 
 static void blame(RyCause *cause, const RySuspects *suspects)
 {
-    g_array_unref(cause->ranks);
-    cause->ranks = ry_suspects_ranks(suspects);
-    cause->hosts = ry_suspects_hosts(suspects);
+    ry_cause_blame(cause, ry_suspects_ranks(suspects), ry_suspects_hosts(suspects));
 }
 
 /* The GPU has nothing queued while its host gets a batch, so all that time is lost. */

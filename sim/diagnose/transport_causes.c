@@ -30,9 +30,7 @@ static void clear_fault(gpointer data)
 static Fault *add_fault(RyDiagnosis *diagnosis, GArray *faults, RyCause *cause, GArray *ranks,
                         char *hosts)
 {
-    g_array_unref(cause->ranks);
-    cause->ranks = ranks;
-    cause->hosts = hosts;
+    ry_cause_blame(cause, ranks, hosts);
     cause->is_fault = TRUE;
     Fault fault = {diagnosis->causes->len - 1, .changes = ry_variant_changes_new()};
     g_array_append_val(faults, fault);

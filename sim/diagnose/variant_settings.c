@@ -1,8 +1,7 @@
 #include "diagnose/variant.h"
 
-#include <string.h>
-
 #include "plan/groups.h"
+#include "review/floor.h"
 #include "scenario/path.h"
 
 gboolean ry_variant_can_predict(const RyScenario *scenario)
@@ -51,13 +50,8 @@ double ry_variant_step_s(const RyRun *run, const GPtrArray *changes, const RyPro
 
 guint ry_variant_busiest_rank(const RyRun *run)
 {
-    const RyJobResult *result = run->jobs;
-    const RyPlan *plan = &result->job->plan;
-    guint busiest = 0;
-    for (guint stage = 1; stage < plan->pp; stage++)
-        if (ry_result_slowest_kernels_s(result, result->stages[stage].time_s) >
-            ry_result_slowest_kernels_s(result, result->stages[busiest].time_s))
-            busiest = stage;
+    const RyPlan *plan = &run->jobs->job->plan;
+    guint busiest = ry_floor_of(run, run->jobs).stage;
     guint rank = 0;
     while (ry_plan_coordinates(plan, rank).pp != busiest)
         rank++;

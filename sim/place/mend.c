@@ -129,8 +129,7 @@ static int rising(const void *a, const void *b)
 static void add_mend(GArray *mends, const Cluster *cluster, const RyPlaced *placed,
                      gboolean fills_domains)
 {
-    RyMend mend = {g_array_new(FALSE, FALSE, sizeof(guint)), *placed, fills_domains};
-    g_array_ref(placed->nodes);
+    RyMend mend = {g_array_new(FALSE, FALSE, sizeof(guint)), ry_placed_copy(placed), fills_domains};
     for (guint i = 0; i < placed->nodes->len; i++)
         if (!cluster->is_free[g_array_index(placed->nodes, guint, i)])
             g_array_append_val(mend.added, g_array_index(placed->nodes, guint, i));

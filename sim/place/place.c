@@ -23,12 +23,6 @@ static void report_search(double done, gpointer progress)
     ry_progress_report(progress, SEARCH_SHARE * done);
 }
 
-static RyPlaced share(const RyPlaced *placed)
-{
-    g_array_ref(placed->nodes);
-    return *placed;
-}
-
 /* The job's own policy and order, on the nodes as they were listed. The aligned policy takes as
  * many as it needs. */
 static void run_baseline(const Work *work)
@@ -76,13 +70,13 @@ static void keep_the_better(RyPlacing *placing)
         is_plain &= placing->problem->locality->health[g_array_index(first->nodes, guint, i)] == 1;
     if (!is_plain && chosen->step_s > first->step_s) {
         ry_placed_clear(chosen);
-        *chosen = share(&placing->fastest);
+        *chosen = ry_placed_copy(&placing->fastest);
     }
     if (chosen->step_s < first->step_s || (chosen->step_s == first->step_s && !is_plain))
         return;
     placing->is_unlaunchable = !launches;
     ry_placed_clear(chosen);
-    *chosen = share(first);
+    *chosen = ry_placed_copy(first);
 }
 
 static gboolean find_mends(Work *work, RyEffortSpent *spent, GError **error)
@@ -99,7 +93,7 @@ static gboolean find_mends(Work *work, RyEffortSpent *spent, GError **error)
     }
     if (!unfragmented->nodes || unfragmented->step_s >= placing->chosen.step_s) {
         ry_placed_clear(unfragmented);
-        *unfragmented = share(&placing->chosen);
+        *unfragmented = ry_placed_copy(&placing->chosen);
     }
     placing->mends =
         ry_mends_new(problem, placing->chosen.step_s, unfragmented, &work->quiet, spent, error);

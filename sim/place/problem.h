@@ -34,6 +34,13 @@ typedef struct {
     double step_s; /* once it is simulated */
 } RyPlaced;
 
+/* The copy shares the nodes, and is cleared by itself. */
+static inline RyPlaced ry_placed_copy(const RyPlaced *placed)
+{
+    g_array_ref(placed->nodes);
+    return *placed;
+}
+
 static inline void ry_placed_clear(RyPlaced *placed)
 {
     g_clear_pointer(&placed->nodes, g_array_unref);

@@ -1,5 +1,7 @@
 #include "review/exchanges.h"
 
+#include "base/numbers.h"
+
 /* Gradient buckets differ in size and share a row; a loss's few numbers get their own. */
 #define SMALL_BYTES 1e6
 
@@ -23,10 +25,8 @@ static int by_dimension(const void *a, const void *b)
 {
     const RyExchange *first = a;
     const RyExchange *second = b;
-    int order = (int)ry_slot_dimension(first->kind) - (int)ry_slot_dimension(second->kind);
-    return order ? order
-                 : (first->sent_bytes < second->sent_bytes) -
-                       (first->sent_bytes > second->sent_bytes);
+    int order = ry_compare(ry_slot_dimension(first->kind), ry_slot_dimension(second->kind));
+    return order ? order : ry_compare_reals(second->sent_bytes, first->sent_bytes);
 }
 
 GArray *ry_exchanges_new(const RyJobResult *result)

@@ -22,7 +22,7 @@ gboolean ry_job_log_is(const char *path)
 
 static int by_rank(const void *a, const void *b)
 {
-    return (int)((const RyRankLine *)a)->rank - (int)((const RyRankLine *)b)->rank;
+    return ry_compare(((const RyRankLine *)a)->rank, ((const RyRankLine *)b)->rank);
 }
 
 /* A rank may repeat its line, but not change it. */

@@ -6,14 +6,11 @@
 static void count_nodes(RySchedulerRequest *request, const RyTopology *topology,
                         const RyPlacement *placement)
 {
-    g_autoptr(GHashTable) ranks_on = g_hash_table_new(NULL, NULL);
-    for (guint rank = 0; rank < placement->size; rank++) {
-        gpointer node = GUINT_TO_POINTER(ry_placement_node(placement, topology, rank) + 1);
-        guint ranks = GPOINTER_TO_UINT(g_hash_table_lookup(ranks_on, node)) + 1;
-        g_hash_table_insert(ranks_on, node, GUINT_TO_POINTER(ranks));
-        request->ranks_per_node = MAX(request->ranks_per_node, ranks);
-    }
-    request->nodes = g_hash_table_size(ranks_on);
+    g_auto(RyJobNodes) nodes = ry_placement_nodes(placement, topology);
+    request->nodes = nodes.sizes->len;
+    for (guint i = 0; i < nodes.sizes->len; i++)
+        request->ranks_per_node =
+            MAX(request->ranks_per_node, g_array_index(nodes.sizes, guint, i));
 }
 
 /* The nodes in the largest island; 0 if there is only one island. */
@@ -36,8 +33,7 @@ static guint replica_span(const RyPlan *plan)
 {
     guint span = 1;
     for (RyAxis axis = 0; axis < RY_AXIS_DP; axis++)
-        if (plan->extent[axis] > 1)
-            span = MAX(span, plan->stride[axis] * plan->extent[axis]);
+        span = MAX(span, ry_plan_span(plan, axis));
     return span;
 }
 

@@ -5,8 +5,7 @@
 
 static int by_rank(gconstpointer a, gconstpointer b)
 {
-    return (GPOINTER_TO_UINT(a) > GPOINTER_TO_UINT(b)) -
-           (GPOINTER_TO_UINT(a) < GPOINTER_TO_UINT(b));
+    return ry_compare(GPOINTER_TO_UINT(a), GPOINTER_TO_UINT(b));
 }
 
 static int by_host(gconstpointer a, gconstpointer b)

@@ -97,7 +97,7 @@ static int by_job_and_gain(const void *a, const void *b)
     const RyWhatIf *first = *(RyWhatIf *const *)a;
     const RyWhatIf *second = *(RyWhatIf *const *)b;
     if (first->job != second->job)
-        return (int)first->job - (int)second->job;
+        return ry_compare(first->job, second->job);
     if (first->skipped || second->skipped)
         return (first->skipped != NULL) - (second->skipped != NULL);
     return ry_compare_reals(second->gain, first->gain);

@@ -94,13 +94,11 @@ static void try_host(Study *study)
 
 static char *hosts_in_rank_order(const RyTopology *topology, const RyPlacement *placement)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_auto(RyJobNodes) nodes = ry_placement_nodes(placement, topology);
     g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(g_free);
-    for (guint rank = 0; rank < placement->size; rank++) {
-        guint node = ry_placement_node(placement, topology, rank);
-        if (g_hash_table_add(seen, GUINT_TO_POINTER(node + 1)))
-            g_ptr_array_add(hosts, ry_placement_host(placement, topology, node));
-    }
+    for (guint i = 0; i < nodes.numbers->len; i++)
+        g_ptr_array_add(
+            hosts, ry_placement_host(placement, topology, g_array_index(nodes.numbers, guint, i)));
     return ry_hostlist_compress((const char *const *)hosts->pdata, hosts->len);
 }
 

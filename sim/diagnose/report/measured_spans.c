@@ -54,8 +54,7 @@ static void add_calls(const Reader *reader)
 
 static int by_start(gconstpointer a, gconstpointer b)
 {
-    double lead = ((const RySpan *)a)->start_s - ((const RySpan *)b)->start_s;
-    return ry_compare_reals(lead, 0);
+    return ry_compare_reals(((const RySpan *)a)->start_s, ((const RySpan *)b)->start_s);
 }
 
 static void read_layers(const Reader *reader)

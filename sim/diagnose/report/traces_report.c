@@ -59,19 +59,19 @@ void ry_traces_json(JsonObject *document, const RyTraceStudy *study)
         if (study->speeds.groups[g].recorded_s > 0)
             add_group(ry_json_element(groups), ry_recording_group(study->job.recording, g),
                       &study->speeds.groups[g]);
-    for (guint class = 0; class < RY_COMPUTE_CLASSES; class ++) {
+    for (guint kind = 0; kind < RY_COMPUTE_CLASSES; kind++) {
         JsonObject *entry = ry_json_element(kernels);
-        ry_json_text(entry, "class", RY_CLASS_NAMES[class]);
-        ry_json_number(entry, "measured_s", study->traced.of[class]);
-        if (study->predicted.of[RY_KERNEL_GEMM] > 0)
-            ry_json_number(entry, "predicted_s", study->predicted.of[class]);
+        ry_json_text(entry, "class", RY_CLASS_NAMES[kind]);
+        ry_json_number(entry, "measured_s", study->traced.of[kind]);
+        if (ry_trace_study_predicts_kernels(study))
+            ry_json_number(entry, "predicted_s", study->predicted.of[kind]);
     }
 }
 
 static int by_waiting(gconstpointer a, gconstpointer b)
 {
-    double lead = ((const RankRow *)a)->seconds[WAITING] - ((const RankRow *)b)->seconds[WAITING];
-    return ry_compare_reals(lead, 0);
+    return ry_compare_reals(((const RankRow *)a)->seconds[WAITING],
+                            ((const RankRow *)b)->seconds[WAITING]);
 }
 
 static void append_ranks(const RyMatch *match, const RyTerminal *terminal, GString *out)
@@ -100,9 +100,8 @@ static int by_loss(gconstpointer a, gconstpointer b)
 {
     const RyGroupSpeed *first = *(const RyGroupSpeed *const *)a;
     const RyGroupSpeed *second = *(const RyGroupSpeed *const *)b;
-    double lead =
-        (second->recorded_s - second->expected_s) - (first->recorded_s - first->expected_s);
-    return ry_compare_reals(lead, 0);
+    return ry_compare_reals(second->recorded_s - second->expected_s,
+                            first->recorded_s - first->expected_s);
 }
 
 static void append_groups(const RyTraceStudy *study, const RyTerminal *terminal, GString *out)
@@ -141,11 +140,11 @@ void ry_traces_text(const RyTraceStudy *study, const RyTerminal *terminal, GStri
     append_groups(study, terminal, out);
     ry_text_heading(out, terminal, "Kernels", "in the step, as the mean over GPUs");
     g_auto(RyTable) table = ry_table_new("lrr");
-    gboolean is_predicted = study->predicted.of[RY_KERNEL_GEMM] > 0;
+    gboolean is_predicted = ry_trace_study_predicts_kernels(study);
     ry_table_add(&table, "\tmeasured\t%s", is_predicted ? "predicted" : "");
-    for (guint class = 0; class < RY_COMPUTE_CLASSES; class ++)
-        ry_table_add(&table, "%s\t%s\t%s", RY_CLASS_NAMES[class],
-                     RY_TIME_TEXT(study->traced.of[class]),
-                     is_predicted ? RY_TIME_TEXT(study->predicted.of[class]) : "");
+    for (guint kind = 0; kind < RY_COMPUTE_CLASSES; kind++)
+        ry_table_add(&table, "%s\t%s\t%s", RY_CLASS_NAMES[kind],
+                     RY_TIME_TEXT(study->traced.of[kind]),
+                     is_predicted ? RY_TIME_TEXT(study->predicted.of[kind]) : "");
     ry_table_append(&table, 2, out);
 }

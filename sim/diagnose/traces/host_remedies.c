@@ -4,10 +4,8 @@
 /* The host's time that the prediction has is no fault. */
 static double allowed_s(const RyRemedies *remedies, guint rank, RyRecordedKind kind)
 {
-    const RyJobResult *predicted = remedies->predicted;
-    return predicted && kind == RY_RECORDED_HOST
-               ? predicted->stages[ry_plan_coordinates(&predicted->job->plan, rank).pp]
-                     .time_s[RY_TIME_HOST]
+    return remedies->predicted && kind == RY_RECORDED_HOST
+               ? ry_remedies_predicted_s(remedies, rank)[RY_TIME_HOST]
                : 0;
 }
 

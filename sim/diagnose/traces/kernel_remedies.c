@@ -27,15 +27,12 @@ static void slow_gpus(RyRemedies *remedies)
             worst, remedy->ranks->len > 1 ? ", the slowest of these," : "", slowness[worst]);
 }
 
-/* On the rank's stage; 1 without a prediction. */
+/* The predicted time of the rank's kernels. Without a prediction it is 1, so that all ranks weigh
+ * the same. */
 static double predicted_s(const RyRemedies *remedies, guint rank)
 {
     const RyJobResult *predicted = remedies->predicted;
-    if (!predicted)
-        return 1;
-    const double *time_s =
-        predicted->stages[ry_plan_coordinates(&predicted->job->plan, rank).pp].time_s;
-    return ry_result_busy_s(predicted, time_s);
+    return predicted ? ry_result_busy_s(predicted, ry_remedies_predicted_s(remedies, rank)) : 1;
 }
 
 static void slow_kernels(RyRemedies *remedies, const double *work_s)
@@ -64,9 +61,9 @@ static void slow_kernels(RyRemedies *remedies, const double *work_s)
     const double *traced = remedies->study->traced.of;
     const double *modelled = remedies->study->predicted.of;
     guint worst = 0;
-    for (guint class = 0; class < RY_COMPUTE_CLASSES; class ++)
-        worst = traced[class] - modelled[class] > traced[worst] - modelled[worst] ? class : worst;
-    if (modelled[RY_KERNEL_GEMM] > 0)
+    for (guint kind = 0; kind < RY_COMPUTE_CLASSES; kind++)
+        worst = traced[kind] - modelled[kind] > traced[worst] - modelled[worst] ? kind : worst;
+    if (ry_trace_study_predicts_kernels(remedies->study))
         g_string_append_printf(message, " Most of that is in the class '%s': %s against %s.",
                                RY_CLASS_NAMES[worst], RY_TIME_TEXT(traced[worst]),
                                RY_TIME_TEXT(modelled[worst]));

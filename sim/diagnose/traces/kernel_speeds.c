@@ -137,8 +137,8 @@ RyClassTimes ry_class_times_traced(const RyTracedJob *job)
 
 static void add_times(RyClassTimes *sum, const RyClassTimes *times, double share)
 {
-    for (guint class = 0; class < RY_COMPUTE_CLASSES; class ++)
-        sum->of[class] += share * times->of[class];
+    for (guint kind = 0; kind < RY_COMPUTE_CLASSES; kind++)
+        sum->of[kind] += share * times->of[kind];
 }
 
 RyClassTimes ry_class_times_predicted(const RyJob *job)

@@ -52,7 +52,13 @@ double ry_remedies_seconds(const RyRemedies *remedies, guint rank, RyRecordedKin
     return seconds;
 }
 
-/* With the remedies that have a bit in `applied`. */
+const double *ry_remedies_predicted_s(const RyRemedies *remedies, guint rank)
+{
+    const RyJobResult *predicted = remedies->predicted;
+    return predicted->stages[ry_plan_coordinates(&predicted->job->plan, rank).pp].time_s;
+}
+
+/* The recorded step, retimed with the remedies that have a bit in `applied`. */
 static double step_s(const RyRemedies *remedies, guint applied)
 {
     const RyRecording *recording = remedies->recording;

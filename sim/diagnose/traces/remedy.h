@@ -30,6 +30,9 @@ RyRemedy *ry_remedies_add(RyRemedies *remedies, const char *code, const char *te
 /* A rank's time of one kind, with every remedy so far. */
 double ry_remedies_seconds(const RyRemedies *remedies, guint rank, RyRecordedKind kind);
 
+/* The predicted seconds of the rank's stage, by RyAccount. There must be a prediction. */
+const double *ry_remedies_predicted_s(const RyRemedies *remedies, guint rank);
+
 /* Each adds the remedies of one subject. */
 void ry_remedies_of_kernels(RyRemedies *remedies);
 void ry_remedies_of_host(RyRemedies *remedies);

@@ -37,11 +37,10 @@ static void note_other_job(const RyTraceStudy *study, const RySetup *setup)
                                         product, gpu ? "" : ", which is not a bundled GPU",
                                         setup->topology->gpu.name));
     guint tp = 1;
-    gboolean sends = FALSE;
+    gboolean sends = ry_recording_has_dimension(recording, RY_TIME_PP);
     for (guint g = 0; g < recording->groups->len; g++) {
         const RyRecordedGroup *group = ry_recording_group(recording, g);
         tp = group->dimension == RY_TIME_TP ? MAX(tp, group->members->len) : tp;
-        sends |= group->dimension == RY_TIME_PP;
     }
     const RyPlan *plan = &setup->jobs->plan;
     if (setup->jobs->work && ((tp > 1 && plan->tp * plan->cp * plan->ep == 1 && plan->zero < 2) ||

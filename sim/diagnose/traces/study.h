@@ -28,6 +28,12 @@ gboolean ry_trace_study_complete(RyTraceStudy *study, RyScenario *scenario, GErr
 gboolean ry_trace_study_compare(RyTraceStudy *study, const RySetup *setup,
                                 const RyProgress *progress, GError **error);
 
+/* Whether `predicted` has times, which takes a workload that names its kernels. */
+static inline gboolean ry_trace_study_predicts_kernels(const RyTraceStudy *study)
+{
+    return study->predicted.of[RY_KERNEL_GEMM] > 0;
+}
+
 /* The hosts of `ranks` (guint), as a hostlist: those that their traces name, or else where the
  * scenario places them. NULL if neither is known. */
 char *ry_trace_study_hosts(const RyTraceStudy *study, const RySetup *setup, const GArray *ranks);
