@@ -62,8 +62,7 @@ static void add_check(RyCalibration *calibration, const RyNcclTable *table, guin
                             setup->topology->gpus_per_node, setup->topology->gpu.name,
                             setup->topology->nics_per_node, setup->topology->nic_bandwidth * 8e-9),
         .bytes = measurement->bytes,
-        .measured_busbw = measurement->bytes / measurement->measured_s *
-                          ry_nccl_tests_bus_factor(table->operation, table->ranks),
+        .measured_busbw = ry_test_busbw(measurement, table),
         .measurement = largest,
     };
     g_array_append_val(calibration->checks, check);
@@ -96,8 +95,7 @@ gboolean ry_calibration_add_test(RyCalibration *calibration, const char *name,
                                      .measured_s = row->time_s};
         if (!measurement.scenario ||
             !ry_evidence_add(evidence, measurement, family, origin, error) ||
-            !ry_test_check_links(ry_evidence_at(evidence, evidence->measurements->len - 1), table,
-                                 error))
+            !ry_test_check_links(ry_evidence_last(evidence), table, error))
             return FALSE;
         if (largest == G_MAXUINT || row->bytes > ry_evidence_at(evidence, largest)->bytes)
             largest = evidence->measurements->len - 1;

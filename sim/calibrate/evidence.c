@@ -81,90 +81,12 @@ gboolean ry_evidence_add_steps(RyEvidence *evidence, const RyCases *cases, const
     return TRUE;
 }
 
-static gboolean constant_applies(const RyConstant *constant, const RyTopology *topology)
-{
-    if (!constant->owners)
-        return TRUE;
-    gboolean of_gpu = ry_setting_spec(constant->setting)->element == RY_ELEMENT_GPU;
-    g_auto(GStrv) owners = g_strsplit(constant->owners, " ", -1);
-    return g_strv_contains((const char *const *)owners,
-                           of_gpu ? topology->gpu.kind : topology->profile);
-}
-
-void ry_constant_store(RyScenario *scenario, RySetting setting, double value)
-{
-    RyUnit unit = ry_setting_spec(setting)->unit;
-    ry_units_parse(unit, ry_units_show(unit, value).text, &value, NULL);
-    ry_scenario_set_number(scenario, setting, value);
-}
-
-/* Any other constant is tried against collectives: one that is missing here costs only time. */
-static gboolean is_of_compute(RySetting setting)
-{
-    switch (setting) {
-    case RY_SOFTWARE_COMPUTE_SPEED:
-    case RY_SOFTWARE_HOST_SPEED:
-    case RY_SOFTWARE_SOFTMAX_PASSES:
-    case RY_SOFTWARE_COLLECTIVE_LAUNCH:
-    case RY_SOFTWARE_ROUTING_TIME:
-    case RY_SOFTWARE_SEND_TIME:
-    case RY_SOFTWARE_GROUPED_GEMM_SPEED:
-    case RY_SOFTWARE_ATTENTION_SPEED:
-    case RY_SOFTWARE_MEMORY_EFFICIENCY:
-    case RY_SOFTWARE_CAST_PASSES:
-    case RY_SOFTWARE_LAUNCH_TIME:
-    case RY_SOFTWARE_STEP_TIME:
-        return TRUE;
-    default:
-        return FALSE;
-    }
-}
-
-/* FALSE only where the setting plainly cannot change the measurement, or is a share of it. */
-static gboolean can_affect(RySetting setting, const RyMeasurement *measurement)
-{
-    const RyJob *job = measurement->setup->jobs;
-    if (measurement->is_collective)
-        return !is_of_compute(setting) && setting != RY_SOFTWARE_COLLECTIVE_SPEED;
-    const RyQuantization *format = job->model.format;
-    const RyStack *stack = &job->platform.stack;
-    switch (setting) {
-    case RY_SOFTWARE_GROUPED_GEMM_SPEED:
-    case RY_SOFTWARE_EXPERT_LAUNCH:
-    case RY_SOFTWARE_PERMUTE_PASSES:
-    case RY_SOFTWARE_ROUTING_TIME:
-        return job->model.moe.experts > 0;
-    case RY_SOFTWARE_OVERLAP_LAUNCH:
-        return job->plan.moe_overlap;
-    case RY_GPU_FP8_POWER:
-    case RY_SOFTWARE_CAST_PASSES:
-        return format != NULL;
-    case RY_SOFTWARE_EAGER_PASSES:
-        return !stack->fuses_elementwise;
-    case RY_SOFTWARE_GRAPH_STEP_TIME:
-    case RY_SOFTWARE_GRAPH_LAUNCH:
-        return stack->graphs != RY_GRAPHS_NONE;
-    case RY_SOFTWARE_SEND_TIME:
-        return job->plan.pp > 1;
-    case RY_SOFTWARE_ATTENTION_SPEED:
-    case RY_SOFTWARE_ATTENTION_BACKWARD_SPEED:
-        return job->platform.stack.fuses_attention;
-    case RY_SOFTWARE_COLLECTIVE_SPEED:
-        return job->plan.gpus > measurement->setup->topology->domain_gpus;
-    case RY_SOFTWARE_SOFTMAX_PASSES:
-        return !job->platform.stack.fuses_attention;
-    default:
-        return TRUE;
-    }
-}
-
 static gboolean depends(guint index, guint unknown, gpointer data)
 {
     const RyEvidence *evidence = data;
     const RyMeasurement *measurement = ry_evidence_at(evidence, index);
-    const RyConstant *constant = &evidence->constants[unknown];
-    return can_affect(constant->setting, measurement) &&
-           constant_applies(constant, measurement->setup->topology);
+    return ry_constant_affects(&evidence->constants[unknown], measurement->setup,
+                               measurement->is_collective);
 }
 
 /* The measurement's scenario, with the constants at these values. */

@@ -1,7 +1,7 @@
 /* Measured steps and collectives, and the fit of a scenario's constants to them. */
 #pragma once
 
-#include "calibrate/fit.h"
+#include "calibrate/constant.h"
 #include "run/run.h"
 #include "scenario/cases.h"
 
@@ -26,12 +26,6 @@ static inline gboolean ry_measurement_is_of_model(const RyMeasurement *measureme
 }
 
 typedef struct {
-    RySetting setting;  /* of the gpu or the software element */
-    const char *owners; /* the GPUs or profiles that have it, separated by spaces; NULL for all */
-    RyUnknown unknown;
-} RyConstant;
-
-typedef struct {
     GArray *measurements; /* RyMeasurement */
     const RyConstant *constants;
     guint constant_count;
@@ -48,6 +42,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyEvidence, ry_evidence_free)
 static inline RyMeasurement *ry_evidence_at(const RyEvidence *evidence, guint index)
 {
     return &g_array_index(evidence->measurements, RyMeasurement, index);
+}
+
+static inline RyMeasurement *ry_evidence_last(const RyEvidence *evidence)
+{
+    return ry_evidence_at(evidence, evidence->measurements->len - 1);
 }
 
 /* Takes the measurement's scenario and words, copies its texts, and checks that it can be set up.
@@ -70,6 +69,3 @@ RyProblem ry_evidence_problem(RyEvidence *evidence, const RyConstant *constants,
 /* Simulates a measured step, with the constants of the last problem at these values. */
 RyRun *ry_evidence_run(const RyEvidence *evidence, guint index, const double *values,
                        GError **error);
-
-/* As ry_scenario_set_number with three digits, for a file. */
-void ry_constant_store(RyScenario *scenario, RySetting setting, double value);

@@ -10,6 +10,11 @@ enum { STEPS_IN_A_ROUND = 3, MOST_SOLVER_STEPS = 200 };
 #define LOSS_KNEE 0.02  /* the error at which the loss turns from quadratic to linear */
 #define EDGE 1e-3       /* share of its range that a starting value keeps from a bound */
 
+/* The linear model never takes a prediction below this share, since it needs a logarithm. */
+#define LEAST_FACTOR 0.05
+/* Stepping goes on while each step leaves less than this share of the objective. */
+#define STILL_IMPROVING 0.99
+
 /* Predictions at `values`, each with one unknown moved if `is_differencing`. */
 typedef struct {
     const RyProblem *problem;
@@ -128,14 +133,13 @@ static double variable_at(const RyUnknown *unknown, double value)
 
 double ry_fit_modelled(const RyFit *fit, const double *values, guint measurement)
 {
-    const double *elasticities =
-        fit->elasticities + (gsize)measurement * fit->problem.unknown_count;
+    const double *elasticities = ry_fit_elasticities(fit, measurement);
     double factor = 1;
     for (guint u = 0; u < fit->problem.unknown_count; u++) {
         double ratio = values[u] / fit->values[u];
         factor += elasticities[u] * (elasticities[u] > 0 ? ratio - 1 : 1 - 1 / ratio);
     }
-    return fit->predicted[measurement] * fmax(factor, 0.05);
+    return fit->predicted[measurement] * fmax(factor, LEAST_FACTOR);
 }
 
 typedef struct {
@@ -203,7 +207,7 @@ static gboolean try_step(RyFit *fit, gboolean *improved, GError **error)
         if (after < before) {
             memcpy(fit->values, values, problem->unknown_count * sizeof *values);
             memcpy(fit->predicted, predicted, problem->count * sizeof *predicted);
-            *improved = after < 0.99 * before;
+            *improved = after < STILL_IMPROVING * before;
             break;
         }
         for (guint u = 0; u < problem->unknown_count; u++)
@@ -222,7 +226,7 @@ gboolean ry_fit_improve(RyFit *fit, guint rounds, GError **error)
         for (; improved && steps < STEPS_IN_A_ROUND; steps++)
             if (!try_step(fit, &improved, error))
                 return FALSE;
-        if (steps == 1)
+        if (steps == 1) /* even fresh differences gave nothing */
             break;
     }
     return TRUE;
@@ -252,7 +256,7 @@ double *ry_fit_covariance(const RyFit *fit)
     gsl_matrix *precision = gsl_matrix_alloc(count, count);
     gsl_matrix_set_identity(precision);
     for (guint m = 0; m < problem->count; m++) {
-        const double *elasticities = fit->elasticities + (gsize)m * count;
+        const double *elasticities = ry_fit_elasticities(fit, m);
         for (guint i = 0; i < count * count; i++)
             *gsl_matrix_ptr(precision, i / count, i % count) +=
                 problem->weights[m] / pow(problem->noise, 2) * elasticities[i / count] *

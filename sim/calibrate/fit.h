@@ -44,6 +44,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyFit, ry_fit_free)
 /* Fills in the elasticities at the present values. */
 gboolean ry_fit_take_differences(RyFit *fit, GError **error);
 
+/* One for each unknown. */
+static inline const double *ry_fit_elasticities(const RyFit *fit, guint measurement)
+{
+    return fit->elasticities + (gsize)measurement * fit->problem.unknown_count;
+}
+
 /* Each round takes new differences, and then steps for as long as the fit improves. */
 gboolean ry_fit_improve(RyFit *fit, guint rounds, GError **error);
 

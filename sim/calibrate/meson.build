@@ -1,5 +1,6 @@
 sources += files(
   'calibration.c',
+  'constant.c',
   'evidence.c',
   'fit.c',
   'proposal.c',

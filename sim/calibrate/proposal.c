@@ -105,12 +105,8 @@ static gboolean gather(Candidates *candidates, const GArray *steps, GError **err
     return TRUE;
 }
 
-static const double *elasticities_of(const RyFit *fit, guint measurement)
-{
-    return fit->elasticities + (gsize)measurement * fit->problem.unknown_count;
-}
-
-/* Of the logarithms of two predictions, given that of the constants' logarithms. */
+/* The covariance of the logarithms of two predictions, from their elasticities and the covariance
+ * of the constants' logarithms. */
 static double covariance_of(const double *one, const double *other, const double *constants,
                             guint count)
 {
@@ -129,14 +125,14 @@ static RyProposal *choose(const Candidates *candidates, const RyFit *tried, cons
     guint targets = steps->len + tried->problem.count;
     RyProposal *best = NULL;
     for (guint c = 0; c < tried->problem.count; c++) {
-        const double *own = elasticities_of(tried, c);
+        const double *own = ry_fit_elasticities(tried, c);
         double variance = covariance_of(own, own, constants, count) + pow(fit->problem.noise, 2);
         double now = 0;
         double removed = 0;
         for (guint t = 0; t < targets; t++) {
             const double *target = t < steps->len
-                                       ? elasticities_of(fit, g_array_index(steps, guint, t))
-                                       : elasticities_of(tried, t - steps->len);
+                                       ? ry_fit_elasticities(fit, g_array_index(steps, guint, t))
+                                       : ry_fit_elasticities(tried, t - steps->len);
             now += covariance_of(target, target, constants, count);
             removed += pow(covariance_of(target, own, constants, count), 2) / variance;
         }

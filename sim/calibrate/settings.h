@@ -2,7 +2,6 @@
 #pragma once
 
 #include "calibrate/evidence.h"
-#include "formats/nccl/tests.h"
 
 /* What became of the software settings that measurements gave for themselves. */
 typedef struct {

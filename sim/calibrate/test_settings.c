@@ -5,10 +5,11 @@
 #include "formats/gpu_names.h"
 #include "scenario/catalogue.h"
 
-enum { NODE_SUPERCHIPS = 4 };
+enum { NODE_SUPERCHIPS = 4, USUAL_NODE_GPUS = 8 };
 
-/* The bundled topology that is built around a GPU, where its nodes differ from the default's. */
-static const char *usual_topology(const char *gpu)
+/* A test needs some cluster, so this is the bundled one nearest to the GPU's, or NULL where the
+ * default's nodes are as near. */
+static const char *nearest_topology(const char *gpu)
 {
     return g_str_has_prefix(gpu, "a100") ? "dgx-a100"
            : g_str_has_prefix(gpu, "gb") ? "gb200-nvl72"
@@ -58,7 +59,7 @@ RyScenario *ry_test_scenario_new(const RyNcclTable *table, const RyScenario *giv
             origin, table->device);
         return NULL;
     }
-    const char *topology = gpu ? usual_topology(gpu) : NULL;
+    const char *topology = gpu ? nearest_topology(gpu) : NULL;
     if ((topology && !ry_path_set(scenario, "topology", topology, origin, error)) ||
         (gpu && !ry_path_set(scenario, "node.gpu", gpu, origin, error)))
         return NULL;
@@ -78,7 +79,8 @@ RyScenario *ry_test_scenario_new(const RyNcclTable *table, const RyScenario *giv
         return g_steal_pointer(&scenario);
     /* A test on some of each node's GPUs has only their NICs. */
     guint nodes = (gpus + table->ranks_per_node - 1) / table->ranks_per_node;
-    guint node_gpus = ry_is_set(scenario, RY_NODE_GPUS) ? ry_count(scenario, RY_NODE_GPUS) : 8;
+    guint node_gpus =
+        ry_is_set(scenario, RY_NODE_GPUS) ? ry_count(scenario, RY_NODE_GPUS) : USUAL_NODE_GPUS;
     if (table->ranks_per_node > node_gpus &&
         !ry_path_set_count(scenario, "node.gpus", table->ranks_per_node, origin, error))
         return NULL;
@@ -95,12 +97,17 @@ static gboolean is_card(const char *gpu)
     return names && names->form == RY_GPU_CARD;
 }
 
+double ry_test_busbw(const RyMeasurement *measurement, const RyNcclTable *table)
+{
+    return measurement->bytes / measurement->measured_s *
+           ry_nccl_tests_bus_factor(table->operation, table->ranks);
+}
+
 gboolean ry_test_check_links(const RyMeasurement *measurement, const RyNcclTable *table,
                              GError **error)
 {
     const RyTopology *topology = measurement->setup->topology;
-    double busbw = measurement->bytes / measurement->measured_s *
-                   ry_nccl_tests_bus_factor(table->operation, table->ranks);
+    double busbw = ry_test_busbw(measurement, table);
     if (!is_card(topology->gpu.name) || topology->nvlink_wiring != RY_PCIE ||
         measurement->setup->nodes > 1 || busbw <= topology->nvlink_bandwidth)
         return TRUE;

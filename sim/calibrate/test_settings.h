@@ -9,6 +9,9 @@
 RyScenario *ry_test_scenario_new(const RyNcclTable *table, const RyScenario *given,
                                  const char *origin, GError **error);
 
+/* The bus bandwidth of a measurement that is a row of the table, in bytes/s. */
+double ry_test_busbw(const RyMeasurement *measurement, const RyNcclTable *table);
+
 /* Refuses a row from PCIe cards that is faster than PCIe, which no constant should absorb. */
 gboolean ry_test_check_links(const RyMeasurement *measurement, const RyNcclTable *table,
                              GError **error);

@@ -7,8 +7,9 @@
 #include "scenario/bundle.h"
 #include "scenario/path.h"
 
-/* The bundled topology that is named after the GPU, as dgx-h100 is after h100-sxm; or NULL. */
-static char *usual_topology(const char *gpu)
+/* The bundled topology that is named after the GPU, as dgx-h100 is after h100-sxm; or NULL.
+ * One that is only near would not do, since transfers are blamed for falling short of it. */
+static char *namesake_topology(const char *gpu)
 {
     g_autofree char *chip = g_strndup(gpu, strcspn(gpu, "-"));
     g_auto(GStrv) names = ry_bundle_names(RY_BUNDLE_TOPOLOGIES);
@@ -25,7 +26,7 @@ static gboolean assume_cluster(RyTraceStudy *study, RyScenario *scenario, GError
     const RyTrace *trace = ry_match_trace(study->job.match, 0);
     const char *gpu = ry_gpu_names_by_product(trace->gpu);
     g_autofree char *topology =
-        gpu && ry_gpu_names_find(gpu)->form != RY_GPU_CARD ? usual_topology(gpu) : NULL;
+        gpu && ry_gpu_names_find(gpu)->form != RY_GPU_CARD ? namesake_topology(gpu) : NULL;
     study->knows_cluster = topology != NULL;
     if (study->job.recording->gpus > 1)
         g_ptr_array_add(
