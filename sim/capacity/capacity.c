@@ -113,23 +113,38 @@ static double rate_per_gpu(const RyOption *option)
     return ry_option_tokens_per_s(option) / option->gpus;
 }
 
-/* Options are alike if their cases differ only in size. */
+static void list_results(RyCapacity *capacity)
+{
+    for (guint a = 0; a < capacity->count; a++) {
+        const GPtrArray *tried = capacity->alternatives[a].sizing.tried;
+        for (guint i = 0; i < tried->len; i++)
+            if (((const RyOption *)tried->pdata[i])->run)
+                g_array_append_vals(capacity->results, &(RyPick){a, tried->pdata[i]}, 1);
+    }
+}
+
+/* The same for options whose cases differ only in size. */
+static char *kind_of(const RyCapacity *capacity, RyPick pick)
+{
+    return key_without(capacity->alternatives[pick.alternative].one, SIZE_PATHS);
+}
+
+/* Gives each option its scaling, against the smallest of its kind. */
 static void compare_sizes(const RyCapacity *capacity)
 {
     g_autoptr(GHashTable) smallest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (int is_known = FALSE; is_known <= TRUE; is_known++) {
-        for (guint a = 0; a < capacity->count; a++) {
-            const GPtrArray *tried = capacity->alternatives[a].sizing.tried;
-            g_autofree char *key = key_without(capacity->alternatives[a].one, SIZE_PATHS);
-            for (guint i = 0; i < tried->len; i++) {
-                RyOption *option = tried->pdata[i];
-                const RyOption *base = g_hash_table_lookup(smallest, key);
-                if (option->run && (!base || option->gpus < base->gpus))
-                    g_hash_table_insert(smallest, g_strdup(key), option);
-                else if (option->run && is_known)
-                    option->scaling = rate_per_gpu(option) / rate_per_gpu(base);
-            }
-        }
+    for (guint i = 0; i < capacity->results->len; i++) {
+        RyPick pick = ry_capacity_result(capacity, i);
+        g_autofree char *kind = kind_of(capacity, pick);
+        const RyOption *base = g_hash_table_lookup(smallest, kind);
+        if (!base || pick.option->gpus < base->gpus)
+            g_hash_table_insert(smallest, g_steal_pointer(&kind), (gpointer)pick.option);
+    }
+    for (guint i = 0; i < capacity->results->len; i++) {
+        RyPick pick = ry_capacity_result(capacity, i);
+        g_autofree char *kind = kind_of(capacity, pick);
+        ((RyOption *)pick.option)->scaling =
+            rate_per_gpu(pick.option) / rate_per_gpu(g_hash_table_lookup(smallest, kind));
     }
 }
 
@@ -166,16 +181,10 @@ static void consider(RyCapacity *capacity, RyPick pick)
 
 static void make_picks(RyCapacity *capacity)
 {
-    for (guint handicap = 0; handicap < RY_HANDICAPS && !capacity->fastest.option; handicap++) {
-        for (guint a = 0; a < capacity->count; a++) {
-            const GPtrArray *tried = capacity->alternatives[a].sizing.tried;
-            for (guint i = 0; i < tried->len; i++) {
-                const RyOption *option = tried->pdata[i];
-                if (option->run && ry_option_handicap(option) == handicap)
-                    consider(capacity, (RyPick){a, option});
-            }
-        }
-    }
+    for (guint handicap = 0; handicap < RY_HANDICAPS && !capacity->fastest.option; handicap++)
+        for (guint i = 0; i < capacity->results->len; i++)
+            if (ry_option_handicap(ry_capacity_result(capacity, i).option) == handicap)
+                consider(capacity, ry_capacity_result(capacity, i));
 }
 
 /* Only for the lead, since it takes further searches. */
@@ -199,6 +208,7 @@ RyCapacity *ry_capacity_new(const RyScenario *base, const RyCases *cases, const 
     capacity->goal = goal;
     capacity->count = cases->cases->len;
     capacity->alternatives = g_new0(RyAlternative, capacity->count);
+    capacity->results = g_array_new(FALSE, FALSE, sizeof(RyPick));
     g_auto(RyPlanner) planner = ry_planner_new(goal, workers, capacity->count);
     gboolean all_bad = TRUE;
     for (guint a = 0; a < capacity->count; a++) {
@@ -209,6 +219,7 @@ RyCapacity *ry_capacity_new(const RyScenario *base, const RyCases *cases, const 
         g_propagate_error(error, g_error_copy(capacity->alternatives->sizing.answer->error));
         return NULL;
     }
+    list_results(capacity);
     compare_sizes(capacity);
     make_picks(capacity);
     try_other_batch(capacity, base, last, &planner);
@@ -221,6 +232,7 @@ void ry_capacity_free(RyCapacity *capacity)
     for (guint a = 0; a < capacity->count; a++)
         ry_sizing_clear(&capacity->alternatives[a].sizing);
     g_clear_pointer(&capacity->other_batch, ry_option_free);
+    g_array_unref(capacity->results);
     g_free(capacity->alternatives);
     g_free(capacity);
 }

@@ -20,6 +20,7 @@ typedef struct {
     RyGoal goal;
     RyAlternative *alternatives; /* one for each case */
     guint count;
+    GArray *results; /* RyPick: every option that has a run, by case and then by size */
     /* These pass over options that are barred or draw too much power, unless all do. */
     RyPick smallest;       /* of all the sizes tried that meet the deadline and the power budget */
     RyPick cheapest;       /* of those, and not one that is underpriced unless all are */
@@ -35,6 +36,11 @@ RyCapacity *ry_capacity_new(const RyScenario *base, const RyCases *cases, const 
                             RyGoal goal, const RyWorkers *workers, GError **error);
 void ry_capacity_free(RyCapacity *capacity);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyCapacity, ry_capacity_free)
+
+static inline RyPick ry_capacity_result(const RyCapacity *capacity, guint index)
+{
+    return g_array_index(capacity->results, RyPick, index);
+}
 
 /* The option that a report dwells on: the smallest to meet a deadline, or else the fastest. */
 static inline RyPick ry_capacity_lead(const RyCapacity *capacity)

@@ -21,4 +21,5 @@ sources += files(
   'sizes.c',
   'sizing.c',
   'startup.c',
+  'words.c',
 )

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "capacity/ports.h"
+#include "capacity/words.h"
 #include "formats/loader.h"
 #include "run/confidence.h"
 
@@ -245,9 +246,9 @@ static gboolean work_out(RyOption *option, const RyScenario *scenario, RyVariant
         return FALSE;
     if (!choice->winner)
         return ry_refuse(error,
-                         "no plan fits in the memory of %s GPU%s; use more, or leave more of the "
+                         "no plan fits in the memory of %s; use more, or leave more of the "
                          "plan open",
-                         RY_COUNT_TEXT(option->gpus), ry_plural(option->gpus));
+                         ry_gpus_text(option->gpus).text);
     if (!follow_plan(option, sized, choice->winner, planner))
         return FALSE;
     option->search_findings = g_array_ref(choice->findings);

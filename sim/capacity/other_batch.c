@@ -44,7 +44,7 @@ static RyOption *find_smaller(const RyScenario *scenario, const RySizing *sizing
     const RyOption *answer = sizing->answer;
     double least = least_promising(sizing, planner->goal.deadline_s);
     double slowness = RY_OPTIMISM * planner->goal.deadline_s / answer->duration.p90_overall_s;
-    guint stride = MAX((1U << (g_bit_storage(answer->gpus) - 1)) / SIZES_PER_DOUBLING, 1);
+    guint stride = ry_size_stride(answer->gpus, SIZES_PER_DOUBLING);
     guint results = 0;
     for (guint gpus = stride * (guint)ceil(least / stride);
          gpus <= answer->gpus * (1 - WORTH_SAYING) && results < MOST_RESULTS; gpus += stride) {

@@ -27,3 +27,9 @@ RyPartsList ry_parts_list(const RyInventory *inventory, double port_rate, const 
         list.price += list.items[kind].count * list.items[kind].each;
     return list;
 }
+
+RyPartsList ry_parts_of(const RySetup *setup, const RyPrices *prices)
+{
+    RyInventory inventory = ry_setup_inventory(setup);
+    return ry_parts_list(&inventory, setup->topology->nic_bandwidth, prices);
+}

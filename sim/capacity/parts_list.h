@@ -27,3 +27,6 @@ typedef struct {
 
 /* `port_rate` is that of the cluster's NICs. */
 RyPartsList ry_parts_list(const RyInventory *inventory, double port_rate, const RyPrices *prices);
+
+/* The same for a setup's fabric. */
+RyPartsList ry_parts_of(const RySetup *setup, const RyPrices *prices);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "capacity/words.h"
 #include "search/report/notes.h"
 
 /* A search that has a time to beat is only for advice, so it may give up. */
@@ -62,7 +63,7 @@ static void describe(const char *state, gpointer data)
         g_string_printf(text, "a batch of %s on ", RY_COUNT_TEXT(variant.global_batch));
     else if (planner->cases > 1)
         g_string_printf(text, "option %u of %u, ", planner->begun, planner->cases);
-    g_string_append_printf(text, "%s GPU%s", RY_COUNT_TEXT(variant.gpus), ry_plural(variant.gpus));
+    g_string_append_printf(text, "%s", ry_gpus_text(variant.gpus).text);
     if (variant.cap_w > 0)
         g_string_append_printf(text, " at %s", RY_POWER_TEXT(variant.cap_w));
     g_string_append_printf(text, ", %s", state);

@@ -2,11 +2,13 @@
 
 #include <math.h>
 
+#include "capacity/words.h"
+
 /* As in "8 GPUs would draw 9 kW even when capped at 350 W". */
 static char *draw_text(const RyPowerBudget *budget, guint gpus)
 {
     double cap_w = ry_power_least_cap_w(budget);
-    return g_strdup_printf("%s GPU%s would draw %s %s %s", RY_COUNT_TEXT(gpus), ry_plural(gpus),
+    return g_strdup_printf("%s would draw %s %s %s", ry_gpus_text(gpus).text,
                            RY_POWER_TEXT(ry_draw_w(ry_power_draw_at(budget, gpus), cap_w)),
                            budget->uncappable ? "with a limit of" : "even when capped at",
                            RY_POWER_TEXT(cap_w));
@@ -42,10 +44,9 @@ char *ry_size_limits_explain_no_room(const RySizeLimits *limits)
                                RY_COUNT_TEXT(limits->largest));
     guint least = (guint)fmin(fmax(ceil(limits->to_hold), limits->least_over_power), RY_MAX_GPUS);
     g_autofree char *draw = draw_text(limits->budget, least);
-    return g_strdup_printf("the power budget of %s is too small: the job needs at least %s GPU%s, "
+    return g_strdup_printf("the power budget of %s is too small: the job needs at least %s, "
                            "and %s; raise --power",
-                           RY_POWER_TEXT(limits->budget->budget_w), RY_COUNT_TEXT(least),
-                           ry_plural(least), draw);
+                           RY_POWER_TEXT(limits->budget->budget_w), ry_gpus_text(least).text, draw);
 }
 
 char *ry_size_limits_explain_late(const RySizeLimits *limits)

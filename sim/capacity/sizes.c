@@ -53,7 +53,7 @@ static GArray *replica_counts(guint64 batch)
             g_array_append_val(counts, dp);
     for (guint dp = 1; batch == 0 && dp <= RY_MAX_GPUS;) {
         g_array_append_val(counts, dp);
-        dp += MAX((1U << (g_bit_storage(dp) - 1)) / SIZES_PER_DOUBLING, 1);
+        dp += ry_size_stride(dp, SIZES_PER_DOUBLING);
     }
     return counts;
 }

@@ -6,6 +6,12 @@
 
 #define RY_OPTIMISM 1.08 /* how much more efficient than its neighbours a size may be */
 
+/* The step between round sizes near `size`, when a doubling is to have `per_doubling` of them. */
+static inline guint ry_size_stride(guint size, guint per_doubling)
+{
+    return MAX((1U << (g_bit_storage(size) - 1)) / per_doubling, 1);
+}
+
 static inline gboolean ry_size_suits_nodes(guint gpus, guint gpus_per_node)
 {
     return gpus % gpus_per_node == 0 || gpus_per_node % gpus == 0;

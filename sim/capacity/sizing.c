@@ -52,6 +52,12 @@ static guint largest(const GArray *sizes)
     return g_array_index(sizes, guint, sizes->len - 1);
 }
 
+/* Whether `size` has more factors of two than `than`, which is 0 for no size. */
+static gboolean is_rounder(guint size, guint than)
+{
+    return !than || g_bit_nth_lsf(size, -1) > g_bit_nth_lsf(than, -1);
+}
+
 /* Of the sizes above `above`, the one near `wanted` with most factors of two; 0 if there is none.
  */
 static guint round_size(const SizeSearch *search, double wanted, guint above)
@@ -66,7 +72,7 @@ static guint round_size(const SizeSearch *search, double wanted, guint above)
             continue;
         if (best && size >= NEIGHBOURHOOD * fmax(from, above + 1))
             break;
-        if (!best || g_bit_nth_lsf(size, -1) > g_bit_nth_lsf(best, -1))
+        if (is_rounder(size, best))
             best = size;
     }
     return best;
@@ -141,8 +147,7 @@ static guint next_at_limit(const SizeSearch *search)
     guint best = 0;
     for (guint i = search->sizes->len; i-- > 0;) {
         guint size = g_array_index(search->sizes, guint, i);
-        if ((!best || g_bit_nth_lsf(size, -1) > g_bit_nth_lsf(best, -1)) &&
-            (!answer->run || size * NEIGHBOURHOOD >= answer->gpus) &&
+        if (is_rounder(size, best) && (!answer->run || size * NEIGHBOURHOOD >= answer->gpus) &&
             is_promising(search, size, within_s))
             best = size;
     }

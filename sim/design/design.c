@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "capacity/bill.h"
-#include "capacity/report/conclusion.h"
+#include "capacity/words.h"
 #include "design/candidates.h"
 #include "design/frontier.h"
 
@@ -133,8 +133,7 @@ static gboolean run_design(guint index, gpointer data, GError **error)
         return FALSE;
     const RySetup *setup = design->run->setup;
     design->inventory = ry_setup_inventory(setup);
-    design->parts =
-        ry_parts_list(&design->inventory, setup->topology->nic_bandwidth, &requirements->prices);
+    design->parts = ry_parts_of(setup, &requirements->prices);
     design->slowdown = score->time / score_at(listing->scores, listing->scores->len - 1)->time;
     add_up_costs(design, listing->frontier->mappings);
     return TRUE;

@@ -4,11 +4,10 @@
 
 #include "base/numbers.h"
 #include "capacity/report/conclusion.h"
+#include "capacity/words.h"
 #include "run/confidence.h"
 
 #define MINUTE_S 60
-
-#define ADD(...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))
 
 /* A time as it would be typed. */
 static RyText typed_time(double seconds)
@@ -24,7 +23,9 @@ static RyText typed_time(double seconds)
 
 static void add_fleet(GPtrArray *sentences, const RyOption *option)
 {
-    ADD("The jobs keep their plans and start together. Each takes the step that it has while all "
+    ry_sentences_add(
+        sentences,
+        "The jobs keep their plans and start together. Each takes the step that it has while all "
         "share the fabric, to its end, and fails, restarts and has spares by itself. The fleet's "
         "days are the latest of theirs, and its power is with all of them running. The figures "
         "below are for job '%s', which ends last.",
@@ -34,29 +35,40 @@ static void add_fleet(GPtrArray *sentences, const RyOption *option)
 static void add_step(GPtrArray *sentences, const RyOption *option)
 {
     const RyJob *job = option->result->job;
-    ADD("Every step has %s sequences of %s tokens and takes the simulated time, with the %s "
+    ry_sentences_add(
+        sentences,
+        "Every step has %s sequences of %s tokens and takes the simulated time, with the %s "
         "profile. Evaluation and waits for data are not counted.",
         RY_COUNT_TEXT(job->plan.global_batch), RY_COUNT_TEXT(job->model.seq),
         option->run->setup->topology->profile);
     if (ry_confidence_is_known(job))
-        ADD("The real step is taken to be from %.0f%% to %.0f%% of that, with a chance of %.0f%%, "
+        ry_sentences_add(
+            sentences,
+            "The real step is taken to be from %.0f%% to %.0f%% of that, with a chance of %.0f%%, "
             "and to be off by the same share all through the run. The overall P90 counts this "
             "error of the model; P50, P90 and the cost do not.",
             100 * option->step_error.low, 100 * option->step_error.high, 100 * RY_CONFIDENCE);
     else
-        ADD("No range of error is known for this step, so the overall P90 counts only failures.");
+        ry_sentences_add(
+            sentences,
+            "No range of error is known for this step, so the overall P90 counts only failures.");
 }
 
 static void add_failures(GPtrArray *sentences, const RyOption *option)
 {
     const RyDatacenter *datacenter = &option->datacenter;
-    ADD("GPUs fail independently, once in %s each, and any failure stops the whole job. P50 and "
+    ry_sentences_add(
+        sentences,
+        "GPUs fail independently, once in %s each, and any failure stops the whole job. P50 and "
         "P90 are of %s trials; a deadline is met if the overall P90 is.",
         typed_time(datacenter->gpu_mtbf_s).text, RY_COUNT_TEXT(RY_DURATION_TRIALS));
-    ADD("A checkpoint stops training for %s, at %s, in whole steps.",
-        typed_time(datacenter->checkpoint_s).text,
-        datacenter->checkpoint_interval_s > 0 ? "the interval given" : "Young and Daly's interval");
-    ADD("A restart takes %s, then a rendezvous of %s plus %s a GPU, then a broadcast of the "
+    ry_sentences_add(sentences, "A checkpoint stops training for %s, at %s, in whole steps.",
+                     typed_time(datacenter->checkpoint_s).text,
+                     datacenter->checkpoint_interval_s > 0 ? "the interval given"
+                                                           : "Young and Daly's interval");
+    ry_sentences_add(
+        sentences,
+        "A restart takes %s, then a rendezvous of %s plus %s a GPU, then a broadcast of the "
         "weights, which is simulated on the fabric.",
         typed_time(datacenter->restart_s).text, typed_time(datacenter->rendezvous_s).text,
         typed_time(datacenter->rendezvous_per_gpu_s).text);
@@ -75,7 +87,8 @@ static void add_spares(GPtrArray *sentences, const RyOption *option)
                        "is not set")
             : g_strdup_printf("The job pays for %s spare node%s, and waits when none is left",
                               RY_COUNT_TEXT(spares), ry_plural(spares));
-    ADD("%s. With repairs of %s, %s would keep waiting under %s of the time.", pool,
+    ry_sentences_add(
+        sentences, "%s. With repairs of %s, %s would keep waiting under %s of the time.", pool,
         typed_time(option->datacenter.repair_s).text, enough, RY_PERCENT_TEXT(RY_TOLERABLE_WAIT));
 }
 
@@ -83,7 +96,9 @@ static void add_power(GPtrArray *sentences, const RyOption *option)
 {
     const RyDatacenter *datacenter = &option->datacenter;
     const RyTopology *topology = option->run->setup->topology;
-    ADD("All the time, a GPU draws its limit of %s%s, its share of the node %s, a switch %s and a "
+    ry_sentences_add(
+        sentences,
+        "All the time, a GPU draws its limit of %s%s, its share of the node %s, a switch %s and a "
         "transceiver %s; PUE is %s. Spares draw nothing.",
         ry_units_exact(RY_UNIT_POWER, topology->gpu.power_w).text,
         topology->gpu.has_power ? "" : " (gpu.power is not set)",
@@ -96,10 +111,13 @@ static void add_power(GPtrArray *sentences, const RyOption *option)
 static void add_budget(GPtrArray *sentences, const RyOption *option, double budget_w)
 {
     if (option->uncappable)
-        ADD("The budget of %s is for that power. No cap is chosen, since %s.",
-            RY_POWER_TEXT(budget_w), option->uncappable);
+        ry_sentences_add(sentences,
+                         "The budget of %s is for that power. No cap is chosen, since %s.",
+                         RY_POWER_TEXT(budget_w), option->uncappable);
     else
-        ADD("The budget of %s is for that power. A size that would pass it has its GPUs capped as "
+        ry_sentences_add(
+            sentences,
+            "The budget of %s is for that power. A size that would pass it has its GPUs capped as "
             "little as will do, in steps of %s and to no less than %s.",
             RY_POWER_TEXT(budget_w), RY_POWER_TEXT(RY_CAP_STEP_W),
             RY_POWER_TEXT(option->least_cap_w));
@@ -126,7 +144,7 @@ static void add_parts(GPtrArray *sentences, const RyOption *option)
                                "A tier that spans a distance stands half way, and a cable of over "
                                "%s has long-haul transceivers and pays for its fibre. ",
                                ry_units_show(RY_UNIT_DISTANCE, RY_HALL_REACH_M).text);
-    ADD("%sStorage and management networks are not counted.", text->str);
+    ry_sentences_add(sentences, "%sStorage and management networks are not counted.", text->str);
 }
 
 static void add_defaults(GPtrArray *sentences, const RyOption *option)
@@ -138,7 +156,8 @@ static void add_defaults(GPtrArray *sentences, const RyOption *option)
             g_string_append_printf(list, "%s%s", list->len ? ", " : "",
                                    ry_setting_spec(s)->attribute);
     if (list->len > 0)
-        ADD("These settings of operations are defaults, not figures from your site: %s.",
+        ry_sentences_add(
+            sentences, "These settings of operations are defaults, not figures from your site: %s.",
             list->str);
 }
 
@@ -169,17 +188,22 @@ static void add_prices(GPtrArray *sentences, const RyOption *option)
                                    ry_setting_spec(listed[i].setting)->attribute,
                                    ry_units_exact(RY_UNIT_NUMBER, listed[i].price).text);
     if (prices->is_illustrative)
-        ADD("Prices are illustrative, not quotes: %s. Give your own, as in --set "
-            "prices.gpu-hour=3.",
-            list->str);
+        ry_sentences_add(sentences,
+                         "Prices are illustrative, not quotes: %s. Give your own, as in --set "
+                         "prices.gpu-hour=3.",
+                         list->str);
     else
-        ADD("Prices are yours, and those not given are 0: %s.", list->str);
+        ry_sentences_add(sentences, "Prices are yours, and those not given are 0: %s.", list->str);
     if (prices->port_rate > 0)
-        ADD("Those of switches, transceivers and NICs hold at %s a port, and go in proportion to "
+        ry_sentences_add(
+            sentences,
+            "Those of switches, transceivers and NICs hold at %s a port, and go in proportion to "
             "the NICs' %s.",
             RY_RATE_TEXT(prices->port_rate),
             RY_RATE_TEXT(option->run->setup->topology->nic_bandwidth));
-    ADD("The fabric is written off over %s, and the job pays for its nodes' share while it runs. "
+    ry_sentences_add(
+        sentences,
+        "The fabric is written off over %s, and the job pays for its nodes' share while it runs. "
         "GPU-hours, energy and cost are for the mean time.",
         ry_units_show_calendar(prices->lifetime_s).text);
 }
@@ -191,7 +215,9 @@ GStrv ry_capacity_assumptions(const RyCapacity *capacity)
     if (lead.option) {
         g_autofree char *name = ry_alternative_name(&capacity->alternatives[lead.alternative]);
         if (*name)
-            ADD("These figures are for %s; the other options differ as their settings say.", name);
+            ry_sentences_add(
+                sentences,
+                "These figures are for %s; the other options differ as their settings say.", name);
         if (lead.option->jobs)
             add_fleet(sentences, lead.option);
         add_step(sentences, lead.option);

@@ -7,6 +7,7 @@
 #include "capacity/report/conclusion.h"
 #include "capacity/report/findings.h"
 #include "capacity/report/parts_report.h"
+#include "capacity/words.h"
 #include "run/report/run_text.h"
 
 enum { INDENT = 2, HANGING = 4 };
@@ -129,8 +130,7 @@ static void append_warnings(const RyCapacity *capacity, RyPick pick, const RyTer
     for (guint i = 0; i < findings->len; i++) {
         const RyFinding *finding = &g_array_index(findings, RyFinding, i);
         if (finding->severity != RY_NOTE_FINDING)
-            append_paragraph(out, terminal, "%s GPU%s%s%s, %s: %s",
-                             RY_COUNT_TEXT(pick.option->gpus), ry_plural(pick.option->gpus),
+            append_paragraph(out, terminal, "%s%s%s, %s: %s", ry_gpus_text(pick.option->gpus).text,
                              *name ? " with " : "", name, finding->code, finding->message);
     }
 }
@@ -140,14 +140,12 @@ static void append_other_warnings(const RyCapacity *capacity, const RyTerminal *
                                   GString *out)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
-    for (guint a = 0; a < capacity->count; a++) {
-        const RySizing *sizing = &capacity->alternatives[a].sizing;
-        for (guint i = 0; i < sizing->tried->len; i++) {
-            const RyOption *option = sizing->tried->pdata[i];
-            if (option->run && option != ry_capacity_lead(capacity).option &&
-                (option == sizing->answer || option->meets_deadline || !ry_option_launches(option)))
-                append_warnings(capacity, (RyPick){a, option}, terminal, lines);
-        }
+    for (guint i = 0; i < capacity->results->len; i++) {
+        RyPick pick = ry_capacity_result(capacity, i);
+        gboolean is_answer = pick.option == capacity->alternatives[pick.alternative].sizing.answer;
+        if (pick.option != ry_capacity_lead(capacity).option &&
+            (is_answer || pick.option->meets_deadline || !ry_option_launches(pick.option)))
+            append_warnings(capacity, pick, terminal, lines);
     }
     if (lines->len > 0)
         ry_text_heading(out, terminal, "Warnings", "of the other options");
@@ -178,8 +176,7 @@ static void append_failures(const RyCapacity *capacity, const RyTerminal *termin
 static void append_plan(const RyOption *option, const RyTerminal *terminal, GString *out)
 {
     const RyJobResult *result = option->run->jobs;
-    g_autofree char *remark =
-        g_strdup_printf("on %s GPU%s", RY_COUNT_TEXT(option->gpus), ry_plural(option->gpus));
+    g_autofree char *remark = g_strdup_printf("on %s", ry_gpus_text(option->gpus).text);
     ry_text_heading(out, terminal, "Plan", remark);
     append_paragraph(out, terminal, "%s steps of %s: %s tokens a second.",
                      RY_COUNT_TEXT(option->campaign.steps), RY_TIME_TEXT(result->step_s),

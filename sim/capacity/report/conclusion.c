@@ -4,17 +4,7 @@
 
 #include "base/names.h"
 #include "capacity/report/findings.h"
-
-#define LEAST_WHOLE_AMOUNT 100
-
-RyText ry_money_text(double amount)
-{
-    if (amount >= LEAST_WHOLE_AMOUNT)
-        return ry_units_show(RY_UNIT_COUNT, round(amount));
-    RyText text;
-    g_snprintf(text.text, sizeof text.text, "%.2f", amount);
-    return text;
-}
+#include "capacity/words.h"
 
 char *ry_alternative_name(const RyAlternative *alternative)
 {
@@ -41,14 +31,12 @@ static void add_pick(GPtrArray *sentences, const RyCapacity *capacity, const cha
         capacity->goal.power_w > 0 || option->jobs
             ? g_strdup_printf(", drawing %s", RY_POWER_TEXT(option->bill.power_w))
             : g_strdup("");
-    g_ptr_array_add(
-        sentences, g_strdup_printf("%s %s GPU%s%s%s%s: %s (overall P90 %s)%s, at a cost of %s%s.",
-                                   opening, RY_COUNT_TEXT(option->gpus), ry_plural(option->gpus),
-                                   cap, *name ? " with " : "", name,
-                                   ry_units_show_calendar(option->duration.p50_s).text,
-                                   ry_units_show_calendar(option->duration.p90_overall_s).text,
-                                   power, ry_money_text(option->bill.cost).text,
-                                   option->prices.is_illustrative ? " (illustrative prices)" : ""));
+    ry_sentences_add(sentences, "%s %s%s%s%s: %s (overall P90 %s)%s, at a cost of %s%s.", opening,
+                     ry_gpus_text(option->gpus).text, cap, *name ? " with " : "", name,
+                     ry_units_show_calendar(option->duration.p50_s).text,
+                     ry_units_show_calendar(option->duration.p90_overall_s).text, power,
+                     ry_money_text(option->bill.cost).text,
+                     option->prices.is_illustrative ? " (illustrative prices)" : "");
 }
 
 static const char *subject_of(const RyCapacity *capacity)
@@ -76,7 +64,7 @@ static void add_deadline_missed(GPtrArray *sentences, const RyCapacity *capacity
     add_pick(sentences, capacity, has_choice ? "The fastest is" : "It has", capacity->fastest);
     const RySizing *sizing = &capacity->alternatives[capacity->fastest.alternative].sizing;
     if (sizing->shortfall)
-        g_ptr_array_add(sentences, g_strdup_printf("Why: %s.", sizing->shortfall));
+        ry_sentences_add(sentences, "Why: %s.", sizing->shortfall);
 }
 
 static void add_no_deadline(GPtrArray *sentences, const RyCapacity *capacity, const char *goal,
@@ -95,12 +83,9 @@ typedef gboolean (*Prefers)(const RyOption *option, const RyOption *than);
 /* The best of `pick` and all the options that have results. */
 static RyPick find_pick(const RyCapacity *capacity, RyPick pick, Prefers prefers)
 {
-    for (guint a = 0; a < capacity->count; a++) {
-        const GPtrArray *tried = capacity->alternatives[a].sizing.tried;
-        for (guint i = 0; i < tried->len; i++)
-            if (((const RyOption *)tried->pdata[i])->run && prefers(tried->pdata[i], pick.option))
-                pick = (RyPick){a, tried->pdata[i]};
-    }
+    for (guint i = 0; i < capacity->results->len; i++)
+        if (prefers(ry_capacity_result(capacity, i).option, pick.option))
+            pick = ry_capacity_result(capacity, i);
     return pick;
 }
 
@@ -124,11 +109,11 @@ static void add_over_power(GPtrArray *sentences, const RyCapacity *capacity, con
         sentences, has_choice ? g_strdup_printf("No option trains %s.", goal)
                               : g_strdup_printf("%s cannot train %s.", subject_of(capacity), goal));
     add_pick(sentences, capacity, has_choice ? "The nearest to the budget is" : "It has", least);
-    g_ptr_array_add(
-        sentences, g_strdup_printf("With gpu.power=%s that needs a budget of %s; raise --power, or "
-                                   "use fewer GPUs.",
-                                   ry_units_exact(RY_UNIT_POWER, least.option->least_cap_w).text,
-                                   RY_POWER_TEXT(round_up_shown(least.option->least_power_w))));
+    ry_sentences_add(sentences,
+                     "With gpu.power=%s that needs a budget of %s; raise --power, or "
+                     "use fewer GPUs.",
+                     ry_units_exact(RY_UNIT_POWER, least.option->least_cap_w).text,
+                     RY_POWER_TEXT(round_up_shown(least.option->least_power_w)));
 }
 
 static gboolean seems_cheaper(const RyOption *option, const RyOption *than)
@@ -143,12 +128,11 @@ static void add_cheapest(GPtrArray *sentences, const RyCapacity *capacity)
     if (cheapest.option != ry_capacity_lead(capacity).option)
         add_pick(sentences, capacity, "The cheapest is", cheapest);
     if (cheapest.option->is_underpriced)
-        g_ptr_array_add(sentences, g_strdup("Every cost is too low, since a switch needs more "
-                                            "ports than the one that is priced."));
+        ry_sentences_add(sentences, "Every cost is too low, since a switch needs more "
+                                    "ports than the one that is priced.");
     else if (find_pick(capacity, cheapest, seems_cheaper).option != cheapest.option)
-        g_ptr_array_add(sentences,
-                        g_strdup("An option that seems cheaper was passed over, since a switch "
-                                 "needs more ports than the one that is priced."));
+        ry_sentences_add(sentences, "An option that seems cheaper was passed over, since a switch "
+                                    "needs more ports than the one that is priced.");
 }
 
 static void add_warnings(GPtrArray *sentences, const RyCapacity *capacity, const RyOption *lead)
@@ -168,24 +152,20 @@ static void add_warnings(GPtrArray *sentences, const RyCapacity *capacity, const
     const char *plural = ry_plural(codes->len);
     g_ptr_array_add(codes, NULL);
     g_autofree char *list = ry_names_join((const char *const *)codes->pdata, "and");
-    g_ptr_array_add(sentences, g_strdup_printf("The plan for %s GPU%s has the warning%s %s.",
-                                               RY_COUNT_TEXT(lead->gpus), ry_plural(lead->gpus),
-                                               plural, list));
+    ry_sentences_add(sentences, "The plan for %s has the warning%s %s.",
+                     ry_gpus_text(lead->gpus).text, plural, list);
 }
 
 /* Whether an option was passed over only because it cannot launch. */
 static gboolean has_better_barred(const RyCapacity *capacity, const RyOption *lead)
 {
     gboolean is_by_size = capacity->goal.deadline_s > 0 && lead->meets_deadline;
-    for (guint a = 0; a < capacity->count; a++) {
-        const GPtrArray *tried = capacity->alternatives[a].sizing.tried;
-        for (guint i = 0; i < tried->len; i++) {
-            const RyOption *option = tried->pdata[i];
-            if (option->is_barred && option->meets_deadline && option->is_within_power &&
-                (is_by_size ? option->gpus < lead->gpus
-                            : option->duration.p90_overall_s < lead->duration.p90_overall_s))
-                return TRUE;
-        }
+    for (guint i = 0; i < capacity->results->len; i++) {
+        const RyOption *option = ry_capacity_result(capacity, i).option;
+        if (option->is_barred && option->meets_deadline && option->is_within_power &&
+            (is_by_size ? option->gpus < lead->gpus
+                        : option->duration.p90_overall_s < lead->duration.p90_overall_s))
+            return TRUE;
     }
     return FALSE;
 }
@@ -193,15 +173,12 @@ static gboolean has_better_barred(const RyCapacity *capacity, const RyOption *le
 static void add_caveats(GPtrArray *sentences, const RyCapacity *capacity, const RyOption *lead)
 {
     if (!ry_option_launches(lead))
-        g_ptr_array_add(
-            sentences,
-            g_strdup_printf("The plan for %s GPU%s cannot launch under %s%s.",
-                            RY_COUNT_TEXT(lead->gpus), ry_plural(lead->gpus),
-                            lead->run->setup->topology->profile,
-                            lead->is_barred ? " with the settings given, which were kept" : ""));
+        ry_sentences_add(sentences, "The plan for %s cannot launch under %s%s.",
+                         ry_gpus_text(lead->gpus).text, lead->run->setup->topology->profile,
+                         lead->is_barred ? " with the settings given, which were kept" : "");
     else if (has_better_barred(capacity, lead))
-        g_ptr_array_add(sentences, g_strdup("A better option was passed over because it cannot "
-                                            "launch; --any-plan counts it."));
+        ry_sentences_add(sentences, "A better option was passed over because it cannot "
+                                    "launch; --any-plan counts it.");
     add_warnings(sentences, capacity, lead);
     char *one_price = ry_one_price_text(capacity);
     if (one_price)
@@ -237,12 +214,11 @@ GStrv ry_capacity_conclusion(const RyCapacity *capacity)
     g_autofree char *goal = goal_text(capacity);
     gboolean has_choice = capacity->count > 1 || capacity->alternatives->is_proposed;
     if (capacity->was_stopped)
-        g_ptr_array_add(
+        ry_sentences_add(
             sentences,
-            g_strdup(
-                "The study was stopped early, so this is only the best of what it had tried."));
+            "The study was stopped early, so this is only the best of what it had tried.");
     if (!capacity->fastest.option)
-        g_ptr_array_add(sentences, g_strdup_printf("No option trains %s.", goal));
+        ry_sentences_add(sentences, "No option trains %s.", goal);
     else if (!capacity->fastest.option->is_within_power)
         add_over_power(sentences, capacity, goal, has_choice);
     else if (deadline_s == 0)
@@ -254,9 +230,8 @@ GStrv ry_capacity_conclusion(const RyCapacity *capacity)
     if (capacity->cheapest.option && has_choice)
         add_cheapest(sentences, capacity);
     if (!capacity->fastest.option && capacity->count == 1)
-        g_ptr_array_add(
-            sentences,
-            g_strdup_printf("Why: %s.", capacity->alternatives->sizing.answer->error->message));
+        ry_sentences_add(sentences, "Why: %s.",
+                         capacity->alternatives->sizing.answer->error->message);
     if (capacity->fastest.option)
         add_caveats(sentences, capacity, ry_capacity_lead(capacity).option);
     g_ptr_array_add(sentences, NULL);

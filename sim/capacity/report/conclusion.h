@@ -11,5 +11,3 @@ double ry_capacity_tokens(const RyCapacity *capacity);
 
 /* What tells a case from the others, apart from its size, as in "topology=dgx-h100"; may be "". */
 char *ry_alternative_name(const RyAlternative *alternative);
-
-RyText ry_money_text(double amount);

@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "base/numbers.h"
 #include "capacity/ports.h"
+#include "capacity/words.h"
 
 static RyText overall_text(const RyOption *option)
 {
@@ -22,10 +23,9 @@ char *ry_other_batch_text(const RyCapacity *capacity)
     const RyOption *other = capacity->other_batch;
     g_autofree char *gain =
         other->gpus < lead->gpus
-            ? g_strdup_printf("save %s GPU%s: %s would take %s at the overall P90",
-                              RY_COUNT_TEXT(lead->gpus - other->gpus),
-                              ry_plural(lead->gpus - other->gpus), RY_COUNT_TEXT(other->gpus),
-                              overall_text(other).text)
+            ? g_strdup_printf("save %s: %s would take %s at the overall P90",
+                              ry_gpus_text(lead->gpus - other->gpus).text,
+                              RY_COUNT_TEXT(other->gpus), overall_text(other).text)
             : g_strdup_printf("cut the overall P90 on as many GPUs to %s%s",
                               overall_text(other).text, timeliness(capacity, other));
     return g_strdup_printf("A training.global-batch of %s in place of %s would %s.",

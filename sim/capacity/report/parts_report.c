@@ -2,13 +2,7 @@
 
 #include <math.h>
 
-#include "capacity/report/conclusion.h"
-
-RyPartsList ry_parts_of(const RySetup *setup, const RyPrices *prices)
-{
-    RyInventory inventory = ry_setup_inventory(setup);
-    return ry_parts_list(&inventory, setup->topology->nic_bandwidth, prices);
-}
+#include "capacity/words.h"
 
 void ry_parts_json(JsonObject *parent, const RyPartsList *list)
 {

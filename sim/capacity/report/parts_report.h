@@ -5,8 +5,6 @@
 #include "render/json.h"
 #include "render/text.h"
 
-RyPartsList ry_parts_of(const RySetup *setup, const RyPrices *prices);
-
 /* Adds `parts`, with the count, unit price and price of each kind of item. */
 void ry_parts_json(JsonObject *parent, const RyPartsList *list);
 

@@ -1,9 +1,7 @@
 #include "design/report/conclusion.h"
 
-#include "capacity/report/conclusion.h"
+#include "capacity/words.h"
 #include "design/report/words.h"
-
-#define ADD(...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))
 
 /* The dimension whose waits shrink the most from one design to the other, over all the GPUs. */
 static RyAccount most_relieved(const RyDesign *from, const RyDesign *to)
@@ -51,9 +49,10 @@ static void add_best(GPtrArray *sentences, const RyDesigns *designs)
         best->run->setup->job_count == 1
             ? g_strdup_printf(", and a step takes %s", RY_TIME_TEXT(best->run->jobs->step_s))
             : g_strdup("");
-    ADD("The fastest fabric%s is design %u (%s). It costs %s%s%s.", within, designs->best + 1, name,
-        ry_money_text(best->parts.price).text,
-        designs->requirements->prices.is_illustrative ? " at illustrative prices" : "", step);
+    ry_sentences_add(sentences, "The fastest fabric%s is design %u (%s). It costs %s%s%s.", within,
+                     designs->best + 1, name, ry_money_text(best->parts.price).text,
+                     designs->requirements->prices.is_illustrative ? " at illustrative prices" : "",
+                     step);
 }
 
 static void add_cheapest_per_token(GPtrArray *sentences, const RyDesigns *designs)
@@ -62,12 +61,16 @@ static void add_cheapest_per_token(GPtrArray *sentences, const RyDesigns *design
     const RyDesign *best = ry_designs_at(designs, designs->best);
     const char *unit = thrifty->tokens_per_s > 0 ? "token" : "step";
     if (designs->requirements->prices.per_gpu_hour == 0) {
-        ADD("GPUs have no price, so the cost of a %s leaves them out; give prices.gpu-hour.", unit);
+        ry_sentences_add(
+            sentences,
+            "GPUs have no price, so the cost of a %s leaves them out; give prices.gpu-hour.", unit);
     } else if (thrifty == best) {
-        ADD("With the GPUs counted, it is also the cheapest per %s.", unit);
+        ry_sentences_add(sentences, "With the GPUs counted, it is also the cheapest per %s.", unit);
     } else {
         g_autofree char *name = ry_design_name(thrifty, designs->requirements);
-        ADD("With the GPUs counted, the cheapest per %s is design %u (%s), at %s%s: a %s costs %s "
+        ry_sentences_add(
+            sentences,
+            "With the GPUs counted, the cheapest per %s is design %u (%s), at %s%s: a %s costs %s "
             "less.",
             unit, designs->cheapest_per_token + 1, name, ry_money_text(thrifty->parts.price).text,
             thrifty > best ? ", over the budget" : "", unit,
@@ -81,26 +84,30 @@ static void add_range(GPtrArray *sentences, const RyDesigns *designs)
     const RyDesign *best = ry_designs_at(designs, designs->best);
     if (designs->best > 0) {
         g_autofree char *bought = upgrade(ry_designs_at(designs, 0), best);
-        ADD("From the cheapest design to design %u, %s.", designs->best + 1, bought);
+        ry_sentences_add(sentences, "From the cheapest design to design %u, %s.", designs->best + 1,
+                         bought);
     }
     if (designs->best < last) {
         g_autofree char *bought = upgrade(best, ry_designs_at(designs, last));
-        ADD("Past the budget, %s.", bought);
+        ry_sentences_add(sentences, "Past the budget, %s.", bought);
     }
     if (designs->requirements->keeps_islands)
-        ADD("The islands keep their size, since placement.islands counts on them.");
+        ry_sentences_add(sentences,
+                         "The islands keep their size, since placement.islands counts on them.");
     if (designs->candidates == 1)
-        ADD("The settings given leave only this fabric; add --set fabric.tiers=auto --set "
+        ry_sentences_add(
+            sentences,
+            "The settings given leave only this fabric; add --set fabric.tiers=auto --set "
             "fabric.wiring=auto to try others.");
     else if (last == 0)
-        ADD("No dearer fabric is faster.");
+        ry_sentences_add(sentences, "No dearer fabric is faster.");
 }
 
 GStrv ry_designs_conclusion(const RyDesigns *designs)
 {
     GPtrArray *sentences = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     if (designs->was_stopped)
-        ADD("The study was stopped early, so there may be better designs.");
+        ry_sentences_add(sentences, "The study was stopped early, so there may be better designs.");
     add_best(sentences, designs);
     const RyRun *run = ry_designs_at(designs, designs->best)->run;
     for (guint j = 0; j < run->setup->job_count; j++) {
@@ -109,13 +116,15 @@ GStrv ry_designs_conclusion(const RyDesigns *designs)
                                      ? g_strdup_printf("The plan of job '%s'", result->job->name)
                                      : g_strdup("The plan");
         if (!result->fits || result->refusals->len > 0)
-            ADD("%s %s, on any fabric; see the findings.", whose,
-                result->fits ? "cannot launch" : "does not fit in memory");
+            ry_sentences_add(sentences, "%s %s, on any fabric; see the findings.", whose,
+                             result->fits ? "cannot launch" : "does not fit in memory");
     }
     add_cheapest_per_token(sentences, designs);
     add_range(sentences, designs);
     if (isnan(designs->request.gap) && designs->gap > RY_DESIGN_GAP && !designs->was_stopped)
-        ADD("Leaves that cut across the job's groups are slow to simulate, so not all were tried, "
+        ry_sentences_add(
+            sentences,
+            "Leaves that cut across the job's groups are slow to simulate, so not all were tried, "
             "and some may be better at their price; --gap 0.25%% tries them all.");
     return (GStrv)g_ptr_array_free(sentences, FALSE);
 }

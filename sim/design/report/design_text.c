@@ -1,8 +1,8 @@
 #include "design/report/design_text.h"
 
 #include "base/numbers.h"
-#include "capacity/report/conclusion.h"
 #include "capacity/report/parts_report.h"
+#include "capacity/words.h"
 #include "design/report/conclusion.h"
 #include "design/report/words.h"
 #include "run/report/run_text.h"
