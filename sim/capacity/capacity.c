@@ -102,7 +102,7 @@ static RyAlternative work_out(const RyScenario *base, const RyCase *one, const G
         return (RyAlternative){one, FALSE, ry_sizing_of(ry_option_new_failed(error, TRUE))};
     if (ry_scenario_is_fleet(scenario))
         return (RyAlternative){one, FALSE, ry_sizing_of(ry_option_new_fleet(scenario, planner))};
-    RyVariant given = {.gpus = planner->constraints.gpus};
+    RyOptionRequest given = {.gpus = planner->constraints.gpus};
     return (RyAlternative){one, given.gpus == 0,
                            given.gpus ? ry_sizing_of(ry_option_new(scenario, given, planner))
                                       : ry_sizing_find(scenario, setup, planner)};

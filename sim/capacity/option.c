@@ -167,7 +167,7 @@ static RyScenario *keep_to_budget(RyOption *option, const RyScenario *sized,
     g_autoptr(RySetup) setup = ry_setup_new(planned, RY_NEED_PLAN, error);
     if (!setup)
         return NULL;
-    RyDraw draw = ry_power_draw_of(budget, setup);
+    RyPowerDraw draw = ry_power_draw_of(budget, setup);
     option->is_within_power = ry_power_allows(budget, draw);
     option->uncappable = budget->uncappable;
     option->least_cap_w = ry_power_least_cap_w(budget);
@@ -216,31 +216,31 @@ static RyOption *safer_option(guint gpus, const RyScenario *sized, const RyCases
 }
 
 /* A cap slows compute and not traffic, which may change the best plan. */
-static const RyChosen *choose_under_cap(const RyScenario *sized, RyVariant variant,
-                                        RyPlanner *planner, GError **error)
+static const RyChosenPlans *choose_under_cap(const RyScenario *sized, RyOptionRequest request,
+                                             RyPlanner *planner, GError **error)
 {
     const RyPowerBudget *budget = &planner->power;
-    variant.cap_w = ry_power_cap_w(budget, ry_power_draw_at(budget, variant.gpus));
-    if (variant.cap_w == 0)
-        return ry_planner_choose(planner, sized, variant, error);
+    request.cap_w = ry_power_cap_w(budget, ry_power_draw_at(budget, request.gpus));
+    if (request.cap_w == 0)
+        return ry_planner_choose(planner, sized, request, error);
     g_autoptr(RyCases) cap = copy_first(NULL);
-    ry_power_add_cap(budget->job, variant.cap_w, cap);
+    ry_power_add_cap(budget->job, request.cap_w, cap);
     g_autoptr(RyScenario) capped = ry_loader_derive_case(sized, ry_cases_at(cap, 0), NULL, error);
-    return capped ? ry_planner_choose(planner, capped, variant, error) : NULL;
+    return capped ? ry_planner_choose(planner, capped, request, error) : NULL;
 }
 
-static gboolean work_out(RyOption *option, const RyScenario *scenario, RyVariant variant,
+static gboolean work_out(RyOption *option, const RyScenario *scenario, RyOptionRequest request,
                          RyPlanner *planner)
 {
     GError **error = &option->error;
     g_autoptr(RyScenario) sized = ry_scenario_copy(scenario);
     if (planner->constraints.gpus == 0 &&
-        !ry_path_set_count(sized, "plan.gpus", variant.gpus, NULL, error))
+        !ry_path_set_count(sized, "plan.gpus", request.gpus, NULL, error))
         return FALSE;
-    if (variant.global_batch &&
-        !ry_path_set_count(sized, "training.global-batch", variant.global_batch, NULL, error))
+    if (request.global_batch &&
+        !ry_path_set_count(sized, "training.global-batch", request.global_batch, NULL, error))
         return FALSE;
-    const RyChosen *choice = choose_under_cap(sized, variant, planner, error);
+    const RyChosenPlans *choice = choose_under_cap(sized, request, planner, error);
     option->is_bad = !choice;
     if (!choice)
         return FALSE;
@@ -265,11 +265,11 @@ static void drop_results(RyOption *option)
     option->is_within_power = FALSE;
 }
 
-RyOption *ry_option_new(const RyScenario *scenario, RyVariant variant, RyPlanner *planner)
+RyOption *ry_option_new(const RyScenario *scenario, RyOptionRequest request, RyPlanner *planner)
 {
     RyOption *option = g_new0(RyOption, 1);
-    option->gpus = variant.gpus;
-    if (!work_out(option, scenario, variant, planner))
+    option->gpus = request.gpus;
+    if (!work_out(option, scenario, request, planner))
         drop_results(option);
     return option;
 }

@@ -46,7 +46,7 @@ struct RyOption {
 };
 
 /* `scenario` has operations and prices elements. Failure is told in the result. */
-RyOption *ry_option_new(const RyScenario *scenario, RyVariant variant, RyPlanner *planner);
+RyOption *ry_option_new(const RyScenario *scenario, RyOptionRequest request, RyPlanner *planner);
 RyOption *ry_option_new_fleet(const RyScenario *scenario, const RyPlanner *planner);
 
 /* Takes `error`. */

@@ -19,8 +19,8 @@ static RyOption *try_size(const RyScenario *scenario, const RyOption *answer, gu
     if (batch == 0 || ry_planner_must_stop(planner))
         return NULL;
     double level_s = result->step_s * (double)batch / (double)result->job->plan.global_batch;
-    g_autoptr(RyOption) option =
-        ry_option_new(scenario, (RyVariant){gpus, batch, .to_beat_s = slowness * level_s}, planner);
+    g_autoptr(RyOption) option = ry_option_new(
+        scenario, (RyOptionRequest){gpus, batch, .to_beat_s = slowness * level_s}, planner);
     return option->run && ry_option_handicap(option) <= ry_option_handicap(answer)
                ? g_steal_pointer(&option)
                : NULL;

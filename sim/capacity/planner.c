@@ -11,7 +11,7 @@ enum { ADVICE_EFFORT = 100 };
 
 static void free_choice(gpointer data)
 {
-    RyChosen *choice = data;
+    RyChosenPlans *choice = data;
     g_clear_pointer(&choice->winner, ry_cases_free);
     g_clear_pointer(&choice->safer, ry_cases_free);
     g_array_unref(choice->findings);
@@ -39,7 +39,7 @@ gboolean ry_planner_must_stop(const RyPlanner *planner)
 
 typedef struct {
     RyPlanner *planner;
-    RyVariant variant;
+    RyOptionRequest request;
 } Watch;
 
 /* How many searches a case without a size needs is not known, so each counts for half of what is
@@ -57,15 +57,15 @@ static void describe(const char *state, gpointer data)
 {
     const Watch *watch = data;
     const RyPlanner *planner = watch->planner;
-    RyVariant variant = watch->variant;
+    RyOptionRequest request = watch->request;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (variant.global_batch)
-        g_string_printf(text, "a batch of %s on ", RY_COUNT_TEXT(variant.global_batch));
+    if (request.global_batch)
+        g_string_printf(text, "a batch of %s on ", RY_COUNT_TEXT(request.global_batch));
     else if (planner->cases > 1)
         g_string_printf(text, "option %u of %u, ", planner->begun, planner->cases);
-    g_string_append_printf(text, "%s", ry_gpus_text(variant.gpus).text);
-    if (variant.cap_w > 0)
-        g_string_append_printf(text, " at %s", RY_POWER_TEXT(variant.cap_w));
+    g_string_append_printf(text, "%s", ry_gpus_text(request.gpus).text);
+    if (request.cap_w > 0)
+        g_string_append_printf(text, " at %s", RY_POWER_TEXT(request.cap_w));
     g_string_append_printf(text, ", %s", state);
     planner->workers.progress.describe(text->str, planner->workers.progress.data);
 }
@@ -89,7 +89,7 @@ static RyCases *settings_of(RySearch *search, const RyTried *tried)
     return cases;
 }
 
-static RyChosen *search_for(const RyScenario *scenario, Watch *watch, GError **error)
+static RyChosenPlans *search_for(const RyScenario *scenario, Watch *watch, GError **error)
 {
     RyWorkers workers = watched(watch);
     g_autoptr(RySearch) search = ry_search_new(scenario, &workers, error);
@@ -98,7 +98,7 @@ static RyChosen *search_for(const RyScenario *scenario, Watch *watch, GError **e
     RyQuery query = {{.any_plan = watch->planner->goal.any_plan},
                      RY_USUAL_GAP,
                      .count = 1,
-                     .to_beat_s = watch->variant.to_beat_s};
+                     .to_beat_s = watch->request.to_beat_s};
     query.wants_safer = query.to_beat_s == 0;
     query.most_effort = query.to_beat_s > 0 ? ADVICE_EFFORT : 0;
     g_auto(RyFound) found = {0};
@@ -106,8 +106,8 @@ static RyChosen *search_for(const RyScenario *scenario, Watch *watch, GError **e
         found = ry_search_best(search, query, NULL);
     else if (!ry_search_find(search, query, &found, error))
         return NULL;
-    RyChosen choice = {.winner = settings_of(search, ry_found_winner(&found)),
-                       .safer = settings_of(search, found.standings.safer)};
+    RyChosenPlans choice = {.winner = settings_of(search, ry_found_winner(&found)),
+                            .safer = settings_of(search, found.standings.safer)};
     choice.findings =
         ry_progress_check(&workers.progress, NULL)
             ? ry_search_notes_new(&(RySearchResult){search, {.query = query}, .found = found})
@@ -115,16 +115,16 @@ static RyChosen *search_for(const RyScenario *scenario, Watch *watch, GError **e
     return g_memdup2(&choice, sizeof choice);
 }
 
-const RyChosen *ry_planner_choose(RyPlanner *planner, const RyScenario *scenario, RyVariant variant,
-                                  GError **error)
+const RyChosenPlans *ry_planner_choose(RyPlanner *planner, const RyScenario *scenario,
+                                       RyOptionRequest request, GError **error)
 {
     g_autofree char *key =
-        g_strdup_printf("%u %" G_GUINT64_FORMAT " %a %a %s", variant.gpus, variant.global_batch,
-                        variant.to_beat_s, variant.cap_w, planner->key);
-    RyChosen *choice = g_hash_table_lookup(planner->choices, key);
+        g_strdup_printf("%u %" G_GUINT64_FORMAT " %a %a %s", request.gpus, request.global_batch,
+                        request.to_beat_s, request.cap_w, planner->key);
+    RyChosenPlans *choice = g_hash_table_lookup(planner->choices, key);
     if (choice)
         return choice;
-    choice = search_for(scenario, &(Watch){planner, variant}, error);
+    choice = search_for(scenario, &(Watch){planner, request}, error);
     if (!choice)
         return NULL;
     planner->searches += choice->winner != NULL;

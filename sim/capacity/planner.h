@@ -10,12 +10,12 @@ typedef struct {
     RyCases *winner;  /* NULL if nothing fits */
     RyCases *safer;   /* beside a winner that is tight in memory; may be NULL */
     GArray *findings; /* RyFinding: what `search` would say of the winner */
-} RyChosen;
+} RyChosenPlans;
 
 typedef struct {
     RyGoal goal;
     RyWorkers workers;
-    GHashTable *choices; /* a key to RyChosen */
+    GHashTable *choices; /* a key to RyChosenPlans */
     guint cases, begun;
     double reported; /* the share that is done, which never goes back */
 
@@ -39,8 +39,8 @@ typedef struct {
     guint64 global_batch; /* 0 for the case's own */
     double to_beat_s;     /* no longer step is of use; 0 for no such limit */
     double cap_w;         /* on the GPUs' power; 0 for the case's own limit */
-} RyVariant;
+} RyOptionRequest;
 
 /* The planner owns the result. NULL if the input is at fault. */
-const RyChosen *ry_planner_choose(RyPlanner *planner, const RyScenario *scenario, RyVariant variant,
-                                  GError **error);
+const RyChosenPlans *ry_planner_choose(RyPlanner *planner, const RyScenario *scenario,
+                                       RyOptionRequest request, GError **error);

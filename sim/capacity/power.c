@@ -11,12 +11,12 @@ double ry_fabric_share(const RyTopology *topology, const RyInventory *parts, gui
     return (double)ry_ceil_div(gpus, topology->gpus_per_node) / (double)parts->nodes;
 }
 
-RyDraw ry_draw_of(const RyTopology *topology, const RyInventory *parts,
-                  const RyDatacenter *datacenter, guint gpus)
+RyPowerDraw ry_draw_of(const RyTopology *topology, const RyInventory *parts,
+                       const RyDatacenter *datacenter, guint gpus)
 {
     double fabric_w = (double)parts->switches * datacenter->switch_power_w +
                       (double)parts->optics * datacenter->optic_power_w;
-    return (RyDraw){
+    return (RyPowerDraw){
         gpus, gpus * datacenter->host_power_w + ry_fabric_share(topology, parts, gpus) * fabric_w,
         datacenter->pue};
 }
@@ -47,7 +47,7 @@ gboolean ry_power_budget_init(RyPowerBudget *budget, double budget_w, const RySe
                      setup->topology->gpu.name);
 }
 
-RyDraw ry_power_draw_at(const RyPowerBudget *budget, guint gpus)
+RyPowerDraw ry_power_draw_at(const RyPowerBudget *budget, guint gpus)
 {
     const RyTopology *topology = budget->job->topology;
     RyInventory parts =
@@ -55,12 +55,12 @@ RyDraw ry_power_draw_at(const RyPowerBudget *budget, guint gpus)
     return ry_draw_of(topology, &parts, &budget->datacenter, gpus);
 }
 
-RyDraw ry_power_draw_of(const RyPowerBudget *budget, const RySetup *setup)
+RyPowerDraw ry_power_draw_of(const RyPowerBudget *budget, const RySetup *setup)
 {
     RyInventory parts = ry_setup_inventory(setup);
-    RyDraw all = {.pue = budget->datacenter.pue};
+    RyPowerDraw all = {.pue = budget->datacenter.pue};
     for (const RyJob *job = setup->jobs; job < setup->jobs + setup->job_count; job++) {
-        RyDraw draw = ry_draw_of(setup->topology, &parts, &budget->datacenter, job->plan.gpus);
+        RyPowerDraw draw = ry_draw_of(setup->topology, &parts, &budget->datacenter, job->plan.gpus);
         all.gpus += draw.gpus;
         all.rest_w += draw.rest_w;
     }
@@ -75,13 +75,13 @@ double ry_power_least_cap_w(const RyPowerBudget *budget)
                : fmin(RY_CAP_STEP_W * ceil(RY_LEAST_CAP * own_w / RY_CAP_STEP_W), own_w);
 }
 
-gboolean ry_power_allows(const RyPowerBudget *budget, RyDraw draw)
+gboolean ry_power_allows(const RyPowerBudget *budget, RyPowerDraw draw)
 {
     return budget->budget_w == 0 ||
            ry_draw_w(draw, ry_power_least_cap_w(budget)) <= budget->budget_w;
 }
 
-double ry_power_cap_w(const RyPowerBudget *budget, RyDraw draw)
+double ry_power_cap_w(const RyPowerBudget *budget, RyPowerDraw draw)
 {
     if (budget->budget_w == 0 || !ry_power_allows(budget, draw) ||
         ry_draw_w(draw, budget->job->topology->gpu.power_w) <= budget->budget_w)

@@ -13,9 +13,9 @@
 /* Power is linear in the GPUs' limit. */
 typedef struct {
     double gpus, rest_w, pue; /* the rest is hosts, switches and transceivers */
-} RyDraw;
+} RyPowerDraw;
 
-static inline double ry_draw_w(RyDraw draw, double gpu_w)
+static inline double ry_draw_w(RyPowerDraw draw, double gpu_w)
 {
     return (draw.gpus * gpu_w + draw.rest_w) * draw.pue;
 }
@@ -23,8 +23,8 @@ static inline double ry_draw_w(RyDraw draw, double gpu_w)
 /* The part of the fabric that so many GPUs' nodes answer for. */
 double ry_fabric_share(const RyTopology *topology, const RyInventory *parts, guint gpus);
 
-RyDraw ry_draw_of(const RyTopology *topology, const RyInventory *parts,
-                  const RyDatacenter *datacenter, guint gpus);
+RyPowerDraw ry_draw_of(const RyTopology *topology, const RyInventory *parts,
+                       const RyDatacenter *datacenter, guint gpus);
 
 typedef struct {
     double budget_w;  /* 0 for none */
@@ -38,19 +38,19 @@ gboolean ry_power_budget_init(RyPowerBudget *budget, double budget_w, const RySe
                               GError **error);
 
 /* Of a job of that size, packed onto the first nodes. */
-RyDraw ry_power_draw_at(const RyPowerBudget *budget, guint gpus);
+RyPowerDraw ry_power_draw_at(const RyPowerBudget *budget, guint gpus);
 
 /* Of all the jobs of a placed setup. */
-RyDraw ry_power_draw_of(const RyPowerBudget *budget, const RySetup *setup);
+RyPowerDraw ry_power_draw_of(const RyPowerBudget *budget, const RySetup *setup);
 
 /* The lowest limit that may be chosen: the GPU's own if there is no choice. */
 double ry_power_least_cap_w(const RyPowerBudget *budget);
 
 /* The highest cap that keeps to the budget; 0 if none is needed, or none would do. */
-double ry_power_cap_w(const RyPowerBudget *budget, RyDraw draw);
+double ry_power_cap_w(const RyPowerBudget *budget, RyPowerDraw draw);
 
 /* Whether it keeps to the budget, under a cap if need be. */
-gboolean ry_power_allows(const RyPowerBudget *budget, RyDraw draw);
+gboolean ry_power_allows(const RyPowerBudget *budget, RyPowerDraw draw);
 
 /* The clock of GEMMs under a cap, over that with none, which is a cap of 0. */
 double ry_power_clock(const RyPowerBudget *budget, double cap_w);

@@ -36,7 +36,8 @@ static gboolean is_better(const RyOption *option, const RyOption *than, const Ry
 static const RyOption *try_size(SizeSearch *search, guint gpus)
 {
     RySizing *sizing = &search->sizing;
-    RyOption *option = ry_option_new(search->scenario, (RyVariant){.gpus = gpus}, search->planner);
+    RyOption *option =
+        ry_option_new(search->scenario, (RyOptionRequest){.gpus = gpus}, search->planner);
     guint at = 0;
     while (at < sizing->tried->len && ((RyOption *)sizing->tried->pdata[at])->gpus < gpus)
         at++;

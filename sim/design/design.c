@@ -52,9 +52,9 @@ static void refine(RyFrontier *frontier, const RyDesignRequest *request, double 
     }
 }
 
-static RyScore *score_at(const GArray *scores, guint index)
+static RyFrontierPoint *score_at(const GArray *scores, guint index)
 {
-    return &g_array_index(scores, RyScore, index);
+    return &g_array_index(scores, RyFrontierPoint, index);
 }
 
 /* RY_NONE if the budget buys none. */
@@ -125,7 +125,7 @@ static gboolean run_design(guint index, gpointer data, GError **error)
 {
     const Listing *listing = data;
     const RyRequirements *requirements = listing->designs->requirements;
-    const RyScore *score = score_at(listing->scores, index);
+    const RyFrontierPoint *score = score_at(listing->scores, index);
     RyDesign *design = ry_designs_at(listing->designs, index);
     design->settings = ry_cases_new();
     design->run = ry_frontier_take_run(listing->frontier, score, design->settings, error);

@@ -14,7 +14,7 @@ typedef struct {
 } Outcome;
 
 typedef struct {
-    RyTrial trial;
+    RyMappedFabric trial;
     Outcome *slot; /* NULL for a probe */
     Outcome outcome;
     guint64 events;
@@ -49,8 +49,8 @@ void ry_frontier_clear(RyFrontier *frontier)
     g_clear_error(&frontier->refusal);
 }
 
-static RyScenario *scenario_of(const RyMappings *mappings, const RyTrial *trial, RyCases *cases,
-                               GError **error)
+static RyScenario *scenario_of(const RyMappings *mappings, const RyMappedFabric *trial,
+                               RyCases *cases, GError **error)
 {
     ry_fabric_add_case(&trial->fabric, mappings->requirements, cases);
     const GArray *settings = ry_cases_at(mappings->cases, trial->mapping)->settings;
@@ -94,11 +94,12 @@ static guint mapping_count(const RyFrontier *frontier)
 
 GArray *ry_frontier_scores(const RyFrontier *frontier)
 {
-    GArray *scores = g_array_new(FALSE, FALSE, sizeof(RyScore));
-    RyScore last = {.price = -1, .time = INFINITY};
+    GArray *scores = g_array_new(FALSE, FALSE, sizeof(RyFrontierPoint));
+    RyFrontierPoint last = {.price = -1, .time = INFINITY};
     for (guint s = 0; s < frontier->fabrics->len; s++) {
         for (guint m = 0; m < mapping_count(frontier); m++) {
-            RyScore score = {s, m, fabric_at(frontier, s)->price, outcome_at(frontier, s, m)->time};
+            RyFrontierPoint score = {s, m, fabric_at(frontier, s)->price,
+                                     outcome_at(frontier, s, m)->time};
             if (score.time == 0 || score.time >= last.time * (1 - RY_SAME_TIME))
                 continue;
             g_array_set_size(scores, scores->len - (score.price <= last.price));
@@ -113,8 +114,9 @@ GArray *ry_frontier_scores(const RyFrontier *frontier)
 static double time_for(const GArray *scores, double price)
 {
     double time = INFINITY;
-    for (guint i = 0; i < scores->len && g_array_index(scores, RyScore, i).price <= price; i++)
-        time = g_array_index(scores, RyScore, i).time;
+    for (guint i = 0; i < scores->len && g_array_index(scores, RyFrontierPoint, i).price <= price;
+         i++)
+        time = g_array_index(scores, RyFrontierPoint, i).time;
     return time;
 }
 
@@ -136,7 +138,7 @@ static guint grain_of(const RyFrontier *frontier, const RyFabric *fabric)
 static void offer(Batch *batch, RyFrontierPass pass, guint fabric, guint mapping, double to_beat)
 {
     const RyFrontier *frontier = batch->frontier;
-    RyTrial trial = {*fabric_at(frontier, fabric), mapping};
+    RyMappedFabric trial = {*fabric_at(frontier, fabric), mapping};
     Task task = {.trial = trial, .slot = outcome_at(frontier, fabric, mapping)};
     guint grain = grain_of(frontier, &trial.fabric);
     if (task.slot->time != 0 || grain < pass.least_grain ||
@@ -235,7 +237,7 @@ double ry_frontier_gap(const RyFrontier *frontier)
     double gap = 0;
     for (guint f = 0; f < frontier->fabrics->len; f++) {
         for (guint m = 0; m < mapping_count(frontier); m++) {
-            RyTrial trial = {*fabric_at(frontier, f), m};
+            RyMappedFabric trial = {*fabric_at(frontier, f), m};
             if (outcome_at(frontier, f, m)->time == 0)
                 gap = fmax(gap, 1 - ry_curves_bound(frontier->curves, &trial) /
                                         time_for(scores, trial.fabric.price));
@@ -244,10 +246,10 @@ double ry_frontier_gap(const RyFrontier *frontier)
     return gap;
 }
 
-RyRun *ry_frontier_take_run(const RyFrontier *frontier, const RyScore *score, RyCases *cases,
-                            GError **error)
+RyRun *ry_frontier_take_run(const RyFrontier *frontier, const RyFrontierPoint *score,
+                            RyCases *cases, GError **error)
 {
-    RyTrial trial = {*fabric_at(frontier, score->fabric), score->mapping};
+    RyMappedFabric trial = {*fabric_at(frontier, score->fabric), score->mapping};
     Outcome *outcome = outcome_at(frontier, score->fabric, score->mapping);
     g_autoptr(RyScenario) scenario = scenario_of(frontier->mappings, &trial, cases, error);
     return !scenario ? NULL

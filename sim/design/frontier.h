@@ -2,7 +2,7 @@
  * them a chance. Unless it is stopped, nothing depends on the clock or on the number of threads. */
 #pragma once
 
-#include "design/bounds.h"
+#include "design/curves.h"
 #include "design/mappings.h"
 
 /* Times that differ by less than this share are a tie, which the cheaper fabric wins. */
@@ -11,7 +11,7 @@
 typedef struct {
     guint fabric, mapping;
     double price, time;
-} RyScore;
+} RyFrontierPoint;
 
 typedef struct {
     const RyMappings *mappings;
@@ -45,7 +45,7 @@ typedef struct {
 /* Goes on until no candidate could save more than the gap on those that cost no more. */
 void ry_frontier_refine(RyFrontier *frontier, RyFrontierPass pass);
 
-/* RyScore: those simulated that are faster than all cheaper ones, cheapest first. */
+/* RyFrontierPoint: those simulated that are faster than all cheaper ones, cheapest first. */
 GArray *ry_frontier_scores(const RyFrontier *frontier);
 
 /* By their bounds, the most that a fabric not simulated could save on those no dearer. */
@@ -53,5 +53,5 @@ double ry_frontier_gap(const RyFrontier *frontier);
 
 /* Hands over the run of a score, and adds its settings to `cases` as one. Threads may take
  * different ones at once. */
-RyRun *ry_frontier_take_run(const RyFrontier *frontier, const RyScore *score, RyCases *cases,
-                            GError **error);
+RyRun *ry_frontier_take_run(const RyFrontier *frontier, const RyFrontierPoint *score,
+                            RyCases *cases, GError **error);

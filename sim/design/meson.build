@@ -1,6 +1,6 @@
 sources += files(
-  'bounds.c',
   'candidates.c',
+  'curves.c',
   'design.c',
   'fabric.c',
   'frontier.c',

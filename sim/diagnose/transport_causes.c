@@ -202,8 +202,8 @@ gboolean ry_transport_causes_add(RyDiagnosis *diagnosis, const RyAudit *audit, G
     for (guint kind = RY_SLOW_TRANSPORTS; kind-- > 0;)
         if (audit->transports.uses[kind].line > 0)
             add_transport(diagnosis, faults, audit, kind);
-    if (audit->pairs->len > 0)
-        add_tensor_on_network(diagnosis, faults, audit->pairs);
+    if (audit->on_network->len > 0)
+        add_tensor_on_network(diagnosis, faults, audit->on_network);
     if (audit->on_host->len > 0)
         add_tensor_on_host(diagnosis, faults, audit->on_host);
     if (faults->len == 0)

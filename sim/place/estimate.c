@@ -26,7 +26,7 @@ typedef struct {
     gboolean is_all_to_all; /* otherwise a ring, as a pair of stages is too */
 } Kind;
 
-struct RyTraffic {
+struct RyGroupTraffic {
     Kind kinds[RY_GROUP_KINDS];
     GArray *positions; /* guint */
 };
@@ -51,7 +51,7 @@ static void weigh(Kind *kind, RySlot slot, const RyPlan *plan, const RyJobResult
     }
 }
 
-static void add_spans(RyTraffic *traffic, RySlot slot, const RyNodeLayout *layout)
+static void add_spans(RyGroupTraffic *traffic, RySlot slot, const RyNodeLayout *layout)
 {
     Kind *kind = &traffic->kinds[slot];
     const RyGroups *groups = &layout->plan.groups;
@@ -86,9 +86,9 @@ static void add_spans(RyTraffic *traffic, RySlot slot, const RyNodeLayout *layou
     }
 }
 
-RyTraffic *ry_traffic_new(const RyNodeLayout *layout, const RyJobResult *probe)
+RyGroupTraffic *ry_group_traffic_new(const RyNodeLayout *layout, const RyJobResult *probe)
 {
-    RyTraffic *traffic = g_new0(RyTraffic, 1);
+    RyGroupTraffic *traffic = g_new0(RyGroupTraffic, 1);
     traffic->positions = g_array_new(FALSE, FALSE, sizeof(guint));
     for (RySlot slot = 0; slot < RY_GROUP_KINDS; slot++) {
         Kind *kind = &traffic->kinds[slot];
@@ -100,7 +100,7 @@ RyTraffic *ry_traffic_new(const RyNodeLayout *layout, const RyJobResult *probe)
     return traffic;
 }
 
-void ry_traffic_free(RyTraffic *traffic)
+void ry_group_traffic_free(RyGroupTraffic *traffic)
 {
     for (RySlot slot = 0; slot < RY_GROUP_KINDS; slot++)
         g_array_unref(traffic->kinds[slot].spans);
@@ -114,90 +114,91 @@ typedef struct {
     const guint *nodes; /* at each of the traffic's positions */
     guint *inside;      /* for each region, a span's nodes there; zero between uses */
     double *load;       /* for each region, bytes that leave it; likewise */
-} Tally;
+} Loading;
 
-static void count_inside(const Tally *tally, const Span *span, const guint *region, gboolean counts)
+static void count_inside(const Loading *loading, const Span *span, const guint *region,
+                         gboolean counts)
 {
     for (guint i = span->first; i < span->first + span->count; i++) {
-        guint *inside = &tally->inside[region[tally->nodes[i]]];
+        guint *inside = &loading->inside[region[loading->nodes[i]]];
         *inside = counts ? *inside + 1 : 0;
     }
 }
 
 /* A ring has a channel for each of its GPUs in the domain that has the fewest. */
-static double nic_time_s(const Tally *tally, const Span *span)
+static double nic_time_s(const Loading *loading, const Span *span)
 {
-    const RyLocality *locality = tally->locality;
-    const Kind *kind = tally->kind;
+    const RyLocality *locality = loading->locality;
+    const Kind *kind = loading->kind;
     if (locality->domain)
-        count_inside(tally, span, locality->domain, TRUE);
+        count_inside(loading, span, locality->domain, TRUE);
     double most = 0; /* of its bytes, over its NIC's health, for any rank */
     for (guint i = span->first; i < span->first + span->count; i++) {
-        guint node = tally->nodes[i];
+        guint node = loading->nodes[i];
         double near =
-            (locality->domain ? tally->inside[locality->domain[node]] : 1.0) / span->count;
+            (locality->domain ? loading->inside[locality->domain[node]] : 1.0) / span->count;
         double share = kind->is_all_to_all ? 1 - near : near < 1 ? 1 / (near * kind->size) : 0;
         most = fmax(most, share / locality->nic_health[node]);
     }
     if (locality->domain)
-        count_inside(tally, span, locality->domain, FALSE);
+        count_inside(loading, span, locality->domain, FALSE);
     return kind->bytes *
            (most > 0 ? most / locality->gpu_rate : 1 / fmax(locality->nvlink_rate, 1));
 }
 
 /* Returns the bytes that leave their regions. */
-static double load_uplinks(const Tally *tally, const Span *span, const guint *region)
+static double load_uplinks(const Loading *loading, const Span *span, const guint *region)
 {
-    const Kind *kind = tally->kind;
-    const guint *nodes = tally->nodes + span->first;
+    const Kind *kind = loading->kind;
+    const guint *nodes = loading->nodes + span->first;
     double total = 0;
-    count_inside(tally, span, region, TRUE);
+    count_inside(loading, span, region, TRUE);
     for (guint i = 0; i < span->count; i++) {
         guint here = region[nodes[i]];
-        double far = 1 - (double)tally->inside[here] / span->count;
+        double far = 1 - (double)loading->inside[here] / span->count;
         double senders = kind->is_all_to_all ? far * kind->size / span->count
                                              : here != region[nodes[(i + 1) % span->count]];
-        tally->load[here] += senders * span->groups * kind->bytes;
+        loading->load[here] += senders * span->groups * kind->bytes;
         total += senders * span->groups * kind->bytes;
     }
-    count_inside(tally, span, region, FALSE);
+    count_inside(loading, span, region, FALSE);
     return total;
 }
 
 /* Raises each span's time to that of the slowest uplink that it uses. Returns the bytes on them. */
-static double cross_level(const Tally *tally, const RyRegions *level, double *times_s)
+static double cross_level(const Loading *loading, const RyRegions *level, double *times_s)
 {
-    const Span *spans = (const Span *)(gpointer)tally->kind->spans->data;
-    guint count = tally->kind->spans->len;
+    const Span *spans = (const Span *)(gpointer)loading->kind->spans->data;
+    guint count = loading->kind->spans->len;
     g_autofree double *leaving = g_new(double, count);
     double total = 0;
     for (guint s = 0; s < count; s++)
-        total += leaving[s] = load_uplinks(tally, &spans[s], level->region);
+        total += leaving[s] = load_uplinks(loading, &spans[s], level->region);
     for (guint s = 0; s < count; s++) {
         for (guint i = 0; leaving[s] > 0 && i < spans[s].count; i++) {
-            guint region = level->region[tally->nodes[spans[s].first + i]];
-            times_s[s] = fmax(times_s[s], tally->load[region] / level->uplinks[region]);
+            guint region = level->region[loading->nodes[spans[s].first + i]];
+            times_s[s] = fmax(times_s[s], loading->load[region] / level->uplinks[region]);
         }
     }
     for (guint i = spans->first; i < spans[count - 1].first + spans[count - 1].count; i++)
-        tally->load[level->region[tally->nodes[i]]] = 0;
+        loading->load[level->region[loading->nodes[i]]] = 0;
     return total;
 }
 
-static double kind_time_s(const Tally *tally)
+static double kind_time_s(const Loading *loading)
 {
-    const RyLocality *locality = tally->locality;
-    const GArray *spans = tally->kind->spans;
+    const RyLocality *locality = loading->locality;
+    const GArray *spans = loading->kind->spans;
     g_autofree double *times_s = g_new0(double, spans->len);
     double ranks = 0;
     for (guint s = 0; s < spans->len; s++) {
-        times_s[s] = nic_time_s(tally, &g_array_index(spans, Span, s));
-        ranks += (double)g_array_index(spans, Span, s).groups * tally->kind->size;
+        times_s[s] = nic_time_s(loading, &g_array_index(spans, Span, s));
+        ranks += (double)g_array_index(spans, Span, s).groups * loading->kind->size;
     }
     double far_bytes = 0;
     for (guint l = 0; l < locality->level_count; l++)
         if (locality->levels[l].uplinks)
-            far_bytes += cross_level(tally, &locality->levels[l], times_s);
+            far_bytes += cross_level(loading, &locality->levels[l], times_s);
     double slowest_s = 0;
     double mean_s = 0;
     for (guint s = 0; s < spans->len; s++) {
@@ -208,7 +209,7 @@ static double kind_time_s(const Tally *tally)
            WEIGHT_OF_DISTANCE * far_bytes / ranks / locality->gpu_rate;
 }
 
-double ry_estimate_s(const RyTraffic *traffic, const RyLocality *locality, const guint *nodes)
+double ry_estimate_s(const RyGroupTraffic *traffic, const RyLocality *locality, const guint *nodes)
 {
     guint regions = locality->level_count ? locality->levels->count : 1;
     g_autofree guint *inside = g_new0(guint, regions);
@@ -219,6 +220,6 @@ double ry_estimate_s(const RyTraffic *traffic, const RyLocality *locality, const
     double total_s = 0;
     for (const Kind *kind = traffic->kinds; kind < traffic->kinds + RY_GROUP_KINDS; kind++)
         if (kind->spans->len > 0)
-            total_s += kind->weight * kind_time_s(&(Tally){locality, kind, placed, inside, load});
+            total_s += kind->weight * kind_time_s(&(Loading){locality, kind, placed, inside, load});
     return total_s;
 }

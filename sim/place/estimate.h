@@ -8,11 +8,11 @@
 #include "run/run.h"
 
 /* The groups of a layout that span nodes, with their bytes. */
-typedef struct RyTraffic RyTraffic;
+typedef struct RyGroupTraffic RyGroupTraffic;
 
 /* `probe` is the job under any placement. Without one, all kinds of group send the same. */
-RyTraffic *ry_traffic_new(const RyNodeLayout *layout, const RyJobResult *probe);
-void ry_traffic_free(RyTraffic *traffic);
+RyGroupTraffic *ry_group_traffic_new(const RyNodeLayout *layout, const RyJobResult *probe);
+void ry_group_traffic_free(RyGroupTraffic *traffic);
 
 /* `nodes` has one for each position. */
-double ry_estimate_s(const RyTraffic *traffic, const RyLocality *locality, const guint *nodes);
+double ry_estimate_s(const RyGroupTraffic *traffic, const RyLocality *locality, const guint *nodes);

@@ -122,7 +122,7 @@ static void choose_layouts(RyPlaceProblem *problem, const RyJobResult *probe)
         if (any_launches && !((const RyNodeLayout *)layouts->pdata[i])->launches)
             g_ptr_array_remove_index(layouts, i);
     for (guint i = 0; i < layouts->len; i++)
-        g_ptr_array_add(problem->traffic, ry_traffic_new(layouts->pdata[i], probe));
+        g_ptr_array_add(problem->traffic, ry_group_traffic_new(layouts->pdata[i], probe));
 }
 
 RyPlaceProblem *ry_place_problem_new(const RyScenario *scenario, const char *free_list,
@@ -135,7 +135,7 @@ RyPlaceProblem *ry_place_problem_new(const RyScenario *scenario, const char *fre
         .free = g_array_new(FALSE, FALSE, sizeof(guint)),
         .busy = g_array_new(FALSE, FALSE, sizeof(guint)),
         .names = g_ptr_array_new_with_free_func(g_free),
-        .traffic = g_ptr_array_new_with_free_func((GDestroyNotify)ry_traffic_free)};
+        .traffic = g_ptr_array_new_with_free_func((GDestroyNotify)ry_group_traffic_free)};
     const RySetup *setup = problem->setup;
     if (!setup || !ry_place_request_read(&problem->request, scenario, setup, error))
         return NULL;

@@ -16,7 +16,7 @@ typedef struct {
     GPtrArray *names; /* of every node */
     RyLocality *locality;
     GPtrArray *layouts; /* RyNodeLayout: those to search */
-    GPtrArray *traffic; /* RyTraffic, for each of them */
+    GPtrArray *traffic; /* RyGroupTraffic, for each of them */
     guint needed;       /* nodes, if every GPU of each is used */
 } RyPlaceProblem;
 

@@ -124,7 +124,7 @@ static void audit_neighbours(Auditor *auditor, const RyRankLine *first, const Ry
         if (domains[0] == RY_NONE || domains[1] == RY_NONE || domains[0] == domains[1])
             return;
     }
-    settle(auditor, auditor->audit->pairs, (guint[]){first->rank, second->rank}, NULL,
+    settle(auditor, auditor->audit->on_network, (guint[]){first->rank, second->rank}, NULL,
            second->line);
 }
 
@@ -181,14 +181,14 @@ static char *name_pairs(const GArray *pairs)
 static void report_pairs(const Auditor *auditor)
 {
     const RyAudit *audit = auditor->audit;
-    g_autofree char *on_network = name_pairs(audit->pairs);
+    g_autofree char *on_network = name_pairs(audit->on_network);
     g_autofree char *on_host = name_pairs(audit->on_host);
-    if (audit->pairs->len > 0)
+    if (audit->on_network->len > 0)
         ry_findings_add(
             audit->findings, "tp-uses-network", RY_ERROR_FINDING,
             "Tensor-parallel traffic uses the network in %u pair%s: %s. Give the job whole nodes, "
             "and number its ranks node by node, with tp fastest.",
-            audit->pairs->len, ry_plural(audit->pairs->len), on_network);
+            audit->on_network->len, ry_plural(audit->on_network->len), on_network);
     if (audit->on_host->len > 0)
         ry_findings_add(
             audit->findings, "tp-uses-host-memory", RY_WARNING_FINDING,
@@ -292,7 +292,7 @@ RyAudit *ry_audit_new(const RyJobLog *log, const RyTopology *topology, const RyP
     Auditor auditor = {audit, log, topology, plan, groups, seen, ungrouped, 0};
     /* The worst transport of a pair counts, and any that NCCL names beats a guess from the hosts.
      */
-    audit_channels(&auditor, VIA_NETWORK, audit->pairs);
+    audit_channels(&auditor, VIA_NETWORK, audit->on_network);
     audit_channels(&auditor, VIA_HOST_MEMORY, audit->on_host);
     audit_channels(&auditor, VIA_PEER, NULL);
     audit_hosts(&auditor);
@@ -307,7 +307,7 @@ RyAudit *ry_audit_new(const RyJobLog *log, const RyTopology *topology, const RyP
 
 void ry_audit_free(RyAudit *audit)
 {
-    g_array_unref(audit->pairs);
+    g_array_unref(audit->on_network);
     g_array_unref(audit->on_host);
     ry_transports_clear(&audit->transports);
     g_array_unref(audit->mismatches);

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const RyJobLog *log; /* borrowed */
-    GArray *pairs;       /* RyPair, of those that use the network */
+    GArray *on_network;  /* RyPair, of those that use the network */
     GArray *on_host;     /* RyPair, of those that use shared memory */
     RyTransports transports;
     GArray *mismatches; /* RyMismatch */

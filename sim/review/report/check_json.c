@@ -117,8 +117,8 @@ static void add_audit(JsonObject *review, const RyRun *run, const RyAudit *audit
     ry_json_number(object, "channels", audit->log->nccl->channels->len);
     ry_json_number(object, "unattributed_channels", audit->unattributed);
     JsonArray *pairs = ry_json_array(object, "tp_pairs_on_network");
-    for (guint i = 0; i < audit->pairs->len; i++)
-        add_pair(ry_json_element(pairs), &g_array_index(audit->pairs, RyPair, i));
+    for (guint i = 0; i < audit->on_network->len; i++)
+        add_pair(ry_json_element(pairs), &g_array_index(audit->on_network, RyPair, i));
     JsonArray *mismatches = ry_json_array(object, "mismatches");
     for (guint i = 0; i < audit->mismatches->len; i++)
         add_mismatch(ry_json_element(mismatches), &g_array_index(audit->mismatches, RyMismatch, i));

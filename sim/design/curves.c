@@ -1,4 +1,4 @@
-#include "design/bounds.h"
+#include "design/curves.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,7 +21,7 @@ typedef struct {
 } Point;
 
 typedef struct {
-    RyTrial trial;
+    RyMappedFabric trial;
     double time;
 } Known;
 
@@ -55,7 +55,7 @@ static gboolean is_open(const RyCurves *curves, guint tier)
 }
 
 /* Lists the trial's tiers that are oversubscribed by choice, and returns how many there are. */
-static guint find_cuts(const RyCurves *curves, const RyTrial *trial, guint *tiers)
+static guint find_cuts(const RyCurves *curves, const RyMappedFabric *trial, guint *tiers)
 {
     guint count = 0;
     for (guint t = 0; t + 1 < trial->fabric.tier_count; t++)
@@ -65,7 +65,7 @@ static guint find_cuts(const RyCurves *curves, const RyTrial *trial, guint *tier
 }
 
 /* `tier` is RY_NONE for no cut. */
-static Cut cut_at(const RyCurves *curves, const RyTrial *trial, guint tier)
+static Cut cut_at(const RyCurves *curves, const RyMappedFabric *trial, guint tier)
 {
     const RyFabric *fabric = &trial->fabric;
     Cut cut = {trial->mapping,
@@ -81,7 +81,7 @@ static Cut cut_at(const RyCurves *curves, const RyTrial *trial, guint tier)
     return cut;
 }
 
-static double ratio_at(const RyCurves *curves, const RyTrial *trial, guint tier)
+static double ratio_at(const RyCurves *curves, const RyMappedFabric *trial, guint tier)
 {
     double ratio = 1;
     for (guint t = 0; tier != RY_NONE && t <= tier; t++)
@@ -100,7 +100,7 @@ static int by_ratio(const void *a, const void *b)
     return ry_compare_reals(((const Point *)a)->ratio, ((const Point *)b)->ratio);
 }
 
-void ry_curves_add(RyCurves *curves, const RyTrial *trial, double time)
+void ry_curves_add(RyCurves *curves, const RyMappedFabric *trial, double time)
 {
     guint tiers[RY_MAX_TIERS] = {RY_NONE};
     if (find_cuts(curves, trial, tiers) > 1) {
@@ -158,7 +158,7 @@ static Range range_on(const GArray *points, double start, double ratio)
 }
 
 /* The fastest of those with no cut, which differ only in latency. */
-static double uncut_time(const RyCurves *curves, const RyTrial *trial)
+static double uncut_time(const RyCurves *curves, const RyMappedFabric *trial)
 {
     const GArray *points = points_of(curves, cut_at(curves, trial, RY_NONE));
     double time = INFINITY;
@@ -167,13 +167,13 @@ static double uncut_time(const RyCurves *curves, const RyTrial *trial)
     return isinf(time) ? 0 : time;
 }
 
-static Range range_at(const RyCurves *curves, const RyTrial *trial, guint tier)
+static Range range_at(const RyCurves *curves, const RyMappedFabric *trial, guint tier)
 {
     return range_on(points_of(curves, cut_at(curves, trial, tier)), uncut_time(curves, trial),
                     ratio_at(curves, trial, tier));
 }
 
-double ry_curves_bound(const RyCurves *curves, const RyTrial *trial)
+double ry_curves_bound(const RyCurves *curves, const RyMappedFabric *trial)
 {
     guint tiers[RY_MAX_TIERS];
     guint count = find_cuts(curves, trial, tiers);
@@ -192,9 +192,9 @@ double ry_curves_bound(const RyCurves *curves, const RyTrial *trial)
 
 /* A tier that is left non-blocking grows to the size of the next, whatever the radix. That can only
  * save latency, and leaves more to fold. */
-static RyTrial with_one_cut(const RyCurves *curves, const RyTrial *trial, guint tier)
+static RyMappedFabric with_one_cut(const RyCurves *curves, const RyMappedFabric *trial, guint tier)
 {
-    RyTrial simpler = *trial;
+    RyMappedFabric simpler = *trial;
     RyTier *tiers = simpler.fabric.tiers;
     for (guint t = trial->fabric.tier_count - 1; t-- > 0;) {
         if (!is_open(curves, t))
@@ -206,8 +206,8 @@ static RyTrial with_one_cut(const RyCurves *curves, const RyTrial *trial, guint 
     return simpler;
 }
 
-gboolean ry_curves_find_probe(const RyCurves *curves, const RyTrial *trial, double time,
-                              RyTrial *probe)
+gboolean ry_curves_find_probe(const RyCurves *curves, const RyMappedFabric *trial, double time,
+                              RyMappedFabric *probe)
 {
     guint tiers[RY_MAX_TIERS];
     guint count = find_cuts(curves, trial, tiers);
@@ -227,7 +227,8 @@ gboolean ry_curves_find_probe(const RyCurves *curves, const RyTrial *trial, doub
     return FALSE;
 }
 
-gboolean ry_curves_are_shared(const RyCurves *curves, const RyTrial *one, const RyTrial *other)
+gboolean ry_curves_are_shared(const RyCurves *curves, const RyMappedFabric *one,
+                              const RyMappedFabric *other)
 {
     guint ones[RY_MAX_TIERS] = {RY_NONE};
     guint others[RY_MAX_TIERS] = {RY_NONE};

@@ -12,7 +12,7 @@
 typedef struct {
     RyFabric fabric;
     guint mapping;
-} RyTrial;
+} RyMappedFabric;
 
 typedef struct RyCurves RyCurves;
 
@@ -21,13 +21,14 @@ void ry_curves_free(RyCurves *curves);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyCurves, ry_curves_free)
 
 /* `time` is infinite if the trial could not run. */
-void ry_curves_add(RyCurves *curves, const RyTrial *trial, double time);
+void ry_curves_add(RyCurves *curves, const RyMappedFabric *trial, double time);
 
-double ry_curves_bound(const RyCurves *curves, const RyTrial *trial);
+double ry_curves_bound(const RyCurves *curves, const RyMappedFabric *trial);
 
 /* Looks for a simpler fabric, not yet added, that may show that the trial takes at least `time`. */
-gboolean ry_curves_find_probe(const RyCurves *curves, const RyTrial *trial, double time,
-                              RyTrial *probe);
+gboolean ry_curves_find_probe(const RyCurves *curves, const RyMappedFabric *trial, double time,
+                              RyMappedFabric *probe);
 
 /* Whether what is learnt from one of them bears directly on the other. */
-gboolean ry_curves_are_shared(const RyCurves *curves, const RyTrial *one, const RyTrial *other);
+gboolean ry_curves_are_shared(const RyCurves *curves, const RyMappedFabric *one,
+                              const RyMappedFabric *other);
