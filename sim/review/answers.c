@@ -1,6 +1,7 @@
 #include "review/answers.h"
 
 #include "hardware/cabling.h"
+#include "recording/recording.h"
 #include "run/inspection.h"
 #include "run/split_experts.h"
 
@@ -117,16 +118,22 @@ static RyAnswer answer_bubble(G_GNUC_UNUSED const RyTopology *topology, const Ry
     const RyPlan *plan = &result->job->plan;
     double share = ry_result_bubble_of_step(result);
     gboolean is_small = share <= RY_HIGH_BUBBLE * (1 + 1e-9);
-    if (plan->pp == 1 && is_small)
+    /* A recording's plan has one stage and one microbatch, whatever ran. */
+    const RyRecording *recording = result->job->model.recording;
+    gboolean has_pipeline =
+        recording ? ry_recording_has_dimension(recording, RY_TIME_PP) : plan->pp > 1;
+    g_autofree char *shape = recording
+                                 ? g_strdup("as recorded")
+                                 : g_strdup_printf("with %s microbatch%s over %u stages",
+                                                   RY_COUNT_TEXT(plan->microbatches),
+                                                   plan->microbatches == 1 ? "" : "es", plan->pp);
+    if (!has_pipeline && is_small)
         g_string_append(text, "There is no pipeline.");
     else
         g_string_append_printf(
-            text,
-            "%s: %s of the step (%s of the busy time), with %s microbatch%s over %u stages; "
-            "the limit is %.0f%% of the step.",
+            text, "%s: %s of the step (%s of the busy time), %s; the limit is %.0f%% of the step.",
             is_small ? "Yes" : "No", RY_PERCENT_TEXT(share),
-            RY_PERCENT_TEXT(ry_result_bubble_of_busy(result)), RY_COUNT_TEXT(plan->microbatches),
-            plan->microbatches == 1 ? "" : "es", plan->pp, 100 * RY_HIGH_BUBBLE);
+            RY_PERCENT_TEXT(ry_result_bubble_of_busy(result)), shape, 100 * RY_HIGH_BUBBLE);
     if (!is_small && ry_split_experts_hurt(result->findings))
         g_string_append(text, " " RY_SPLIT_EXPERTS_BUBBLE);
     return (RyAnswer){

@@ -24,10 +24,14 @@ char *ry_floor_text(const RyRun *run, const RyJobResult *result)
 {
     RyFloor bound = ry_floor_of(run, result);
     GString *text = g_string_new(NULL);
+    /* A recording's result has all its ranks as one stage. */
+    g_autofree char *whose = result->job->model.recording
+                                 ? g_strdup("the mean GPU")
+                                 : g_strdup_printf("stage %u", bound.stage);
     g_string_printf(text,
-                    "No network or placement takes this plan below %s, the time of stage %u's "
-                    "kernels alone; the step is %s.",
-                    RY_TIME_TEXT(bound.compute_s), bound.stage, RY_TIME_TEXT(result->step_s));
+                    "No network or placement takes this plan below %s, the time of %s's kernels "
+                    "alone; the step is %s.",
+                    RY_TIME_TEXT(bound.compute_s), whose, RY_TIME_TEXT(result->step_s));
     if (bound.link_s > 0)
         g_string_append_printf(text,
                                " As placed, no GPU takes it below %s, the time that the busiest "

@@ -45,6 +45,18 @@ TEST(run_and_check_say_whether_a_plan_launches)
         json_object_get_boolean_member(json_object_get_object_member(document, "launch"), "ok"));
 }
 
+TEST(a_recording_has_no_plan_to_judge)
+{
+    expect("railyard run " SMALL "--gpus 2 --pp 2 --chakra piped", 0, "Step");
+    g_autoptr(JsonNode) root = json_of("railyard check --workload piped.0.et --format json", 0);
+    JsonObject *document = json_node_get_object(root);
+    assert_contains(ry_member_text(document, "review.verdict"), "replayed step");
+    assert_contains(ry_member_text(document, "review.floor.text"), "the mean GPU's kernels");
+    JsonObject *bubble =
+        json_array_get_object_element(ry_member_array(document, "review.answers"), 3);
+    assert_contains(ry_member_text(bubble, "answer"), "busy time), as recorded;");
+}
+
 TEST(check_knows_a_log)
 {
     scratch_file("live.log", "rank map: global=0 node=ash local=0 tp=0 pp=0 dp=0\n"
@@ -178,6 +190,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(check_gates_a_launch),
         cmocka_unit_test(run_and_check_say_whether_a_plan_launches),
+        cmocka_unit_test(a_recording_has_no_plan_to_judge),
         cmocka_unit_test(check_knows_a_log),
         cmocka_unit_test(check_audits_a_log_for_each_job),
         cmocka_unit_test(compare_splits_the_difference),

@@ -42,22 +42,44 @@ static gboolean launches(const RyRun *run)
     return TRUE;
 }
 
+/* What the verdict is about. A recording has run already, and has no plan to launch. */
+typedef enum { PLAN, LIVE_JOB, RECORDING, SUBJECTS } Subject;
+
+static Subject subject_of(const RyRun *run, const GPtrArray *audits)
+{
+    if (audits->len > 0)
+        return LIVE_JOB;
+    for (guint j = 0; run && j < run->setup->job_count; j++)
+        if (!run->jobs[j].job->model.recording)
+            return PLAN;
+    return RECORDING;
+}
+
+typedef enum { SOUND, IMPROVABLE, UNLAUNCHABLE, BROKEN } Grade;
+
+static const struct {
+    const char *status, *texts[SUBJECTS];
+} GRADES[] = {
+    [SOUND] = {"pass",
+               {"Ready to launch", "Nothing is wrong in what the log shows",
+                "Nothing is wrong in the replayed step"}},
+    [IMPROVABLE] = {"warn",
+                    {"It will run, but could run better", "The job needs a look",
+                     "The replayed step needs a look"}},
+    [UNLAUNCHABLE] = {"warn",
+                      {"It cannot launch as it is", "The job needs a look",
+                       "The replayed step needs a look"}},
+    [BROKEN] = {"fail",
+                {"Do not launch", "The job needs fixing", "The replayed step needs fixing"}},
+};
+
 RyVerdict ry_verdict_of(const RyRun *run, const GPtrArray *audits)
 {
-    static const struct {
-        const char *status, *of_plan, *of_live_job;
-    } GRADES[] = {
-        {"pass", "Ready to launch", "Nothing is wrong in what the log shows"},
-        {"warn", "It will run, but could run better", "The job needs a look"},
-        {"warn", "It cannot launch as it is", "The job needs a look"},
-        {"fail", "Do not launch", "The job needs fixing"},
-    };
     g_autoptr(GString) counts = g_string_new(NULL);
     guint errors = append_count(run, audits, RY_ERROR_FINDING, counts);
     guint warnings = append_count(run, audits, RY_WARNING_FINDING, counts);
-    guint grade = errors ? 3 : !launches(run) ? 2 : warnings > 0;
-    return (RyVerdict){
-        errors, warnings, GRADES[grade].status,
-        g_strdup_printf("%s: %s.", audits->len ? GRADES[grade].of_live_job : GRADES[grade].of_plan,
-                        grade ? counts->str : "no errors or warnings")};
+    Grade grade = errors ? BROKEN : !launches(run) ? UNLAUNCHABLE : warnings ? IMPROVABLE : SOUND;
+    return (RyVerdict){errors, warnings, GRADES[grade].status,
+                       g_strdup_printf("%s: %s.", GRADES[grade].texts[subject_of(run, audits)],
+                                       grade == SOUND ? "no errors or warnings" : counts->str)};
 }
