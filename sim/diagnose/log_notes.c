@@ -43,6 +43,12 @@ static void note_audit(RyDiagnosis *diagnosis, const RyAudit *audit)
 
 void ry_log_notes_add(RyDiagnosis *diagnosis, const RyAudit *audit)
 {
+    const RySetup *setup = ry_diagnosis_setup(diagnosis);
+    if (setup->job_count > 1)
+        ry_diagnosis_note(diagnosis,
+                          "The scenario has %u jobs, and the logs are taken to be of the first, "
+                          "'%s'; to diagnose another, put it first.",
+                          setup->job_count, setup->jobs->name);
     const RyLogText *text = diagnosis->log->text;
     for (guint i = 0; i < text->files->len; i++)
         if (ry_log_text_at(text, i)->is_cut)

@@ -55,6 +55,14 @@ TEST(every_format_leads_with_the_cause)
     expect("railyard diagnose plain.log --workload llama3-8b", 0, "give --gpus");
 }
 
+TEST(of_several_jobs_it_names_the_one_diagnosed)
+{
+    write_log("plain.log", 1, NULL);
+    expect("railyard diagnose plain.log --workload llama3-8b --set model.layers=2 --format json "
+           "--set 'job[a].plan.gpus=2' --set 'job[b].plan.gpus=2'",
+           0, "has 2 jobs, and the logs are taken to be of the first, 'a'");
+}
+
 TEST(a_folder_of_ranks_describes_its_job)
 {
     scratch_file("first", ARGUMENTS);
@@ -127,6 +135,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(check_reads_steps_and_transports),
         cmocka_unit_test(every_format_leads_with_the_cause),
+        cmocka_unit_test(of_several_jobs_it_names_the_one_diagnosed),
         cmocka_unit_test(a_folder_of_ranks_describes_its_job),
         cmocka_unit_test(damaged_logs_give_what_they_have),
         cmocka_unit_test(refusals),
