@@ -176,7 +176,7 @@ static double *predict_left_out(const RyFit *fit)
         if (ry_measurement_is_of_model(ry_evidence_at(fit->problem.data, m)))
             folds[m] = first < m ? folds[first] : 1 + distinct++ % MOST_FOLDS;
     }
-    double *unseen = g_new0(double, count);
+    double *unseen = g_new0(double, count); /* 0 for the rest */
     g_autofree double *weights = g_new0(double, count);
     for (guint fold = 1; fold <= MIN(distinct, MOST_FOLDS); fold++) {
         for (guint m = 0; m < count; m++)

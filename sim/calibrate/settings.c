@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-/* The spread says how much sites differ. These are the spreads with which six steps of a published
- * family best predict its others. Where the data cannot tell a site's constant from a stack's, the
- * site's moves more, since it moves more of the step. */
+/* The constants that a calibration may move. The spread says how much sites differ. These are the
+ * spreads with which six steps of a published family best predict its others. Where the data cannot
+ * tell a site's constant from a stack's, the site's moves more, since it moves more of the step. */
 static const struct {
     RySetting setting;
     gboolean is_of_site;

@@ -66,7 +66,8 @@ static gboolean check_tokens(const RySetup *setup, GError **error)
     return TRUE;
 }
 
-/* Makes it the planner's case in hand, for as long as `setup` lasts. */
+/* Returns the case's scenario, and makes it the planner's case in hand for as long as `setup`
+ * lasts. */
 static RyScenario *take_up(const RyScenario *base, const RyCase *one, const GArray *last,
                            RyPlanner *planner, RySetup **setup, GError **error)
 {

@@ -5,12 +5,14 @@
 #include "base/parallel.h"
 #include "capacity/sizing.h"
 
+/* One case of the study, and the sizes that were tried for it. */
 typedef struct {
     const RyCase *one;
     gboolean is_proposed; /* the case has no size of its own */
     RySizing sizing;
 } RyAlternative;
 
+/* An option, and the case that it is of. */
 typedef struct {
     guint alternative;
     const RyOption *option; /* NULL if there is none */

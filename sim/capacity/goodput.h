@@ -12,6 +12,7 @@
 
 #include "capacity/settings.h"
 
+/* A whole training run: its steps, and how it fails, is saved and restarts. */
 typedef struct {
     double steps, step_s;
     double mtbf_s; /* of the whole job */

@@ -76,7 +76,8 @@ static inline gboolean ry_option_launches(const RyOption *option)
     return ry_option_least_launchable(option)->refusals->len == 0;
 }
 
-/* What counts against an option before its size, time or cost does; less is better. */
+/* What counts against an option before its size, time or cost does: a plan that is barred, and
+ * worse, too much power. Less is better. */
 static inline guint ry_option_handicap(const RyOption *option)
 {
     return (option->is_within_power ? 0U : 2U) + (option->is_barred ? 1U : 0U);

@@ -6,7 +6,8 @@
 
 #include "capacity/settings.h"
 
-/* Of the GPU's uncapped limit. Further down its idle draw, which is not modelled, matters. */
+/* The lowest cap, as a share of the GPU's own limit. Below that its idle draw would matter, and
+ * that is not modelled. */
 #define RY_LEAST_CAP 0.5
 #define RY_CAP_STEP_W 5.0
 

@@ -79,7 +79,8 @@ static guint round_size(const SizeSearch *search, double wanted, guint above)
     return best;
 }
 
-/* Returns whether it stopped because more GPUs no longer help. */
+/* Tries ever larger round sizes, from near `wanted`, until one is in time. Returns whether it
+ * stopped instead because more GPUs no longer help. */
 static gboolean grow(SizeSearch *search, double wanted)
 {
     for (guint size = round_size(search, wanted, 0); size;
@@ -115,6 +116,8 @@ static double least_slowing(const RyPowerBudget *budget, const RyOption *option,
     return ratio < 1 ? ratio : 1 + LEAST_CLOCKED * (ratio - 1);
 }
 
+/* Whether an untried size could finish within the time, going by the sizes tried near and above it.
+ */
 static gboolean is_promising(const SizeSearch *search, guint size, double within_s)
 {
     double cap_w = cap_at(search, size);
@@ -182,6 +185,7 @@ static void descend(SizeSearch *search)
     }
 }
 
+/* Tries, from the bottom up, the sizes that might be in time and smaller than the answer. */
 static void refine(SizeSearch *search)
 {
     const RySizing *sizing = &search->sizing;

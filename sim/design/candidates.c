@@ -7,12 +7,13 @@
 #include "capacity/parts_list.h"
 
 #define GBPS (1e9 / 8)
-#define WHOLE 1e-6
+#define WHOLE 1e-6 /* a count this near a whole number is one */
 
 /* A port is split no finer than its electrical lanes, which run at 100 Gb/s from 400G NDR on. */
 #define LANE_RATE (100 * GBPS)
 
-/* The taper is the product of the ratios that are chosen, apart from that between sites. */
+/* Limits on a candidate. Its taper is the product of the ratios that are chosen, apart from that
+ * between sites. */
 enum { MOST_TIERS = 4, MOST_PLANES = 8, MOST_TAPER = 32 };
 
 static const double NIC_RATES[] = {100 * GBPS, 200 * GBPS, 400 * GBPS, 800 * GBPS};
@@ -351,8 +352,7 @@ GArray *ry_candidates_new(const RyRequirements *requirements, guint nodes, const
     ry_refuse(error,
               "no fabric for %s nodes of %u NICs can be built from switches of %u ports and whole "
               "cables with the settings given; raise fabric.radix, or leave more open, as with "
-              "--set fabric.tiers=auto --set "
-              "fabric.planes=auto",
+              "--set fabric.tiers=auto --set fabric.planes=auto",
               RY_COUNT_TEXT(nodes), topology->nics_per_node, topology->radix);
     return NULL;
 }

@@ -10,7 +10,8 @@
 /* Contention bends a curve a little the wrong way, so its slope is trusted only to this factor. */
 #define SLACK 2
 
-/* Hashed by its bytes, so it has no padding. With no `nodes` it stands for having no cut. */
+/* A cut is a tier that is oversubscribed by choice; this is the key of its curve. It is hashed by
+ * its bytes, so has no padding. With no `nodes` it stands for having no cut. */
 typedef struct {
     guint32 mapping, wiring, tier_count, gigabits, tier, nodes;
     guint32 sizes[RY_MAX_TIERS]; /* of the tiers that the user oversubscribed */

@@ -22,6 +22,8 @@
 /* No bound is so far off that a pass to this gap would leave a fabric out. */
 #define NO_GAP (-G_MAXFLOAT)
 
+/* Runs the passes, the cheap and coarse ones first. `before` and `after` are the shares of the
+ * whole work that are done then. */
 static void refine(RyFrontier *frontier, const RyDesignRequest *request, double before,
                    double after)
 {
@@ -34,6 +36,7 @@ static void refine(RyFrontier *frontier, const RyDesignRequest *request, double 
                        fmax(LEAST_EFFORT, EFFORT_IN_RUNS * (double)frontier->mappings->events);
     double half = is_asked ? effort : (frontier->effort + effort) / 2;
     double budget = request->budget;
+    /* The gap, whether only the fastest is sought, the least grain and the most effort. */
     RyFrontierPass passes[] = {{coarse, FALSE, RY_NONE, .budget = INFINITY},
                                {gap, FALSE, RY_NONE, .budget = INFINITY},
                                {RY_SAME_TIME, TRUE, COARSE_GRAIN, half, .budget = budget},
@@ -52,16 +55,16 @@ static void refine(RyFrontier *frontier, const RyDesignRequest *request, double 
     }
 }
 
-static RyFrontierPoint *score_at(const GArray *scores, guint index)
+static RyFrontierPoint *point_at(const GArray *points, guint index)
 {
-    return &g_array_index(scores, RyFrontierPoint, index);
+    return &g_array_index(points, RyFrontierPoint, index);
 }
 
 /* RY_NONE if the budget buys none. */
-static guint fastest_within(const GArray *scores, double budget)
+static guint fastest_within(const GArray *points, double budget)
 {
     guint count = 0;
-    while (count < scores->len && score_at(scores, count)->price <= budget)
+    while (count < points->len && point_at(points, count)->price <= budget)
         count++;
     return count - 1;
 }
@@ -70,16 +73,16 @@ static guint fastest_within(const GArray *scores, double budget)
  * on the best design, the cheapest, and one half way up the frontier. */
 static void replan(RyFrontier *frontier, RyMappings *mappings, double budget)
 {
-    g_autoptr(GArray) scores = ry_frontier_scores(frontier);
-    const guint chosen[] = {MIN(fastest_within(scores, budget), scores->len - 1), 0,
-                            (scores->len - 1) / 2};
-    for (gsize i = 0; i < G_N_ELEMENTS(chosen) && scores->len > 0; i++) {
+    g_autoptr(GArray) points = ry_frontier_points(frontier);
+    const guint chosen[] = {MIN(fastest_within(points, budget), points->len - 1), 0,
+                            (points->len - 1) / 2};
+    for (gsize i = 0; i < G_N_ELEMENTS(chosen) && points->len > 0; i++) {
         if ((i > 0 && chosen[i] == chosen[0]) || (i > 1 && chosen[i] == 0) ||
             ry_progress_is_over(&frontier->workers.progress, mappings->deadline_us))
             continue;
         g_autoptr(RyCases) cases = ry_cases_new();
         ry_fabric_add_case(
-            &g_array_index(frontier->fabrics, RyFabric, score_at(scores, chosen[i])->fabric),
+            &g_array_index(frontier->fabrics, RyFabric, point_at(points, chosen[i])->fabric),
             mappings->requirements, cases);
         ry_mappings_add_for(mappings, ry_cases_at(cases, 0), &frontier->workers);
     }
@@ -99,7 +102,7 @@ static gboolean refuse_budget(double budget, const char *which, double cheapest,
 typedef struct {
     RyDesigns *designs;
     const RyFrontier *frontier;
-    const GArray *scores;
+    const GArray *points;
 } Listing;
 
 /* The jobs also pay for the spare nodes that were bought for them. */
@@ -125,58 +128,58 @@ static gboolean run_design(guint index, gpointer data, GError **error)
 {
     const Listing *listing = data;
     const RyRequirements *requirements = listing->designs->requirements;
-    const RyFrontierPoint *score = score_at(listing->scores, index);
+    const RyFrontierPoint *point = point_at(listing->points, index);
     RyDesign *design = ry_designs_at(listing->designs, index);
     design->settings = ry_cases_new();
-    design->run = ry_frontier_take_run(listing->frontier, score, design->settings, error);
+    design->run = ry_frontier_take_run(listing->frontier, point, design->settings, error);
     if (!design->run)
         return FALSE;
     const RySetup *setup = design->run->setup;
     design->inventory = ry_setup_inventory(setup);
     design->parts = ry_parts_of(setup, &requirements->prices);
-    design->slowdown = score->time / score_at(listing->scores, listing->scores->len - 1)->time;
+    design->slowdown = point->time / point_at(listing->points, listing->points->len - 1)->time;
     add_up_costs(design, listing->frontier->mappings);
     return TRUE;
 }
 
 /* Keeps the steps that are worth their line, and the fastest within the budget. */
-static void thin_out(GArray *scores, double budget)
+static void thin_out(GArray *points, double budget)
 {
-    guint best = fastest_within(scores, budget);
+    guint best = fastest_within(points, budget);
     guint kept = 1;
-    for (guint i = 1; i < scores->len; i++)
+    for (guint i = 1; i < points->len; i++)
         if (i == best ||
-            score_at(scores, i)->time <= score_at(scores, kept - 1)->time * (1 - RY_DESIGN_GAP))
-            *score_at(scores, kept++) = *score_at(scores, i);
-    g_array_set_size(scores, kept);
+            point_at(points, i)->time <= point_at(points, kept - 1)->time * (1 - RY_DESIGN_GAP))
+            *point_at(points, kept++) = *point_at(points, i);
+    g_array_set_size(points, kept);
 }
 
 static gboolean list_designs(RyDesigns *designs, RyFrontier *frontier, GError **error)
 {
     double budget = designs->request.budget;
-    g_autoptr(GArray) scores = ry_frontier_scores(frontier);
+    g_autoptr(GArray) points = ry_frontier_points(frontier);
     if (!ry_progress_check(&frontier->workers.progress, error))
         return FALSE;
-    if (scores->len == 0) {
+    if (points->len == 0) {
         g_propagate_prefixed_error(error, g_steal_pointer(&frontier->refusal),
                                    "no fabric that can be built runs the job; on the cheapest, ");
         return FALSE;
     }
-    if (score_at(scores, 0)->price > budget)
+    if (point_at(points, 0)->price > budget)
         return refuse_budget(budget, "has room for the job as it is placed",
-                             score_at(scores, 0)->price, &designs->requirements->prices, error);
-    thin_out(scores, budget);
-    designs->best = fastest_within(scores, budget);
+                             point_at(points, 0)->price, &designs->requirements->prices, error);
+    thin_out(points, budget);
+    designs->best = fastest_within(points, budget);
     designs->simulated = frontier->simulated;
     designs->gap = ry_frontier_gap(frontier);
     designs->was_stopped = frontier->was_stopped;
-    g_array_set_size(designs->designs, scores->len);
+    g_array_set_size(designs->designs, points->len);
     RyWorkers workers = {frontier->workers.threads,
                          {.cancellable = frontier->workers.progress.cancellable}};
-    if (!ry_parallel_try(&workers, scores->len, run_design, &(Listing){designs, frontier, scores},
+    if (!ry_parallel_try(&workers, points->len, run_design, &(Listing){designs, frontier, points},
                          error))
         return FALSE;
-    for (guint i = 1; i < scores->len; i++)
+    for (guint i = 1; i < points->len; i++)
         if (ry_design_cost_of_work(ry_designs_at(designs, i)) <
             ry_design_cost_of_work(ry_designs_at(designs, designs->cheapest_per_token)))
             designs->cheapest_per_token = i;

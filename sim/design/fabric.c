@@ -49,7 +49,8 @@ void ry_fabric_add_case(const RyFabric *fabric, const RyRequirements *requiremen
     }
 }
 
-double ry_fabric_share_leaving(const RyFabric *fabric, guint tier)
+/* What leaves a group of the tier, as a share of what its nodes can send. */
+static double share_leaving(const RyFabric *fabric, guint tier)
 {
     double share = 1;
     for (guint t = 0; t <= tier; t++)
@@ -62,7 +63,7 @@ static gboolean is_as_narrow(const RyFabric *fabric, const RyTier *cut, double s
 {
     for (guint t = 0; t + 1 < fabric->tier_count; t++)
         if (cut->nodes % fabric->tiers[t].nodes == 0 && fabric->tiers[t].rails >= cut->rails &&
-            ry_fabric_share_leaving(fabric, t) <= share * (1 + ROUNDING))
+            share_leaving(fabric, t) <= share * (1 + ROUNDING))
             return TRUE;
     return FALSE;
 }
@@ -74,7 +75,7 @@ gboolean ry_fabric_dominates(const RyFabric *one, const RyFabric *other)
         return FALSE;
     for (guint t = 0; t + 1 < one->tier_count; t++)
         if (one->tiers[t].oversubscription > 1 &&
-            !is_as_narrow(other, &one->tiers[t], ry_fabric_share_leaving(one, t)))
+            !is_as_narrow(other, &one->tiers[t], share_leaving(one, t)))
             return FALSE;
     return TRUE;
 }

@@ -18,9 +18,6 @@ RyInventory ry_fabric_inventory(const RyFabric *fabric, const RyRequirements *re
 /* Adds a case whose settings, laid over the scenario as given, make this fabric. */
 void ry_fabric_add_case(const RyFabric *fabric, const RyRequirements *requirements, RyCases *cases);
 
-/* What leaves a group of the tier, as a share of what its nodes can send. */
-double ry_fabric_share_leaving(const RyFabric *fabric, guint tier);
-
 /* Whether any traffic would be at least as fast on `one` as on `other`: it has no more tiers, and
  * wherever it narrows, `other` is as narrow around the same nodes or parts of them. */
 gboolean ry_fabric_dominates(const RyFabric *one, const RyFabric *other);

@@ -92,31 +92,31 @@ static guint mapping_count(const RyFrontier *frontier)
     return frontier->outcomes->len / frontier->fabrics->len;
 }
 
-GArray *ry_frontier_scores(const RyFrontier *frontier)
+GArray *ry_frontier_points(const RyFrontier *frontier)
 {
-    GArray *scores = g_array_new(FALSE, FALSE, sizeof(RyFrontierPoint));
+    GArray *points = g_array_new(FALSE, FALSE, sizeof(RyFrontierPoint));
     RyFrontierPoint last = {.price = -1, .time = INFINITY};
     for (guint s = 0; s < frontier->fabrics->len; s++) {
         for (guint m = 0; m < mapping_count(frontier); m++) {
-            RyFrontierPoint score = {s, m, fabric_at(frontier, s)->price,
+            RyFrontierPoint point = {s, m, fabric_at(frontier, s)->price,
                                      outcome_at(frontier, s, m)->time};
-            if (score.time == 0 || score.time >= last.time * (1 - RY_SAME_TIME))
+            if (point.time == 0 || point.time >= last.time * (1 - RY_SAME_TIME))
                 continue;
-            g_array_set_size(scores, scores->len - (score.price <= last.price));
-            g_array_append_val(scores, score);
-            last = score;
+            g_array_set_size(points, points->len - (point.price <= last.price));
+            g_array_append_val(points, point);
+            last = point;
         }
     }
-    return scores;
+    return points;
 }
 
 /* The least time that so much money buys so far. */
-static double time_for(const GArray *scores, double price)
+static double time_for(const GArray *points, double price)
 {
     double time = INFINITY;
-    for (guint i = 0; i < scores->len && g_array_index(scores, RyFrontierPoint, i).price <= price;
+    for (guint i = 0; i < points->len && g_array_index(points, RyFrontierPoint, i).price <= price;
          i++)
-        time = g_array_index(scores, RyFrontierPoint, i).time;
+        time = g_array_index(points, RyFrontierPoint, i).time;
     return time;
 }
 
@@ -160,11 +160,11 @@ static void offer(Batch *batch, RyFrontierPass pass, guint fabric, guint mapping
 static guint fill(Batch *batch, RyFrontierPass pass, guint first, guint end)
 {
     const RyFrontier *frontier = batch->frontier;
-    g_autoptr(GArray) scores = ry_frontier_scores(frontier);
+    g_autoptr(GArray) points = ry_frontier_points(frontier);
     for (guint turn = first; turn < end && batch->count < BATCH; turn++) {
         guint fabric = pass.only_fastest ? end - 1 - turn : turn;
         double to_beat =
-            time_for(scores, pass.only_fastest ? pass.budget : fabric_at(frontier, fabric)->price) *
+            time_for(points, pass.only_fastest ? pass.budget : fabric_at(frontier, fabric)->price) *
             (1 - pass.gap);
         for (guint m = 0; m < mapping_count(frontier) && batch->count < BATCH; m++)
             offer(batch, pass, fabric, m, to_beat);
@@ -192,10 +192,10 @@ static void record(RyFrontier *frontier, Task *task)
 static gboolean must_stop(const RyFrontier *frontier, double budget)
 {
     const RyProgress *progress = &frontier->workers.progress;
-    g_autoptr(GArray) scores = ry_frontier_scores(frontier);
+    g_autoptr(GArray) points = ry_frontier_points(frontier);
     return !ry_progress_check(progress, NULL) ||
            (ry_progress_is_over(progress, frontier->mappings->deadline_us) &&
-            isfinite(time_for(scores, budget)));
+            isfinite(time_for(points, budget)));
 }
 
 static void report(const RyFrontier *frontier, RyFrontierPass pass, double done)
@@ -233,24 +233,24 @@ void ry_frontier_refine(RyFrontier *frontier, RyFrontierPass pass)
 
 double ry_frontier_gap(const RyFrontier *frontier)
 {
-    g_autoptr(GArray) scores = ry_frontier_scores(frontier);
+    g_autoptr(GArray) points = ry_frontier_points(frontier);
     double gap = 0;
     for (guint f = 0; f < frontier->fabrics->len; f++) {
         for (guint m = 0; m < mapping_count(frontier); m++) {
             RyMappedFabric trial = {*fabric_at(frontier, f), m};
             if (outcome_at(frontier, f, m)->time == 0)
                 gap = fmax(gap, 1 - ry_curves_bound(frontier->curves, &trial) /
-                                        time_for(scores, trial.fabric.price));
+                                        time_for(points, trial.fabric.price));
         }
     }
     return gap;
 }
 
-RyRun *ry_frontier_take_run(const RyFrontier *frontier, const RyFrontierPoint *score,
+RyRun *ry_frontier_take_run(const RyFrontier *frontier, const RyFrontierPoint *point,
                             RyCases *cases, GError **error)
 {
-    RyMappedFabric trial = {*fabric_at(frontier, score->fabric), score->mapping};
-    Outcome *outcome = outcome_at(frontier, score->fabric, score->mapping);
+    RyMappedFabric trial = {*fabric_at(frontier, point->fabric), point->mapping};
+    Outcome *outcome = outcome_at(frontier, point->fabric, point->mapping);
     g_autoptr(RyScenario) scenario = scenario_of(frontier->mappings, &trial, cases, error);
     return !scenario ? NULL
            : outcome->run

@@ -9,8 +9,8 @@
 #define RY_SAME_TIME 1e-5
 
 typedef struct {
-    guint fabric, mapping;
-    double price, time;
+    guint fabric, mapping; /* indices */
+    double price, time;    /* the time is as from ry_mappings_time */
 } RyFrontierPoint;
 
 typedef struct {
@@ -31,7 +31,7 @@ void ry_frontier_clear(RyFrontier *frontier);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RyFrontier, ry_frontier_clear)
 
 typedef struct {
-    double gap;
+    double gap;            /* a candidate is simulated only if it could save this share */
     gboolean only_fastest; /* within the budget, so that cheaper candidates must beat it too */
     /* A fabric is awkward if its leaves cut across the jobs' groups. It then folds only by the
      * nodes that the two have in common, its grain, and with a grain of 1 takes thirty times as
@@ -46,12 +46,12 @@ typedef struct {
 void ry_frontier_refine(RyFrontier *frontier, RyFrontierPass pass);
 
 /* RyFrontierPoint: those simulated that are faster than all cheaper ones, cheapest first. */
-GArray *ry_frontier_scores(const RyFrontier *frontier);
+GArray *ry_frontier_points(const RyFrontier *frontier);
 
 /* By their bounds, the most that a fabric not simulated could save on those no dearer. */
 double ry_frontier_gap(const RyFrontier *frontier);
 
-/* Hands over the run of a score, and adds its settings to `cases` as one. Threads may take
+/* Hands over the run of a point, and adds its settings to `cases` as one. Threads may take
  * different ones at once. */
-RyRun *ry_frontier_take_run(const RyFrontier *frontier, const RyFrontierPoint *score,
+RyRun *ry_frontier_take_run(const RyFrontier *frontier, const RyFrontierPoint *point,
                             RyCases *cases, GError **error);

@@ -5,7 +5,7 @@
 #include "run/setup.h"
 #include "scenario/path.h"
 
-/* Whatever is open is 0. */
+/* What the user fixed of one tier. Whatever is open is 0. */
 typedef struct {
     const char *name;
     guint nodes;

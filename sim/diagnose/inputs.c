@@ -35,7 +35,7 @@ static GPtrArray *list_folder(const char *path, GError **error)
     return paths;
 }
 
-/* FALSE if it is not one. */
+/* FALSE if the file is not a profiler trace. */
 static gboolean add_trace(RyInputs *inputs, const char *path)
 {
     gboolean is_trace = ry_kineto_is(path);

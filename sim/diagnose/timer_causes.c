@@ -5,6 +5,9 @@
 #include "plan/groups.h"
 #include "review/suspects.h"
 
+/* However much sound GPUs differ, the fastest takes at least this share of the slowest's time. */
+#define LEAST_SOUND_SHARE 0.5
+
 static double rank_s(const RyTrainingLog *log, RyTimerKind kind, guint rank)
 {
     return rank < log->rank_s[kind]->len ? g_array_index(log->rank_s[kind], double, rank) : 0;
@@ -59,7 +62,9 @@ static double sound_ratio(const RyRun *run)
         planned = (RyTimer){MIN(planned.least_s, passes_s(run, stage)),
                             MAX(planned.most_s, passes_s(run, stage))};
     double spread = run->jobs->job->work->straggling;
-    return planned.least_s > 0 ? planned.most_s / planned.least_s / MAX(1 - 2 * spread, 0.5) : 1;
+    return planned.least_s > 0
+               ? planned.most_s / planned.least_s / MAX(1 - 2 * spread, LEAST_SOUND_SHARE)
+               : 1;
 }
 
 /* 0 for a rank that was not timed. */

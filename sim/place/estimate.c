@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 
+/* What each kind of group is taken to send, where no run says. */
 #define UNKNOWN_BYTES 1e9
 /* The share of a transfer's time that shows, where it runs beside compute. */
 #define OVERLAPPED 0.5
@@ -108,6 +109,7 @@ void ry_group_traffic_free(RyGroupTraffic *traffic)
     g_free(traffic);
 }
 
+/* One kind of group on one placement, with room to count in. */
 typedef struct {
     const RyLocality *locality;
     const Kind *kind;

@@ -16,7 +16,8 @@
 /* Stands for no rate at all, and can be divided by. */
 #define CUT_OFF 1e-6
 
-/* In place of a tier of a fabric of cables: its regions end where a cable leaves the hall. */
+/* Stands for a tier, in a fabric of cables, whose regions are sites: they end where a cable leaves
+ * the hall. */
 #define SITES RY_NONE
 
 /* The links out of one region. */

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+/* Limits on the top-ups that are searched: their number, and the effort for all and for each. */
 enum { MOST_TRIED = 12 };
 
 #define ALL_MENDS_S 1.0
@@ -71,7 +72,8 @@ static gboolean fill_rooms(Room *rooms, guint count, guint size, guint needed)
     return TRUE;
 }
 
-/* NULL stands for the whole cluster, which may lack sound nodes. */
+/* Adds the busy nodes that would let the job fit as groups of `size` in the level's regions. A NULL
+ * level is the whole cluster, which may only lack sound nodes. */
 static void add_top_up(GArray *top_ups, const Cluster *cluster, const RyRegions *level, guint size)
 {
     const RyPlaceProblem *problem = cluster->problem;

@@ -6,6 +6,7 @@
 /* A step that is longer than another by less than this share is as good. */
 #define RY_AS_GOOD 0.01
 
+/* Busy nodes to wait for, and the placement that they allow. */
 typedef struct {
     GArray *added;          /* guint, rising: the nodes of `placed` that are not free */
     RyPlaced placed;        /* simulated */

@@ -7,15 +7,18 @@
 static const RyEffort FREE_EFFORT = {.seconds = 3, .least = 2, .refines = TRUE};
 static const RyEffort UNFRAGMENTED_EFFORT = {.seconds = 0.6, .least = 2};
 
-/* Of the progress that is shown, for the search of the free nodes. */
+/* The share of the progress bar that the search of the free nodes takes. */
 #define SEARCH_SHARE 0.8
+
+/* The work is two pairs of tasks, and those of a pair run at once. */
+enum { MAIN_TASK, SIDE_TASK, TASKS };
 
 typedef struct {
     RyPlacing *placing;
     const RyWorkers *workers;
     RyWorkers quiet; /* the same, but reporting no progress */
     RyRunOptions in_full;
-    RyEffortSpent spent[2]; /* by each of two tasks that run at once */
+    RyEffortSpent spent[TASKS];
 } Work;
 
 static void report_search(double done, gpointer progress)
@@ -44,7 +47,7 @@ static gboolean search_or_run_baseline(guint task, gpointer data, GError **error
 {
     Work *work = data;
     const RyPlaceProblem *problem = work->placing->problem;
-    if (task == 1) {
+    if (task == SIDE_TASK) {
         run_baseline(work);
         return TRUE;
     }
@@ -55,8 +58,8 @@ static gboolean search_or_run_baseline(guint task, gpointer data, GError **error
                            FREE_EFFORT, &watched, &work->spent[task], error);
 }
 
-/* The first free nodes stay unless something beats them, or ties without their faults, policy or
- * refusal to launch. */
+/* The first free nodes stay unless another placement is faster. A tie is enough where they have
+ * faults, another policy or an order that cannot launch. */
 static void keep_the_better(RyPlacing *placing)
 {
     const RyPlaced *first = &placing->first_free;
@@ -104,7 +107,7 @@ static gboolean run_chosen_or_find_mends(guint task, gpointer data, GError **err
 {
     Work *work = data;
     RyPlacing *placing = work->placing;
-    if (task == 1)
+    if (task == SIDE_TASK)
         return find_mends(work, &work->spent[task], error);
     placing->run = placing->chosen.nodes == placing->first_free.nodes
                        ? placing->baseline
@@ -128,17 +131,17 @@ RyPlacing *ry_placing_new(const RyScenario *scenario, const RyPlaceOptions *opti
         {workers->threads, quiet},
         .in_full = {RY_DETAIL_RESULTS, quiet, .maps_links = options->maps_links,
                     .least_nodes = options->maps_links ? placing->problem->locality->nodes : 0}};
-    if (!ry_parallel_try(&work.quiet, 2, search_or_run_baseline, &work, error))
+    if (!ry_parallel_try(&work.quiet, TASKS, search_or_run_baseline, &work, error))
         return NULL;
     keep_the_better(placing);
     ry_progress_report(&workers->progress, SEARCH_SHARE);
-    if (!ry_parallel_try(&work.quiet, options->wants_mends ? 2 : 1, run_chosen_or_find_mends, &work,
-                         error))
+    if (!ry_parallel_try(&work.quiet, options->wants_mends ? TASKS : 1, run_chosen_or_find_mends,
+                         &work, error))
         return NULL;
     const RyJob *job = ry_placing_result(placing, placing->run)->job;
     g_auto(RyJobNodes) nodes = ry_placement_nodes(job->placement, job->topology);
     placing->nodes = g_array_ref(nodes.numbers);
-    placing->simulated = 1 + work.spent[0].simulated + work.spent[1].simulated;
+    placing->simulated = 1 + work.spent[MAIN_TASK].simulated + work.spent[SIDE_TASK].simulated;
     ry_progress_report(&workers->progress, 1);
     return g_steal_pointer(&placing);
 }

@@ -15,7 +15,7 @@ typedef struct {
     RyPlaced unfragmented; /* never slower than the chosen */
     GArray *mends;         /* RyMend */
     guint simulated;
-    RyPlaced fastest; /* that the search found */
+    RyPlaced fastest; /* that the search found; the chosen may be safer */
     gboolean
         is_unlaunchable; /* the baseline is kept for being faster, in an order that cannot launch */
 } RyPlacing;

@@ -8,12 +8,6 @@
 
 enum { MOST_GROUPS_ADDED = 256 };
 
-static gboolean blame_list(GError **error)
-{
-    g_prefix_error(error, "--free: ");
-    return FALSE;
-}
-
 /* The end of the NVLink domains and the tiers' groups that the first `nodes` lie in. */
 static guint whole_groups(const RyTopology *topology, guint nodes)
 {
@@ -93,8 +87,10 @@ static gboolean read_nodes(RyPlaceProblem *problem, const char *list, GError **e
     g_autoptr(GHashTable) host_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     RyPlacement naming = {.host_names = host_names};
     if (list[strspn(list, ", \t\n")] &&
-        !ry_placement_find_hosts(&naming, topology, list, problem->free, error))
-        return blame_list(error);
+        !ry_placement_find_hosts(&naming, topology, list, problem->free, error)) {
+        g_prefix_error(error, "--free: ");
+        return FALSE;
+    }
     guint have = problem->free->len;
     if (have < problem->needed)
         return ry_refuse(

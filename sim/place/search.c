@@ -19,7 +19,8 @@ enum {
     MOST_REFINEMENTS = 64,
 };
 
-/* What a simulation costs, as measured on the benchmark's cases. */
+/* What a simulation costs, as measured on the benchmark's cases: once, for each rank, for each
+ * event and for each claim on a link. */
 #define SETUP_S 1e-3
 #define RANK_S 5e-6
 #define EVENT_S 1.5e-7
@@ -339,6 +340,7 @@ static gboolean refine(Search *search)
     return TRUE;
 }
 
+/* Of those that are as fast as the best, the one with the least of the gravest risk. */
 static const Candidate *safest(const Search *search)
 {
     const Candidate *chosen = search->best;

@@ -47,7 +47,8 @@ static gboolean group_by_log(const RyJobLog *log, guint *groups)
 static guint *find_groups(const RyJobLog *log, const RyPlan *plan)
 {
     g_autofree guint *groups = g_new(guint, log->size + 1);
-    memset(groups, 0xff, log->size * sizeof *groups);
+    for (guint rank = 0; rank < log->size; rank++)
+        groups[rank] = RY_NONE;
     if ((!plan || log->ranks->len == log->size) && group_by_log(log, groups))
         return g_steal_pointer(&groups);
     for (guint rank = 0; plan && rank < log->size; rank++) {

@@ -57,7 +57,7 @@ static void identify(RyJobLog *log, const RyNcclProcess *process, guint rank)
     log->size = MAX(log->size, rank + 1);
 }
 
-/* NCCL cuts a host's name at its first dot. */
+/* A key for one GPU of one host. NCCL cuts a host's name at its first dot. */
 static char *seat_of(const char *host, guint local)
 {
     return g_strdup_printf("%.*s/%u", (int)strcspn(host, "."), host, local);
@@ -257,22 +257,24 @@ static guint peer_in(const RyJobLog *log, const RyNcclCommunicator *communicator
     return communicator->size == log->world ? rank : RY_NONE;
 }
 
-/* How well a communicator explains a channel; 0 if it cannot. NCCL prefers any other transport to
+typedef enum { IMPOSSIBLE, UNLIKELY, LIKELY } Likelihood;
+
+/* Whether a channel is of this communicator. NCCL prefers any other transport to
  * the network inside a host, and P2P crosses hosts only as MNNVL. */
-static guint likelihood(const RyNcclChannel *channel, const RyNcclMembership *membership)
+static Likelihood likelihood(const RyNcclChannel *channel, const RyNcclMembership *membership)
 {
     const RyNcclCommunicator *communicator = membership->communicator;
     if (membership->rank != channel->ranks[0] || membership->line > channel->line ||
         channel->ranks[1] >= communicator->size)
-        return 0;
+        return IMPOSSIBLE;
     const RyNcclProcess *peer =
         g_hash_table_lookup(communicator->members, GUINT_TO_POINTER(channel->ranks[1] + 1));
     if (!peer)
-        return 2;
+        return LIKELY;
     if (peer->gpu && !g_str_equal(peer->gpu, channel->devices[1]))
-        return 0;
+        return IMPOSSIBLE;
     gboolean leaves_host = strstr(channel->via, "NET") || strstr(channel->via, "MNNVL");
-    return leaves_host == (peer->host != channel->process->host) ? 2 : 1;
+    return leaves_host == (peer->host != channel->process->host) ? LIKELY : UNLIKELY;
 }
 
 guint ry_job_log_writer(const RyJobLog *log, const RyNcclChannel *channel)
@@ -288,12 +290,12 @@ gboolean ry_job_log_ends(const RyJobLog *log, const RyNcclChannel *channel, guin
     }
     ranks[0] = ry_job_log_writer(log, channel);
     ranks[1] = RY_NONE;
-    guint best = 0;
+    Likelihood best = IMPOSSIBLE;
     for (guint m = 0; ranks[0] != RY_NONE && m < channel->process->memberships->len; m++) {
         const RyNcclMembership *membership =
             &g_array_index(channel->process->memberships, RyNcclMembership, m);
-        guint score = likelihood(channel, membership);
-        if (score == 0 || score < best)
+        Likelihood score = likelihood(channel, membership);
+        if (score == IMPOSSIBLE || score < best)
             continue;
         guint peer = peer_in(log, membership->communicator, channel->ranks[1]);
         ranks[1] = score > best || peer == ranks[1] ? peer : RY_NONE;

@@ -21,7 +21,7 @@ typedef struct {
     GHashTable *hosts;       /* global rank + 1 to its host */
 } RyJobLog;
 
-/* Whether `path` is a file that is a log rather than XML. */
+/* Whether `path` is a regular file that a running job wrote. */
 gboolean ry_job_log_is(const char *path);
 
 /* Takes `text`, which has a file at least. `gpus` is the job's size, or 0 if that is not known. */

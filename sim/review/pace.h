@@ -7,12 +7,12 @@
 
 typedef enum { RY_AS_EXPECTED, RY_SLOWER, RY_FASTER } RyPace;
 
-/* Of the first job, in seconds. */
+/* The range that the first job's step is expected in, in seconds. */
 RyBounds ry_pace_expected(const RyRun *run);
 
 RyPace ry_pace_of(const RyRun *run, double measured_s);
 
-/* As a sentence. */
+/* The measured step against the first job's prediction, as a sentence. */
 char *ry_pace_text(const RyRun *run, double measured_s);
 
 /* What to make of a step that is faster than expected. */
@@ -21,7 +21,7 @@ extern const char RY_FASTER_ADVICE[];
 /* The log's steady step, or NULL. `job` may be NULL; it gives a step's tokens to a log of rates. */
 RySteady *ry_pace_measure(const RyJobLog *log, const RyJob *job);
 
-/* As ry_logged_difference. */
+/* How the size or batch in the log differs from that of `job`, as a clause; NULL if it does not. */
 char *ry_pace_other_job(const RyJobLog *log, const RyJob *job);
 
 /* Adds a finding on the log's step, if it has one, against that of the run's `job`.

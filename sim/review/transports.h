@@ -27,7 +27,8 @@ typedef struct {
 
 extern const RyTransportSpec RY_TRANSPORT_SPECS[RY_SLOW_TRANSPORTS];
 
-/* `needs_network` is whether the plan is known to. The result borrows from `log`. */
+/* `needs_network` says that the plan is known to span NVLink domains. The result borrows from
+ * `log`. */
 RyTransports ry_transports_of(const RyJobLog *log, gboolean needs_network);
 void ry_transports_clear(RyTransports *transports);
 

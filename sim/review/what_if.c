@@ -78,7 +78,7 @@ static GPtrArray *batches_of(const GPtrArray *trials)
     return batches;
 }
 
-/* Rivals for one row stand together, the least change first. */
+/* Keeps the best trial of each job and resource. Those stand together, the least change first. */
 static void keep_best(GPtrArray *trials)
 {
     for (guint i = 1; i < trials->len;) {

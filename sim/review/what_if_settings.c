@@ -239,7 +239,8 @@ static gboolean moves_ranks(const Study *study, RyRearrangement rearrangement)
     return !ranks || memcmp(ranks, now->ranks, now->size * sizeof *ranks) != 0;
 }
 
-/* The placement keeps any nodes that the job names, and the allocation gives them up. */
+/* Proposes for two rows: "placement" keeps any nodes that the job names, and "allocation" gives
+ * them up. */
 static void try_placements(Study *study)
 {
     g_autoptr(GArray) candidates = ry_rearrangements_new(study->setup, study->index);

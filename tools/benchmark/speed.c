@@ -181,18 +181,15 @@ static gboolean write_trace(void)
     for (guint i = 1; (double)ftell(file) < TRACE_BYTES; i++)
         fprintf(file,
                 ",\n{\"ph\": \"X\", \"cat\": \"cpu_op\", \"name\": \"aten::mm\", \"pid\": 9, "
-                "\"tid\": 9, "
-                "\"ts\": %u00.125, \"dur\": 30.5, \"args\": {\"External id\": %u, \"Input Dims\": "
-                "[[8192, 4096], "
-                "[4096, 1024]], \"Input type\": [\"c10::BFloat16\", \"c10::BFloat16\"]}},\n"
+                "\"tid\": 9, \"ts\": %u00.125, \"dur\": 30.5, \"args\": {\"External id\": %u, "
+                "\"Input Dims\": [[8192, 4096], [4096, 1024]], "
+                "\"Input type\": [\"c10::BFloat16\", \"c10::BFloat16\"]}},\n"
                 "{\"ph\": \"X\", \"cat\": \"cuda_runtime\", \"name\": \"cudaLaunchKernel\", "
-                "\"pid\": 9, "
-                "\"tid\": 9, \"ts\": %u10.25, \"dur\": 5.5, \"args\": {\"cbid\": 211, "
-                "\"correlation\": %u}},\n"
-                "{\"ph\": \"X\", \"cat\": \"kernel\", \"name\": "
-                "\"sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n\", "
-                "\"pid\": 0, \"tid\": 7, \"ts\": %u20.5, \"dur\": 95.75, \"args\": {\"device\": 0, "
-                "\"stream\": 7, "
+                "\"pid\": 9, \"tid\": 9, \"ts\": %u10.25, \"dur\": 5.5, "
+                "\"args\": {\"cbid\": 211, \"correlation\": %u}},\n"
+                "{\"ph\": \"X\", \"cat\": \"kernel\", "
+                "\"name\": \"sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n\", \"pid\": 0, \"tid\": 7, "
+                "\"ts\": %u20.5, \"dur\": 95.75, \"args\": {\"device\": 0, \"stream\": 7, "
                 "\"correlation\": %u, \"registers per thread\": 168, \"grid\": [132, 1, 1], "
                 "\"block\": [384, 1, 1]}}",
                 i, i, i, i, i, i);
@@ -268,7 +265,7 @@ static void judge(const Target *target, double costs[CASE_COUNT][MEASURES])
 int main(int argc, char **argv)
 {
     if (argc != 2) {
-        fputs("usage: benchmark PATH-TO-RAILYARD\n", stderr);
+        fputs("usage: speed PATH-TO-RAILYARD\n", stderr);
         return 2;
     }
     if (!write_trace() || !write_free_nodes()) {

@@ -7,7 +7,7 @@
 #include "series/errors.h"
 
 #define LARGE_BYTES (32 << 20)
-#define INDEPENDENT 20
+#define INDEPENDENT 20 /* the most rows that one family counts as */
 
 #define BLACKWELL "b200-sxm gb200 gb300"
 

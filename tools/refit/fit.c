@@ -1,3 +1,4 @@
+/* What the stages share: reading the tables of measurements, and fitting constants to them. */
 #include <stdio.h>
 
 #include "base/input.h"
@@ -6,7 +7,7 @@
 
 enum { ROUNDS = 2 };
 
-/* In chi-square, one standard error. */
+/* The fall in chi-square that is worth moving the stored constants for: one standard error. */
 #define LEAST_GAIN 1.0
 
 void ry_refit_update(RyRefit *refit, RyEvidence *evidence)
@@ -73,7 +74,7 @@ static gboolean is_heading(const char *cell)
 
 RySheet *ry_refit_sheet(const char *name, GError **error)
 {
-    g_autofree char *path = g_build_filename("scenarios", "measured", name, NULL);
+    g_autofree char *path = g_build_filename(RY_REFIT_TABLES, name, NULL);
     g_autofree char *text = ry_input_read(path, error);
     return text ? ry_sheet_parse(path, text, is_heading, "source", error) : NULL;
 }
@@ -83,7 +84,7 @@ RyCases *ry_refit_cases(GError **error)
     static const char *const TABLES[] = {"runs.csv", "recent.csv", "sweeps.csv"};
     g_autoptr(RyCases) cases = ry_cases_new();
     for (gsize t = 0; t < G_N_ELEMENTS(TABLES); t++) {
-        g_autofree char *path = g_build_filename("scenarios", "measured", TABLES[t], NULL);
+        g_autofree char *path = g_build_filename(RY_REFIT_TABLES, TABLES[t], NULL);
         g_autofree char *text = ry_input_read(path, error);
         if (!text || !ry_case_table_read(cases, path, text, error))
             return NULL;

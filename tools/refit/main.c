@@ -18,8 +18,7 @@ static gboolean run_stages(RyRefit *refit, const char *const *names, GError **er
     guint known = 0;
     for (gsize s = 0; s < G_N_ELEMENTS(STAGES); s++)
         known += g_strv_contains(names, STAGES[s].name) ? 1 : 0;
-    if (known != g_strv_length((GStrv)names) ||
-        !g_file_test("scenarios/measured", G_FILE_TEST_IS_DIR))
+    if (known != g_strv_length((GStrv)names) || !g_file_test(RY_REFIT_TABLES, G_FILE_TEST_IS_DIR))
         return ry_refuse(
             error,
             "usage, at the top of the source tree: refit [kernels] [collectives] [memory] [runs]");

@@ -52,9 +52,8 @@ static gboolean add_runs(RyEvidence *evidence, const RyCases *cases, const char 
                              .measured_s = one->reserved_gib * RY_GIB};
         if (!run.scenario || !ry_evidence_add(evidence, run, profile, one->origin, error))
             return FALSE;
-        guint last = evidence->measurements->len - 1;
-        if (!g_str_equal(ry_evidence_at(evidence, last)->setup->topology->profile, profile))
-            g_array_remove_index(evidence->measurements, last);
+        if (!g_str_equal(ry_evidence_last(evidence)->setup->topology->profile, profile))
+            g_array_set_size(evidence->measurements, evidence->measurements->len - 1);
     }
     return TRUE;
 }

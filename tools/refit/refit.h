@@ -35,7 +35,9 @@ void ry_refit_clear_validated(RyScenario *profile);
 
 gboolean ry_refit_write(const RyRefit *refit, GError **error);
 
-/* A table in scenarios/measured. */
+#define RY_REFIT_TABLES "scenarios/measured"
+
+/* A table in that folder. */
 RySheet *ry_refit_sheet(const char *name, GError **error);
 double ry_refit_number(const RySheet *sheet, const RySheetRow *row, const char *heading);
 

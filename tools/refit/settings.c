@@ -7,6 +7,10 @@
 #include "scenario/emit.h"
 #include "scenario/xml.h"
 
+/* A value this near a bound, as a multiple of it, is reported as being at the bound. */
+#define NEAR_LEAST 1.01
+#define NEAR_MOST 0.995
+
 RyScenario *ry_refit_file(RyRefit *refit, RyElementKind kind, const char *name)
 {
     RyBundleKind bundle = kind == RY_ELEMENT_GPU ? RY_BUNDLE_GPUS : RY_BUNDLE_PROFILES;
@@ -84,7 +88,7 @@ void ry_refit_put(RyRefit *refit, const char *owner, RySetting setting, double v
 void ry_refit_store(RyRefit *refit, const RyConstant *constant, double value)
 {
     const RyUnknown *unknown = &constant->unknown;
-    gboolean is_bound = value < 1.01 * unknown->least || value > 0.995 * unknown->most;
+    gboolean is_bound = value < NEAR_LEAST * unknown->least || value > NEAR_MOST * unknown->most;
     g_auto(GStrv) owners = g_strsplit(constant->owners, " ", -1);
     for (char **owner = owners; *owner && **owner; owner++) {
         /* An owner that builds on another inherits the value. */

@@ -7,7 +7,7 @@
  * has a run. */
 GArray *ry_option_findings_new(const RyCapacity *capacity, const RyOption *option);
 
-/* One sentence, for a study that has such an option. */
+/* What another batch would gain, in a sentence. The study must have an `other_batch`. */
 char *ry_other_batch_text(const RyCapacity *capacity);
 
 /* A sentence, if the study compares kinds of GPU at one price; otherwise NULL. */

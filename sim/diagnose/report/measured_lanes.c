@@ -13,6 +13,7 @@ enum {
     SPANS_IN_ROW = RY_MOST_SLICES / (MOST_ROWS + FEWEST_UNNAMED),
 };
 
+/* Of a trace: no cause names its rank, or one does; it gets a row; or it lacks the steady step. */
 typedef enum { UNNAMED, NAMED, CHOSEN, UNTIMED } Standing;
 
 /* Takes a rank of each cause in turn, so that one which names many crowds out none. */

@@ -27,7 +27,8 @@ gboolean ry_group_speeds_measure(RyGroupSpeeds *speeds, const RyRecording *recor
                                  const RySetup *setup, const RyProgress *progress, GError **error);
 void ry_group_speeds_clear(RyGroupSpeeds *speeds);
 
-/* The model's error on large collectives is about a quarter of this excess. */
+/* A group is slow if it takes this many times as long as expected. The model's error on large
+ * collectives is about a quarter of that excess. */
 #define RY_SLOW_GROUP 1.2
 
 static inline gboolean ry_group_speed_is_slow(const RyGroupSpeed *speed)

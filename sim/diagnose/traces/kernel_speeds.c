@@ -83,9 +83,9 @@ static double slowness_of(GHashTable *tallies, GHashTable *shapes)
 {
     double own_s = 0;
     double usual_s = 0;
-    double slow_s = 0; /* of that */
+    double slow_s = 0; /* the part of usual_s in shapes that it runs slowly */
     guint dense = 0;
-    guint slow_dense = 0; /* shapes; busy experts lengthen only their own */
+    guint slow_dense = 0; /* busy experts lengthen only their own shapes, so these are counted */
     GHashTableIter each;
     gpointer key = NULL;
     const Tally *tally = NULL;

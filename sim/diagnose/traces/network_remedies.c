@@ -45,11 +45,11 @@ static void slow_groups(RyRemedies *remedies)
 {
     const RyRecording *recording = remedies->recording;
     const RyGroupSpeeds *speeds = &remedies->study->speeds;
-    RyRemedy *remedy =
-        ry_remedies_add(remedies, "slow-network",
-                        "Run nccl-tests on those ranks' hosts, and set it beside 'railyard "
-                        "collective'. Check their links' rates with "
-                        "ibstat or nvidia-smi nvlink -s, and the transports with NCCL_DEBUG=INFO.");
+    RyRemedy *remedy = ry_remedies_add(
+        remedies, "slow-network",
+        "Run nccl-tests on those ranks' hosts, and set it beside 'railyard "
+        "collective'. Check their links' rates with ibstat or nvidia-smi nvlink -s, "
+        "and the transports with NCCL_DEBUG=INFO.");
     for (guint t = 0; t < recording->transfers->len; t++) {
         const RyGroupSpeed *speed = &speeds->groups[ry_recording_transfer(recording, t)->group];
         if (ry_group_speed_is_slow(speed))
@@ -106,8 +106,8 @@ static void unseen_ranks(RyRemedies *remedies)
     if (remedy->ranks->len > 0)
         remedy->message = g_strdup(
             "Collectives take longer than they should, or than the same ones do at their quickest. "
-            "They may "
-            "wait for one of these ranks, which have no trace, or the network may be slow.");
+            "They may wait for one of these ranks, which have no trace, or the network may be "
+            "slow.");
 }
 
 void ry_remedies_of_network(RyRemedies *remedies)

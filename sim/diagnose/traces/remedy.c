@@ -103,32 +103,33 @@ static double own_gain_s(const RyRemedies *remedies, const RyRemedy *remedy)
 void ry_remedies_price(const RyRemedies *remedies, GArray *causes)
 {
     guint count = remedies->remedies->len;
-    g_assert(count < 8 * sizeof(guint));
+    g_assert(count < CHAR_BIT * sizeof(guint));
     double before_s = step_s(remedies, 0);
     double sound_s = step_s(remedies, G_MAXUINT);
     double least_s = RY_LEAST_CAUSE * before_s;
-    g_autofree double *first_s = g_new0(double, count);
-    g_autofree double *last_s = g_new0(double, count);
+    g_autofree double *gain_alone_s = g_new0(double, count);
+    g_autofree double *gain_last_s = g_new0(double, count);
     gboolean hides = FALSE;
     for (guint i = 0; i < count; i++) {
         if (!((const RyRemedy *)remedies->remedies->pdata[i])->message)
             continue;
-        first_s[i] = before_s - step_s(remedies, 1U << i);
-        last_s[i] = step_s(remedies, ~(1U << i)) - sound_s;
-        hides |= first_s[i] < least_s && last_s[i] >= least_s;
+        gain_alone_s[i] = before_s - step_s(remedies, 1U << i);
+        gain_last_s[i] = step_s(remedies, ~(1U << i)) - sound_s;
+        hides |= gain_alone_s[i] < least_s && gain_last_s[i] >= least_s;
     }
     for (guint i = 0; i < count; i++) {
         const RyRemedy *remedy = remedies->remedies->pdata[i];
         if (!remedy->message)
             continue;
-        gboolean overlaps = hides && last_s[i] > first_s[i] + least_s / 2;
+        gboolean overlaps = hides && gain_last_s[i] > gain_alone_s[i] + least_s / 2;
         /* Where calls were not matched, the others' waiting is a fixed part of their time. */
-        gboolean is_bound = !remedies->study->job.is_matched && first_s[i] < least_s && !overlaps;
+        gboolean is_bound =
+            !remedies->study->job.is_matched && gain_alone_s[i] < least_s && !overlaps;
         RyCause *cause = ry_causes_add(
             causes, remedy->code,
             is_bound   ? own_gain_s(remedies, remedy)
-            : overlaps ? last_s[i]
-                       : first_s[i],
+            : overlaps ? gain_last_s[i]
+                       : gain_alone_s[i],
             remedy->test, "%s%s", remedy->message,
             is_bound   ? " It costs at most this; the traces do not show who waits for it."
             : overlaps ? " It costs this only once the other causes are gone."

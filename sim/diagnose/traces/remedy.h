@@ -38,5 +38,5 @@ void ry_remedies_of_kernels(RyRemedies *remedies);
 void ry_remedies_of_host(RyRemedies *remedies);
 void ry_remedies_of_network(RyRemedies *remedies);
 
-/* Adds an RyCause for each. */
+/* Adds an RyCause for each remedy that has a message, with the seconds that it saves. */
 void ry_remedies_price(const RyRemedies *remedies, GArray *causes);

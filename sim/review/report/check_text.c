@@ -8,6 +8,11 @@
 #include "review/scheduler_request.h"
 #include "run/report/run_text.h"
 
+enum { ANSWER_INDENT = 6 };
+
+/* A mean count that is this near a whole number is shown as one. */
+#define NEARLY_WHOLE 0.05
+
 static void append_indented(GString *out, const RyTerminal *terminal, guint indent,
                             const char *text)
 {
@@ -38,7 +43,7 @@ static void append_exchanges(const RyTopology *topology, const RyJobResult *resu
             g_str_equal(RY_BYTES_TEXT(row->least_bytes), RY_BYTES_TEXT(row->most_bytes))
                 ? g_strdup("")
                 : g_strconcat(RY_BYTES_TEXT(row->least_bytes), " to ", NULL);
-        gboolean is_whole = fabs(row->count - round(row->count)) < 0.05;
+        gboolean is_whole = fabs(row->count - round(row->count)) < NEARLY_WHOLE;
         g_autofree char *times = is_whole ? g_strdup(RY_COUNT_TEXT(round(row->count)))
                                           : g_strdup_printf("%.1f", row->count);
         ry_table_add(&table, "%s\t%s\t%s\t%s\t%s%s\t%s\t%s\t%s",
@@ -60,8 +65,8 @@ static void append_answers(const RyTopology *topology, const RyJobResult *result
         g_auto(RyAnswer) answer = ry_answer(topology, result, question);
         ry_text_ink(out, terminal, answer.is_good ? RY_GREEN : RY_RED,
                     answer.is_good ? "  ok  " : "  !!  ");
-        ry_text_wrap(out, terminal, 6, 6, answer.question);
-        append_indented(out, terminal, 6, answer.text);
+        ry_text_wrap(out, terminal, ANSWER_INDENT, ANSWER_INDENT, answer.question);
+        append_indented(out, terminal, ANSWER_INDENT, answer.text);
     }
 }
 

@@ -5,8 +5,8 @@
 #include "render/text.h"
 #include "review/what_if.h"
 
-/* Adds what_if[]. */
-/* Adds to the run's document the first job's, and to each of its `jobs` their own. */
+/* Adds `what_if`: the first job's gains to the run's document, and to each of its `jobs` their
+ * own. */
 void ry_what_if_json(JsonObject *document, const RySetup *setup, const GPtrArray *trials);
 
 /* For CSV: an object whose `what_if` has those of every job. */
