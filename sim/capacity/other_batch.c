@@ -19,8 +19,8 @@ static RyOption *try_size(const RyScenario *scenario, const RyOption *answer, gu
     if (batch == 0 || ry_planner_must_stop(planner))
         return NULL;
     double level_s = result->step_s * (double)batch / (double)result->job->plan.global_batch;
-    g_autoptr(RyOption) option =
-        ry_option_new(scenario, (RyVariant){gpus, batch, .to_beat_s = slowness * level_s}, planner);
+    g_autoptr(RyOption) option = ry_option_new(
+        scenario, (RyOptionRequest){gpus, batch, .to_beat_s = slowness * level_s}, planner);
     return option->run && ry_option_handicap(option) <= ry_option_handicap(answer)
                ? g_steal_pointer(&option)
                : NULL;
@@ -44,7 +44,7 @@ static RyOption *find_smaller(const RyScenario *scenario, const RySizing *sizing
     const RyOption *answer = sizing->answer;
     double least = least_promising(sizing, planner->goal.deadline_s);
     double slowness = RY_OPTIMISM * planner->goal.deadline_s / answer->duration.p90_overall_s;
-    guint stride = MAX((1U << (g_bit_storage(answer->gpus) - 1)) / SIZES_PER_DOUBLING, 1);
+    guint stride = ry_size_stride(answer->gpus, SIZES_PER_DOUBLING);
     guint results = 0;
     for (guint gpus = stride * (guint)ceil(least / stride);
          gpus <= answer->gpus * (1 - WORTH_SAYING) && results < MOST_RESULTS; gpus += stride) {

@@ -36,7 +36,8 @@ static gboolean is_better(const RyOption *option, const RyOption *than, const Ry
 static const RyOption *try_size(SizeSearch *search, guint gpus)
 {
     RySizing *sizing = &search->sizing;
-    RyOption *option = ry_option_new(search->scenario, (RyVariant){.gpus = gpus}, search->planner);
+    RyOption *option =
+        ry_option_new(search->scenario, (RyOptionRequest){.gpus = gpus}, search->planner);
     guint at = 0;
     while (at < sizing->tried->len && ((RyOption *)sizing->tried->pdata[at])->gpus < gpus)
         at++;
@@ -50,6 +51,12 @@ static const RyOption *try_size(SizeSearch *search, guint gpus)
 static guint largest(const GArray *sizes)
 {
     return g_array_index(sizes, guint, sizes->len - 1);
+}
+
+/* Whether `size` has more factors of two than `than`, which is 0 for no size. */
+static gboolean is_rounder(guint size, guint than)
+{
+    return !than || g_bit_nth_lsf(size, -1) > g_bit_nth_lsf(than, -1);
 }
 
 /* Of the sizes above `above`, the one near `wanted` with most factors of two; 0 if there is none.
@@ -66,13 +73,14 @@ static guint round_size(const SizeSearch *search, double wanted, guint above)
             continue;
         if (best && size >= NEIGHBOURHOOD * fmax(from, above + 1))
             break;
-        if (!best || g_bit_nth_lsf(size, -1) > g_bit_nth_lsf(best, -1))
+        if (is_rounder(size, best))
             best = size;
     }
     return best;
 }
 
-/* Returns whether it stopped because more GPUs no longer help. */
+/* Tries ever larger round sizes, from near `wanted`, until one is in time. Returns whether it
+ * stopped instead because more GPUs no longer help. */
 static gboolean grow(SizeSearch *search, double wanted)
 {
     for (guint size = round_size(search, wanted, 0); size;
@@ -108,6 +116,8 @@ static double least_slowing(const RyPowerBudget *budget, const RyOption *option,
     return ratio < 1 ? ratio : 1 + LEAST_CLOCKED * (ratio - 1);
 }
 
+/* Whether an untried size could finish within the time, going by the sizes tried near and above it.
+ */
 static gboolean is_promising(const SizeSearch *search, guint size, double within_s)
 {
     double cap_w = cap_at(search, size);
@@ -141,8 +151,7 @@ static guint next_at_limit(const SizeSearch *search)
     guint best = 0;
     for (guint i = search->sizes->len; i-- > 0;) {
         guint size = g_array_index(search->sizes, guint, i);
-        if ((!best || g_bit_nth_lsf(size, -1) > g_bit_nth_lsf(best, -1)) &&
-            (!answer->run || size * NEIGHBOURHOOD >= answer->gpus) &&
+        if (is_rounder(size, best) && (!answer->run || size * NEIGHBOURHOOD >= answer->gpus) &&
             is_promising(search, size, within_s))
             best = size;
     }
@@ -176,6 +185,7 @@ static void descend(SizeSearch *search)
     }
 }
 
+/* Tries, from the bottom up, the sizes that might be in time and smaller than the answer. */
 static void refine(SizeSearch *search)
 {
     const RySizing *sizing = &search->sizing;

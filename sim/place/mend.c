@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+/* Limits on the top-ups that are searched: their number, and the effort for all and for each. */
 enum { MOST_TRIED = 12 };
 
 #define ALL_MENDS_S 1.0
@@ -71,7 +72,8 @@ static gboolean fill_rooms(Room *rooms, guint count, guint size, guint needed)
     return TRUE;
 }
 
-/* NULL stands for the whole cluster, which may lack sound nodes. */
+/* Adds the busy nodes that would let the job fit as groups of `size` in the level's regions. A NULL
+ * level is the whole cluster, which may only lack sound nodes. */
 static void add_top_up(GArray *top_ups, const Cluster *cluster, const RyRegions *level, guint size)
 {
     const RyPlaceProblem *problem = cluster->problem;
@@ -129,8 +131,7 @@ static int rising(const void *a, const void *b)
 static void add_mend(GArray *mends, const Cluster *cluster, const RyPlaced *placed,
                      gboolean fills_domains)
 {
-    RyMend mend = {g_array_new(FALSE, FALSE, sizeof(guint)), *placed, fills_domains};
-    g_array_ref(placed->nodes);
+    RyMend mend = {g_array_new(FALSE, FALSE, sizeof(guint)), ry_placed_copy(placed), fills_domains};
     for (guint i = 0; i < placed->nodes->len; i++)
         if (!cluster->is_free[g_array_index(placed->nodes, guint, i)])
             g_array_append_val(mend.added, g_array_index(placed->nodes, guint, i));

@@ -8,12 +8,6 @@
 
 enum { MOST_GROUPS_ADDED = 256 };
 
-static gboolean blame_list(GError **error)
-{
-    g_prefix_error(error, "--free: ");
-    return FALSE;
-}
-
 /* The end of the NVLink domains and the tiers' groups that the first `nodes` lie in. */
 static guint whole_groups(const RyTopology *topology, guint nodes)
 {
@@ -93,8 +87,10 @@ static gboolean read_nodes(RyPlaceProblem *problem, const char *list, GError **e
     g_autoptr(GHashTable) host_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     RyPlacement naming = {.host_names = host_names};
     if (list[strspn(list, ", \t\n")] &&
-        !ry_placement_find_hosts(&naming, topology, list, problem->free, error))
-        return blame_list(error);
+        !ry_placement_find_hosts(&naming, topology, list, problem->free, error)) {
+        g_prefix_error(error, "--free: ");
+        return FALSE;
+    }
     guint have = problem->free->len;
     if (have < problem->needed)
         return ry_refuse(
@@ -122,7 +118,7 @@ static void choose_layouts(RyPlaceProblem *problem, const RyJobResult *probe)
         if (any_launches && !((const RyNodeLayout *)layouts->pdata[i])->launches)
             g_ptr_array_remove_index(layouts, i);
     for (guint i = 0; i < layouts->len; i++)
-        g_ptr_array_add(problem->traffic, ry_traffic_new(layouts->pdata[i], probe));
+        g_ptr_array_add(problem->traffic, ry_group_traffic_new(layouts->pdata[i], probe));
 }
 
 RyPlaceProblem *ry_place_problem_new(const RyScenario *scenario, const char *free_list,
@@ -135,7 +131,7 @@ RyPlaceProblem *ry_place_problem_new(const RyScenario *scenario, const char *fre
         .free = g_array_new(FALSE, FALSE, sizeof(guint)),
         .busy = g_array_new(FALSE, FALSE, sizeof(guint)),
         .names = g_ptr_array_new_with_free_func(g_free),
-        .traffic = g_ptr_array_new_with_free_func((GDestroyNotify)ry_traffic_free)};
+        .traffic = g_ptr_array_new_with_free_func((GDestroyNotify)ry_group_traffic_free)};
     const RySetup *setup = problem->setup;
     if (!setup || !ry_place_request_read(&problem->request, scenario, setup, error))
         return NULL;

@@ -16,7 +16,7 @@ typedef struct {
     GPtrArray *names; /* of every node */
     RyLocality *locality;
     GPtrArray *layouts; /* RyNodeLayout: those to search */
-    GPtrArray *traffic; /* RyTraffic, for each of them */
+    GPtrArray *traffic; /* RyGroupTraffic, for each of them */
     guint needed;       /* nodes, if every GPU of each is used */
 } RyPlaceProblem;
 
@@ -33,6 +33,13 @@ typedef struct {
     RyPolicyChoice policy;
     double step_s; /* once it is simulated */
 } RyPlaced;
+
+/* The copy shares the nodes, and is cleared by itself. */
+static inline RyPlaced ry_placed_copy(const RyPlaced *placed)
+{
+    g_array_ref(placed->nodes);
+    return *placed;
+}
 
 static inline void ry_placed_clear(RyPlaced *placed)
 {
