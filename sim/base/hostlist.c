@@ -19,10 +19,15 @@ static gboolean is_separator(char c)
     return c == ',' || g_ascii_isspace(c);
 }
 
+static gsize count_digits(const char *text)
+{
+    return strspn(text, "0123456789");
+}
+
 static gboolean read_number(const char **at, guint *number)
 {
     *at += strspn(*at, " ");
-    gsize digits = strspn(*at, "0123456789");
+    gsize digits = count_digits(*at);
     *number = (guint)g_ascii_strtoull(*at, NULL, 10);
     *at += digits;
     *at += strspn(*at, " ");
@@ -32,7 +37,7 @@ static gboolean read_number(const char **at, guint *number)
 /* Reads "3" or "0-7" and stops on the comma or bracket that follows. */
 static gboolean read_range(const char **at, Range *range)
 {
-    range->width = (int)strspn(*at + strspn(*at, " "), "0123456789");
+    range->width = (int)count_digits(*at + strspn(*at, " "));
     if (!read_number(at, &range->first))
         return FALSE;
     range->last = range->first;
@@ -133,8 +138,8 @@ gboolean ry_hostlist_expand(const char *list, GPtrArray *names, GError **error)
 int ry_hostlist_compare(const char *a, const char *b)
 {
     while (*a && *b) {
-        gsize digits = strspn(a, "0123456789");
-        gsize other_digits = strspn(b, "0123456789");
+        gsize digits = count_digits(a);
+        gsize other_digits = count_digits(b);
         if (digits > 0 && other_digits > 0 && digits != other_digits)
             return digits < other_digits ? -1 : 1;
         gsize length = MAX(MIN(digits, other_digits), 1);

@@ -37,13 +37,12 @@ static int mode_of(const char *path)
     return g_stat(path, &status) == 0 ? (int)(status.st_mode & 0777) : 0666;
 }
 
-/* Makes an empty file beside the path's place, and returns its name, or NULL with errno set. */
-static char *new_draft(const char *path)
+/* Opens a new file beside the path's place, and names it in `draft`. Fails as open() does. */
+static int open_draft(const char *path, char **draft)
 {
     g_autofree char *place = place_of(path);
-    g_autofree char *draft = g_strconcat(place, ".XXXXXX", NULL);
-    int file = g_mkstemp_full(draft, O_WRONLY, mode_of(path));
-    return file >= 0 && close(file) == 0 ? g_steal_pointer(&draft) : NULL;
+    *draft = g_strconcat(place, ".XXXXXX", NULL);
+    return g_mkstemp_full(*draft, O_WRONLY, mode_of(path));
 }
 
 /* Only making a file beside the path shows all that could stop its replacement. */
@@ -55,32 +54,11 @@ gboolean ry_output_check(const char *path, GError **error)
     } else if (is_special(path)) {
         is_writable = g_access(path, W_OK) == 0;
     } else {
-        g_autofree char *trial = new_draft(path);
-        is_writable = trial && g_unlink(trial) == 0;
+        g_autofree char *trial = NULL;
+        int file = open_draft(path, &trial);
+        is_writable = file >= 0 && close(file) == 0 && g_unlink(trial) == 0;
     }
     return is_writable || fail(path, error);
-}
-
-static gboolean write_in_place(const char *path, const GString *content, GError **error)
-{
-    FILE *file = fopen(path, "wb");
-    gboolean written = file && fwrite(content->str, 1, content->len, file) == content->len;
-    if (file && fclose(file) != 0)
-        written = FALSE;
-    return written || fail(path, error);
-}
-
-gboolean ry_output_write(const char *path, const GString *content, GError **error)
-{
-    if (is_special(path))
-        return write_in_place(path, content, error);
-    g_autofree char *place = place_of(path);
-    g_autoptr(GError) cause = NULL;
-    if (g_file_set_contents_full(place, content->str, (gssize)content->len,
-                                 G_FILE_SET_CONTENTS_CONSISTENT, mode_of(path), &cause))
-        return TRUE;
-    const char *reason = g_strrstr(cause->message, ": ");
-    return ry_fail(error, "%s: cannot be written%s", path, reason ? reason : "");
 }
 
 RyOutputSet *ry_output_set_new(void)
@@ -100,17 +78,31 @@ void ry_output_set_free(RyOutputSet *set)
     g_free(set);
 }
 
+/* A draft must be on the disk before it replaces a file, or a crash could leave neither. */
+static gboolean write_and_close(FILE *file, const GString *content, gboolean is_draft)
+{
+    gboolean written = fwrite(content->str, 1, content->len, file) == content->len &&
+                       fflush(file) == 0 && (!is_draft || fsync(fileno(file)) == 0);
+    return fclose(file) == 0 && written;
+}
+
+static FILE *add_draft(RyOutputSet *set, const char *path)
+{
+    g_autofree char *draft = NULL;
+    int file = open_draft(path, &draft);
+    if (file < 0)
+        return NULL;
+    g_ptr_array_add(set->drafts, g_steal_pointer(&draft));
+    g_ptr_array_add(set->places, place_of(path));
+    return fdopen(file, "wb");
+}
+
 gboolean ry_output_set_add(RyOutputSet *set, const char *path, const GString *content,
                            GError **error)
 {
-    if (is_special(path))
-        return write_in_place(path, content, error);
-    char *draft = new_draft(path);
-    if (!draft)
-        return fail(path, error);
-    g_ptr_array_add(set->drafts, draft);
-    g_ptr_array_add(set->places, place_of(path));
-    return ry_output_write(draft, content, error);
+    gboolean is_draft = !is_special(path);
+    FILE *file = is_draft ? add_draft(set, path) : fopen(path, "wb");
+    return (file && write_and_close(file, content, is_draft)) || fail(path, error);
 }
 
 gboolean ry_output_set_commit(RyOutputSet *set, GError **error)
@@ -119,6 +111,12 @@ gboolean ry_output_set_commit(RyOutputSet *set, GError **error)
         if (g_rename(set->drafts->pdata[i], set->places->pdata[i]) != 0)
             return fail(set->places->pdata[i], error);
     return TRUE;
+}
+
+gboolean ry_output_write(const char *path, const GString *content, GError **error)
+{
+    g_autoptr(RyOutputSet) set = ry_output_set_new();
+    return ry_output_set_add(set, path, content, error) && ry_output_set_commit(set, error);
 }
 
 gboolean ry_output_drain(GString *text, FILE *stream, GError **error)

@@ -10,8 +10,8 @@ gboolean ry_output_check(const char *path, GError **error);
 /* Writes a file whole or not at all: the old one stays until the new one is complete. */
 gboolean ry_output_write(const char *path, const GString *content, GError **error);
 
-/* Files that belong together, and are too many to hold in memory. Each is written beside its place,
- * and none takes its place until all are written. Freeing the set removes what has not. */
+/* Files that belong together. Each is written as a draft beside its place, and none takes its place
+ * until all are written. Freeing the set removes the drafts that are left. */
 typedef struct RyOutputSet RyOutputSet;
 
 RyOutputSet *ry_output_set_new(void);

@@ -25,29 +25,29 @@ typedef struct {
     GMutex lock; /* for the rest */
     guint started, ended, failed;
     GError *error; /* of the task `failed` */
-} Work;
+} Loop;
 
 /* Each thread takes the next index, so that nothing is held for the tasks yet to start. */
 static void run_tasks(G_GNUC_UNUSED gpointer unused, gpointer data)
 {
-    Work *work = data;
-    g_mutex_lock(&work->lock);
-    while (work->started < work->count && !work->error &&
-           ry_progress_check(&work->progress, NULL)) {
-        guint index = work->started++;
-        g_mutex_unlock(&work->lock);
+    Loop *loop = data;
+    g_mutex_lock(&loop->lock);
+    while (loop->started < loop->count && !loop->error &&
+           ry_progress_check(&loop->progress, NULL)) {
+        guint index = loop->started++;
+        g_mutex_unlock(&loop->lock);
         g_autoptr(GError) error = NULL;
-        gboolean succeeded = work->task(index, work->data, &error);
+        gboolean succeeded = loop->task(index, loop->data, &error);
         g_assert(succeeded || error);
-        g_mutex_lock(&work->lock);
-        if (error && (!work->error || index < work->failed)) {
-            g_clear_error(&work->error);
-            work->error = g_steal_pointer(&error);
-            work->failed = index;
+        g_mutex_lock(&loop->lock);
+        if (error && (!loop->error || index < loop->failed)) {
+            g_clear_error(&loop->error);
+            loop->error = g_steal_pointer(&error);
+            loop->failed = index;
         }
-        ry_progress_report(&work->progress, (double)++work->ended / work->count);
+        ry_progress_report(&loop->progress, (double)++loop->ended / loop->count);
     }
-    g_mutex_unlock(&work->lock);
+    g_mutex_unlock(&loop->lock);
 }
 
 gboolean ry_parallel_try(const RyWorkers *workers, guint count, RyFallibleTask task, gpointer data,
@@ -55,17 +55,17 @@ gboolean ry_parallel_try(const RyWorkers *workers, guint count, RyFallibleTask t
 {
     RyWorkers given = workers ? *workers : (RyWorkers){.threads = 1};
     guint threads = MIN(given.threads ? given.threads : g_get_num_processors(), MAX(count, 1));
-    Work work = {.task = task, .data = data, .progress = given.progress, .count = count};
-    g_mutex_init(&work.lock);
-    g_autoptr(RyOrderedPool) pool = ry_ordered_pool_new(threads, run_tasks, &work);
+    Loop loop = {.task = task, .data = data, .progress = given.progress, .count = count};
+    g_mutex_init(&loop.lock);
+    g_autoptr(RyOrderedPool) pool = ry_ordered_pool_new(threads, run_tasks, &loop);
     for (guint i = 0; i < threads; i++)
         ry_ordered_pool_put(pool, NULL);
     for (guint i = 0; i < threads; i++)
         ry_ordered_pool_take(pool);
-    g_mutex_clear(&work.lock);
-    if (!work.error)
-        return ry_progress_check(&work.progress, error);
-    g_propagate_error(error, work.error);
+    g_mutex_clear(&loop.lock);
+    if (!loop.error)
+        return ry_progress_check(&loop.progress, error);
+    g_propagate_error(error, loop.error);
     return FALSE;
 }
 

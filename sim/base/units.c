@@ -215,7 +215,9 @@ static const Suffix *suffix_for(const Suffix *written, double value)
             suffix++;
         return suffix;
     }
-    while (suffix[1].name && fabs(value) < suffix->scale * 0.9995)
+    /* Three digits would round anything larger up to 1000 of the next suffix. */
+    const double least = 0.9995;
+    while (suffix[1].name && fabs(value) < suffix->scale * least)
         suffix++;
     return suffix;
 }
@@ -297,14 +299,11 @@ RyText ry_units_show_calendar(double seconds)
         const char *name;
         double seconds;
     } SPANS[] = {{"days", RY_DAY_S}, {"hours", RY_HOUR_S}, {"minutes", 60}};
-    RyText text = ry_units_show(RY_UNIT_TIME, seconds);
     for (gsize i = 0; i < G_N_ELEMENTS(SPANS); i++) {
         double tenths = round(10 * seconds / SPANS[i].seconds);
-        if (seconds < 2 * SPANS[i].seconds)
-            continue;
-        g_snprintf(text.text, sizeof text.text, "%.*f %s", fmod(tenths, 10) != 0, tenths / 10,
-                   SPANS[i].name);
-        break;
+        if (seconds >= 2 * SPANS[i].seconds)
+            return with_suffix(fmod(tenths, 10) != 0 ? "%.1f" : "%.0f", tenths / 10, " ",
+                               SPANS[i].name);
     }
-    return text;
+    return ry_units_show(RY_UNIT_TIME, seconds);
 }

@@ -110,10 +110,12 @@ TEST(a_failed_write_leaves_the_old_file)
         getrlimit(RLIMIT_FSIZE, &usual);
         signal(SIGXFSZ, SIG_IGN);
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){8, usual.rlim_max});
-        gboolean written = ry_output_write(path, content, &error);
+        g_autoptr(RyOutputSet) set = ry_output_set_new();
+        gboolean written = ry_output_set_add(set, path, content, &error);
         setrlimit(RLIMIT_FSIZE, &usual);
         assert_false(written);
         assert_int_equal(error->code, RY_ERROR_FAILURE);
+        assert_contains(error->message, "/kept: cannot be written");
         assert_holds(path, olds[i]);
     }
 }
