@@ -1,14 +1,17 @@
 /* The link solver's arithmetic: progressive filling, over the region that the changes reach. */
 #include <math.h>
 
+#include "engine/sharing.h"
 #include "engine/sharing_state.h"
 
 /* Rates closer than this differ only by rounding. */
 #define SAME_RATE 1e-12
+/* Likewise for a weight and its threshold, which is only a float. */
+#define SAME_WEIGHT 1e-6
 
 static inline double delivered(const RySharedLink *link)
 {
-    gboolean contended = link->weight > (double)link->contended_above * (1 + 1e-6);
+    gboolean contended = link->weight > (double)link->contended_above * (1 + SAME_WEIGHT);
     return contended ? link->capacity * (double)link->contended_factor : link->capacity;
 }
 

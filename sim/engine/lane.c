@@ -1,3 +1,5 @@
+/* A lane's transfers: each starts once all members have posted it, waits out its latency, and then
+ * runs its strands as flows. */
 #include <math.h>
 
 #include "engine/state.h"
@@ -31,7 +33,7 @@ static double rate_cap(const RyTransfer *transfer, const RyStrand *strand)
                                         : transfer->rate_cap;
 }
 
-/* The latency and the flow are rounded apart, as they are on the long way. */
+/* The latency and the flow are each rounded to ticks, as their two timers would be without it. */
 static const RyShortcut *shortcut_for(RyState *state, const RyLane *lane, guint32 index)
 {
     RyShortcut *shortcut = &state->shortcuts[lane->first_shortcut + index];

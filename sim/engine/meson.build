@@ -7,6 +7,7 @@ sources += files(
   'lane.c',
   'links.c',
   'meter.c',
+  'outcome.c',
   'path_tree.c',
   'prefetch.c',
   'program.c',

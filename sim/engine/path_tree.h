@@ -2,7 +2,7 @@
  * counted by reference, so only chains that could still become the critical path are kept. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/outcome.h"
 
 typedef struct {
     RyHop hop;

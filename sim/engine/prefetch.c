@@ -129,7 +129,7 @@ static void pair_lanes_and_flows(const RyState *state, List *lanes, List *flows)
 
 void ry_prefetch_batch(const RyState *state)
 {
-    /* So many are mostly one tie, which fires in the order of memory anyway. */
+    /* A larger batch is mostly timers of one instant, which fire in the order of memory anyway. */
     if (state->queue.heap_size > MOST_TIMERS)
         return;
     List ranks;

@@ -11,6 +11,7 @@ enum { DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS, LEVELS = 64 / DIGIT_BITS + 1 };
 
 /* Where else a timer can be. Bucket 0 is never used, since a later time has a higher digit. */
 enum { UNSET = 0, IN_HEAP = LEVELS * DIGITS };
+enum { LEAST_ROOM = 16 }; /* events in a bucket */
 
 typedef struct {
     RyEvent *events;
@@ -91,7 +92,7 @@ static inline void add_to_bucket(RyQueue *queue, RyEvent event)
     guint digit = (guint)(event.time >> (level * DIGIT_BITS)) % DIGITS;
     Bucket *bucket = &queue->future->buckets[level * DIGITS + digit];
     if (bucket->count == bucket->room) {
-        bucket->room = MAX(16, 2 * bucket->room);
+        bucket->room = MAX(LEAST_ROOM, 2 * bucket->room);
         bucket->events = g_renew(RyEvent, bucket->events, bucket->room);
     }
     queue->future->occupied[level] |= (guint64)1 << digit;

@@ -1,3 +1,4 @@
+/* A rank going through its program, and charging its time to tags. */
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
@@ -5,6 +6,8 @@
 
 /* However many transfers run, compute keeps this much of its speed. */
 #define LEAST_SPEED 0.1
+/* Less drag than this is what rounding left, of transfers that have all ended. */
+#define LEAST_DRAG 1e-9
 
 static inline double speed_of(const RyRunner *runner)
 {
@@ -104,7 +107,7 @@ void ry_runner_drag(RyState *state, guint32 rank, double change)
     if (computing)
         charge_compute(state, runner);
     runner->drag += change;
-    if (runner->drag < 1e-9) /* what rounding left */
+    if (runner->drag < LEAST_DRAG)
         runner->drag = 0;
     if (computing)
         ry_state_schedule(state, rank, MAX(runner->work, 0) / speed_of(runner));

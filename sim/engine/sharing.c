@@ -1,3 +1,5 @@
+#include "engine/sharing.h"
+
 #include "base/pages.h"
 #include "engine/sharing_state.h"
 
@@ -99,7 +101,8 @@ gboolean ry_sharing_is_stale(const RySharing *sharing)
 /* The processor runs ahead through a long footprint by itself. */
 static inline guint32 leading_uses(const RySharedFlow *flow)
 {
-    return MIN(flow->use_count, 16);
+    enum { MOST_PREFETCHED = 16 };
+    return MIN(flow->use_count, MOST_PREFETCHED);
 }
 
 void ry_sharing_prefetch(const RySharing *sharing, const guint32 *flows, guint32 count)

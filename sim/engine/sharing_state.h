@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/numbers.h"
-#include "engine/sharing.h"
+#include "engine/system.h"
 
 /* A flow that ends is not looked for in its links' lists. Its entries there just go out of date. */
 typedef struct {
@@ -51,7 +51,7 @@ typedef struct {
     guint32 link, flow; /* one is RY_NONE */
 } RyLimit;
 
-struct RySharing {
+typedef struct RySharing {
     RySharedLink *links;
     RySharedFlow *flows;
     guint32 link_count;
@@ -62,7 +62,7 @@ struct RySharing {
     guint32 limit_count;
     guint32 *picked; /* some users of the link that is filling */
     guint64 claims;
-};
+} RySharing;
 
 static inline void ry_region_add_flow(RySharing *sharing, guint32 index)
 {

@@ -38,8 +38,8 @@ static void init_runners(RyState *state, const gboolean *watched)
     }
 }
 
-/* Makes an end for each rank's each channel, with its group where its lane will be, and returns
- * where each group's lanes start. */
+/* Makes an end for each channel of each rank, and returns where each group's lanes start. Lanes
+ * have no numbers yet, so an end's `lane` is left holding its group. */
 static guint32 *init_ends(RyState *state)
 {
     const RySystem *system = state->system;

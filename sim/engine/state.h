@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "base/pages.h"
 #include "base/random.h"
-#include "engine/engine.h"
+#include "engine/outcome.h"
 #include "engine/path_tree.h"
 #include "engine/queue.h"
 #include "engine/sharing.h"

@@ -1,3 +1,4 @@
+/* Where each job's steps end, when enough have run, and what is measured between their ends. */
 #include <math.h>
 #include <string.h>
 
@@ -9,6 +10,9 @@ enum {
     STEPS_TOGETHER = 5,       /* of the slowest of several jobs */
     MOST_STEPS_OF_ANY = 20000 /* of a quick job beside a slow one */
 };
+
+/* A period has settled once it changes by less than this share from one step to the next. */
+#define SETTLED_CHANGE 1e-8
 
 static const RyEngineJob *job_at(const RyState *state, guint job)
 {
@@ -76,7 +80,7 @@ static void end_job_step(RyState *state, guint index)
 
     double period = (double)(job->last.time - job->previous.time);
     job->settled = state->system->jobs->len == 1 && job->steps > 2 &&
-                   fabs(period - (double)earlier_period) <= 1e-8 * period;
+                   fabs(period - (double)earlier_period) <= SETTLED_CHANGE * period;
     for (guint32 r = 0; r < state->rank_count; r++)
         job->behind += state->runners[r].job == index && state->runners[r].steps == job->steps;
     state->done = is_done(state);
@@ -129,7 +133,6 @@ static void measure_job(const RyState *state, guint index, RyOutcome *outcome)
     RyJobOutcome measured = {
         .step_s = ry_seconds((double)(job->last.time - from->time)) / steps,
         .last_start_s = ry_seconds((double)job->previous.time),
-        .last_end_s = ry_seconds((double)job->last.time),
         .critical_path = ry_path_tree_follow(&state->paths, job->path, last_step_s),
     };
     g_array_append_val(outcome->jobs, measured);
