@@ -17,9 +17,9 @@ static void fill_value(RyElement *element, const RyElement *from, RySetting sett
     }
 }
 
-/* Whoever gives a clock and a power together gives the one for the other, and so does a GPU's
- * definition, with its peak. A power by itself is a cap. */
-static void rate_power(RyElement *gpu, const RyElement *given)
+/* A power is the GPU's rated one if it comes with a sustained clock, or in a GPU's definition,
+ * which has a name and a peak. A power by itself is only a cap. */
+static void default_rated_power(RyElement *gpu, const RyElement *given)
 {
     const RyValue *power = ry_element_value(given, RY_GPU_POWER);
     gboolean defines = ry_element_value(given, RY_GPU_NAME)->text &&
@@ -86,14 +86,14 @@ static gboolean fill_from_files(RyScenario *scenario, RyBundleKind kind, const R
     RyElement *element = ry_scenario_element(scenario, ry_setting_spec(base)->element, 0);
     const RyElement *from = ry_scenario_element(file, element->kind, 0);
     inherit_history(scenario, file);
-    /* What widens one range says nothing of another. */
+    /* A profile that gives its own range of error does not inherit what widens its base's. */
     gboolean has_own_range =
         ry_is_set(scenario, RY_SOFTWARE_RANGE_LOW) && ry_is_set(scenario, RY_SOFTWARE_RANGE_HIGH);
     for (RySetting s = from->first; s < ry_setting_first(from->kind + 1); s++)
         if (!has_own_range || !widens_range(s))
             fill_value(element, from, s);
     if (element->kind == RY_ELEMENT_GPU)
-        rate_power(element, from);
+        default_rated_power(element, from);
     return !ry_is_set(file, base) ||
            fill_from_files(scenario, kind, ry_value(file, base), base, depth + 1, error);
 }
@@ -140,7 +140,7 @@ static RyElement *merge_own_gpus(RyScenario *scenario, const char *name)
         if (own_name && g_ascii_strcasecmp(own_name, name) != 0)
             continue;
         take_later(gpu, given);
-        rate_power(gpu, given);
+        default_rated_power(gpu, given);
         if (!gpu->origin && given->origin)
             gpu->origin = g_ref_string_acquire(given->origin);
     }

@@ -25,9 +25,9 @@ static void fill_from_table(RyScenario *scenario, RyElementKind kind)
     RyElement *element = NULL;
     FOR_EACH (element, scenario, kind) {
         for (RySetting s = element->first; s < ry_setting_first(kind + 1); s++) {
-            const char *fallback = ry_setting_spec(s)->fallback;
-            if (fallback && *fallback != '[')
-                ry_element_default_text(element, s, fallback);
+            const RySettingSpec *spec = ry_setting_spec(s);
+            if (spec->fallback && !ry_setting_follows_others(spec))
+                ry_element_default_text(element, s, spec->fallback);
         }
     }
 }
@@ -183,7 +183,7 @@ static gboolean default_model(RyScenario *scenario, GError **error)
     if (!latent)
         ry_element_default(model, RY_MODEL_HEAD_DIM, (double)hidden / heads);
     ry_element_default(model, RY_MODEL_KV_HEADS, heads);
-    gboolean gated = strcmp(ry_text(scenario, RY_MODEL_MLP), "gated") == 0;
+    gboolean gated = ry_count(scenario, RY_MODEL_MLP) == RY_MLP_GATED;
     ry_element_default(model, RY_MODEL_FFN, ry_defaults_ffn(hidden, gated));
     RyElement *moe = ry_scenario_element(scenario, RY_ELEMENT_MOE, 0);
     if (moe) {
@@ -231,13 +231,13 @@ static gboolean default_recording(RyScenario *scenario, GError **error)
 
 static const char *gradient_precision(const RyScenario *scenario)
 {
-    const char *precision = ry_text(scenario, RY_TRAINING_PRECISION);
-    const char *when = ry_text(scenario, RY_SOFTWARE_FP32_GRADIENTS);
-    if (strcmp(when, "always") == 0 || strcmp(precision, "fp32") == 0)
+    RyPrecision precision = ry_count(scenario, RY_TRAINING_PRECISION);
+    RyFp32GradientRule when = ry_count(scenario, RY_SOFTWARE_FP32_GRADIENTS);
+    if (when == RY_FP32_ALWAYS || precision == RY_FP32)
         return "fp32";
-    if (strcmp(precision, "fp16") == 0)
+    if (precision == RY_FP16)
         return "fp16";
-    return strcmp(when, "never") == 0 ? "bf16" : "fp32";
+    return when == RY_FP32_NEVER ? "bf16" : "fp32";
 }
 
 static const struct {
@@ -318,7 +318,7 @@ gboolean ry_defaults_plan(RyScenario *scenario, GError **error)
     double replicas = ceil(ry_number(scenario, RY_PLAN_GPUS) / (tp * pp));
     const char *schedule = ry_text(scenario, RY_PLAN_SCHEDULE);
     gboolean is_v = schedule && g_str_has_suffix(schedule, "-v");
-    gboolean has_server = strcmp(ry_text(scenario, RY_PLAN_GRADIENT_SYNC), "allreduce") != 0;
+    gboolean has_server = ry_count(scenario, RY_PLAN_GRADIENT_SYNC) == RY_SYNC_PARAMETER_SERVER;
     ry_element_default(plan, RY_PLAN_ETP, tp);
     ry_element_default(plan, RY_PLAN_CHUNKS, is_v ? 2 : 1);
     ry_element_default_text(plan, RY_PLAN_SCHEDULE,

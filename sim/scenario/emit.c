@@ -17,9 +17,9 @@ static gboolean is_written(const Writer *writer, const RyElement *element, RySet
         return FALSE;
     /* A default that follows other settings must go on following them when the file is edited.
      * A model's shape is kept whole, since it may have been picked for model.parameters. */
-    const char *fallback = ry_setting_spec(setting)->fallback;
     gboolean is_shape = element->kind == RY_ELEMENT_MODEL;
-    if (value->source == RY_FROM_DEFAULT && !is_shape && fallback && *fallback == '[')
+    if (value->source == RY_FROM_DEFAULT && !is_shape &&
+        ry_setting_follows_others(ry_setting_spec(setting)))
         return FALSE;
     /* In a whole scenario, the GPU's and the profile's names say what their files hold; written
      * out, those values would override a later change of name. */

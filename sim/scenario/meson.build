@@ -7,6 +7,8 @@ sources += files(
   'emit.c',
   'lint.c',
   'path.c',
+  'path_list.c',
+  'path_order.c',
   'resolve.c',
   'scenario.c',
   'settings.c',

@@ -11,7 +11,7 @@
 #include "scenario/tiers.h"
 #include "scenario/xml.h"
 
-enum { MOST_LISTED_GAP = 1 << 20 };
+enum { MOST_POSITION = 1 << 20 }; /* of an element such as cable[17] */
 
 /* "name[key].rest" taken apart; the key and the rest may be NULL. */
 typedef struct {
@@ -77,9 +77,9 @@ static RyElement *listed_element(RyScenario *scenario, RyElementKind kind, const
                                  const char *origin, GError **error)
 {
     double index = 0;
-    if (!ry_units_parse(RY_UNIT_COUNT, key, &index, NULL) || index > MOST_LISTED_GAP) {
+    if (!ry_units_parse(RY_UNIT_COUNT, key, &index, NULL) || index > MOST_POSITION) {
         ry_refuse(error, "%s: a %s goes by its position, from 0 up to the limit of %d, not by '%s'",
-                  origin, ry_element_spec(kind)->name, MOST_LISTED_GAP, key);
+                  origin, ry_element_spec(kind)->name, MOST_POSITION, key);
         return NULL;
     }
     while (ry_scenario_count(scenario, kind) <= index)
@@ -263,119 +263,4 @@ gboolean ry_path_same(const char *one, const char *other)
     g_autofree char *first = usual_spelling(one);
     g_autofree char *second = usual_spelling(other);
     return strcmp(first, second) == 0;
-}
-
-/* gpu.name is last, so that it names the GPU which the other gpu paths have made. */
-enum { LOADS_A_FILE, LISTS_TIERS, ADDS_A_TIER, ORDINARY, NAMES_A_GPU };
-
-/* When an assignment is made: by round, then by place, then as typed. */
-typedef struct {
-    guint round, place, index;
-} Turn;
-
-/* The first of the assignments whose path has the "job[name]" that the last one's has. */
-static guint first_of_job(const RyAssignment *assignments, guint last)
-{
-    const char *path = assignments[last].path;
-    gsize length = strcspn(path, strchr(path, ']') ? "]" : ".") + 1;
-    guint first = 0;
-    while (g_ascii_strncasecmp(assignments[first].path, path, length) != 0)
-        first++;
-    return first;
-}
-
-static Turn turn_of(const RyAssignment *assignments, guint index)
-{
-    g_autofree char *lower = g_strstrip(g_ascii_strdown(assignments[index].path, -1));
-    gboolean loads = g_str_has_suffix(lower, ".ref") || g_str_has_suffix(lower, "workload") ||
-                     strcmp(lower, "topology") == 0;
-    Turn turn = {ORDINARY, 2 * index + 1, index};
-    /* Jobs are made in the order they are named, so a job's file goes only before its own settings.
-     */
-    if (loads && g_str_has_prefix(lower, "job"))
-        turn.place = 2 * first_of_job(assignments, index);
-    else if (loads)
-        turn.round = LOADS_A_FILE;
-    else if (strcmp(lower, "fabric.tiers") == 0)
-        turn.round = LISTS_TIERS;
-    else if (g_str_has_suffix(lower, ".above"))
-        turn.round = ADDS_A_TIER;
-    else if (strcmp(lower, "gpu.name") == 0)
-        turn.round = NAMES_A_GPU;
-    return turn;
-}
-
-static int by_turn(const void *a, const void *b)
-{
-    const Turn *first = a;
-    const Turn *second = b;
-    if (first->round != second->round)
-        return first->round < second->round ? -1 : 1;
-    return (first->place > second->place) - (first->place < second->place);
-}
-
-gboolean ry_path_set_all(RyScenario *scenario, const RyAssignment *assignments, guint count,
-                         GError **error)
-{
-    g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, sizeof(Turn));
-    for (guint i = 0; i < count; i++) {
-        Turn turn = turn_of(assignments, i);
-        g_array_append_val(turns, turn);
-    }
-    g_array_sort(turns, by_turn); /* which is stable */
-    for (guint i = 0; i < count; i++) {
-        const RyAssignment *next = &assignments[g_array_index(turns, Turn, i).index];
-        if (!ry_path_set(scenario, next->path, next->value, next->origin, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static void visit_element(const RyScenario *scenario, const RyElement *element, guint index,
-                          const char *prefix, RyPathVisitor visit, gpointer data)
-{
-    const RyElementSpec *spec = ry_element_spec(element->kind);
-    RySetting key = ry_element_key(element->kind);
-    RySetting end = ry_setting_first(element->kind + 1);
-    /* A path with a key says the key already, unless there is nothing else to say. */
-    gboolean says_key = element->kind == RY_ELEMENT_DEAD_SWITCH;
-    for (RySetting setting = element->first; setting < end; setting++) {
-        const RyValue *value = ry_element_value(element, setting);
-        if (value->source == RY_UNSET || (setting == key && !says_key))
-            continue;
-        g_autofree char *own = spec->repetition == RY_LISTED
-                                   ? g_strdup_printf("%s[%u].%s", spec->name, index,
-                                                     ry_setting_spec(setting)->attribute)
-                                   : ry_scenario_path(scenario, element, setting);
-        g_autofree char *path = g_strconcat(prefix, own, NULL);
-        g_autofree char *text = ry_value_format(setting, value);
-        visit(path, text, data);
-    }
-}
-
-static void visit_scenario(const RyScenario *scenario, const char *prefix, RyPathVisitor visit,
-                           gpointer data)
-{
-    for (RyElementKind kind = 0; kind < RY_ELEMENT_NONE; kind++) {
-        guint count = ry_scenario_count(scenario, kind);
-        if (kind == RY_ELEMENT_TIER && count > 0) {
-            g_autofree const char **names = ry_tiers_names(scenario);
-            g_autofree char *list = g_strjoinv(",", (char **)names);
-            visit("fabric.tiers", list, data);
-        }
-        for (guint i = 0; i < count; i++) {
-            const RyElement *element = ry_scenario_element(scenario, kind, i);
-            visit_element(scenario, element, i, prefix, visit, data);
-            if (element->job) {
-                const char *name = ry_element_value(element, RY_JOB_NAME)->text;
-                g_autofree char *inner = g_strdup_printf("job[%s].", name ? name : "");
-                visit_scenario(element->job, inner, visit, data);
-            }
-        }
-    }
-}
-
-void ry_path_foreach(const RyScenario *scenario, RyPathVisitor visit, gpointer data)
-{
-    visit_scenario(scenario, "", visit, data);
 }

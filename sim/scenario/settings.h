@@ -60,6 +60,12 @@ typedef struct {
     const char *help;
 } RySettingSpec;
 
+/* Whether its default is worked out from other settings, so that `fallback` only describes it. */
+static inline gboolean ry_setting_follows_others(const RySettingSpec *spec)
+{
+    return spec->fallback && *spec->fallback == '[';
+}
+
 /* Where a value came from. */
 typedef enum {
     RY_UNSET,

@@ -34,6 +34,7 @@ gboolean ry_shape_pick(RyScenario *scenario, GError **error)
     double hidden = cbrt(size->number * HIDDEN_PER_LAYER / SQUARES_PER_LAYER);
     hidden = nearest_multiple(hidden, hidden >= 2048 ? 8 * HEAD_DIM : HEAD_DIM);
     RyElement *model = ry_scenario_element(scenario, RY_ELEMENT_MODEL, 0);
+    /* A small model's table is kept to an eighth of its size. */
     ry_element_default(model, RY_MODEL_VOCAB, MIN(VOCABULARY, floor(size->number / hidden / 8)));
     double tables = ry_flag(scenario, RY_MODEL_TIED_EMBEDDINGS) ? 1 : 2;
     double body = MAX(size->number - tables * ry_number(scenario, RY_MODEL_VOCAB) * hidden, 0);
@@ -44,7 +45,7 @@ gboolean ry_shape_pick(RyScenario *scenario, GError **error)
     ry_element_default(model, RY_MODEL_HEADS, hidden / HEAD_DIM);
     ry_element_default(model, RY_MODEL_KV_HEADS, hidden / HEAD_DIM);
     double attention = 2 * hidden * (hidden + HEAD_DIM * ry_number(scenario, RY_MODEL_KV_HEADS));
-    double matrices = g_str_equal(ry_text(scenario, RY_MODEL_MLP), "gated") ? 3 : 2;
+    double matrices = ry_count(scenario, RY_MODEL_MLP) == RY_MLP_GATED ? 3 : 2;
     double ffn = (body / layers - attention) / (matrices * hidden);
     ry_element_default(model, RY_MODEL_FFN, nearest_multiple(ffn, 64));
     ry_element_default(model, RY_MODEL_HIDDEN, hidden);

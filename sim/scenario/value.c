@@ -6,15 +6,19 @@
 #include "base/names.h"
 #include "scenario/settings.h"
 
+/* A set of choices is a bit for each in a guint, and this is the longest list. */
+G_STATIC_ASSERT(RY_FEATURE_COUNT <= 8 * sizeof(guint));
+
 static gboolean parse_quantity(const RySettingSpec *spec, const char *text, RyValue *value,
                                GError **error)
 {
-    if (spec->type == RY_TYPE_QUANTITY_OR_BYTES &&
-        ry_units_parse(RY_UNIT_BYTES, text, &value->number, NULL) && value->number > 0) {
-        value->is_bytes = TRUE;
+    gboolean is_size = spec->type == RY_TYPE_QUANTITY_OR_BYTES &&
+                       ry_units_parse(RY_UNIT_BYTES, text, &value->number, NULL);
+    /* Zero is the same in either unit, and is checked as the quantity. */
+    value->is_bytes = is_size && value->number > 0;
+    if (value->is_bytes)
         return TRUE;
-    }
-    if (!ry_units_parse(spec->unit, text, &value->number, error))
+    if (!is_size && !ry_units_parse(spec->unit, text, &value->number, error))
         return FALSE;
     if (value->number < spec->least)
         return ry_refuse(error, "'%s' is too small; expected at least %s", text,

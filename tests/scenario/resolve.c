@@ -214,11 +214,21 @@ TEST(a_list_of_tiers_replaces_switches_and_cables)
     }
 }
 
+TEST(a_size_of_zero_is_zero)
+{
+    assert_resolves(SMALL "plan.headroom=0GiB", "plan.headroom=0%");
+    g_autoptr(RyScenario) scenario = ry_scenario_new();
+    g_autoptr(GError) error = NULL;
+    assert_false(ry_path_set(scenario, "plan.bucket-size", "0GB", NULL, &error));
+    assert_contains(error->message, "too small");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(defaults_follow_the_final_values),
         cmocka_unit_test(the_later_of_batch_and_microbatches_holds),
+        cmocka_unit_test(a_size_of_zero_is_zero),
         cmocka_unit_test(tiers_go_by_name),
         cmocka_unit_test(files_and_new_tiers_come_first_whatever_the_order),
         cmocka_unit_test(jobs_share_what_is_outside_them),
