@@ -18,13 +18,22 @@ void ry_cabling_free(RyCabling *cabling)
     g_array_unref(cabling->switches);
     g_array_unref(cabling->trunks);
     g_array_unref(cabling->ports);
-    g_free(cabling->islands);
     g_free(cabling);
 }
 
 guint ry_cabling_find_switch(const RyCabling *cabling, const char *name)
 {
     return GPOINTER_TO_UINT(g_hash_table_lookup(cabling->switch_numbers, name)) - 1;
+}
+
+static gpointer trunk_key(guint a, guint b)
+{
+    return GUINT_TO_POINTER(MIN(a, b) * RY_MAX_SWITCHES + MAX(a, b));
+}
+
+guint ry_cabling_find_trunk(const RyCabling *cabling, guint a, guint b)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(cabling->trunk_numbers, trunk_key(a, b))) - 1;
 }
 
 double *ry_cabling_node_bandwidths(const RyTopology *topology)
@@ -155,12 +164,11 @@ static gboolean plug_node(RyTopology *topology, const char *name, RyTrunk cables
 static void join_switches(RyCabling *cabling, RyTrunk cables)
 {
     GArray *trunks = cabling->trunks;
-    gpointer key =
-        GUINT_TO_POINTER(MIN(cables.a, cables.b) * RY_MAX_SWITCHES + MAX(cables.a, cables.b));
-    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(cabling->trunk_numbers, key)) - 1;
+    guint index = ry_cabling_find_trunk(cabling, cables.a, cables.b);
     if (index == RY_NONE) {
         g_array_append_val(trunks, cables);
-        g_hash_table_insert(cabling->trunk_numbers, key, GUINT_TO_POINTER(trunks->len));
+        g_hash_table_insert(cabling->trunk_numbers, trunk_key(cables.a, cables.b),
+                            GUINT_TO_POINTER(trunks->len));
     } else {
         add_parallel(ry_cabling_trunk(cabling, index), cables);
     }

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/numbers.h"
-#include "hardware/inventory.h"
+#include "hardware/parts.h"
+#include "hardware/topology.h"
 
 #define RY_MAX_CABLES (1 << 23)
 
@@ -29,8 +30,6 @@ struct RyCabling {
     double cable_count;
     gboolean learns_hosts; /* from the cables, since fabric.hosts does not list them */
     GArray *ports;         /* RyTrunk, one for each port */
-    guint *islands;        /* for each node */
-    guint island_count;
     RyTierParts parts[RY_MAX_TIERS];
     double oversubscription[RY_MAX_TIERS]; /* as built; 0 at the top */
     double shortfall; /* of its thinnest cables, if it is no tree and can block; otherwise 0 */
@@ -50,6 +49,8 @@ gboolean ry_cabling_add_cables(RyTopology *topology, const char *from_list, cons
 
 /* The switch's number, or RY_NONE if no switch has the name. */
 guint ry_cabling_find_switch(const RyCabling *cabling, const char *name);
+/* The number of the trunk between two switches, or RY_NONE. */
+guint ry_cabling_find_trunk(const RyCabling *cabling, guint a, guint b);
 
 static inline RySwitch *ry_cabling_switch(const RyCabling *cabling, guint index)
 {

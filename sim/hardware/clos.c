@@ -7,7 +7,6 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "hardware/inventory.h"
-#include "hardware/planes.h"
 
 /* A bundle is the uplinks of one rail of one group, in one plane. */
 typedef struct {
@@ -81,8 +80,8 @@ static gboolean build(RyNetwork *network, GError **error)
             return FALSE;
         double bandwidth =
             tier->uplink_bandwidth * (1 - tier->load) / clos->pairs[t] / network->planes;
-        for (guint64 i = 0; i < pairs; i++)
-            ry_network_add_pair(network, t + 2, bandwidth, bandwidth / topology->port_bandwidth);
+        ry_network_add_pairs(network, (guint)pairs, t + 2, bandwidth,
+                             bandwidth / topology->port_bandwidth);
     }
     clos->first_link[topology->tier_count - 1] = network->links->len;
     return TRUE;
@@ -200,7 +199,7 @@ static char *name_link(const RyNetwork *network, guint link)
     guint bundle = pair / clos->pairs[t];
     guint group = bundle / network->planes / tier->rails;
     guint rail = bundle / network->planes % tier->rails;
-    g_autofree char *plane = ry_planes_suffix(network, bundle % network->planes);
+    g_autofree char *plane = ry_network_name_plane(network, bundle % network->planes);
     g_autofree char *below = name_rail(network, t, group, rail);
     g_autofree char *above =
         name_rail(network, t + 1, ry_tier_group(tier + 1, group * tier->nodes), rail);
@@ -340,7 +339,7 @@ static gboolean degrade_switch(RyNetwork *network, const char *name, guint plane
             rail_of(tier, rail) != found.rail)
             continue;
         if (found.tier == 0)
-            ry_network_degrade_pair(network, ry_network_port_link(network, i, RY_UP) + 2 * plane,
+            ry_network_degrade_pair(network, ry_network_plane_link(network, i, plane, RY_UP),
                                     health);
         else
             degrade_bundle(network, found.tier - 1,
@@ -354,7 +353,7 @@ void ry_clos_degrade_plane(RyNetwork *network, guint plane, double health)
 {
     const RyTopology *topology = network->topology;
     for (guint port = 0; port < network->nodes * topology->ports_per_node; port++)
-        ry_network_degrade_pair(network, ry_network_port_link(network, port, RY_UP) + 2 * plane,
+        ry_network_degrade_pair(network, ry_network_plane_link(network, port, plane, RY_UP),
                                 health);
     for (guint t = 0; t + 1 < topology->tier_count; t++)
         for (guint group = 0; group < group_count(network, t); group++)

@@ -39,7 +39,7 @@ static inline gboolean ry_gpu_is_hopper_or_later(const RyGpu *gpu)
     return gpu->fp8 > 0;
 }
 
-/* No figure of a data sheet tells the two apart. */
+/* No figure of a data sheet tells Volta from Ampere, so this goes by the name. */
 static inline gboolean ry_gpu_is_ampere_or_later(const RyGpu *gpu)
 {
     return ry_gpu_is_hopper_or_later(gpu) || !g_str_has_prefix(gpu->kind, "v100");

@@ -7,7 +7,9 @@
 #include "base/random.h"
 #include "hardware/cabling.h"
 
-#define FAR G_MAXUINT16
+#define UNREACHED G_MAXUINT16 /* as a distance */
+/* A count of cables that is worked out from a capacity may be this far from a whole number. */
+#define CABLE_ROUNDING 1e-9
 
 /* A directed link between switches. */
 typedef struct {
@@ -65,8 +67,9 @@ static void add_trunks(RyNetwork *network, Graph *graph)
         guint tier = ry_cabling_upper_tier(cabling, trunk);
         guint pairs = topology->routing == RY_ROUTING_SPRAY ? 1 : trunk->cables;
         double bandwidth = trunk->bandwidth / pairs;
+        ry_network_add_pairs(network, pairs, tier + 1, bandwidth,
+                             bandwidth / topology->port_bandwidth);
         for (guint i = 0; i < pairs; i++) {
-            ry_network_add_pair(network, tier + 1, bandwidth, bandwidth / topology->port_bandwidth);
             guint cable = pairs > 1 ? i : RY_NONE;
             Hop both[] = {{trunk->a, trunk->b, cable, (float)trunk->length_m},
                           {trunk->b, trunk->a, cable, (float)trunk->length_m}};
@@ -141,7 +144,7 @@ static const guint16 *distances_to(const RyNetwork *network, guint target)
     for (guint next = 0; next < count; next++) {
         for (guint i = graph->first_out[queue[next]]; i < graph->first_out[queue[next] + 1]; i++) {
             guint to = hop_of(network, graph->out[i])->to;
-            if (distances[to] == FAR && ry_network_link(network, graph->out[i])->capacity > 0)
+            if (distances[to] == UNREACHED && ry_network_link(network, graph->out[i])->capacity > 0)
                 distances[queue[count++] = to] = distances[queue[next]] + 1;
         }
     }
@@ -197,7 +200,7 @@ static Paths *paths_between(const RyNetwork *network, guint from, guint to)
     paths->shares = g_array_new(FALSE, FALSE, sizeof(RyUse));
     g_hash_table_insert(graph->paths, key, paths);
     const guint16 *distances = distances_to(network, to);
-    if (distances[from] == FAR) {
+    if (distances[from] == UNREACHED) {
         paths->reach.level = RY_NONE;
         return paths;
     }
@@ -288,21 +291,19 @@ static gboolean degrade_cables(RyNetwork *network, const char *from, const char 
     if (!find_switch(network, from, &a, error) || !find_switch(network, to, &b, error))
         return FALSE;
     const RyCabling *cabling = network->topology->cabling;
-    RyTrunk trunk = {0};
-    for (guint t = 0; t < cabling->trunks->len; t++) {
-        const RyTrunk *each = ry_cabling_trunk(cabling, t);
-        if ((each->a == a && each->b == b) || (each->a == b && each->b == a))
-            trunk = *each;
-    }
+    guint index = ry_cabling_find_trunk(cabling, a, b);
+    RyTrunk trunk = index == RY_NONE ? (RyTrunk){0} : *ry_cabling_trunk(cabling, index);
     /* Each link gives up as many of its sound cables as are still wanted. */
     double cable = trunk.bandwidth * network->topology->efficiency.fabric / MAX(trunk.cables, 1);
     guint left = cables;
     for (guint i = graph->first_out[a]; left > 0 && i < graph->first_out[a + 1]; i++) {
         double held = ry_network_link(network, graph->out[i])->capacity / cable;
-        guint taken = hop_of(network, graph->out[i])->to == b ? MIN(left, (guint)(held + 1e-9)) : 0;
+        guint taken =
+            hop_of(network, graph->out[i])->to == b ? MIN(left, (guint)(held + CABLE_ROUNDING)) : 0;
         double kept = held - taken * (1 - health);
         if (taken > 0)
-            ry_network_degrade_pair(network, graph->out[i] & ~1U, kept < 1e-9 ? 0 : kept / held);
+            ry_network_degrade_pair(network, graph->out[i],
+                                    kept < CABLE_ROUNDING ? 0 : kept / held);
         left -= taken;
     }
     return left == 0 || ry_refuse(error, "%s and %s are joined by %u sound cable%s, not %u", from,
@@ -317,7 +318,7 @@ static gboolean degrade_switch(RyNetwork *network, const char *name, G_GNUC_UNUS
     if (!find_switch(network, name, &found, error))
         return FALSE;
     for (guint i = graph->first_out[found]; i < graph->first_out[found + 1]; i++)
-        ry_network_degrade_pair(network, graph->out[i] & ~1U, health);
+        ry_network_degrade_pair(network, graph->out[i], health);
     for (guint port = 0; port < network->topology->cabling->ports->len; port++)
         if (switch_of(network, port) == found)
             ry_network_degrade_pair(network, ry_network_port_link(network, port, RY_UP), health);

@@ -84,9 +84,8 @@ static RyTierParts tier_parts(const RyTopology *topology, guint index, guint nod
                          .extra_layers = extra};
 }
 
-/* Copper reaches a switch in the node's own rack, and no further, and a NIC is split among planes
- * optically. A tier that spans a distance
- * stands half way between its groups. */
+/* Copper reaches only a switch in the node's own rack, and a NIC is split among planes optically. A
+ * tier that spans a distance stands half way between its groups. */
 static void sort_by_reach(const RyTopology *topology, guint index, RyTierParts *parts)
 {
     double length_m = topology->tiers[index].distance_m / 2;

@@ -24,9 +24,21 @@ typedef struct {
 } RyReach;
 
 #define RY_FIBRE_S_PER_M 5e-9
+#define RY_PLANE_WORD "plane"
 
 typedef struct RyNetwork RyNetwork;
-typedef struct RyScaleUp RyScaleUp;
+
+/* What differs between the wirings of an NVLink domain. */
+typedef struct {
+    gboolean is_mesh;
+    /* Loads the way between two GPUs of one domain. */
+    void (*route)(const RyNetwork *network, guint from_gpu, guint to_gpu, double weight,
+                  RyLoad *load);
+    /* Loads the way between a GPU and a port of its node, short of the port's own link. */
+    void (*route_to_port)(const RyNetwork *network, guint gpu, guint port, guint direction,
+                          double weight, RyLoad *load);
+    char *(*name_link)(const RyNetwork *network, guint link);
+} RyScaleUp;
 
 /* What differs between a fabric of tiers and one of explicit cables. */
 typedef struct {
@@ -83,10 +95,16 @@ static inline guint ry_network_nvlink(guint gpu, guint direction)
     return 2 * gpu + direction;
 }
 
-/* In the first plane. Each further plane's is the pair after. */
+static inline guint ry_network_plane_link(const RyNetwork *network, guint port, guint plane,
+                                          guint direction)
+{
+    return network->first_port_link + 2 * (port * network->planes + plane) + direction;
+}
+
+/* The same in the first plane, which is all there is where the planes are pooled. */
 static inline guint ry_network_port_link(const RyNetwork *network, guint port, guint direction)
 {
-    return network->first_port_link + 2 * port * network->planes + direction;
+    return ry_network_plane_link(network, port, 0, direction);
 }
 
 /* Does nothing if they are there already. */
@@ -100,10 +118,11 @@ static inline guint ry_network_host_link(const RyNetwork *network, guint gpu, gu
 
 static inline gboolean ry_network_port_works(const RyNetwork *network, guint port)
 {
-    guint first = ry_network_port_link(network, port, RY_UP);
     gboolean works = !network->has_dead_links;
-    for (guint plane = 0; !works && plane < network->planes; plane++)
-        works = ry_network_link(network, first + 2 * plane)->capacity > 0;
+    for (guint plane = 0; !works && plane < network->planes; plane++) {
+        guint link = ry_network_plane_link(network, port, plane, RY_UP);
+        works = ry_network_link(network, link)->capacity > 0;
+    }
     return works;
 }
 
@@ -117,14 +136,19 @@ static inline guint ry_network_domain(const RyNetwork *network, guint gpu)
 gboolean ry_network_check_room(const RyNetwork *network, guint64 more, const char *remedy,
                                GError **error);
 
-/* Appends a pair of fabric links that pool `cables` of the NICs' rate. */
-void ry_network_add_pair(RyNetwork *network, guint level, double bandwidth, double cables);
+/* Appends pairs of fabric links, each of which pools `cables` of the NICs' rate. */
+void ry_network_add_pairs(RyNetwork *network, guint count, guint level, double bandwidth,
+                          double cables);
+/* The same for scale-up or host links, which deliver their payload `rate` however contended. */
+void ry_network_add_local_pairs(RyNetwork *network, guint count, guint level, double rate);
 
-/* Multiplies the capacity of the pair that starts at `link`. */
+/* Multiplies the capacity of the pair that `link` is one of. */
 void ry_network_degrade_pair(RyNetwork *network, guint link, double health);
 
 /* NICs are numbered through the cluster. A port keeps the mean of its NICs' health. */
 void ry_network_degrade_nic(RyNetwork *network, guint nic, double health);
+/* The same in one plane. */
+void ry_network_degrade_nic_in(RyNetwork *network, guint nic, guint plane, double health);
 
 /* The share of a sound link's rate that this one has. */
 double ry_network_health(const RyNetwork *network, guint link);
@@ -132,7 +156,9 @@ double ry_network_health(const RyNetwork *network, guint link);
 /* A name such as "node3:1 -> leaf0.1". */
 char *ry_network_name_link(const RyNetwork *network, guint link);
 
-/* Parts of such names: "node3 GPU 1", and the ends of a link of a pair in the order that it runs.
- */
+/* Parts of such names. This one is "node3 GPU 1". */
 char *ry_network_name_gpu(const RyNetwork *network, guint gpu);
+/* "/plane1", or nothing where the planes are pooled. */
+char *ry_network_name_plane(const RyNetwork *network, guint plane);
+/* The ends of a link of a pair, in the order that it runs. */
 char *ry_network_name_ends(guint link, const char *lower, const char *upper);

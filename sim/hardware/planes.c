@@ -6,8 +6,6 @@
 #include "base/numbers.h"
 #include "hardware/clos.h"
 
-#define WORD "plane"
-
 guint ry_planes_count_apart(const RyTopology *topology)
 {
     gboolean differ = topology->routing != RY_ROUTING_SPRAY;
@@ -24,7 +22,7 @@ guint ry_planes_count_apart(const RyTopology *topology)
 static gboolean has_tier_named_plane(const RyTopology *topology)
 {
     for (guint t = 0; t < topology->tier_count; t++)
-        if (g_ascii_strcasecmp(topology->level_names[t + 1], WORD) == 0)
+        if (g_ascii_strcasecmp(topology->level_names[t + 1], RY_PLANE_WORD) == 0)
             return TRUE;
     return FALSE;
 }
@@ -33,8 +31,9 @@ char *ry_planes_split_name(const RyTopology *topology, const char *name, guint *
 {
     const char *slash = strrchr(name, '/');
     const char *last = slash ? slash + 1 : name;
-    const char *digits = last + MIN(strlen(WORD), strlen(last));
-    gboolean is_plane = !topology->cabling && g_ascii_strncasecmp(last, WORD, strlen(WORD)) == 0 &&
+    const char *digits = last + MIN(strlen(RY_PLANE_WORD), strlen(last));
+    gboolean is_plane = !topology->cabling &&
+                        g_ascii_strncasecmp(last, RY_PLANE_WORD, strlen(RY_PLANE_WORD)) == 0 &&
                         strspn(digits, "0123456789") == strlen(digits) &&
                         (slash || !has_tier_named_plane(topology));
     *plane = is_plane ? ry_hostlist_number(last) : RY_NONE;
@@ -43,14 +42,9 @@ char *ry_planes_split_name(const RyTopology *topology, const char *name, guint *
     return g_strndup(name, slash ? (gsize)(slash - name) : 0);
 }
 
-char *ry_planes_suffix(const RyNetwork *network, guint plane)
-{
-    return network->planes > 1 ? g_strdup_printf("/" WORD "%u", plane) : g_strdup("");
-}
-
 static double port_health(const RyNetwork *network, guint port, guint plane)
 {
-    guint link = ry_network_port_link(network, port, RY_UP) + 2 * plane;
+    guint link = ry_network_plane_link(network, port, plane, RY_UP);
     return ry_network_link(network, link)->capacity * network->planes / network->port_rate;
 }
 

@@ -11,9 +11,6 @@ guint ry_planes_count_apart(const RyTopology *topology);
  * RY_NONE, which means all. */
 char *ry_planes_split_name(const RyTopology *topology, const char *name, guint *plane);
 
-/* "/plane1", or nothing where the planes are one. */
-char *ry_planes_suffix(const RyNetwork *network, guint plane);
-
 /* Fills in the share of a connection that each plane takes. Spray adapts, and gives a plane as much
  * as is left of the weakest link on its path; hashing knows only whether a plane works. FALSE if
  * none does. */

@@ -4,12 +4,6 @@
 
 #include "hardware/topology.h"
 
-struct RyRacks {
-    guint nodes, domain_count; /* in the listed racks */
-    guint *domains;            /* for each of those nodes */
-    guint *first_nodes;        /* for each of those domains */
-};
-
 /* Reads a list such as "18x4,17". Gives the topology racks only if one cuts a domain short. */
 gboolean ry_racks_read(RyTopology *topology, const char *list, GError **error);
 void ry_racks_free(RyRacks *racks);

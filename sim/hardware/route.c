@@ -53,9 +53,9 @@ static RyReach find_detour(RyNetwork *network, guint *from, guint *to, double *s
 static void load_end(const RyNetwork *network, RyEndpoint end, guint direction, double weight,
                      const double *shares, RyLoad *load)
 {
-    guint first = ry_network_port_link(network, end.port, direction);
     for (guint plane = 0; plane < network->planes; plane++)
-        ry_load_add(load, first + 2 * plane, weight * shares[plane]);
+        ry_load_add(load, ry_network_plane_link(network, end.port, plane, direction),
+                    weight * shares[plane]);
     network->scale_up->route_to_port(network, end.gpu, end.port, direction, weight, load);
 }
 

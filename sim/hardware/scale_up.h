@@ -4,17 +4,6 @@
 
 #include "hardware/network.h"
 
-struct RyScaleUp {
-    gboolean is_mesh;
-    /* Loads the way between two GPUs of one domain. */
-    void (*route)(const RyNetwork *network, guint from_gpu, guint to_gpu, double weight,
-                  RyLoad *load);
-    /* Loads the way between a GPU and a port of its node, short of the port's own link. */
-    void (*route_to_port)(const RyNetwork *network, guint gpu, guint port, guint direction,
-                          double weight, RyLoad *load);
-    char *(*name_link)(const RyNetwork *network, guint link);
-};
-
 /* Sets the network's `scale_up` and `links_per_gpu`. */
 void ry_scale_up_choose(RyNetwork *network);
 

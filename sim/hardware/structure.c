@@ -17,6 +17,15 @@ const char *ry_structure_tier_name(guint tier)
     return TIER_NAMES[tier];
 }
 
+/* For union-find: each member's parent, which at first is itself. */
+static guint *new_sets(guint count)
+{
+    guint *parents = g_new0(guint, count);
+    for (guint i = 0; i < count; i++)
+        parents[i] = i;
+    return parents;
+}
+
 static guint find_root(guint *parents, guint member)
 {
     while (parents[member] != member)
@@ -34,9 +43,7 @@ static void unite(guint *parents, guint a, guint b)
 static guint count_useful_tiers(const RyCabling *cabling, guint tiers)
 {
     guint switches = cabling->switches->len;
-    g_autofree guint *parents = g_new0(guint, switches);
-    for (guint s = 0; s < switches; s++)
-        parents[s] = s;
+    g_autofree guint *parents = new_sets(switches);
     guint useful = MIN(tiers, 2);
     for (guint tier = 0; tier < tiers; tier++) {
         guint joins = 0;
@@ -162,16 +169,14 @@ static gboolean is_oversubscribed(const RyCabling *cabling, const double *ratios
 
 /* Islands are what stays joined when the oversubscribed uplinks are cut, and the cables that fall
  * short in a fabric that is no tree. */
-static void find_islands(const RyTopology *topology)
+static void find_islands(RyTopology *topology)
 {
     RyCabling *cabling = topology->cabling;
     g_autofree double *ratios = measure_switches(topology);
     g_autofree double *shortfalls = ry_shortfall_measure(topology);
     guint switches = cabling->switches->len;
     guint count = switches + topology->node_count;
-    g_autofree guint *parents = g_new0(guint, count);
-    for (guint i = 0; i < count; i++)
-        parents[i] = i;
+    g_autofree guint *parents = new_sets(count);
     for (guint t = 0; t < cabling->trunks->len; t++) {
         const RyTrunk *trunk = ry_cabling_trunk(cabling, t);
         guint lower = ry_cabling_lower_end(cabling, trunk);
@@ -185,12 +190,12 @@ static void find_islands(const RyTopology *topology)
             unite(parents, switches + p / topology->ports_per_node, ry_cabling_port(cabling, p)->b);
 
     g_autofree guint *numbers_plus_one = g_new0(guint, count);
-    cabling->islands = g_new(guint, topology->node_count);
+    topology->node_islands = g_new(guint, topology->node_count);
     for (guint node = 0; node < topology->node_count; node++) {
         guint *number = &numbers_plus_one[find_root(parents, switches + node)];
         if (*number == 0)
-            *number = ++cabling->island_count;
-        cabling->islands[node] = *number - 1;
+            *number = ++topology->island_count;
+        topology->node_islands[node] = *number - 1;
     }
 }
 

@@ -3,18 +3,6 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/numbers.h"
-#include "hardware/cabling.h"
-#include "hardware/racks.h"
-
-void ry_topology_free(RyTopology *topology)
-{
-    g_clear_pointer(&topology->cabling, ry_cabling_free);
-    g_clear_pointer(&topology->racks, ry_racks_free);
-    g_hash_table_unref(topology->host_numbers);
-    g_ptr_array_unref(topology->hosts);
-    ry_faults_clear(&topology->faults);
-    g_free(topology);
-}
 
 guint ry_topology_domain(const RyTopology *topology, guint gpu)
 {
@@ -46,15 +34,15 @@ guint ry_topology_domain_count(const RyTopology *topology, guint nodes)
 
 guint ry_topology_island(const RyTopology *topology, guint node)
 {
-    if (topology->cabling)
-        return topology->cabling->islands[node];
+    if (topology->node_islands)
+        return topology->node_islands[node];
     return topology->island_nodes ? node / topology->island_nodes : 0;
 }
 
 guint ry_topology_island_count(const RyTopology *topology, guint nodes)
 {
-    return topology->cabling ? topology->cabling->island_count
-                             : ry_topology_island(topology, MAX(nodes, 1) - 1) + 1;
+    return topology->node_islands ? topology->island_count
+                                  : ry_topology_island(topology, MAX(nodes, 1) - 1) + 1;
 }
 
 char *ry_topology_host(const RyTopology *topology, guint node)

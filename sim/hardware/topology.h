@@ -10,9 +10,8 @@
 #include "hardware/gpu.h"
 
 #define RY_MAX_LEVELS (RY_MAX_TIERS + 1)
-#define RY_HOST_LEVEL                                                                   \
-    RY_MAX_LEVELS          /* of links to host memory, which are no part of the network \
-                            */
+/* Of links to host memory, which are no part of the fabric. */
+#define RY_HOST_LEVEL RY_MAX_LEVELS
 #define RY_MAX_UPLINKS 1e8 /* of one rail */
 
 /* Nodes fall into groups of a tier, and a group has switches of its own for each rail that it
@@ -28,7 +27,13 @@ typedef struct {
 } RyTier;
 
 typedef struct RyCabling RyCabling;
-typedef struct RyRacks RyRacks;
+
+/* NVLink domains of unequal size, as racks.h reads them. */
+typedef struct {
+    guint nodes, domain_count; /* in the listed racks */
+    guint *domains;            /* for each of those nodes */
+    guint *first_nodes;        /* for each of those domains */
+} RyRacks;
 
 /* Shares of their nominal rates that links deliver. */
 typedef struct {
@@ -56,6 +61,8 @@ typedef struct {
     RyTier tiers[RY_MAX_TIERS]; /* all zero if there is cabling */
     const char *level_names[RY_MAX_LEVELS];
     guint island_nodes;    /* 0 if the whole is one island, or there is cabling */
+    guint *node_islands;   /* the island of each node if there is cabling, and otherwise NULL */
+    guint island_count;    /* of those */
     gboolean has_distance; /* some tier or cable has a length */
     RyCabling *cabling;
     GPtrArray *hosts;         /* names; empty if nodes go by number */

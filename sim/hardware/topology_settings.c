@@ -7,6 +7,7 @@
 #include "base/hostlist.h"
 #include "base/numbers.h"
 #include "hardware/cabling.h"
+#include "hardware/inventory.h"
 #include "hardware/racks.h"
 #include "hardware/structure.h"
 #include "hardware/uplinks.h"
@@ -293,4 +294,15 @@ RyTopology *ry_topology_new(const RyScenario *settings, GError **error)
         return NULL;
     }
     return g_steal_pointer(&topology);
+}
+
+void ry_topology_free(RyTopology *topology)
+{
+    g_clear_pointer(&topology->cabling, ry_cabling_free);
+    g_clear_pointer(&topology->racks, ry_racks_free);
+    g_free(topology->node_islands);
+    g_hash_table_unref(topology->host_numbers);
+    g_ptr_array_unref(topology->hosts);
+    ry_faults_clear(&topology->faults);
+    g_free(topology);
 }

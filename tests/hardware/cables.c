@@ -191,7 +191,7 @@ TEST(a_fabric_that_is_no_tree_is_tried_with_traffic)
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autoptr(RySetup) setup = ring_of(CASES[i].switches, CASES[i].stride, CASES[i].bandwidth);
         assert_near(setup->topology->cabling->shortfall, CASES[i].shortfall);
-        assert_int_equal(setup->topology->cabling->island_count, CASES[i].islands);
+        assert_int_equal(setup->topology->island_count, CASES[i].islands);
     }
 }
 
