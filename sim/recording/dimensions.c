@@ -6,10 +6,11 @@
 enum { LEAST_TENSOR_TRANSFERS = 8 };
 
 typedef struct {
-    guint exchanges, blocking;
-} Habits;
+    guint exchanges; /* all-to-alls */
+    guint blocking;  /* posts that are waited for at once, over all its members */
+} Usage;
 
-static RyAccount dimension_of(const RyRecordedGroup *group, Habits habits)
+static RyAccount dimension_of(const RyRecordedGroup *group, Usage usage)
 {
     /* The first that matches holds, as in EXPERT_DATA_PARALLEL_GROUP. */
     static const struct {
@@ -25,20 +26,20 @@ static RyAccount dimension_of(const RyRecordedGroup *group, Habits habits)
             return NAMES[i].dimension;
     if (group->dimension == RY_TIME_PP)
         return RY_TIME_PP;
-    if (2 * habits.exchanges > group->transfers)
+    if (2 * usage.exchanges > group->transfers)
         return RY_TIME_EP;
     return group->transfers >= LEAST_TENSOR_TRANSFERS &&
-                   2 * habits.blocking > group->transfers * group->posters
+                   2 * usage.blocking > group->transfers * group->posters
                ? RY_TIME_TP
                : RY_TIME_DP;
 }
 
 void ry_dimensions_guess(RyRecording *recording)
 {
-    g_autofree Habits *habits = g_new0(Habits, recording->groups->len);
+    g_autofree Usage *usage = g_new0(Usage, recording->groups->len);
     for (guint i = 0; i < recording->transfers->len; i++) {
         const RyRecordedTransfer *transfer = ry_recording_transfer(recording, i);
-        habits[transfer->group].exchanges += transfer->message.operation == RY_ALL_TO_ALL;
+        usage[transfer->group].exchanges += transfer->message.operation == RY_ALL_TO_ALL;
     }
     for (guint rank = 0; rank < recording->gpus; rank++) {
         const GArray *actions = ry_recording_rank(recording, rank);
@@ -46,10 +47,10 @@ void ry_dimensions_guess(RyRecording *recording)
             const RyRecordedAction *action = &g_array_index(actions, RyRecordedAction, i);
             if (action->kind == RY_RECORDED_WAIT && action[-1].kind == RY_RECORDED_POST &&
                 action[-1].transfer == action->transfer)
-                habits[ry_recording_transfer(recording, action->transfer)->group].blocking++;
+                usage[ry_recording_transfer(recording, action->transfer)->group].blocking++;
         }
     }
     for (guint g = 0; g < recording->groups->len; g++)
         ry_recording_group(recording, g)->dimension =
-            dimension_of(ry_recording_group(recording, g), habits[g]);
+            dimension_of(ry_recording_group(recording, g), usage[g]);
 }

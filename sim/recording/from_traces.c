@@ -53,7 +53,7 @@ static guint32 *add_transfers(const RyTracedJob *job)
         gboolean is_delay = group->group->members->len < 2 || (is_send && group->traces < 2);
         transfers[i] = ry_recording_add_transfer(
             job->recording, job->groups[call->group],
-            is_delay ? (RyMessage){RY_DELAY, seconds} : call->message, seconds);
+            is_delay ? ry_message_delay(seconds) : call->message, seconds);
         ry_recording_transfer(job->recording, transfers[i])->evenness = call->evenness;
         if (is_send)
             ry_recording_group(job->recording, job->groups[call->group])->dimension = RY_TIME_PP;

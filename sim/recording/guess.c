@@ -54,7 +54,8 @@ static gint64 *spreads_new(const GPtrArray *traces, guint first, const char *nam
     return spreads_ns;
 }
 
-/* Guess, widest first and then nearest: each under which `first` has a recorded peer. */
+/* Every Guess under which trace `first` has a recorded peer, by size from the largest and then by
+ * stride from the smallest. */
 static GArray *guesses_new(const GPtrArray *traces, guint first, const RyProcessGroup *group)
 {
     GArray *guesses = g_array_new(FALSE, FALSE, sizeof(Guess));
@@ -94,7 +95,7 @@ static Guess choose(const GArray *guesses, Guess taken)
     return chosen;
 }
 
-static void settle(const GPtrArray *traces, const char *name, Guess guess)
+static void set_members(const GPtrArray *traces, const char *name, Guess guess)
 {
     for (guint t = 0; t < traces->len; t++) {
         const RyTrace *trace = traces->pdata[t];
@@ -121,7 +122,7 @@ void ry_guess_groups(GPtrArray *traces)
                 continue;
             g_autoptr(GArray) guesses = guesses_new(traces, t, group);
             last = choose(guesses, last);
-            settle(traces, group->name, last);
+            set_members(traces, group->name, last);
         }
     }
 }

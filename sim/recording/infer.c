@@ -49,8 +49,9 @@ static void wait_for(Writer *writer, guint32 transfer)
                      (RyRecordedAction){RY_RECORDED_WAIT, .transfer = transfer});
 }
 
-/* Of the transfers that have ended by then, waits for those that the idle GPU seems to have. */
-static void settle(Writer *writer, gint64 at_ns)
+/* Of the transfers that have ended by then, waits for those that the GPU seems to have stood idle
+ * for. */
+static void wait_for_ended(Writer *writer, gint64 at_ns)
 {
     gint64 idle_since_ns = writer->now_ns;
     gint64 by_ns = at_ns + (at_ns - idle_since_ns > ROUNDING_NS ? ROUNDING_NS : 0);
@@ -125,15 +126,11 @@ static void post(Writer *writer, const RyMoment *moment)
                          g_memdup2(&(Pending){*moment, writer->works}, sizeof(Pending)));
 }
 
-static int by_transfer(gconstpointer a, gconstpointer b)
-{
-    return ry_compare(((const RyMoment *)a)->transfer, ((const RyMoment *)b)->transfer);
-}
-
 /* For each group's last transfer, if it has ended by then. */
 static void wait_for_all(Writer *writer, gint64 by_ns)
 {
-    g_autoptr(GList) latest = g_list_sort(g_hash_table_get_values(writer->latest), by_transfer);
+    g_autoptr(GList) latest =
+        g_list_sort(g_hash_table_get_values(writer->latest), ry_moments_by_transfer);
     for (const GList *link = latest; link; link = link->next)
         if (((const RyMoment *)link->data)->event->end_ns <= by_ns)
             wait_for(writer, ((const RyMoment *)link->data)->transfer);
@@ -159,7 +156,7 @@ void ry_infer_rank(RyRecording *recording, const RyTrace *trace, RyInterval wind
     for (guint i = 0; i < moments->len; i++) {
         const RyMoment *moment = &g_array_index(moments, RyMoment, i);
         spend(&writer, RY_RECORDED_WORK, MIN(writer.busy_ns, moment->at_ns));
-        settle(&writer, moment->at_ns);
+        wait_for_ended(&writer, moment->at_ns);
         write_gap(&writer, moment->at_ns, moment->event->launched_ns);
         if (moment->transfer == RY_NONE)
             begin_work(&writer, moment->event);
@@ -168,7 +165,7 @@ void ry_infer_rank(RyRecording *recording, const RyTrace *trace, RyInterval wind
         end_ns = moment->transfer == RY_NONE ? end_ns : MAX(end_ns, moment->event->end_ns);
     }
     spend(&writer, RY_RECORDED_WORK, MIN(writer.busy_ns, window.end_ns));
-    settle(&writer, end_ns);
+    wait_for_ended(&writer, end_ns);
     wait_for_all(&writer, G_MAXINT64);
     write_gap(&writer, window.end_ns, window.end_ns);
 }

@@ -66,13 +66,18 @@ static gboolean shift_by_ends(Pair pair, gint *best)
     return least < G_MAXDOUBLE;
 }
 
+/* The number of the step that launched the call, or RY_NONE. */
+static guint step_at(const RyCallSequence *sequence, guint place)
+{
+    return ry_trace_step_number(sequence->trace, ry_sequence_event(sequence, place));
+}
+
 gboolean ry_line_up(const RyCallSequence *first, const RyCallSequence *second, RyLineUp *result)
 {
     Pair pair = {first, second};
     gint shift = 0;
     gboolean is_whole = first->calls->len == second->calls->len && first->calls->len > 0 &&
-                        ry_sequence_step(first, 0) != RY_NONE &&
-                        ry_sequence_step(first, 0) == ry_sequence_step(second, 0);
+                        step_at(first, 0) != RY_NONE && step_at(first, 0) == step_at(second, 0);
     return (is_whole && try_shift(pair, 0, G_MAXUINT, result) > 0) ||
            (shift_by_ends(pair, &shift) && try_shift(pair, shift, G_MAXUINT, result) > 0);
 }

@@ -11,8 +11,8 @@ typedef struct {
 
 typedef struct {
     gint shift;       /* added to a place among the first rank's calls, gives the second's */
-    gint64 ahead_ns;  /* the second's clock, of the first's */
-    gint64 spread_ns; /* nine in ten ends are this near to that */
+    gint64 ahead_ns;  /* how far the second's clock is ahead of the first's */
+    gint64 spread_ns; /* with that allowed for, nine in ten ends agree this well */
 } RyLineUp;
 
 /* FALSE if no shift makes their operations and sizes agree. */
@@ -26,10 +26,4 @@ static inline const RyTracedCall *ry_sequence_call(const RyCallSequence *sequenc
 static inline const RyGpuEvent *ry_sequence_event(const RyCallSequence *sequence, guint place)
 {
     return ry_trace_event(sequence->trace, ry_sequence_call(sequence, place)->event);
-}
-
-/* The number of the step that launched the call, or RY_NONE. */
-static inline guint ry_sequence_step(const RyCallSequence *sequence, guint place)
-{
-    return ry_trace_step_number(sequence->trace, ry_sequence_event(sequence, place));
 }

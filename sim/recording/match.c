@@ -14,87 +14,89 @@ typedef struct {
     RyLineUp line_up; /* with the group's first member */
 } Member;
 
+/* One group's calls in one step, from each trace that has them. */
 typedef struct {
     const RyProcessGroup *group;
     guint step;      /* its number; RY_NONE for the calls outside any */
     GArray *members; /* Member */
-} Gathered;
+} GroupCalls;
 
 typedef struct {
     guint first, second; /* traces */
     RyLineUp line_up;
-} Link;
+} ClockOffset;
 
 static void clear_member(gpointer member)
 {
     g_array_unref(((Member *)member)->sequence.calls);
 }
 
-static void free_gathered(gpointer gathered)
+static void free_group_calls(gpointer calls)
 {
-    g_array_unref(((Gathered *)gathered)->members);
-    g_free(gathered);
+    g_array_unref(((GroupCalls *)calls)->members);
+    g_free(calls);
 }
 
-static guint hash_gathered(gconstpointer key)
+static guint hash_group_calls(gconstpointer key)
 {
-    const Gathered *gathered = key;
-    return g_str_hash(gathered->group->name) +
-           g_array_index(gathered->group->members, guint, 0) * 31 + gathered->step;
+    const GroupCalls *calls = key;
+    return g_str_hash(calls->group->name) + g_array_index(calls->group->members, guint, 0) * 31 +
+           calls->step;
 }
 
-static gboolean are_one(gconstpointer a, gconstpointer b)
+static gboolean are_same_group_and_step(gconstpointer a, gconstpointer b)
 {
-    const RyProcessGroup *first = ((const Gathered *)a)->group;
-    const RyProcessGroup *second = ((const Gathered *)b)->group;
-    return ((const Gathered *)a)->step == ((const Gathered *)b)->step &&
+    const RyProcessGroup *first = ((const GroupCalls *)a)->group;
+    const RyProcessGroup *second = ((const GroupCalls *)b)->group;
+    return ((const GroupCalls *)a)->step == ((const GroupCalls *)b)->step &&
            g_str_equal(first->name, second->name) && first->members->len == second->members->len &&
            memcmp(first->members->data, second->members->data,
                   first->members->len * sizeof(guint)) == 0;
 }
 
 typedef struct {
-    GHashTable *known; /* a set of Gathered */
+    GHashTable *known; /* a set of GroupCalls */
     GPtrArray *all;
     gboolean joins, has_steps;
-} Gathering;
+} Collector;
 
-static Member *last_member(const Gathered *gathered)
+static Member *last_member(const GroupCalls *calls)
 {
-    return &g_array_index(gathered->members, Member, gathered->members->len - 1);
+    return &g_array_index(calls->members, Member, calls->members->len - 1);
 }
 
-/* Returns what `like` says, with the trace as its last member. */
-static Gathered *join(const Gathering *gathering, Gathered like, const RyTrace *trace, guint index)
+/* The calls with the group and step of `like`, which now have the trace as their last member. */
+static GroupCalls *join(const Collector *collector, GroupCalls like, const RyTrace *trace,
+                        guint index)
 {
-    gboolean may_join = gathering->joins && !trace->is_cut_off && like.group->members->len > 1;
-    Gathered *gathered = may_join ? g_hash_table_lookup(gathering->known, &like) : NULL;
-    if (!gathered) {
+    gboolean may_join = collector->joins && !trace->is_cut_off && like.group->members->len > 1;
+    GroupCalls *calls = may_join ? g_hash_table_lookup(collector->known, &like) : NULL;
+    if (!calls) {
         like.members = g_array_new(FALSE, FALSE, sizeof(Member));
         g_array_set_clear_func(like.members, clear_member);
-        g_ptr_array_add(gathering->all, gathered = g_memdup2(&like, sizeof like));
+        g_ptr_array_add(collector->all, calls = g_memdup2(&like, sizeof like));
         if (may_join)
-            g_hash_table_add(gathering->known, gathered);
+            g_hash_table_add(collector->known, calls);
     }
-    if (gathered->members->len == 0 || last_member(gathered)->trace != index)
+    if (calls->members->len == 0 || last_member(calls)->trace != index)
         g_array_append_vals(
-            gathered->members,
+            calls->members,
             &(Member){{trace, g_array_new(FALSE, FALSE, sizeof(guint))}, .trace = index}, 1);
-    return gathered;
+    return calls;
 }
 
-static void gather_trace(const Gathering *gathering, const RyTrace *trace, guint index)
+static void collect_trace(const Collector *collector, const RyTrace *trace, guint index)
 {
-    g_autofree Gathered **latest = g_new0(Gathered *, trace->groups->len);
+    g_autofree GroupCalls **latest = g_new0(GroupCalls *, trace->groups->len);
     for (guint c = 0; c < trace->calls->len; c++) {
         const RyTracedCall *call = ry_trace_call(trace, c);
-        Gathered like = {&g_array_index(trace->groups, RyProcessGroup, call->group),
-                         gathering->has_steps
-                             ? ry_trace_step_number(trace, ry_trace_event(trace, call->event))
-                             : RY_NONE,
-                         NULL};
+        GroupCalls like = {&g_array_index(trace->groups, RyProcessGroup, call->group),
+                           collector->has_steps
+                               ? ry_trace_step_number(trace, ry_trace_event(trace, call->event))
+                               : RY_NONE,
+                           NULL};
         if (!latest[call->group] || latest[call->group]->step != like.step)
-            latest[call->group] = join(gathering, like, trace, index);
+            latest[call->group] = join(collector, like, trace, index);
         g_array_append_val(last_member(latest[call->group])->sequence.calls, c);
     }
 }
@@ -122,7 +124,7 @@ static void add_call(RyMatch *match, const Member *members, guint count, gint pl
     }
     call.evenness = is_sized && sum_bytes > 0 ? sum_bytes / count / call.message.bytes : 1;
     if (!is_sized)
-        call.message = (RyMessage){RY_DELAY, ry_nanoseconds_s(call.shortest_ns)};
+        call.message = ry_message_delay(ry_nanoseconds_s(call.shortest_ns));
     g_array_append_val(match->calls, call);
 }
 
@@ -138,11 +140,11 @@ static void add_alone(RyMatch *match, RyMatchedGroup group, const Member *member
             add_call(match, member, 1, place);
 }
 
-static void match_group(RyMatch *match, const Gathered *gathered, GArray *links)
+static void match_group(RyMatch *match, const GroupCalls *calls, GArray *offsets)
 {
-    const RyProcessGroup *group = gathered->group;
-    Member *members = (Member *)(gpointer)gathered->members->data;
-    guint count = gathered->members->len;
+    const RyProcessGroup *group = calls->group;
+    Member *members = (Member *)(gpointer)calls->members->data;
+    guint count = calls->members->len;
     gint begin = 0;
     gint end = (gint)members->sequence.calls->len;
     for (Member *member = members + 1; member < members + count && begin < end; member++) {
@@ -155,7 +157,7 @@ static void match_group(RyMatch *match, const Gathered *gathered, GArray *links)
     }
     gboolean lines_up = begin < end;
     if (!lines_up)
-        g_hash_table_add(match->unmatched, GUINT_TO_POINTER(gathered->step));
+        g_hash_table_add(match->unmatched, GUINT_TO_POINTER(calls->step));
     if (lines_up)
         g_array_append_vals(match->groups,
                             &(RyMatchedGroup){group, count, group->members->len == 0}, 1);
@@ -166,29 +168,31 @@ static void match_group(RyMatch *match, const Gathered *gathered, GArray *links)
         add_alone(match, (RyMatchedGroup){group, 1, TRUE}, member, lines_up ? begin + shift : 0,
                   lines_up ? end + shift : 0);
         if (lines_up && member > members)
-            g_array_append_vals(links, &(Link){members->trace, member->trace, member->line_up}, 1);
+            g_array_append_vals(offsets,
+                                &(ClockOffset){members->trace, member->trace, member->line_up}, 1);
     }
 }
 
 static int by_spread(gconstpointer a, gconstpointer b)
 {
-    return ry_compare(((const Link *)a)->line_up.spread_ns, ((const Link *)b)->line_up.spread_ns);
+    return ry_compare(((const ClockOffset *)a)->line_up.spread_ns,
+                      ((const ClockOffset *)b)->line_up.spread_ns);
 }
 
 /* The groups whose ends agree best are believed first. */
-static void join_clocks(RyMatch *match, GArray *links)
+static void join_clocks(RyMatch *match, GArray *offsets)
 {
-    g_array_sort(links, by_spread);
-    for (guint i = 0; i < links->len; i++) {
-        const Link *link = &g_array_index(links, Link, i);
-        RyMatchedTrace first = match->matched[link->first];
-        RyMatchedTrace second = match->matched[link->second];
+    g_array_sort(offsets, by_spread);
+    for (guint i = 0; i < offsets->len; i++) {
+        const ClockOffset *offset = &g_array_index(offsets, ClockOffset, i);
+        RyMatchedTrace first = match->matched[offset->first];
+        RyMatchedTrace second = match->matched[offset->second];
         for (guint t = 0; first.clock != second.clock && t < match->traces->len; t++) {
             RyMatchedTrace *other = &match->matched[t];
             if (other->clock == second.clock)
                 *other = (RyMatchedTrace){other->matches, first.clock,
                                           other->ahead_ns - second.ahead_ns + first.ahead_ns +
-                                              link->line_up.ahead_ns};
+                                              offset->line_up.ahead_ns};
         }
     }
 }
@@ -200,22 +204,22 @@ RyMatch *ry_match_new(GPtrArray *traces, gboolean joins)
                        .groups = g_array_new(FALSE, FALSE, sizeof(RyMatchedGroup)),
                        .calls = g_array_new(FALSE, FALSE, sizeof(RyMatchedCall)),
                        .unmatched = g_hash_table_new(NULL, NULL)};
-    g_autoptr(GHashTable) known = g_hash_table_new(hash_gathered, are_one);
-    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_gathered);
-    g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(Link));
-    Gathering gathering = {known, groups, joins, TRUE};
+    g_autoptr(GHashTable) known = g_hash_table_new(hash_group_calls, are_same_group_and_step);
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_group_calls);
+    g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(ClockOffset));
+    Collector collector = {known, groups, joins, TRUE};
     for (guint t = 0; t < traces->len; t++)
-        gathering.has_steps &=
+        collector.has_steps &=
             ry_match_trace(match, t)->steps->len > 0 || ry_match_trace(match, t)->is_cut_off;
     for (guint t = 0; t < traces->len; t++) {
         const RyTrace *trace = traces->pdata[t];
         match->gpus = MAX(match->gpus, MAX(trace->world_size, trace->rank + 1));
         match->matched[t] = (RyMatchedTrace){g_new(guint32, trace->calls->len), t, 0};
-        gather_trace(&gathering, trace, t);
+        collect_trace(&collector, trace, t);
     }
     for (guint g = 0; g < groups->len; g++)
-        match_group(match, groups->pdata[g], links);
-    join_clocks(match, links);
+        match_group(match, groups->pdata[g], offsets);
+    join_clocks(match, offsets);
     return match;
 }
 

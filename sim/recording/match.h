@@ -7,9 +7,9 @@
 /* A group's collectives in one step, or those of them that only one rank's trace has. */
 typedef struct {
     const RyProcessGroup *group;
-    guint traces; /* that have each of its collectives */
-    gboolean
-        is_unknown; /* its members are, or they were not matched, so its calls are only delays */
+    guint traces; /* how many have each of its collectives */
+    /* Its members are not known, or their calls did not line up, so the calls are only delays. */
+    gboolean is_unknown;
 } RyMatchedGroup;
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 } RyMatchedCall;
 
 typedef struct {
-    guint32 *matches; /* for each of its calls */
+    guint32 *matches; /* for each of the trace's calls, its RyMatchedCall's index */
     guint clock;      /* traces that share this number have had their clocks joined, ... */
     gint64 ahead_ns;  /* ... and this one's is so far ahead */
 } RyMatchedTrace;
@@ -51,7 +51,7 @@ static inline const RyMatchedCall *ry_match_call(const RyMatch *match, guint cal
     return &g_array_index(match->calls, RyMatchedCall, call);
 }
 
-/* Where there are no steps, RY_NONE is the one. */
+/* Whether every group's calls line up in the step, or with RY_NONE in the whole trace. */
 static inline gboolean ry_match_is_whole(const RyMatch *match, guint step)
 {
     return step == RY_NONE ? g_hash_table_size(match->unmatched) == 0

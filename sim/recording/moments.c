@@ -41,7 +41,7 @@ static void bring_queued_forward(GArray *moments, guint first_post)
     }
 }
 
-static int by_transfer(gconstpointer a, gconstpointer b)
+int ry_moments_by_transfer(gconstpointer a, gconstpointer b)
 {
     return ry_compare(((const RyMoment *)a)->transfer, ((const RyMoment *)b)->transfer);
 }
@@ -70,7 +70,7 @@ GArray *ry_moments_new(const RyRecording *recording, const RyTrace *trace, RyInt
     guint posts = moments->len - first_post;
     bring_queued_forward(moments, first_post);
     /* A group's transfers are numbered in a row. */
-    g_array_sort(moments, by_transfer);
+    g_array_sort(moments, ry_moments_by_transfer);
     for (guint i = 1; i < posts; i++) {
         RyMoment *moment = &g_array_index(moments, RyMoment, i);
         if (ry_recording_transfer(recording, moment->transfer)->turn > 0)

@@ -5,11 +5,6 @@
 #include "recording/recording.h"
 #include "recording/trace.h"
 
-/* A kernel that was ready starts within this of what it waited for, and of its launch. */
-#define RY_PROMPT_NS 50000
-/* One that starts this long after its launch was held up by more than a time slice of the GPU. */
-#define RY_HELD_NS 10000000
-
 typedef struct {
     gint64 at_ns;
     const RyGpuEvent *event;
@@ -20,3 +15,6 @@ typedef struct {
  * those of other steps. */
 GArray *ry_moments_new(const RyRecording *recording, const RyTrace *trace, RyInterval window,
                        const guint32 *transfers);
+
+/* Compares two RyMoment by their transfers, which puts work last. */
+int ry_moments_by_transfer(gconstpointer a, gconstpointer b);

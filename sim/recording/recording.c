@@ -14,7 +14,7 @@ static void clear_group(gpointer group)
 
 RyRecording *ry_recording_new(guint gpus)
 {
-    RyRecording *recording = g_atomic_rc_box_new(RyRecording);
+    RyRecording *recording = g_new(RyRecording, 1);
     *recording = (RyRecording){gpus, g_ptr_array_new_with_free_func(free_rank),
                                g_array_new(FALSE, FALSE, sizeof(RyRecordedGroup)),
                                g_array_new(FALSE, FALSE, sizeof(RyRecordedTransfer)),
@@ -24,23 +24,13 @@ RyRecording *ry_recording_new(guint gpus)
     return recording;
 }
 
-RyRecording *ry_recording_ref(RyRecording *recording)
+void ry_recording_unref(RyRecording *recording)
 {
-    return g_atomic_rc_box_acquire(recording);
-}
-
-static void clear_recording(gpointer data)
-{
-    RyRecording *recording = data;
     g_ptr_array_unref(recording->ranks);
     g_array_unref(recording->groups);
     g_array_unref(recording->transfers);
     g_ptr_array_unref(recording->notes);
-}
-
-void ry_recording_unref(RyRecording *recording)
-{
-    g_atomic_rc_box_release_full(recording, clear_recording);
+    g_free(recording);
 }
 
 guint ry_recording_add_group(RyRecording *recording, const char *name, RyAccount dimension,

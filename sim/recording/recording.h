@@ -52,9 +52,7 @@ typedef struct RyRecording {
     GPtrArray *notes;  /* sentences: what was assumed or left out */
 } RyRecording;
 
-/* It is counted by reference, on any thread. */
 RyRecording *ry_recording_new(guint gpus);
-RyRecording *ry_recording_ref(RyRecording *recording);
 void ry_recording_unref(RyRecording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyRecording, ry_recording_unref)
 
@@ -86,7 +84,7 @@ static inline RyRecordedTransfer *ry_recording_transfer(const RyRecording *recor
     return &g_array_index(recording->transfers, RyRecordedTransfer, transfer);
 }
 
-/* Of one kind of action. */
+/* The time that a rank spends on one kind of action. */
 double ry_recording_seconds(const RyRecording *recording, guint rank, RyRecordedKind kind);
 
 gboolean ry_recording_has_dimension(const RyRecording *recording, RyAccount dimension);

@@ -1,7 +1,6 @@
 #include "recording/steady_step.h"
 
 #include "base/numbers.h"
-#include "recording/moments.h"
 
 static void clear_step(gpointer step)
 {
@@ -15,11 +14,11 @@ static GHashTable *windows_of(const RyTrace *trace)
     GHashTable *windows = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autofree gint64 *ends_ns = g_new0(gint64, trace->steps->len);
     const RyGpuEvent *first = ry_trace_event(trace, 0);
-    /* Then it was queued behind work from before the capture. */
+    /* A first event that was held up was queued behind work from before the capture. */
     gboolean lags =
         first->launched_ns != RY_NOT_LAUNCHED && first->start_ns - first->launched_ns > RY_HELD_NS;
     gint64 done_ns = lags ? first->start_ns : 0; /* with the steps before */
-    RyInterval whole = {ry_trace_event(trace, 0)->start_ns, 0};
+    RyInterval whole = {first->start_ns, 0};
     for (guint i = 0; i < trace->events->len; i++) {
         const RyGpuEvent *event = ry_trace_event(trace, i);
         whole.end_ns = MAX(whole.end_ns, event->end_ns);
@@ -77,8 +76,7 @@ static gboolean find_step(const RyMatch *match, GHashTable *const *all, guint nu
 
 static int by_seconds(gconstpointer a, gconstpointer b)
 {
-    double lead = ((const RySteadyStep *)a)->seconds - ((const RySteadyStep *)b)->seconds;
-    return ry_compare_reals(lead, 0);
+    return ry_compare_reals(((const RySteadyStep *)a)->seconds, ((const RySteadyStep *)b)->seconds);
 }
 
 RySteadyStep ry_steady_step_of(const RyMatch *match)

@@ -13,12 +13,15 @@ typedef enum {
     RY_KERNEL_COPY, /* or a memset: work, but not compute */
     RY_KERNEL_NCCL,
     RY_KERNEL_EXCHANGE, /* communication by another library, which says no more of it */
-    RY_KERNEL_CLASSES,
 } RyKernelClass;
 
 enum { RY_COMPUTE_CLASSES = RY_KERNEL_COPY };
 
 #define RY_NOT_LAUNCHED G_MININT64
+/* A kernel that was ready starts within this of what it waited for, and of its launch. */
+#define RY_PROMPT_NS 50000
+/* One that starts this long after its launch was held up by more than a time slice of the GPU. */
+#define RY_HELD_NS 10000000
 
 typedef struct {
     gint64 start_ns, end_ns;

@@ -8,8 +8,8 @@
 #include "step/groups.h"
 #include "step/message.h"
 
-/* Each rank's load of tokens scales its experts' kernels, and their weights have groups of their
- * own. */
+/* The parts of a model that are kept apart: the experts' kernels scale with each rank's load of
+ * tokens, and their weights are reduced in groups of their own. */
 typedef enum { RY_DENSE, RY_EXPERTS, RY_PARTS } RyPart;
 
 typedef enum {

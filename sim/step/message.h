@@ -22,7 +22,7 @@ typedef enum {
     RY_TO_HOST, /* a copy between a GPU and host memory, in RY_SLOT_HOST */
     RY_FROM_HOST,
     RY_BARRIER,
-    RY_DELAY, /* a recorded transfer of unknown size: its size is the seconds that it takes */
+    RY_DELAY, /* a recorded transfer of unknown size, which only takes time; see ry_message_delay */
     RY_OPERATIONS,
 } RyOperation;
 
@@ -31,5 +31,16 @@ typedef struct {
     RyOperation operation;
     double bytes;
 } RyMessage;
+
+/* A delay has no size, so its seconds take the size's place. Only these two should know that. */
+static inline RyMessage ry_message_delay(double seconds)
+{
+    return (RyMessage){RY_DELAY, seconds};
+}
+
+static inline double ry_message_delay_s(RyMessage delay)
+{
+    return delay.bytes;
+}
 
 const char *ry_operation_name(RyOperation operation);
