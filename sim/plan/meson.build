@@ -1,6 +1,6 @@
 sources += files(
+  'derive.c',
   'groups.c',
-  'plan.c',
   'schedule.c',
   'schedules/1f1b.c',
   'schedules/dualpipe.c',

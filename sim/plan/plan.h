@@ -31,7 +31,7 @@ typedef struct {
     gboolean etp_follows_tp, wants_sequence_parallel;
     gboolean dp_overlap, tp_overlap, moe_overlap, parameter_server;
     RyAxis order[RY_AXES];  /* fastest first */
-    gboolean is_aligned;    /* whatever placement.policy says, since a search chose that */
+    gboolean is_aligned;    /* a search chose aligned placement, which overrides placement.policy */
     const char *order_text; /* borrowed; as the user wrote it */
 
     /* Derived. */

@@ -1,5 +1,6 @@
 #include "plan/schedule.h"
 
+#include "base/bounds.h"
 #include "base/error.h"
 
 enum { FORWARDS, INPUTS, WEIGHTS };
@@ -124,12 +125,14 @@ RyChunk ry_schedule_chunk(const RyPlan *plan, guint rank, guint chunk)
 
 guint32 ry_pass_label(RyPass pass)
 {
-    return (pass.microbatch + 1) << 10 | (guint32)pass.chunk << 2 | pass.kind;
+    return ((pass.microbatch + 1) * RY_MAX_CHUNKS + pass.chunk) * RY_PASS_KINDS + pass.kind;
 }
 
 RyPass ry_pass_from_label(guint32 label)
 {
-    return (RyPass){label & 3, label >> 2 & 0xff, FALSE, (label >> 10) - 1};
+    guint32 rest = label / RY_PASS_KINDS;
+    return (RyPass){(guint8)(label % RY_PASS_KINDS), (guint8)(rest % RY_MAX_CHUNKS), FALSE,
+                    rest / RY_MAX_CHUNKS - 1};
 }
 
 RyText ry_pass_name(const RyPlan *plan, RyPass pass)

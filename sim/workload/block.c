@@ -160,7 +160,7 @@ void ry_block_weights(RyBlock *block, double elements, gboolean replicated)
 
 void ry_block_norm(RyBlock *block, double rows, double width)
 {
-    ry_block_weights(block, width * (block->model->bias ? 2 : 1), TRUE);
+    ry_block_weights(block, ry_model_norm_parameters(block->model, width), TRUE);
     /* Backward reads the input and the gradient and writes one, then reads both for the scale's. */
     ry_block_fusible(block, "norm", rows * width, 2, 5);
     ry_block_save(block, rows * width * block->model->value_bytes);

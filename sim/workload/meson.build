@@ -1,5 +1,6 @@
 sources += files(
   'block.c',
+  'block_pass.c',
   'layers/attention.c',
   'layers/attention_core.c',
   'layers/delta_net.c',
@@ -17,10 +18,12 @@ sources += files(
   'layers/sparse_attention.c',
   'layout.c',
   'model.c',
+  'model_size.c',
   'offload.c',
   'optimizers/adam.c',
   'optimizers/muon.c',
   'pipeline.c',
+  'platform_settings.c',
   'quantization.c',
   'recompute.c',
   'recorded.c',
@@ -34,5 +37,6 @@ sources += files(
   'timed.c',
   'transformer.c',
   'work.c',
+  'work_cut.c',
   'writer.c',
 )

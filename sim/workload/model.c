@@ -1,7 +1,6 @@
 #include "workload/model.h"
 
 #include "base/numbers.h"
-#include "workload/layers/layer.h"
 
 #define VOCABULARY_UNIT 128
 
@@ -37,39 +36,9 @@ char *ry_model_mlp_letters(const RyModel *model)
     return letters_of(model, TRUE);
 }
 
-static RyLayerSize size_of_layers(const RyModel *model, guint count)
-{
-    RyLayerSize size = {0};
-    for (guint i = 0; i < count; i++)
-        ry_layer_count(model, &model->layer_list[i], &size);
-    return size;
-}
-
-double ry_model_parameters(const RyModel *model)
-{
-    double rows =
-        (model->tied ? 1.0 : 2.0) * model->vocab + model->positions + (model->bias ? 2 : 1);
-    return rows * model->hidden + size_of_layers(model, model->layers).parameters;
-}
-
-double ry_model_active_parameters(const RyModel *model)
-{
-    return ry_model_parameters(model) - size_of_layers(model, model->layers).unused;
-}
-
 guint ry_model_padded_vocab(const RyModel *model, guint tp)
 {
     return (guint)ry_round_up(model->vocab, (guint64)VOCABULARY_UNIT * tp);
-}
-
-double ry_model_flops_per_token(const RyModel *model, guint tp)
-{
-    double hidden = model->hidden;
-    double products = (1.0 + model->mtp_layers) * hidden * ry_model_padded_vocab(model, tp) +
-                      model->mtp_layers * (2 * hidden + 3) * hidden +
-                      size_of_layers(model, model->layers + model->mtp_layers).products;
-    /* A product is a multiply and an add, once forward and twice backward. */
-    return 6 * products;
 }
 
 RyRouter ry_model_router(const RyModel *model, const RyPlan *plan)

@@ -133,6 +133,12 @@ guint ry_model_fewest_kv_heads(const RyModel *model);
 char *ry_model_attention_letters(const RyModel *model);
 char *ry_model_mlp_letters(const RyModel *model);
 
+/* A scale for each value, and perhaps a bias. */
+static inline double ry_model_norm_parameters(const RyModel *model, double width)
+{
+    return width * (model->bias ? 2 : 1);
+}
+
 /* Without prediction layers or padding. Active ones are those that one token uses. */
 double ry_model_parameters(const RyModel *model);
 double ry_model_active_parameters(const RyModel *model);

@@ -11,7 +11,7 @@ typedef struct {
         const RyBlock *last_ended;
     } passes[RY_PASS_KINDS];
     guint ended; /* passes that have ended its gradients */
-} Written;
+} ChunkSegments;
 
 typedef struct {
     RyWriter writer;
@@ -20,9 +20,9 @@ typedef struct {
     gboolean waits_for_sends;
     gpointer sharding; /* its state */
     const RyBlock *last_ended;
-    Written *written;  /* for each chunk */
-    RyScript *body;    /* room to write a pass in */
-    GHashTable *woven; /* by the ids of a pair's two segments */
+    ChunkSegments *written; /* for each chunk */
+    RyScript *body;         /* room to write a pass in */
+    GHashTable *woven;      /* by the ids of a pair's two segments */
 } Stage;
 
 /* The lane on which a pass sends its result or receives its input; its slot is RY_SLOTS if none. */
@@ -73,7 +73,7 @@ static const RySegment *write_pass(Stage *stage, const RyVisit *visit)
 static const RySegment *segment_of(Stage *stage, RyPass pass)
 {
     const RyChunkWork *chunk = &stage->writer.rank->chunks[pass.chunk];
-    Written *written = &stage->written[pass.chunk];
+    ChunkSegments *written = &stage->written[pass.chunk];
     gboolean ends_gradients = ry_pass_ends_gradients(pass.kind);
     RyVisit visit = {pass.kind, pass.chunk, pass.kind == RY_PASS_FORWARD && pass.microbatch == 0,
                      ends_gradients && ++written->ended == stage->turns,
@@ -137,7 +137,7 @@ static void add_passes(Stage *stage, guint first, guint end)
 
 static void add_optimizer(const RyPlan *plan, const RyOptimizerWork *optimizer, RyScript *script)
 {
-    /* The experts' load scales messages in their own group, so the same ranks' other is better. */
+    /* The experts' load would scale a message in RY_SLOT_ETP, so TP stands in if it is the same. */
     const RySlot splits[RY_PARTS] = {RY_SLOT_TP, plan->etp == plan->tp ? RY_SLOT_TP : RY_SLOT_ETP};
     RyKernel kernel = optimizer->kernel;
     kernel.name = "optimizer";
@@ -212,7 +212,7 @@ static void write_stage(const Stage *shared, guint rank)
 {
     const RyWork *work = shared->writer.work;
     g_autoptr(GArray) order = ry_schedule_order(&work->plan, rank);
-    g_autofree Written *written = g_new0(Written, work->chunk_count);
+    g_autofree ChunkSegments *written = g_new0(ChunkSegments, work->chunk_count);
     RyScript script = {.groups = &work->plan.groups};
     Stage stage = *shared;
     stage.writer.rank = &work->ranks[rank];
@@ -234,14 +234,15 @@ static void write_stage(const Stage *shared, guint rank)
 /* About what the engine will run: a post, a wait and the kernels before them for each transfer. */
 static double count_operations(const RyWork *work)
 {
+    enum { PER_TRANSFER = 3, SHARDED_TRANSFERS = 3 /* two gathers and a reduction */ };
     g_autofree double *of_block = g_new(double, work->blocks->len);
     for (guint id = 0; id < work->blocks->len; id++) {
         const RyBlock *block = work->blocks->pdata[id];
-        of_block[id] = work->sharding->traffic ? 9 : 1;
+        of_block[id] = work->sharding->traffic ? SHARDED_TRANSFERS * PER_TRANSFER : 1;
         RY_FOR_ACTIONS (action, &block->forward)
-            of_block[id] += 3 * (action->kind == RY_DO_POST);
+            of_block[id] += PER_TRANSFER * (action->kind == RY_DO_POST);
         RY_FOR_ACTIONS (action, &block->backward)
-            of_block[id] += 3 * (action->kind == RY_DO_POST);
+            of_block[id] += PER_TRANSFER * (action->kind == RY_DO_POST);
     }
     double count = 0;
     for (const RyRankWork *rank = work->ranks; rank < work->ranks + work->plan.pp; rank++)

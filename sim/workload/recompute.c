@@ -106,6 +106,12 @@ void ry_recompute_output(RyBlock *block, RyModule module)
     block->recomputation->drops_input = TRUE;
 }
 
+void ry_recompute_before_last_gemm(RyBlock *block, gboolean is_routed)
+{
+    if (block->recomputation)
+        block->recomputation->last_input_made = is_routed ? 0 : block->forward.count;
+}
+
 /* Whether the linear layer being written is a dense MLP's second: only the mark for its weights has
  * come since the activation. Shared experts put one between a norm and the router that keeps it. */
 static gboolean follows_activation(const RyBlock *block)

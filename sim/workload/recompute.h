@@ -12,11 +12,11 @@ typedef struct RyRecomputation {
     gboolean is_whole;  /* the layer is one checkpoint, ... */
     gboolean is_per_op; /* ... in which some operators keep their results */
 
-    gboolean drops_input;  /* of the next linear layer that would keep one */
-    guint last_input_made; /* forward actions that the last GEMM's input takes; 0 if later results
-                              are kept too */
-    guint gemms;           /* so far */
-    GArray *kept;          /* operators that are not repeated, or only in part */
+    gboolean drops_input; /* of the next linear layer that would keep one */
+    /* How many forward actions make the last GEMM's input; 0 if later results are needed too. */
+    guint last_input_made;
+    guint gemms;  /* so far */
+    GArray *kept; /* operators that are not repeated, or only in part */
     double kept_bytes[RY_PARTS];
 } RyRecomputation;
 
@@ -46,7 +46,9 @@ void ry_recompute_since(RyBlock *block, RyBookmark start, double input_bytes);
 /* If the module is recomputed, drops the last operator's output. */
 void ry_recompute_output(RyBlock *block, RyModule module);
 
-/* A linear layer keeps its input so, unless that was dropped. */
+/* Call before an MLP's second GEMM. The backward pass needs its result only if `is_routed`. */
+void ry_recompute_before_last_gemm(RyBlock *block, gboolean is_routed);
+/* Saves a linear layer's input, unless the operator that made it is repeated. */
 void ry_recompute_save_input(RyBlock *block, double bytes);
 
 /* Per-op recomputation keeps the results of every other GEMM, of attention, and of collectives that

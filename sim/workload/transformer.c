@@ -176,6 +176,7 @@ gboolean ry_transformer_cut(RyWork *work, GError **error)
         first_layers[stage + 1] = first_layers[stage] + counts[stage];
 
     g_autofree const RyBlock **layers = g_new0(const RyBlock *, 2 * model->layer_kinds);
+    /* The most that list_blocks adds: the layers, the two ends, and four for each prediction. */
     g_autofree const RyBlock **blocks =
         g_new(const RyBlock *, model->layers + 4 * model->mtp_layers + 2);
     add_host(work);

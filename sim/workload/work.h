@@ -38,7 +38,7 @@ struct RyWork {
     RyPlan plan;
     const RySharding *sharding;
     RyRouter router;
-    double speed;           /* as in a block */
+    double speed;           /* of the job's slowest GPU, which sets the pace of all */
     double bucket_elements; /* at which a bucket of gradients closes */
     guint chunk_count;      /* on each rank */
     RyRankWork *ranks;      /* for each pipeline rank */

@@ -26,10 +26,3 @@ typedef struct {
 /* For transfers that outlast the pass that posts them. A lane's are waited for in order. */
 void ry_writer_post(RyWriter *writer, RySlot slot, guint lane, RyMessage message);
 void ry_writer_wait(RyWriter *writer, RySlot slot, guint lane);
-
-/* Adds all that the block does in a pass. */
-void ry_writer_call_block(RyWriter *writer, const RyBlock *block, RyPassKind kind);
-
-/* The same action by action, with `at_mark` called in place of each mark. */
-void ry_writer_copy_block(RyWriter *writer, const RyBlock *block, RyPassKind kind,
-                          void (*at_mark)(const RyAction *mark, gpointer data), gpointer data);

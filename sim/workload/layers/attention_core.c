@@ -11,6 +11,8 @@ enum { MOST_FUSED_KEYS = 4096, FUSED_HEADS = 4 };
 #define PLAIN_SOFTMAX_KERNELS 5
 #define PLAIN_SOFTMAX_TRAFFIC 4.5
 
+enum { FUSED_BACKWARD_LAUNCHES = 3 };
+
 /* One call of the core, over `length` queries in each of `count` heads. */
 typedef struct {
     const RyHeads *heads;
@@ -35,7 +37,7 @@ void ry_attention_add_fused(RyBlock *block, RyScript *script, RyAttention shape,
         kernel = ry_kernel_times(kernel, RY_ATTENTION_BACKWARD_FLOPS);
         kernel.seconds /= block->stack->attention_backward_speed;
     }
-    ry_block_launch(block, script, kernel, backward ? 3 : 1);
+    ry_block_launch(block, script, kernel, backward ? FUSED_BACKWARD_LAUNCHES : 1);
 }
 
 /* Unfused attention writes out every score, masked or not, and goes over them for the softmax and
@@ -176,7 +178,7 @@ static void add_parallel_core(RyBlock *block, const RyLayer *layer, const RyHead
     /* A fused kernel keeps one fp32 sum for each query; otherwise the probabilities are kept, and
      * with dropout its mask and its output too. */
     double score_bytes = block->stack->has_dropout ? 2 * value + 1 : value;
-    double kept = rows * (block->stack->fuses_attention ? 4 : model->seq * score_bytes);
+    double kept = rows * (block->stack->fuses_attention ? RY_FP32_BYTES : model->seq * score_bytes);
     ry_block_save(block, kept);
     if (ry_recomputes(block, RY_MODULE_CORE_ATTN))
         ry_recompute_since(block, start, 0);

@@ -27,7 +27,7 @@ static void count(const RyModel *model, G_GNUC_UNUSED const RyLayer *layer, RyLa
     double weights =
         model->hidden * (all.projected + all.values) + net->conv_kernel * all.convolved;
     size->parameters +=
-        weights + GATES * all.heads + ry_layer_norm_parameters(model, net->value_dim);
+        weights + GATES * all.heads + ry_model_norm_parameters(model, net->value_dim);
     /* Megatron counts four products with each head's state. */
     size->products += weights + 4 * all.values * net->key_dim;
 }

@@ -8,7 +8,7 @@ static void count(const RyModel *model, const RyLayer *layer, RyLayerSize *size)
 {
     RY_DENSE_MLP.count(model, layer, size);
     RY_MOE_MLP.count(model, layer, size);
-    size->parameters += NORMS * ry_layer_norm_parameters(model, model->hidden);
+    size->parameters += NORMS * ry_model_norm_parameters(model, model->hidden);
 }
 
 static gboolean check(const RyModel *model, const RyLayer *layer, const RyPlan *plan,

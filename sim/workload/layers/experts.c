@@ -50,7 +50,7 @@ static void learn_counts(RyBlock *block)
                        block->stack->routing_s / block->platform->site.host_speed);
 }
 
-/* Per-op recomputation keeps what arrives. */
+/* An exchange whose result per-op recomputation keeps. */
 static void send_tokens(RyBlock *block, RySlot slot, RyOperation forward, RyOperation backward,
                         double bytes)
 {

@@ -19,7 +19,7 @@ void ry_layer_count(const RyModel *model, const RyLayer *layer, RyLayerSize *siz
 {
     for (const RySublayer *half = first_half(layer); half; half = next_half(layer, half)) {
         half->count(model, layer, size);
-        size->parameters += ry_layer_norm_parameters(model, model->hidden);
+        size->parameters += ry_model_norm_parameters(model, model->hidden);
     }
 }
 

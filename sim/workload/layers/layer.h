@@ -31,11 +31,6 @@ gboolean ry_layers_list(RyModel *model, GError **error);
 /* How many letters a pattern that was not refused has. */
 guint ry_layers_pattern_length(const char *pattern);
 
-static inline double ry_layer_norm_parameters(const RyModel *model, double width)
-{
-    return width * (model->bias ? 2 : 1);
-}
-
 gboolean ry_layer_check(const RyModel *model, const RyLayer *layer, const RyPlan *plan,
                         GError **error);
 

@@ -13,7 +13,7 @@ typedef struct {
     double operand_bytes;            /* of a value that goes into them */
 } Costs;
 
-double ry_linear_grouped_launches(const RyBlock *block, double experts)
+static double grouped_launches(const RyBlock *block, double experts)
 {
     return ry_linear_fuses_experts(block) ? 1 : 1 + (experts - 1) * block->stack->expert_launch;
 }
@@ -36,7 +36,7 @@ static Costs costs_of(const RyBlock *block, RyLinear linear)
                    ry_block_gemm(block, forward),
                    ry_block_gemm(block, input),
                    ry_block_gemm(block, weight),
-                   grouped ? ry_linear_grouped_launches(block, linear.experts) : 1,
+                   grouped ? grouped_launches(block, linear.experts) : 1,
                    linear.experts * linear.inputs * linear.outputs,
                    format ? format->bytes : value};
     costs.forward.seconds /= speed;

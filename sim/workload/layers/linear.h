@@ -33,6 +33,3 @@ static inline gboolean ry_linear_fuses_experts(const RyBlock *block)
     const RyQuantization *format = block->model->format;
     return block->stack->fuses_experts && format && format->is_microscaled;
 }
-
-/* Of an operator over so many experts. */
-double ry_linear_grouped_launches(const RyBlock *block, double experts);

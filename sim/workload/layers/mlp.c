@@ -38,8 +38,7 @@ void ry_mlp_write(RyBlock *block, RyLinear first, const char *second_name, RyLin
     ry_block_save(block, kept * elements * block->model->value_bytes);
     if (is_routed)
         ry_recompute_output(block, RY_MODULE_MOE_ACT);
-    if (block->recomputation)
-        block->recomputation->last_input_made = is_routed ? 0 : block->forward.count;
+    ry_recompute_before_last_gemm(block, is_routed);
     ry_linear(block, (RyLinear){second_name, second, first.rows, width, first.inputs,
                                 .experts = first.experts, .skips_input_cast = is_fused});
 }

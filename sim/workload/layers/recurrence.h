@@ -18,6 +18,7 @@ void ry_recurrence_scan(RyBlock *block, const char *name, const RyScanKernel *ke
  * each token. */
 void ry_recurrence_trade(RyBlock *block, double width);
 
+/* The linear layers before and after the scan; `width` is on its side, on this tensor rank. */
 void ry_recurrence_project_in(RyBlock *block, double width);
 void ry_recurrence_project_out(RyBlock *block, double width);
 

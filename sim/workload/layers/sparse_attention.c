@@ -30,7 +30,8 @@ static void count(const RyModel *model, const RyLayer *layer, RyLayerSize *size)
     if (!has_indexer(layer))
         return;
     size->parameters += matrices + 2.0 * indexer->head_dim; /* the keys' norm has a bias */
-    /* The scores of all keys have no backward pass, and those of the chosen ones have. */
+    /* Products count three times, as forward and twice backward. All keys are scored forward, but
+     * only the chosen ones backward. */
     size->products += matrices + width *
                                      (ry_attention_mean_keys(model, model->seq) +
                                       2 * ry_attention_mean_keys(model, layer->window)) /

@@ -6,6 +6,7 @@
  * turn FSDP's reductions off until a stage's last pass has ended, which comes to the same as a
  * distributed optimizer with one bucket. */
 #include "base/numbers.h"
+#include "workload/block_pass.h"
 #include "workload/sharding/gathers.h"
 
 typedef struct {
@@ -142,9 +143,9 @@ static void add_blocks(gpointer state, const RyVisit *visit)
         if (visit->is_first && ddp->gathers)
             ry_gathers_add_block(ddp->gathers, visit->chunk, block);
         else if (splits)
-            ry_writer_copy_block(writer, block, visit->kind, at_mark, ddp);
+            ry_block_pass_copy(writer, block, visit->kind, at_mark, ddp);
         else
-            ry_writer_call_block(writer, block, visit->kind);
+            ry_block_pass_call(writer, block, visit->kind);
     }
     for (RyPart part = 0; part < RY_PARTS; part++)
         close_bucket(ddp, part);

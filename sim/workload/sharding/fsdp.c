@@ -1,5 +1,6 @@
 /* Sharding as in PyTorch's FSDP: gradients are reduced block by block in every microbatch. With
  * zero 3 weights are gathered likewise, and with zero 2 once a step. */
+#include "workload/block_pass.h"
 #include "workload/sharding/gathers.h"
 
 typedef struct {
@@ -96,7 +97,7 @@ static void add_blocks(gpointer state, const RyVisit *visit)
         if (visit->is_first && fsdp->gathers)
             ry_gathers_add_block(fsdp->gathers, visit->chunk, block);
         else
-            ry_writer_call_block(writer, block, visit->kind);
+            ry_block_pass_call(writer, block, visit->kind);
         if (!traffic(writer->work, block, visit->kind).reduces)
             continue;
         await_block(writer, overlaps ? last_ended : NULL, RY_REDUCE_LANE);

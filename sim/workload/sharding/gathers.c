@@ -1,6 +1,7 @@
 #include "workload/sharding/gathers.h"
 
 #include "base/numbers.h"
+#include "workload/block_pass.h"
 
 typedef struct {
     double elements, bytes;
@@ -117,8 +118,8 @@ void ry_gathers_add_block(RyGathers *gathers, guint chunk, const RyBlock *block)
     gathers->chunk = chunk;
     gathers->mark = 0;
     if (is_due(gathers, RY_NONE))
-        ry_writer_copy_block(gathers->writer, block, RY_PASS_FORWARD, at_mark, gathers);
+        ry_block_pass_copy(gathers->writer, block, RY_PASS_FORWARD, at_mark, gathers);
     else
-        ry_writer_call_block(gathers->writer, block, RY_PASS_FORWARD);
+        ry_block_pass_call(gathers->writer, block, RY_PASS_FORWARD);
     gathers->block++;
 }

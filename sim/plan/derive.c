@@ -1,5 +1,4 @@
-#include "plan/plan.h"
-
+/* Derives the rest of a plan from its choices, or refuses them. */
 #include <string.h>
 
 #include "base/bounds.h"
@@ -7,6 +6,9 @@
 #include "base/nearest.h"
 #include "base/numbers.h"
 #include "plan/schedule.h"
+
+/* Over all stages. Each takes several operations, however little it holds. */
+enum { MOST_PASSES = RY_MAX_OPERATIONS / 8 };
 
 static void derive_strides(RyPlan *plan, guint expert_span)
 {
@@ -65,11 +67,11 @@ static gboolean derive_batch(RyPlan *plan, GError **error)
             "training.global-batch makes %" G_GUINT64_FORMAT
             " microbatches, past the limit of %d; it counts sequences, not tokens",
             microbatches, RY_MAX_MICROBATCHES);
-    if (microbatches * plan->pp * plan->chunks > RY_MAX_OPERATIONS / 8)
+    if (microbatches * plan->pp * plan->chunks > MOST_PASSES)
         return ry_refuse_setting(error, plan->settings, RY_TRAINING_GLOBAL_BATCH,
                                  "%" G_GUINT64_FORMAT " microbatches through %u stages "
                                  "are past the limit of %d passes",
-                                 microbatches, plan->pp * plan->chunks, RY_MAX_OPERATIONS / 8);
+                                 microbatches, plan->pp * plan->chunks, MOST_PASSES);
     plan->microbatches = (guint)microbatches;
     return TRUE;
 }

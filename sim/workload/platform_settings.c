@@ -1,0 +1,84 @@
+#include <math.h>
+
+#include "workload/platform.h"
+
+static gboolean is_fused(const RyScenario *settings, RySetting when)
+{
+    return ry_count(settings, when) == RY_FUSED_ALWAYS ||
+           (ry_count(settings, when) == RY_FUSED_COMPILED &&
+            ry_flag(settings, RY_SOFTWARE_COMPILE));
+}
+
+static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
+{
+    gboolean has_graph_time = ry_count(settings, RY_SOFTWARE_CUDA_GRAPHS) == RY_GRAPHS_STEP &&
+                              ry_is_set(settings, RY_SOFTWARE_GRAPH_STEP_TIME);
+    RyAttentionKernel attention = ry_count(settings, RY_SOFTWARE_ATTENTION_KERNEL);
+    return (RyStack){
+        .fuses_attention =
+            ry_flag(settings, RY_SOFTWARE_FLASH_ATTENTION) && ry_gpu_is_ampere_or_later(gpu),
+        .graphs = ry_count(settings, RY_SOFTWARE_CUDA_GRAPHS),
+        .is_compiled = ry_flag(settings, RY_SOFTWARE_COMPILE),
+        .fuses_elementwise = is_fused(settings, RY_SOFTWARE_FUSED_ELEMENTWISE),
+        .fuses_loss = is_fused(settings, RY_SOFTWARE_FUSED_LOSS),
+        .fuses_norms = ry_flag(settings, RY_SOFTWARE_FUSED_NORMS),
+        .fuses_router = ry_flag(settings, RY_SOFTWARE_FUSED_ROUTER),
+        .fuses_experts = ry_flag(settings, RY_SOFTWARE_FUSED_EXPERTS),
+        .loss_chunks = ry_count(settings, RY_SOFTWARE_LOSS_CHUNKS),
+        .has_ampere_attention = attention == RY_ATTENTION_AMPERE ||
+                                (attention != RY_ATTENTION_BEST && !ry_gpu_has_microscaling(gpu)),
+        .selective = ry_count(settings, RY_SOFTWARE_SELECTIVE),
+        .recompute_stops_early = ry_flag(settings, RY_SOFTWARE_RECOMPUTE_STOPS_EARLY),
+        .has_dropout = ry_flag(settings, RY_SOFTWARE_DROPOUT),
+        .fuses_accumulation = ry_flag(settings, RY_SOFTWARE_FUSED_ACCUMULATION),
+        .overlaps_tp_backward = ry_flag(settings, RY_SOFTWARE_TP_BACKWARD_OVERLAP),
+        .is_batch_first = ry_flag(settings, RY_SOFTWARE_BATCH_FIRST),
+        .scatters_gradients = ry_flag(settings, RY_SOFTWARE_SCATTER_GRADIENTS),
+        .defers_reduction = ry_flag(settings, RY_SOFTWARE_DEFERRED_REDUCTION),
+        .has_fp32_shards = ry_flag(settings, RY_SOFTWARE_FP32_SHARDS),
+        .syncs_passes = ry_flag(settings, RY_SOFTWARE_SYNCED_PASSES),
+        .overlaps_sends = ry_flag(settings, RY_SOFTWARE_P2P_OVERLAP),
+        .scatters_sends = ry_flag(settings, RY_SOFTWARE_SCATTER_GATHER),
+        .gemm_speed = ry_number(settings, RY_SOFTWARE_GEMM_SPEED),
+        .grouped_gemm_speed = ry_number(settings, RY_SOFTWARE_GROUPED_GEMM_SPEED),
+        .attention_speed = ry_number(settings, RY_SOFTWARE_ATTENTION_SPEED),
+        .attention_backward_speed = ry_number(settings, RY_SOFTWARE_ATTENTION_BACKWARD_SPEED),
+        .memory_efficiency = ry_number(settings, RY_SOFTWARE_MEMORY_EFFICIENCY),
+        .sm_bandwidth = ry_is_set(settings, RY_SOFTWARE_SM_BANDWIDTH)
+                            ? ry_number(settings, RY_SOFTWARE_SM_BANDWIDTH)
+                            : (double)INFINITY,
+        .eager_passes = ry_number(settings, RY_SOFTWARE_EAGER_PASSES),
+        .softmax_passes = ry_number(settings, RY_SOFTWARE_SOFTMAX_PASSES),
+        .loss_passes = ry_number(settings, RY_SOFTWARE_LOSS_PASSES),
+        .cast_passes = ry_number(settings, RY_SOFTWARE_CAST_PASSES),
+        .permute_passes = ry_number(settings, RY_SOFTWARE_PERMUTE_PASSES),
+        .launch_s = ry_number(settings, RY_SOFTWARE_LAUNCH_TIME),
+        .expert_launch = ry_number(settings, RY_SOFTWARE_EXPERT_LAUNCH),
+        .launch_gap_s = ry_number(settings, RY_SOFTWARE_LAUNCH_GAP),
+        .collective_launch = ry_number(settings, RY_SOFTWARE_COLLECTIVE_LAUNCH),
+        .overlap_launch = ry_number(settings, RY_SOFTWARE_OVERLAP_LAUNCH),
+        .graph_launch = ry_number(settings, RY_SOFTWARE_GRAPH_LAUNCH),
+        .routing_s = ry_number(settings, RY_SOFTWARE_ROUTING_TIME),
+        .pass_s = ry_number(settings, RY_SOFTWARE_PASS_TIME),
+        .send_s = ry_number(settings, RY_SOFTWARE_SEND_TIME),
+        .step_s = ry_number(settings,
+                            has_graph_time ? RY_SOFTWARE_GRAPH_STEP_TIME : RY_SOFTWARE_STEP_TIME),
+        .step_jitter = ry_number(settings, RY_SOFTWARE_STEP_JITTER),
+        .has_graph_step_time = has_graph_time,
+        .eager_loss_bytes = ry_number(settings, RY_SOFTWARE_EAGER_LOSS_BYTES),
+        .runtime = {ry_number(settings, RY_SOFTWARE_FRAGMENTATION),
+                    ry_number(settings, RY_SOFTWARE_CONTEXT_MEMORY),
+                    ry_number(settings, RY_SOFTWARE_COMMUNICATOR_MEMORY)},
+    };
+}
+
+RyPlatform ry_platform_read(const RyGpu *gpu, const RyScenario *settings)
+{
+    RySite site = {.is_sustained = ry_flag(settings, RY_SOFTWARE_SUSTAINED),
+                   .compute_speed = ry_number(settings, RY_SOFTWARE_COMPUTE_SPEED),
+                   .host_speed = ry_number(settings, RY_SOFTWARE_HOST_SPEED),
+                   .gpu_spread = ry_number(settings, RY_SOFTWARE_GPU_SPREAD),
+                   .host_memory_bandwidth = ry_number(settings, RY_NODE_HOST_MEMORY_BANDWIDTH) /
+                                            ry_number(settings, RY_NODE_GPUS)};
+    return (RyPlatform){gpu, read_stack(gpu, settings), site};
+}
