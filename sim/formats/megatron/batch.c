@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "formats/megatron/translation.h"
+#include "formats/megatron/reader.h"
 
 /* As in 250B. FALSE if there is no number. */
 static gboolean read_amount(const char **at, double *amount)
@@ -38,7 +38,7 @@ void ry_megatron_read_batch(RyTranslation *t)
 {
     const char *schedule = ry_translation_text(t, RY_ROW(BATCH_SCHEDULE));
     if (!schedule)
-        ry_translation_read(t, RY_FLAG_GLOBAL_BATCH);
+        ry_megatron_read_flag(t, RY_FLAG_GLOBAL_BATCH);
     else if (last_batch(schedule) > 0)
         ry_translation_put_number(t, RY_ROW(BATCH_SCHEDULE), last_batch(schedule));
     else

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "formats/megatron/translation.h"
+#include "formats/megatron/reader.h"
 #include "scenario/defaults.h"
 
 /* What follows a key of JSON, whose quotes a script may escape. */
@@ -38,9 +38,9 @@ void ry_megatron_read_deepspeed_experts(RyTranslation *t)
         ry_translation_put(t, RY_ROW(EXPERTS), *counts);
     if (ry_translation_count(t, RY_MOE_EXPERTS, 0) == 0)
         return;
-    ry_translation_read_group(t, RY_FLAGS_DEEPSPEED_MOE);
+    ry_megatron_read_group(t, RY_FLAGS_DEEPSPEED_MOE);
     if (!ry_translation_is_on(t, RY_ROW(DROPLESS)) && !ry_translation_is(t, RY_ROW(DROPS), "false"))
-        ry_translation_read(t, RY_FLAG_TRAIN_CAPACITY);
+        ry_megatron_read_flag(t, RY_FLAG_TRAIN_CAPACITY);
     if (!ry_translation_is(t, RY_ROW(MLP_TYPE), "residual"))
         return;
     gboolean is_gated = ry_translation_count(t, RY_MODEL_MLP, RY_MLP_GATED) == RY_MLP_GATED;

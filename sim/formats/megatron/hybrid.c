@@ -3,22 +3,14 @@
 #include <string.h>
 
 #include "base/bounds.h"
-#include "base/error.h"
+#include "formats/megatron/reader.h"
 #include "formats/megatron/symbols.h"
-#include "formats/megatron/translation.h"
 
 /* The decoder's part, and then each prediction layer's. NULL if there is no pattern. */
 static GStrv parts_of(RyTranslation *t)
 {
     const char *text = ry_translation_text(t, RY_ROW(HYBRID_PATTERN));
     return text && *text ? g_strsplit(text, "/", -1) : NULL;
-}
-
-static void refuse(RyTranslation *t, const char *names, const char *why)
-{
-    g_autofree char *origin = ry_launch_origin(t->launch, ry_launch_find(t->launch, names));
-    if (!t->error)
-        ry_refuse(&t->error, "%s: %s", origin, why);
 }
 
 static void read_predictions(RyTranslation *t, char **parts)
@@ -55,9 +47,10 @@ RyLetters ry_megatron_read_hybrid(RyTranslation *t)
             letters.attentions[layers] = symbol->attention;
             letters.mlps[layers++] = symbol->mlp;
         } else if (*at != '|') {
-            refuse(t, RY_NAMES(HYBRID_PATTERN),
-                   "--hybrid-layer-pattern has an unknown symbol; "
-                   "expected M, G, *, +, D, - and E, with | between stages, as in M-M*|M-ME");
+            ry_translation_refuse(
+                t, RY_NAMES(HYBRID_PATTERN),
+                "--hybrid-layer-pattern has an unknown symbol; "
+                "expected M, G, *, +, D, - and E, with | between stages, as in M-M*|M-ME");
         }
     }
     ry_translation_put_number(t, RY_NAMES(HYBRID_PATTERN), RY_MODEL_LAYERS, layers);

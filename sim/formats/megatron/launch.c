@@ -3,26 +3,10 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/input.h"
-#include "formats/megatron/arguments.h"
+#include "formats/launch/script.h"
 #include "formats/megatron/yaml.h"
 
 #define LISTED "([a-z][a-z0-9_]*+) \\.{3,}+ ([^\\n]*+)"
-
-RyLaunch ry_launch_listing(const RyImport *import)
-{
-    return (RyLaunch){.import = import, .arguments = ry_arguments_new(), .is_listing = TRUE};
-}
-
-void ry_launch_add(RyLaunch *launch, const char *name, const char *value, guint line)
-{
-    ry_arguments_add(launch->arguments, name, value)->line = line;
-}
-
-const RyArgument *ry_launch_find(const RyLaunch *launch, const char *names)
-{
-    return ry_arguments_find(launch->arguments, names);
-}
 
 static guint relevance(const char *text)
 {
@@ -40,10 +24,10 @@ gboolean ry_launch_is_listing(const char *text)
     return strstr(text, " hidden_size ...") && strstr(text, " num_attention_heads ...");
 }
 
-gboolean ry_launch_recognises(const char *text)
+gboolean ry_megatron_recognises(const char *text)
 {
     return !strchr("<{", text[strspn(text, " \t\n")]) &&
-           (ry_launch_is_listing(text) || ry_launch_is_yaml(text) ||
+           (ry_launch_is_listing(text) || ry_megatron_is_yaml(text) ||
             (strstr(text, "--") && relevance(text) > 0));
 }
 
@@ -66,53 +50,24 @@ static void read_listing(RyLaunch *launch)
     }
 }
 
-gboolean ry_launch_read(RyLaunch *launch, RyImport *import, GError **error)
+gboolean ry_megatron_find_launch(RyLaunch *launch, RyImport *import, GError **error)
 {
     static const RyLaunchProgram MEGATRON = {
         "Megatron", relevance,
         "--num-layers; expected a launch script, a command line or a log that lists its arguments"};
     gboolean is_listing = ry_launch_is_listing(import->text);
-    if (!is_listing && !ry_launch_is_yaml(import->text))
+    if (!is_listing && !ry_megatron_is_yaml(import->text))
         return ry_launch_read_script(launch, &MEGATRON, import, error);
     *launch = ry_launch_listing(import);
     if (!is_listing) {
         g_autoptr(GHashTable) given =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
         return ry_script_variables(given, import, error) &&
-               ry_launch_read_yaml(launch, import, given, error);
+               ry_megatron_read_yaml(launch, import, given, error);
     }
     if (import->variables && *import->variables)
         return ry_refuse(error, "%s: --env is for a launch script, and this is a log; leave it out",
                          import->name);
     read_listing(launch);
     return TRUE;
-}
-
-void ry_launch_clear(RyLaunch *launch)
-{
-    g_clear_pointer(&launch->arguments, g_hash_table_unref);
-    g_clear_pointer(&launch->command, g_free);
-}
-
-char *ry_launch_origin(const RyLaunch *launch, const RyArgument *argument)
-{
-    const char *text = launch->import->text;
-    enum { LONGEST_NAME = 256 };
-    if (!argument || strlen(argument->name) > LONGEST_NAME)
-        return g_strdup(launch->import->name);
-    if (argument->line)
-        return g_strdup_printf("%s:%u", launch->import->name, argument->line);
-    g_autofree char *literal = g_regex_escape_string(argument->name, -1);
-    g_auto(GStrv) words = g_strsplit(literal, "-", -1);
-    g_autofree char *name = g_strjoinv("[-_]", words);
-    g_autofree char *pattern = launch->is_listing
-                                   ? g_strdup_printf(" %s \\.", name)
-                                   : g_strdup_printf("^[^#\\n]*?--%s(?![\\w-])", name);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    int start = 0;
-    if (!g_regex_match_full(regex, text, -1, 0, 0, &match, NULL) ||
-        !g_match_info_fetch_pos(match, 0, &start, NULL))
-        return g_strdup(launch->import->name);
-    return g_strdup_printf("%s:%u", launch->import->name, ry_input_line_at(text, text + start));
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/bounds.h"
-#include "formats/megatron/translation.h"
+#include "formats/megatron/reader.h"
 #include "workload/layers/pattern.h"
 
 enum { MOST_NESTING = 8, MAMBA_EXPANSION = 2 };
@@ -105,7 +105,7 @@ static void read_indexer(RyTranslation *t, char *letters)
     for (guint i = 0; i < layers; i++)
         if (letters[i] == RY_SPARSE_LETTER)
             letters[i] = sharing[i];
-    ry_translation_read_group(t, RY_FLAGS_INDEXER);
+    ry_megatron_read_group(t, RY_FLAGS_INDEXER);
     const RyArgument *kernels = ry_launch_find(t->launch, RY_NAMES(SPARSE_KERNELS));
     if (!kernels || g_str_equal(kernels->value, "none"))
         ry_import_note(t->import, "sparse attention is timed with fused kernels; without "
@@ -117,7 +117,7 @@ static void read_indexer(RyTranslation *t, char *letters)
 
 static void read_mamba(RyTranslation *t)
 {
-    ry_translation_read_group(t, RY_FLAGS_MAMBA);
+    ry_megatron_read_group(t, RY_FLAGS_MAMBA);
     double inner = MAMBA_EXPANSION * (double)ry_translation_count(t, RY_MODEL_HIDDEN, 0);
     if (inner > 0 && !ry_launch_find(t->launch, RY_NAMES(MAMBA_HEADS)))
         ry_translation_put_number(t, RY_NAMES(MAMBA_HEAD_DIM), RY_MAMBA_HEADS,
@@ -126,7 +126,7 @@ static void read_mamba(RyTranslation *t)
 
 static char *variant_letters(RyTranslation *t, guint layers)
 {
-    g_autofree char *variant = ry_translation_meaning(t, RY_FLAG_ATTENTION_VARIANT);
+    g_autofree char *variant = ry_megatron_meaning(t, RY_FLAG_ATTENTION_VARIANT);
     gboolean is_linear = variant && *variant == RY_DELTA_NET_LETTER;
     char *letters = g_strnfill(layers, variant && !is_linear ? RY_SPARSE_LETTER : RY_FULL_LETTER);
     gboolean is_placed = ry_launch_find(t->launch, RY_NAMES(LINEAR_LAYERS)) != NULL;
@@ -148,7 +148,7 @@ void ry_megatron_read_mixers(RyTranslation *t, const char *hybrid)
     if (strchr(letters, RY_SPARSE_LETTER))
         read_indexer(t, letters);
     if (strchr(letters, RY_DELTA_NET_LETTER))
-        ry_translation_read_group(t, RY_FLAGS_DELTA_NET);
+        ry_megatron_read_group(t, RY_FLAGS_DELTA_NET);
     if (strchr(letters, RY_MAMBA_LETTER))
         read_mamba(t);
     guint every = 0;
@@ -189,7 +189,7 @@ void ry_megatron_read_mlps(RyTranslation *t, const char *hybrid)
         put_pattern(t, RY_NAMES(HYBRID_PATTERN), RY_MODEL_MLP_PATTERN, hybrid);
     if (!has_experts && ry_translation_count(t, RY_MOE_EXPERTS, 0) == 0)
         return;
-    ry_translation_read_group(t, RY_FLAGS_MOE);
+    ry_megatron_read_group(t, RY_FLAGS_MOE);
     if (!hybrid && !ry_is_set(t->import->given, RY_MODEL_MLP_PATTERN))
         place_experts(t);
 }

@@ -1,8 +1,8 @@
 /* A scenario from the way that Megatron-LM is launched. */
 #include <string.h>
 
-#include "base/error.h"
-#include "formats/megatron/translation.h"
+#include "formats/megatron/launch.h"
+#include "formats/megatron/reader.h"
 #include "formats/remarks.h"
 
 /* Examples often default to one node, and leave the real number to the environment. */
@@ -28,7 +28,7 @@ static void assume_blackwell(RyTranslation *t)
 {
     static const char GPU[] = "b200-sxm";
     RyPrecision precision = ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16);
-    g_autofree char *recipe = ry_translation_meaning(t, RY_FLAG_FP8_RECIPE);
+    g_autofree char *recipe = ry_megatron_meaning(t, RY_FLAG_FP8_RECIPE);
     gboolean is_microscaled =
         precision == RY_FP4 || (precision == RY_FP8 && g_strcmp0(recipe, "mx") == 0);
     if (!is_microscaled || ry_scenario_count(t->import->given, RY_ELEMENT_TOPOLOGY) > 0 ||
@@ -59,14 +59,10 @@ gboolean ry_megatron_read_launch(RyImport *import, const RyLaunch *launch, GErro
         g_clear_error(&translation.error);
         return FALSE;
     }
-    if (translation.error) {
-        g_propagate_error(error, translation.error);
-        return FALSE;
-    }
     if (strstr(missing->str, "does not settle"))
         g_string_append(missing, "\n'railyard import megatron' also takes the script's variables "
                                  "and arguments, as --env NAME=VALUE and --env 1=VALUE");
-    return missing->len == 0 || ry_refuse(error, "%s", missing->str);
+    return ry_translation_finish(&translation, error);
 }
 
 static gboolean read_launch(RyImport *import, GError **error)
@@ -75,11 +71,11 @@ static gboolean read_launch(RyImport *import, GError **error)
     RyImport remarked = *import;
     remarked.given = given;
     g_auto(RyLaunch) launch = {0};
-    return given && ry_launch_read(&launch, &remarked, error) &&
+    return given && ry_megatron_find_launch(&launch, &remarked, error) &&
            ry_megatron_read_launch(&remarked, &launch, error);
 }
 
 const RyImporter RY_IMPORT_MEGATRON = {
     "megatron",          "A Megatron-LM launch script, command line or log, as a scenario",
-    RY_ELEMENT_SCENARIO, ry_launch_recognises,
+    RY_ELEMENT_SCENARIO, ry_megatron_recognises,
     read_launch,         .takes_variables = TRUE};

@@ -1,22 +1,22 @@
 /* The workload that Megatron's arguments describe, with Megatron's defaults. */
 #include <string.h>
 
-#include "formats/megatron/translation.h"
+#include "formats/megatron/reader.h"
 #include "scenario/defaults.h"
 
 static void read_attention(RyTranslation *t)
 {
     if (ry_translation_is_on(t, RY_ROW(LATENT_ATTENTION)) || ry_megatron_hybrid_is_latent(t)) {
-        ry_translation_read_group(t, RY_FLAGS_LATENT);
+        ry_megatron_read_group(t, RY_FLAGS_LATENT);
         return;
     }
-    ry_translation_read(t, RY_FLAG_HEAD_DIM);
+    ry_megatron_read_flag(t, RY_FLAG_HEAD_DIM);
     if (ry_translation_is_on(t, RY_ROW(GROUPED_QUERIES)))
-        ry_translation_read(t, RY_FLAG_QUERY_GROUPS);
+        ry_megatron_read_flag(t, RY_FLAG_QUERY_GROUPS);
     else
         ry_translation_copy(t, RY_ROW(KV_HEADS));
-    ry_translation_read(t, RY_FLAG_QK_NORM);
-    ry_translation_read(t, RY_FLAG_ATTENTION_GATE);
+    ry_megatron_read_flag(t, RY_FLAG_QK_NORM);
+    ry_megatron_read_flag(t, RY_FLAG_ATTENTION_GATE);
 }
 
 static void read_layers(RyTranslation *t)
@@ -48,13 +48,13 @@ static void read_gradients(RyTranslation *t, const char *precision)
     const RySetting gradients = RY_TRAINING_GRADIENT_PRECISION;
     gboolean is_fp16 = g_str_equal(precision, "fp16");
     if (ry_translation_is_on(t, "use-megatron-fsdp", gradients)) {
-        g_autofree char *own = ry_translation_meaning(t, RY_FLAG_FSDP_GRADIENTS);
+        g_autofree char *own = ry_megatron_meaning(t, RY_FLAG_FSDP_GRADIENTS);
         const char *usual = is_fp16 || g_str_equal(precision, "fp32") ? precision : "bf16";
         ry_translation_put(t, RY_ROW(FSDP_GRADIENTS), own ? own : usual);
     } else if (ry_translation_is_on(t, RY_ROW(BF16_GRADIENTS))) {
         ry_translation_put(t, RY_ROW(BF16_GRADIENTS), "bf16");
     } else if (ry_translation_is_on(t, RY_ROW(FP32_GRADIENTS))) {
-        ry_translation_read(t, RY_FLAG_FP32_GRADIENTS);
+        ry_megatron_read_flag(t, RY_FLAG_FP32_GRADIENTS);
     } else if (is_fp16) {
         ry_translation_put(t, RY_NAMES(FP16), gradients, "fp16");
     } else if (!g_str_equal(precision, "fp32") && !ry_megatron_is_deepspeed(t) &&
@@ -62,7 +62,7 @@ static void read_gradients(RyTranslation *t, const char *precision)
         /* A log lists the switch after bf16 has turned it on, so something has kept it off. */
         ry_translation_put(t, RY_ROW(FP32_GRADIENTS), "bf16");
     } else {
-        ry_translation_read(t, RY_FLAG_MAIN_GRADIENTS);
+        ry_megatron_read_flag(t, RY_FLAG_MAIN_GRADIENTS);
     }
 }
 
@@ -91,22 +91,22 @@ static void read_quantization(RyTranslation *t)
 {
     RyPrecision precision = ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16);
     if (precision == RY_FP8) {
-        ry_translation_read(t, RY_FLAG_FP8_RECIPE);
-        ry_translation_read(t, RY_FLAG_FP8_WEIGHTS);
+        ry_megatron_read_flag(t, RY_FLAG_FP8_RECIPE);
+        ry_megatron_read_flag(t, RY_FLAG_FP8_WEIGHTS);
     } else if (precision == RY_FP4) {
-        ry_translation_read(t, RY_FLAG_FP4_WEIGHTS);
+        ry_megatron_read_flag(t, RY_FLAG_FP4_WEIGHTS);
     }
 }
 
 static void read_optimizer(RyTranslation *t)
 {
-    ry_translation_read(t, RY_FLAG_OPTIMIZER);
+    ry_megatron_read_flag(t, RY_FLAG_OPTIMIZER);
     /* Megatron passes the moments' types to no optimizer on the host. */
     if (!ry_translation_is_on(t, RY_ROW(PRECISION_AWARE)) ||
         ry_translation_is_on(t, RY_ROW(OFFLOAD_OPTIMIZER)))
         return;
-    g_autofree char *first = ry_translation_meaning(t, RY_FLAG_FIRST_MOMENT);
-    g_autofree char *second = ry_translation_meaning(t, RY_FLAG_SECOND_MOMENT);
+    g_autofree char *first = ry_megatron_meaning(t, RY_FLAG_FIRST_MOMENT);
+    g_autofree char *second = ry_megatron_meaning(t, RY_FLAG_SECOND_MOMENT);
     if (first && second)
         ry_translation_put(t, RY_ROW(FIRST_MOMENT), first);
     ry_import_note(t->import,
@@ -119,8 +119,8 @@ void ry_megatron_read_model(RyTranslation *t)
 {
     g_auto(RyLetters) letters = ry_megatron_read_hybrid(t);
     if (!letters.attentions)
-        ry_translation_read(t, RY_FLAG_LAYERS);
-    ry_translation_read_group(t, RY_FLAGS_SHAPE);
+        ry_megatron_read_flag(t, RY_FLAG_LAYERS);
+    ry_megatron_read_group(t, RY_FLAGS_SHAPE);
     ry_megatron_read_batch(t);
     ry_megatron_read_vocabulary(t);
     ry_megatron_read_mixers(t, letters.attentions);

@@ -1,7 +1,7 @@
 /* The plan, placement and software that Megatron's arguments describe, with Megatron's defaults. */
 #include <string.h>
 
-#include "formats/megatron/translation.h"
+#include "formats/megatron/reader.h"
 #include "workload/layout.h"
 
 static void read_sizes(RyTranslation *t)
@@ -9,7 +9,7 @@ static void read_sizes(RyTranslation *t)
     if (!ry_launch_find(t->launch, "world-size") && !t->import->is_direct)
         ry_translation_miss(t, "", RY_PLAN_GPUS, "the launcher's number of GPUs is not stated");
     ry_translation_copy(t, "world-size", RY_PLAN_GPUS);
-    ry_translation_read_group(t, RY_FLAGS_PLAN);
+    ry_megatron_read_group(t, RY_FLAGS_PLAN);
     g_auto(GStrv) exchanges = ry_translation_words(t, RY_ROW(CP_EXCHANGE));
     if (exchanges && g_strv_length(exchanges) > 1)
         ry_import_note(t->import,
@@ -24,7 +24,7 @@ static void read_sharding(RyTranslation *t)
     double zero = ry_translation_is_on(t, RY_ROW(DISTRIBUTED_OPTIMIZER)) ||
                   ry_translation_is(t, RY_NAMES(OPTIMIZER), RY_PLAN_ZERO, "dist_muon");
     if (ry_translation_is_on(t, RY_ROW(FSDP))) {
-        g_autofree char *stage = ry_translation_meaning(t, RY_FLAG_FSDP_STRATEGY);
+        g_autofree char *stage = ry_megatron_meaning(t, RY_FLAG_FSDP_STRATEGY);
         zero = stage ? g_ascii_digit_value(*stage) : 3;
     } else if (ry_translation_is_on(t, RY_ROW(TORCH_FSDP))) {
         zero = 3;
@@ -96,7 +96,7 @@ static void read_offloaded_optimizer(RyTranslation *t)
         return;
     double share = ry_translation_number(t, RY_ROW(OFFLOAD_FRACTION), 1);
     if (share > 0)
-        ry_translation_read(t, RY_FLAG_OFFLOAD_OPTIMIZER);
+        ry_megatron_read_flag(t, RY_FLAG_OFFLOAD_OPTIMIZER);
     if (share > 0 && share < 1)
         ry_import_note(t->import,
                        "plan.offload-optimizer moves all of the optimizer's state, and not "
@@ -110,8 +110,8 @@ static void put_chunks(RyTranslation *t, const char *names, double chunks)
         ry_translation_put_number(t, names, RY_PLAN_CHUNKS, chunks);
     if (chunks <= 1)
         return;
-    ry_translation_read(t, RY_FLAG_MICROBATCH_GROUP);
-    ry_translation_read(t, RY_FLAG_LOGGED_P2P_OVERLAP);
+    ry_megatron_read_flag(t, RY_FLAG_MICROBATCH_GROUP);
+    ry_megatron_read_flag(t, RY_FLAG_LOGGED_P2P_OVERLAP);
 }
 
 /* The first and last ranks have their own counts, and each rank's are shared among its chunks. */
@@ -208,9 +208,9 @@ static void read_zero_bubble(RyTranslation *t)
     guint pp = ry_translation_count(t, RY_PLAN_PP, 1);
     if (pp == 1)
         return;
-    ry_translation_read(t, RY_FLAG_ZB_H1);
+    ry_megatron_read_flag(t, RY_FLAG_ZB_H1);
     if (ry_translation_is_on(t, RY_ROW(ZB_V))) {
-        ry_translation_read(t, RY_FLAG_ZB_V);
+        ry_megatron_read_flag(t, RY_FLAG_ZB_V);
     } else if (ry_translation_is_on(t, RY_ROW(ZERO_BUBBLE))) {
         double pending = ry_translation_is(t, RY_ROW(PENDING_BACKWARD), "auto")
                              ? 0
@@ -233,9 +233,9 @@ void ry_megatron_read_plan(RyTranslation *t)
 {
     read_sizes(t);
     if (ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0) {
-        ry_translation_read_group(t, RY_FLAGS_MOE_PLAN);
+        ry_megatron_read_group(t, RY_FLAGS_MOE_PLAN);
         if (ry_translation_is(t, RY_ROW(DISPATCHER), "flex"))
-            ry_translation_read(t, RY_FLAG_FLEX_BACKEND);
+            ry_megatron_read_flag(t, RY_FLAG_FLEX_BACKEND);
     }
     read_sharding(t);
     read_recompute(t);

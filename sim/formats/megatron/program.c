@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/input.h"
-#include "formats/megatron/translation.h"
+#include "formats/megatron/reader.h"
 
 #define DECODER "pretrain_(?:gpt|mamba|hybrid)"
 

@@ -1,5 +1,5 @@
 /* The stack that Megatron's arguments show: its age, its fork and its kernels. */
-#include "formats/megatron/translation.h"
+#include "formats/megatron/reader.h"
 
 /* A log lists a flag of its time even when that is off. */
 static gboolean is_before_core(const RyTranslation *t)
@@ -39,7 +39,7 @@ static void read_attention_kernel(RyTranslation *t)
                            asks || (has_engine && !is_local) ? "true" : "false");
     if (is_local)
         ry_translation_put(t, RY_NAMES(LAYER_LIBRARY), RY_SOFTWARE_FUSED_NORMS, "false");
-    ry_translation_read(t, RY_FLAG_ATTENTION_BACKEND);
+    ry_megatron_read_flag(t, RY_FLAG_ATTENTION_BACKEND);
 }
 
 static void read_dropout(RyTranslation *t)
@@ -85,8 +85,8 @@ static void read_graphs(RyTranslation *t)
         ry_translation_put(t, RY_ROW(GRAPH_MODULES), "step");
         return;
     }
-    ry_translation_read(t, RY_FLAG_OLD_GRAPHS);
-    ry_translation_read(t, RY_FLAG_GRAPHS);
+    ry_megatron_read_flag(t, RY_FLAG_OLD_GRAPHS);
+    ry_megatron_read_flag(t, RY_FLAG_GRAPHS);
     const char *mlp = ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0 ? "moe_router" : "mlp";
     if (ry_translation_count(t, RY_SOFTWARE_CUDA_GRAPHS, RY_GRAPHS_NONE) == RY_GRAPHS_LAYERS &&
         modules && *modules && !ry_words_have(modules, "full") &&

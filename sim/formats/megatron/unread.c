@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "formats/megatron/translation.h"
+#include "formats/megatron/reader.h"
 #include "formats/shell/shell.h"
 
 enum { MOST_ARGUMENTS = 8192, MOST_UNKNOWN_NAMED = 40, LONGEST_VALUE = 60 };
@@ -132,7 +132,7 @@ static void find_conditions(RyTranslation *t, gboolean holds[CONDITIONS])
 {
     RyPrecision precision = ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16);
     gboolean has_bias = ry_translation_count(t, RY_MODEL_BIAS, 0) > 0;
-    g_autofree char *optimizer = ry_translation_meaning(t, RY_FLAG_OPTIMIZER);
+    g_autofree char *optimizer = ry_megatron_meaning(t, RY_FLAG_OPTIMIZER);
     holds[ALWAYS] = TRUE;
     holds[SCRIPT] = !t->launch->is_listing;
     holds[EXPERTS] = ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0;

@@ -1,6 +1,6 @@
 /* The vocabulary and its padding. */
 #include "base/numbers.h"
-#include "formats/megatron/translation.h"
+#include "formats/megatron/reader.h"
 
 /* A log that was pasted from a web page has no-break spaces. */
 #define GAP "(?: |\\xc2\\xa0)++"

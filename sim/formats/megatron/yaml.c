@@ -26,7 +26,7 @@ static gboolean has_flags(const char *text)
                                    "--micro[-_]batch[-_]size|--[\\w-]*parallel[-_]size");
 }
 
-gboolean ry_launch_is_yaml(const char *text)
+gboolean ry_megatron_is_yaml(const char *text)
 {
     return has_flags(text) || (ry_keys_mentioned(text, "MODEL_ARGS") && !strstr(text, " --")) ||
            (ry_keys_mentioned(text, "num[-_]layers") &&
@@ -92,7 +92,8 @@ static gboolean has_section(const RyKeys *keys, const char *prefix)
     return FALSE;
 }
 
-gboolean ry_launch_read_yaml(RyLaunch *launch, RyImport *import, GHashTable *given, GError **error)
+gboolean ry_megatron_read_yaml(RyLaunch *launch, RyImport *import, GHashTable *given,
+                               GError **error)
 {
     g_autoptr(RyKeys) keys = ry_keys_read(import->name, import->text, error);
     if (!keys)

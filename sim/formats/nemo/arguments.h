@@ -1,7 +1,7 @@
 /* A recipe as Megatron's arguments, by the rows of keys.def. */
 #pragma once
 
-#include "formats/megatron/launch.h"
+#include "formats/launch/launch.h"
 #include "formats/nemo/recipe.h"
 
 /* Fills in an empty launch. `paths` gains the key behind each argument, by the name of its flag:

@@ -2,7 +2,7 @@
  * turned into Megatron's arguments and read as those are. */
 #include <string.h>
 
-#include "formats/megatron/translation.h"
+#include "formats/megatron/reader.h"
 #include "formats/nemo/arguments.h"
 #include "formats/remarks.h"
 #include "formats/shell/shell.h"

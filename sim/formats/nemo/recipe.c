@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/input.h"
+#include "formats/launch/script.h"
 #include "formats/megatron/launch.h"
 #include "formats/shell/shell.h"
 

@@ -1,7 +1,7 @@
 /* Reads torchtitan's flags by their rows. Bad values are collected in the translation. */
 #pragma once
 
-#include "formats/megatron/translation.h"
+#include "formats/launch/translation.h"
 #include "formats/torchtitan/flags.h"
 #include "formats/torchtitan/models.h"
 

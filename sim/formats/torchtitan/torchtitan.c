@@ -1,8 +1,9 @@
 /* A scenario from the way that torchtitan is launched: one of its configurations, and flags over
  * it.
  */
-#include "base/error.h"
 #include "base/names.h"
+#include "formats/launch/script.h"
+#include "formats/megatron/launch.h"
 #include "formats/remarks.h"
 #include "formats/torchtitan/reader.h"
 #include "formats/torchtitan/toml.h"
@@ -35,7 +36,8 @@ static const char HARMLESS[] =
     "moe-force-load-balance)|"
     "loss\\.loss-fn\\.global-vocab-size)$";
 
-/* A model's norm and its kernels leave its shape alone. */
+/* Flags that change the model's shape, as its norm and its kernels do not. Only a fork or a
+ * configuration of one's own has them, so what they mean is not known. */
 static const char RESHAPING[] = "^model(-spec|-args|-config)?\\.(?!norm-type|.*(eps|backend)$)";
 
 static guint relevance(const char *command)
@@ -62,7 +64,8 @@ static gboolean recognises(const char *text)
     return !strchr("<{", text[strspn(text, " \t\n")]) &&
            (ry_titan_is_toml(text) ||
             has_outside_comments(text, "torchtitan[./]train\\b|--parallelism\\.|--job\\.config") ||
-            (has_outside_comments(text, "run_(llama_)?train\\.sh") && !ry_launch_recognises(text)));
+            (has_outside_comments(text, "run_(llama_)?train\\.sh") &&
+             !ry_megatron_recognises(text)));
 }
 
 /* Writes as flags, on the same lines, the subcommand and what torchtitan's own script passes on. */
@@ -129,15 +132,14 @@ static void miss_model(RyTranslation *t, gboolean has_flavour)
         g_ptr_array_add(names, (char *)ry_titan_config_at(i)->name);
     g_ptr_array_add(names, NULL);
     g_autofree char *hint = ry_names_hint(word ? word : "", (const char *const *)names->pdata);
-    g_autofree char *origin =
-        ry_launch_origin(t->launch, ry_launch_find(t->launch, RY_TITAN_FLAGS[id].names));
-    if (!t->error && t->missing->len == 0)
-        ry_refuse(&t->error,
-                  "%s: the model of --%s '%.60s' is not known%s%s\nFor one of your own, name a "
-                  "bundled workload, as in --set model.name=llama3-8b, or set model.layers and the "
-                  "rest of its shape",
-                  origin, RY_TITAN_FLAGS[id].names, word ? word : "", has_flavour ? "" : "; ",
-                  has_flavour ? "" : hint);
+    if (t->missing->len == 0)
+        ry_translation_refuse(
+            t, RY_TITAN_FLAGS[id].names,
+            "the model of --%s '%.60s' is not known%s%s\nFor one of your own, name a "
+            "bundled workload, as in --set model.name=llama3-8b, or set model.layers and the "
+            "rest of its shape",
+            RY_TITAN_FLAGS[id].names, word ? word : "", has_flavour ? "" : "; ",
+            has_flavour ? "" : hint);
 }
 
 static void read_model(RyTranslation *t, const RyTitanConfig *config)
@@ -188,8 +190,8 @@ static void read_precision(RyTranslation *t)
     g_auto(GStrv) converters = ry_translation_words(t, RY_TITAN_ROW(RY_TITAN_CONVERTERS));
     if (!converters)
         return;
-    gboolean has_mx = g_strv_contains((const char *const *)converters, "mx");
-    gboolean has_fp8 = has_mx || g_strv_contains((const char *const *)converters, "float8");
+    gboolean has_mx = ry_words_have(converters, "mx");
+    gboolean has_fp8 = has_mx || ry_words_have(converters, "float8");
     ry_translation_put(t, RY_TITAN_ROW(RY_TITAN_CONVERTERS), has_fp8 ? "fp8" : "bf16");
     if (has_mx)
         ry_translation_put(t, RY_TITAN_FLAGS[RY_TITAN_CONVERTERS].names, RY_TRAINING_FP8_RECIPE,
@@ -219,18 +221,6 @@ static void read_software(RyTranslation *t, const RyTitanConfig *config, gboolea
                        has_loss ? "always" : "never");
 }
 
-/* Only a fork or a configuration of one's own has such flags, so what they mean is not known. */
-static void refuse_shape(RyTranslation *t, const char *name)
-{
-    g_autofree char *origin = ry_launch_origin(t->launch, ry_launch_find(t->launch, name));
-    if (!t->error)
-        ry_refuse(
-            &t->error,
-            "%s: --%.80s changes the model, and is not read; leave it out, and give the shape "
-            "with --set, as in --set model.layers=16",
-            origin, name);
-}
-
 static void note_unread(RyTranslation *t)
 {
     RyImport *import = t->import;
@@ -247,11 +237,14 @@ static void note_unread(RyTranslation *t)
         g_list_sort(g_hash_table_get_keys(launch->arguments), (GCompareFunc)strcmp);
     g_autoptr(GString) list = g_string_new(NULL);
     for (const GList *name = names; name; name = name->next) {
-        if (g_strv_contains((const char *const *)known, name->data) ||
-            g_regex_match(harmless, name->data, 0, NULL))
+        if (ry_words_have(known, name->data) || g_regex_match(harmless, name->data, 0, NULL))
             continue;
         if (g_regex_match_simple(RESHAPING, name->data, G_REGEX_RAW, 0))
-            refuse_shape(t, name->data);
+            ry_translation_refuse(
+                t, name->data,
+                "--%.80s changes the model, and is not read; leave it out, and give the "
+                "shape with --set, as in --set model.layers=16",
+                (char *)name->data);
         g_string_append_printf(list, "%s--%s", list->len ? ", " : "", (char *)name->data);
     }
     if (list->len > 0)
@@ -277,11 +270,7 @@ static gboolean translate(RyImport *import, const RyScenario *remarks, GError **
     note_unread(&t);
     if (import->wanted == RY_ELEMENT_SCENARIO)
         ry_import_note(import, "the flags say nothing of the cluster; give one with --topology");
-    if (t.error) {
-        g_propagate_error(error, t.error);
-        return FALSE;
-    }
-    return missing->len == 0 || ry_refuse(error, "%s", missing->str);
+    return ry_translation_finish(&t, error);
 }
 
 static gboolean read_launch(RyImport *import, GError **error)

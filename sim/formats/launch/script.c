@@ -1,8 +1,9 @@
-/* Finds, among all that a script would run, the command that starts a program. */
+#include "formats/launch/script.h"
+
 #include <string.h>
 
 #include "base/error.h"
-#include "formats/megatron/arguments.h"
+#include "formats/launch/allocation.h"
 #include "formats/shell/shell.h"
 
 /* The first of the commands that are most like the program's, or NULL. Another with more than half

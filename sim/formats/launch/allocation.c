@@ -1,7 +1,8 @@
-/* How many GPUs a launcher starts, or Slurm allocates. */
+#include "formats/launch/allocation.h"
+
 #include <string.h>
 
-#include "formats/megatron/arguments.h"
+#include "formats/launch/arguments.h"
 #include "formats/shell/shell.h"
 
 /* The number that ends a value's first word, as in 8, 2:4 and gpu:a100:8; 0 for none. */

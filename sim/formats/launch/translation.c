@@ -1,12 +1,18 @@
-#include "formats/megatron/translation.h"
+#include "formats/launch/translation.h"
 
 #include <string.h>
 
+#include "base/error.h"
 #include "formats/shell/shell.h"
 
 static gboolean is_open(const RyTranslation *translation, RySetting setting)
 {
     return !ry_is_set(translation->import->given, setting) && !translation->is_missing[setting];
+}
+
+static char *origin_of(const RyTranslation *translation, const char *names)
+{
+    return ry_launch_origin(translation->launch, ry_launch_find(translation->launch, names));
 }
 
 void ry_translation_miss(RyTranslation *translation, const char *names, RySetting setting,
@@ -16,8 +22,7 @@ void ry_translation_miss(RyTranslation *translation, const char *names, RySettin
         return;
     translation->is_missing[setting] = TRUE;
     const RySettingSpec *spec = ry_setting_spec(setting);
-    g_autofree char *origin =
-        ry_launch_origin(translation->launch, ry_launch_find(translation->launch, names));
+    g_autofree char *origin = origin_of(translation, names);
     g_string_append_printf(translation->missing, "%s%s: %s; give --set %s.%s=%s",
                            translation->missing->len ? "\n" : "", origin, why,
                            ry_element_spec(spec->element)->name, spec->attribute,
@@ -108,8 +113,7 @@ void ry_translation_put(RyTranslation *translation, const char *names, RySetting
     if (!is_open(translation, setting) || translation->error)
         return;
     RyScenario *scenario = translation->import->scenario;
-    g_autofree char *origin =
-        ry_launch_origin(translation->launch, ry_launch_find(translation->launch, names));
+    g_autofree char *origin = origin_of(translation, names);
     ry_scenario_assign(scenario,
                        ry_scenario_ensure(scenario, ry_setting_spec(setting)->element, origin),
                        setting, text, origin, &translation->error);
@@ -130,43 +134,29 @@ void ry_translation_copy(RyTranslation *translation, const char *names, RySettin
         ry_translation_put_number(translation, names, setting, number);
 }
 
-char *ry_translation_meaning(RyTranslation *translation, RyFlagId id)
-{
-    const RyFlag *flag = &RY_MEGATRON_FLAGS[id];
-    g_auto(GStrv) meanings = ry_flag_meanings(flag);
-    for (char **pair = meanings; *pair; pair += 2)
-        if (**pair ? ry_translation_is(translation, flag->names, flag->setting, *pair)
-                   : ry_translation_is_on(translation, flag->names, flag->setting))
-            return g_strdup(pair[1]);
-    return NULL;
-}
-
-void ry_translation_read(RyTranslation *translation, RyFlagId id)
-{
-    const RyFlag *flag = &RY_MEGATRON_FLAGS[id];
-    g_autofree char *meaning = flag->meanings ? ry_translation_meaning(translation, id) : NULL;
-    const char *value = meaning ? meaning : flag->absent;
-    if (!flag->meanings && ry_launch_find(translation->launch, flag->names)) {
-        ry_translation_copy(translation, flag->names, flag->setting);
-    } else if (value && *value) {
-        ry_translation_put(translation, flag->names, flag->setting, value);
-    } else if (value) {
-        g_autofree char *spelling = ry_flag_spelling(flag);
-        g_autofree char *why = g_strconcat("there is no ", spelling, NULL);
-        ry_translation_miss(translation, flag->names, flag->setting, why);
-    }
-}
-
-void ry_translation_read_group(RyTranslation *translation, RyFlagGroup group)
-{
-    for (RyFlagId id = 0; id < RY_FLAGS; id++)
-        if (RY_MEGATRON_FLAGS[id].group == group)
-            ry_translation_read(translation, id);
-}
-
 guint ry_translation_count(const RyTranslation *translation, RySetting setting, guint absent)
 {
     const RyImport *import = translation->import;
     const RyScenario *holder = ry_is_set(import->given, setting) ? import->given : import->scenario;
     return ry_is_set(holder, setting) ? ry_count(holder, setting) : absent;
+}
+
+void ry_translation_refuse(RyTranslation *translation, const char *names, const char *format, ...)
+{
+    if (translation->error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *why = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *origin = origin_of(translation, names);
+    ry_refuse(&translation->error, "%s: %s", origin, why);
+}
+
+gboolean ry_translation_finish(RyTranslation *translation, GError **error)
+{
+    if (!translation->error)
+        return translation->missing->len == 0 || ry_refuse(error, "%s", translation->missing->str);
+    g_propagate_error(error, g_steal_pointer(&translation->error));
+    return FALSE;
 }

@@ -1,4 +1,4 @@
-#include "formats/megatron/arguments.h"
+#include "formats/launch/arguments.h"
 
 #include <string.h>
 
