@@ -143,7 +143,8 @@ GArray *ry_rank_lines_parse(const char *name, const char *text, GError **error)
         gsize length = strcspn(at, "\n");
         g_autofree char *copy = g_strndup(at, length);
         RyRankLine line = {.line = ++number};
-        memset(line.at, 0xff, sizeof line.at);
+        for (guint axis = 0; axis < RY_LOGGED_AXES; axis++)
+            line.at[axis] = RY_NONE;
         if (!read_line(&reader, copy, &line)) {
             ry_refuse(error, "%s:%u: expected %s", name, number,
                       reader.is_log

@@ -212,7 +212,7 @@ static void check_layer_kinds(const RyLaunchee *launchee, RyRuling *ruling)
                                             ry_choice_word(RY_SOFTWARE_LAYER_KINDS, trait).text));
 }
 
-static void judge(const RyLaunchee *launchee, RyRuling *ruling)
+static void apply_rules(const RyLaunchee *launchee, RyRuling *ruling)
 {
     RyFrameworkId id = launchee->framework->id;
     if (id == RY_ANY_FRAMEWORK)
@@ -229,7 +229,7 @@ static void judge(const RyLaunchee *launchee, RyRuling *ruling)
 GPtrArray *ry_framework_refusals(const RyLaunchee *launchee)
 {
     RyRuling ruling = {.reasons = g_ptr_array_new_with_free_func(g_free)};
-    judge(launchee, &ruling);
+    apply_rules(launchee, &ruling);
     return ruling.reasons;
 }
 
@@ -237,6 +237,6 @@ gboolean ry_framework_rules_out(const RyLaunchee *launchee, RyPlanSettings open,
                                 RyPlanSettings unsettled)
 {
     RyRuling ruling = {.open = open, .unsettled = unsettled};
-    judge(launchee, &ruling);
+    apply_rules(launchee, &ruling);
     return ruling.rules_out;
 }

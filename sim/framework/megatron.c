@@ -76,8 +76,7 @@ static void check_grid(const RyLaunchee *launchee, RyRuling *ruling)
          "placement.order=tp-cp-ep-dp-pp."},
         {!copies_divide && launchee->model->moe.experts > 0, PLAN(SHARD_SIZE) | GRID,
          "Megatron needs the copies that plan.shard-size makes to divide the experts' "
-         "data-parallel "
-         "size; use a larger one."},
+         "data-parallel size; use a larger one."},
         {!copies_divide && launchee->model->moe.experts == 0, PLAN(SHARD_SIZE) | ORDER | GRID,
          "With dp after pp, Megatron needs plan.shard-size to be a multiple of cp; use "
          "placement.order=tp-cp-ep-dp-pp."},

@@ -5,7 +5,6 @@
 
 #define PLAN(id) RY_PLAN_BIT(RY_PLAN_##id)
 #define ORDER RY_PLAN_BIT(RY_PLACEMENT_ORDER)
-#define POLICY RY_PLAN_BIT(RY_PLACEMENT_POLICY)
 
 /* What a plan's derived sizes follow from. */
 #define DP (PLAN(TP) | PLAN(CP) | PLAN(PP))

@@ -8,15 +8,15 @@
 /* A node of a rank. */
 typedef struct {
     guint32 rank, node;
-} Site;
+} NodeRef;
 
 typedef struct {
-    guint32 turn;       /* in the rank's order */
-    guint32 unmet;      /* its edges, and the transfer before it on its lane */
-    guint32 after;      /* on its lane, or RY_NONE */
-    Site earlier_post;  /* of the same transfer */
-    guint8 is_taken;    /* run or posted */
-    guint8 is_released; /* all that follows it may run */
+    guint32 turn;         /* in the rank's order */
+    guint32 unmet;        /* its edges, and the transfer before it on its lane */
+    guint32 after;        /* on its lane, or RY_NONE */
+    NodeRef earlier_post; /* of the same transfer */
+    guint8 is_taken;      /* run or posted */
+    guint8 is_released;   /* all that follows it may run */
 } Task;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     guint missing; /* posts */
-    Site latest_post;
+    NodeRef latest_post;
 } Meeting;
 
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
     Meeting *meetings; /* for each transfer */
     GQueue woken;      /* ranks that may be able to go on in order */
     GQueue held;       /* ranks that may be able to go on out of order */
-    GArray *sends;     /* Site, posted since sends were last buffered */
+    GArray *sends;     /* NodeRef, posted since sends were last buffered */
 } Walk;
 
 static void wake(Walk *walk, guint index)
@@ -57,58 +57,57 @@ static void meet_need(Rank *rank, guint32 node)
 }
 
 /* Of the node's followers, those on its lane or else the others. */
-static void meet_followers(const Walk *walk, Site site, gboolean on_lane)
+static void meet_followers(const Walk *walk, NodeRef ref, gboolean on_lane)
 {
-    Rank *rank = &walk->ranks[site.rank];
+    Rank *rank = &walk->ranks[ref.rank];
     const RyChakraNode *nodes = rank->graph->nodes;
-    RY_FOR_EDGES (follower, rank->graph->followers, site.node)
-        if (ry_chakra_share_a_lane(walk->recording, &nodes[site.node], &nodes[*follower]) ==
-            on_lane)
+    RY_FOR_EDGES (follower, rank->graph->followers, ref.node)
+        if (ry_chakra_share_a_lane(walk->recording, &nodes[ref.node], &nodes[*follower]) == on_lane)
             meet_need(rank, *follower);
 }
 
-static Task *task_at(const Walk *walk, Site site)
+static Task *task_at(const Walk *walk, NodeRef ref)
 {
-    return &walk->ranks[site.rank].tasks[site.node];
+    return &walk->ranks[ref.rank].tasks[ref.node];
 }
 
-static void release(Walk *walk, Site site)
+static void release(Walk *walk, NodeRef ref)
 {
-    if (task_at(walk, site)->is_released)
+    if (task_at(walk, ref)->is_released)
         return;
-    task_at(walk, site)->is_released = TRUE;
-    meet_followers(walk, site, FALSE);
-    wake(walk, site.rank);
+    task_at(walk, ref)->is_released = TRUE;
+    meet_followers(walk, ref, FALSE);
+    wake(walk, ref.rank);
 }
 
-static void post(Walk *walk, Site site, const RyChakraNode *node)
+static void post(Walk *walk, NodeRef ref, const RyChakraNode *node)
 {
-    Task *task = task_at(walk, site);
-    meet_followers(walk, site, TRUE);
+    Task *task = task_at(walk, ref);
+    meet_followers(walk, ref, TRUE);
     if (task->after != RY_NONE)
-        meet_need(&walk->ranks[site.rank], task->after);
+        meet_need(&walk->ranks[ref.rank], task->after);
     if (node->kind == RY_CHAKRA_SEND)
-        g_array_append_val(walk->sends, site);
+        g_array_append_val(walk->sends, ref);
     Meeting *meeting = &walk->meetings[node->transfer];
     task->earlier_post = meeting->latest_post;
-    meeting->latest_post = site;
+    meeting->latest_post = ref;
     if (--meeting->missing == 0)
-        for (; site.rank != RY_NONE; site = task_at(walk, site)->earlier_post)
-            release(walk, site);
+        for (; ref.rank != RY_NONE; ref = task_at(walk, ref)->earlier_post)
+            release(walk, ref);
 }
 
 /* Takes the first in order of the rank's ready nodes, of which there is one. */
 static void take_one(Walk *walk, guint index)
 {
     Rank *rank = &walk->ranks[index];
-    Site site = {index, rank->order[ry_chakra_ready_take(rank->ready)]};
-    const RyChakraNode *node = &rank->graph->nodes[site.node];
-    ry_chakra_lister_add(rank->lister, site.node, rank->before[site.node]);
-    rank->tasks[site.node].is_taken = TRUE;
+    NodeRef ref = {index, rank->order[ry_chakra_ready_take(rank->ready)]};
+    const RyChakraNode *node = &rank->graph->nodes[ref.node];
+    ry_chakra_lister_add(rank->lister, ref.node, rank->before[ref.node]);
+    rank->tasks[ref.node].is_taken = TRUE;
     if (ry_chakra_node_is_transfer(node))
-        post(walk, site, node);
+        post(walk, ref, node);
     else
-        release(walk, site);
+        release(walk, ref);
     while (rank->next < rank->graph->count && rank->tasks[rank->order[rank->next]].is_taken)
         rank->next++;
 }
@@ -144,10 +143,10 @@ static gboolean go_out_of_order(Walk *walk)
 static gboolean buffer_sends(Walk *walk)
 {
     for (guint i = 0; i < walk->sends->len; i++) {
-        Site site = g_array_index(walk->sends, Site, i);
-        if (!task_at(walk, site)->is_released)
-            ry_chakra_lister_buffer(walk->ranks[site.rank].lister, site.node);
-        release(walk, site);
+        NodeRef ref = g_array_index(walk->sends, NodeRef, i);
+        if (!task_at(walk, ref)->is_released)
+            ry_chakra_lister_buffer(walk->ranks[ref.rank].lister, ref.node);
+        release(walk, ref);
     }
     g_array_set_size(walk->sends, 0);
     return !g_queue_is_empty(&walk->woken);
@@ -210,7 +209,7 @@ gboolean ry_chakra_serialise(const RyChakraSet *set, RyRecording *recording, GEr
 {
     g_autofree Rank *ranks = g_new0(Rank, recording->gpus);
     g_autofree Meeting *meetings = g_new0(Meeting, recording->transfers->len);
-    g_autoptr(GArray) sends = g_array_new(FALSE, FALSE, sizeof(Site));
+    g_autoptr(GArray) sends = g_array_new(FALSE, FALSE, sizeof(NodeRef));
     Walk walk = {recording, ranks, meetings, G_QUEUE_INIT, G_QUEUE_INIT, sends};
     for (guint index = 0; index < recording->gpus; index++)
         if (ry_chakra_set_graph(set, index))

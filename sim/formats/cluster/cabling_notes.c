@@ -1,8 +1,8 @@
 #include "formats/cluster/cabling_notes.h"
 
 #include "base/commonest.h"
-#include "formats/cluster/examples.h"
 #include "formats/cluster/regular.h"
+#include "formats/examples.h"
 #include "hardware/cabling.h"
 
 static void note_missing_uplinks(RyImport *import, const RyTopology *topology, guint tier)

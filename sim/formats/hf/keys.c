@@ -113,24 +113,24 @@ typedef struct {
     gboolean is_known;   /* the model_type */
     const char *doubted; /* the first unknown key that may be a part of the shape */
     GPtrArray *unknown;  /* borrowed keys */
-} Account;
+} Unheeded;
 
 /* What the key stands for, or NULL. */
-static const char *other_architecture(const Account *account, const char *key)
+static const char *other_architecture(const Unheeded *unheeded, const char *key)
 {
-    const RyScenario *read = account->reader->import->scenario;
+    const RyScenario *read = unheeded->reader->import->scenario;
     for (gsize i = 0; i < G_N_ELEMENTS(OTHER); i++)
         if (matches(OTHER[i].keys, key))
             return OTHER[i].what;
     for (gsize i = 0; i < G_N_ELEMENTS(PARTS); i++)
-        if (matches(PARTS[i].keys, key) && !(account->is_known && ry_is_set(read, PARTS[i].read)))
+        if (matches(PARTS[i].keys, key) && !(unheeded->is_known && ry_is_set(read, PARTS[i].read)))
             return PARTS[i].what;
     return NULL;
 }
 
-static void account_for(Account *account, const char *key, JsonNode *node)
+static void account_for(Unheeded *unheeded, const char *key, JsonNode *node)
 {
-    const RyHfReader *reader = account->reader;
+    const RyHfReader *reader = unheeded->reader;
     for (gsize i = 0; i < G_N_ELEMENTS(SLIGHT); i++) {
         if (!matches(SLIGHT[i].keys, key))
             continue;
@@ -138,7 +138,7 @@ static void account_for(Account *account, const char *key, JsonNode *node)
             ry_import_note(reader->import, "left out: %.60s (%s)", key, SLIGHT[i].what);
         return;
     }
-    const char *other = other_architecture(account, key);
+    const char *other = other_architecture(unheeded, key);
     if (other && !is_off(node))
         ry_hf_refuse(reader, key,
                      "%.60s means %s, which is not modelled; remove the key to go "
@@ -146,17 +146,17 @@ static void account_for(Account *account, const char *key, JsonNode *node)
                      key, other);
     if (other)
         return;
-    if (!account->doubted && !is_off(node) && may_be_shape(key, node))
-        account->doubted = key;
-    g_ptr_array_add(account->unknown, (char *)key);
+    if (!unheeded->doubted && !is_off(node) && may_be_shape(key, node))
+        unheeded->doubted = key;
+    g_ptr_array_add(unheeded->unknown, (char *)key);
 }
 
-void ry_hf_account_for_keys(const RyHfReader *reader, const char *stranger)
+void ry_hf_account_for_keys(const RyHfReader *reader, const char *unknown_type)
 {
     enum { MOST_KEYS = 1000 };
     const RyHfConfig *config = reader->config;
     g_autoptr(GPtrArray) unknown = g_ptr_array_new();
-    Account account = {reader, stranger == NULL, .unknown = unknown};
+    Unheeded unheeded = {reader, unknown_type == NULL, .unknown = unknown};
     g_autoptr(GList) keys = json_object_get_members(config->keys);
     if (g_list_length(keys) > MOST_KEYS)
         ry_hf_refuse(reader, "model_type", "the file is past the limit of %d keys", MOST_KEYS);
@@ -164,14 +164,14 @@ void ry_hf_account_for_keys(const RyHfReader *reader, const char *stranger)
         JsonNode *node = json_object_get_member(config->keys, key->data);
         if (!JSON_NODE_HOLDS_NULL(node) && !g_hash_table_contains(config->heeded, key->data) &&
             !matches(HARMLESS, key->data) && !matches(DEPENDENT, key->data))
-            account_for(&account, key->data, node);
+            account_for(&unheeded, key->data, node);
     }
-    if (stranger && account.doubted)
+    if (unknown_type && unheeded.doubted)
         ry_hf_refuse(
-            reader, account.doubted,
+            reader, unheeded.doubted,
             "model_type '%.40s' is unknown, and so is its %.60s, which may be "
             "a part of its shape; remove the key if it is not, or write the workload by hand",
-            stranger, account.doubted);
+            unknown_type, unheeded.doubted);
     if (unknown->len == 0)
         return;
     g_ptr_array_add(unknown, NULL);

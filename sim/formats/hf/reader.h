@@ -66,9 +66,9 @@ void ry_hf_read_layer_types(const RyHfReader *reader);
 void ry_hf_read_mixers(const RyHfReader *reader);
 void ry_hf_read_experts(const RyHfReader *reader);
 
-/* Refuses or notes each key that nothing has heeded. `stranger` is the model_type if it is unknown,
- * and otherwise NULL. */
-void ry_hf_account_for_keys(const RyHfReader *reader, const char *stranger);
+/* Refuses or notes each key that nothing has heeded. `unknown_type` is the model_type if it is
+ * unknown, and otherwise NULL. */
+void ry_hf_account_for_keys(const RyHfReader *reader, const char *unknown_type);
 
 /* Whether the full layers' heads are not those of the others. */
 gboolean ry_hf_has_unlike_heads(const RyHfReader *reader);

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/numbers.h"
-#include "formats/cluster/examples.h"
+#include "formats/examples.h"
 
 static void free_host(gpointer data)
 {

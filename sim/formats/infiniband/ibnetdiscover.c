@@ -7,9 +7,9 @@
 #include "base/numbers.h"
 #include "formats/cluster/cabling_notes.h"
 #include "formats/cluster/diagram.h"
-#include "formats/cluster/examples.h"
 #include "formats/cluster/put.h"
 #include "formats/cluster/regular.h"
+#include "formats/examples.h"
 #include "formats/infiniband/hosts.h"
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/numbers.h"
-#include "formats/cluster/examples.h"
+#include "formats/examples.h"
 
 enum { PORTS = 256, MOST_DEVICES = 1 << 20, MOST_LANES = 12, LONGEST_DESCRIPTION = 128 };
 

@@ -211,7 +211,7 @@ static void resolve_kernel(const Resolver *resolver, const RyCommunication *kern
     const GArray *hosts = resolver->log->hosts;
     Clues launch = {{ry_trace_event(resolver->trace, kernel->event)->launch_ns, G_MININT64},
                     .thread = kernel->thread};
-    Clues own = g_array_index(resolver->log->kernels, Clues, kernel->said);
+    Clues own = g_array_index(resolver->log->kernels, Clues, kernel->clues);
     guint first = *next;
     while (*next < hosts->len &&
            by_thread_and_start(&g_array_index(hosts, Clues, *next), &launch) <= 0)

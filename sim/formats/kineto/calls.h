@@ -20,7 +20,7 @@ guint32 ry_call_log_add_kernel(RyCallLog *log, const RyRecord *event);
 
 typedef struct {
     guint32 event;  /* in the trace */
-    guint32 said;   /* from ry_call_log_add_kernel */
+    guint32 clues;  /* from ry_call_log_add_kernel */
     guint32 thread; /* that launched it */
 } RyCommunication;
 

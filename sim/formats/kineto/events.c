@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     RyGpuEvent event;
     gint64 correlation;
-    guint32 said;
+    guint32 clues;
 } Kernel;
 
 typedef struct {
@@ -71,7 +71,7 @@ static void add_kernel(Reader *reader, const RyRecord *record, RyInterval when, 
                       RY_NONE, is_copy ? RY_KERNEL_COPY : class_of(reader, name)},
                      .correlation = ry_record_count(record, RY_KINETO_CORRELATION)};
     if (ry_kernel_communicates(kernel.event.class))
-        kernel.said = ry_call_log_add_kernel(reader->calls, record);
+        kernel.clues = ry_call_log_add_kernel(reader->calls, record);
     g_array_append_val(reader->kernels, kernel);
 }
 
@@ -232,7 +232,7 @@ static void finish(Reader *reader)
         g_array_index(trace->events, RyGpuEvent, i) = kernel->event;
         if (ry_kernel_communicates(kernel->event.class))
             g_array_append_vals(communications,
-                                &(RyCommunication){i, kernel->said, launch ? launch->thread : 0},
+                                &(RyCommunication){i, kernel->clues, launch ? launch->thread : 0},
                                 1);
     }
     ry_call_log_resolve(reader->calls, communications, trace);

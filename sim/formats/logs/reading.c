@@ -47,12 +47,6 @@ double ry_log_median(GArray *values)
     return values->len ? gsl_stats_median((double *)(gpointer)values->data, 1, values->len) : 0;
 }
 
-void ry_log_garbled(RyLogReading *reading)
-{
-    if (reading->log->garbled++ == 0)
-        reading->log->first_garbled = reading->line;
-}
-
 void ry_log_pause(RyLogReading *reading, guint step)
 {
     g_array_append_val(reading->pauses, step);
@@ -68,7 +62,8 @@ RyStepReport *ry_log_latest(const RyLogReading *reading)
 RyStepReport *ry_log_report(RyLogReading *reading, double step, double seconds)
 {
     if (!(step >= 1 && step <= G_MAXINT32 && seconds >= LEAST_S && seconds < RY_DAY_S)) {
-        ry_log_garbled(reading);
+        if (reading->log->garbled++ == 0)
+            reading->log->first_garbled = reading->line;
         return NULL;
     }
     RyTrainingLog *log = reading->log;
@@ -76,7 +71,6 @@ RyStepReport *ry_log_report(RyLogReading *reading, double step, double seconds)
     reading->latest = (guint)step;
     RyStepReport *report = ry_log_latest(reading);
     if (report) {
-        log->repeats++;
         log->conflicts += fabs(seconds / report->seconds - 1) > CONFLICT && !reading->is_starting;
     } else {
         g_array_set_size(log->reports, log->reports->len + 1);

@@ -37,8 +37,6 @@ RyStepReport *ry_log_report(RyLogReading *reading, double step, double seconds);
 /* The report last made, or NULL. */
 RyStepReport *ry_log_latest(const RyLogReading *reading);
 
-void ry_log_garbled(RyLogReading *reading);
-
 /* A checkpoint or an evaluation followed this step. */
 void ry_log_pause(RyLogReading *reading, guint step);
 

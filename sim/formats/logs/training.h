@@ -36,7 +36,7 @@ typedef struct {
     GArray *rank_s[RY_TIMERS];    /* double, by rank: the latest, where every rank's is logged */
     gboolean has_pipeline;        /* its timers include sends between stages */
     guint garbled, first_garbled; /* lines of steps that could not be read, and the first one */
-    guint repeats, conflicts;     /* reports of a step already timed, and those far from it */
+    guint conflicts;              /* reports of a step that was already timed far otherwise */
     const char *other;            /* a second producer whose steps are there too, or NULL */
 } RyTrainingLog;
 

@@ -133,7 +133,7 @@ void ry_megatron_emit_expert_layers(RyEmitter *e)
 
 static void append_symbols(GString *pattern, const RyModel *model, const RyLayer *layer)
 {
-    /* Other flags tell these from their kin. */
+    /* A window has the symbol of full attention, and a reusing layer that of a sparse one. */
     char attention = layer->attention_letter;
     if (attention == RY_WINDOW_LETTER)
         attention = RY_FULL_LETTER;

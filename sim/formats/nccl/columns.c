@@ -6,10 +6,12 @@
 
 #define BANDWIDTH_STEP 0.01 /* GB/s: what the log rounds to */
 
+/* Half a step in busbw, half a step in algbw times a factor below 2, and a margin. */
+#define ROUNDING (1.6 * BANDWIDTH_STEP)
+
 gboolean ry_nccl_row_fits(const RyNcclLine *row, RyOperation operation, guint ranks)
 {
-    return fabs(row->algbw * ry_nccl_tests_bus_factor(operation, ranks) - row->busbw) <=
-           1.6 * BANDWIDTH_STEP;
+    return fabs(row->algbw * ry_nccl_tests_bus_factor(operation, ranks) - row->busbw) <= ROUNDING;
 }
 
 guint ry_nccl_row_ranks(const RyNcclLine *row, RyOperation operation)
@@ -39,6 +41,7 @@ gboolean ry_nccl_row_could_be(const RyNcclLine *row, RyOperation operation, guin
         operation == RY_ALL_REDUCE || operation == RY_REDUCE_SCATTER || operation == RY_REDUCE;
     gboolean rooted = operation == RY_BROADCAST || operation == RY_REDUCE ||
                       operation == RY_GATHER || operation == RY_SCATTER;
+    /* The count is of one rank's part, which is at most half if the size is divided. */
     gboolean divided = row->bytes > 1.5 * row->elements * row->element_bytes;
     ranks = ranks ? ranks : ry_nccl_row_ranks(row, operation);
     return (operation == RY_SHIFT || row->reduces == reduces) && row->has_root == rooted &&

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/nccl/lines.h"
-#include "formats/nccl/tests.h"
+#include "formats/nccl/operations.h"
 
 /* Whether busbw is algbw times the factor of this operation on so many ranks. */
 gboolean ry_nccl_row_fits(const RyNcclLine *row, RyOperation operation, guint ranks);

@@ -66,11 +66,11 @@ static void read_channel(Reader *reader, const char *line)
     }
     RyNcclProcess *writer = writer_of(reader, line);
     RyNcclChannel channel = {writer, .via = text_at(reader, match, 6), .line = reader->line};
-    int own = g_ascii_strcasecmp(text_at(reader, match, 5), "receive") == 0;
-    channel.receives = own;
+    channel.receives = g_ascii_strcasecmp(text_at(reader, match, 5), "receive") == 0;
+    /* The line has the sender first, and a channel its writer. */
     for (int end = 0; end < 2; end++) {
-        channel.ranks[end ^ own] = number_at(match, 1 + 2 * end);
-        channel.devices[end ^ own] = text_at(reader, match, 2 + 2 * end);
+        channel.ranks[end ^ channel.receives] = number_at(match, 1 + 2 * end);
+        channel.devices[end ^ channel.receives] = text_at(reader, match, 2 + 2 * end);
     }
     if (writer)
         writer->gpu = channel.devices[0];

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "formats/cluster/examples.h"
+#include "formats/examples.h"
 #include "formats/gpu_names.h"
 
 #define NVIDIA "0x10de"

@@ -1,8 +1,8 @@
 /* A node's NICs: which of them carry a job's traffic, and how fast. */
 #include <math.h>
 
-#include "formats/cluster/examples.h"
 #include "formats/cluster/put.h"
+#include "formats/examples.h"
 #include "formats/nccl/node.h"
 
 static int by_rates(const void *a, const void *b)

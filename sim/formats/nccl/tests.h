@@ -2,8 +2,8 @@
  * and NCCL's own messages mixed in, and perhaps without its header. */
 #pragma once
 
+#include "formats/nccl/operations.h"
 #include "plan/groups.h"
-#include "step/message.h"
 
 typedef struct {
     double bytes, time_s; /* out of place */
@@ -28,12 +28,3 @@ gboolean ry_nccl_tests_recognise(const char *text);
  * for whatever is not read. */
 GArray *ry_nccl_tests_parse(const char *name, const char *text, RyOperation operation, guint ranks,
                             GString *notes, GError **error);
-
-/* Takes nccl-tests' names, with or without "_perf", underscores or hyphens. */
-gboolean ry_nccl_tests_find_operation(const char *name, RyOperation *operation, GError **error);
-
-/* Whether the size is divided among the ranks. */
-gboolean ry_nccl_tests_divides(RyOperation operation);
-
-/* busbw over algbw. */
-double ry_nccl_tests_bus_factor(RyOperation operation, guint ranks);

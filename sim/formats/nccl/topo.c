@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "formats/cluster/examples.h"
 #include "formats/cluster/put.h"
+#include "formats/examples.h"
 #include "formats/gpu_names.h"
 #include "formats/nccl/node.h"
 
@@ -60,13 +60,13 @@ static void write_gpu(RyImport *import, const RyNodeGpu *gpu)
         write_unknown_gpu(import, gpu, mark);
         return;
     }
-    gboolean has_kin = gpu && (gpu->is_amd || gpu->sm > 0);
-    if (has_kin)
+    gboolean has_generation = gpu && (gpu->is_amd || gpu->sm > 0);
+    if (has_generation)
         ry_put_text(import->scenario, NULL, RY_NODE_GPU, stand_in(gpu));
     ry_import_note(import,
                    "the file does not identify a bundled GPU, so assumed %s%s; change that with "
                    "--set node.gpu=NAME",
-                   stand_in(gpu), has_kin ? ", of the nearest generation" : "");
+                   stand_in(gpu), has_generation ? ", of the nearest generation" : "");
 }
 
 /* The first with a PCI ID, or else the first; NULL if there is none. */

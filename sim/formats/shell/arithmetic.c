@@ -10,7 +10,7 @@ typedef struct {
     const char *at;
     guint depth;
     gboolean failed;
-} Sum;
+} Expression;
 
 /* Longer signs come before those that they start with. */
 static const struct {
@@ -23,36 +23,36 @@ static const struct {
     {"**", '^', 7}, {"*", '*', 6},  {"/", '/', 6},  {"%", '%', 6},
 };
 
-static gboolean take(Sum *sum, const char *sign)
+static gboolean take(Expression *expression, const char *sign)
 {
-    sum->at += strspn(sum->at, " \t\n");
-    if (strncmp(sum->at, sign, strlen(sign)) != 0)
+    expression->at += strspn(expression->at, " \t\n");
+    if (strncmp(expression->at, sign, strlen(sign)) != 0)
         return FALSE;
-    sum->at += strlen(sign);
+    expression->at += strlen(sign);
     return TRUE;
 }
 
-static gint64 apply(Sum *sum, char code, gint64 a, gint64 b)
+static gint64 apply(Expression *expression, char code, gint64 a, gint64 b)
 {
     gint64 result = 1;
     switch (code) {
     case '+':
-        sum->failed |= __builtin_add_overflow(a, b, &result);
+        expression->failed |= __builtin_add_overflow(a, b, &result);
         return result;
     case '-':
-        sum->failed |= __builtin_sub_overflow(a, b, &result);
+        expression->failed |= __builtin_sub_overflow(a, b, &result);
         return result;
     case '*':
-        sum->failed |= __builtin_mul_overflow(a, b, &result);
+        expression->failed |= __builtin_mul_overflow(a, b, &result);
         return result;
     case '^':
-        sum->failed |= b < 0 || b >= 64;
-        while (!sum->failed && b-- > 0)
-            result = apply(sum, '*', result, a);
+        expression->failed |= b < 0 || b >= 64;
+        while (!expression->failed && b-- > 0)
+            result = apply(expression, '*', result, a);
         return result;
     case '/':
     case '%':
-        sum->failed |= b == 0 || a == G_MININT64;
+        expression->failed |= b == 0 || a == G_MININT64;
         return b == 0 || a == G_MININT64 ? 0 : code == '/' ? a / b : a % b;
     case '|':
         return a || b;
@@ -63,57 +63,59 @@ static gint64 apply(Sum *sum, char code, gint64 a, gint64 b)
     }
 }
 
-static gint64 read_operand(Sum *sum)
+static gint64 read_operand(Expression *expression)
 {
     gsize length = 0;
-    while (g_ascii_isalnum(sum->at[length]) || sum->at[length] == '_')
+    while (g_ascii_isalnum(expression->at[length]) || expression->at[length] == '_')
         length++;
-    g_autofree char *word = g_strndup(sum->at, length);
-    sum->at += length;
-    const char *text = g_ascii_isdigit(*word) ? word : g_hash_table_lookup(sum->variables, word);
+    g_autofree char *word = g_strndup(expression->at, length);
+    expression->at += length;
+    const char *text =
+        g_ascii_isdigit(*word) ? word : g_hash_table_lookup(expression->variables, word);
     gint64 value = 0;
-    sum->failed |=
+    expression->failed |=
         !text || !g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, &value, NULL);
     return value;
 }
 
-static gint64 read_sum(Sum *sum, guint least)
+static gint64 read_expression(Expression *expression, guint least)
 {
-    sum->failed |= sum->depth >= MOST_NESTING;
-    if (sum->failed)
+    expression->failed |= expression->depth >= MOST_NESTING;
+    if (expression->failed)
         return 0;
-    sum->depth++;
+    expression->depth++;
     gint64 value = 0;
-    if (take(sum, "(")) {
-        value = read_sum(sum, 0);
-        sum->failed |= !take(sum, ")");
-    } else if (take(sum, "-")) {
-        value = apply(sum, '-', 0, read_sum(sum, G_MAXUINT));
+    if (take(expression, "(")) {
+        value = read_expression(expression, 0);
+        expression->failed |= !take(expression, ")");
+    } else if (take(expression, "-")) {
+        value = apply(expression, '-', 0, read_expression(expression, G_MAXUINT));
     } else {
-        value = take(sum, "!") ? !read_sum(sum, G_MAXUINT) : read_operand(sum);
+        value = take(expression, "!") ? !read_expression(expression, G_MAXUINT)
+                                      : read_operand(expression);
     }
-    for (gsize i = 0; i < G_N_ELEMENTS(OPERATORS) && !sum->failed;) {
-        if (OPERATORS[i].precedence >= least && take(sum, OPERATORS[i].sign)) {
-            value =
-                apply(sum, OPERATORS[i].code, value, read_sum(sum, OPERATORS[i].precedence + 1));
+    for (gsize i = 0; i < G_N_ELEMENTS(OPERATORS) && !expression->failed;) {
+        if (OPERATORS[i].precedence >= least && take(expression, OPERATORS[i].sign)) {
+            value = apply(expression, OPERATORS[i].code, value,
+                          read_expression(expression, OPERATORS[i].precedence + 1));
             i = 0;
         } else {
             i++;
         }
     }
-    if (least == 0 && take(sum, "?")) {
-        gint64 chosen = read_sum(sum, 0);
-        sum->failed |= !take(sum, ":");
-        gint64 other = read_sum(sum, 0);
+    if (least == 0 && take(expression, "?")) {
+        gint64 chosen = read_expression(expression, 0);
+        expression->failed |= !take(expression, ":");
+        gint64 other = read_expression(expression, 0);
         value = value ? chosen : other;
     }
-    sum->depth--;
+    expression->depth--;
     return value;
 }
 
 gboolean ry_shell_calculate(GHashTable *variables, const char *text, gint64 *value)
 {
-    Sum sum = {variables, text, 0, FALSE};
-    *value = read_sum(&sum, 0);
-    return !sum.failed && !sum.at[strspn(sum.at, " \t\n")];
+    Expression expression = {variables, text, 0, FALSE};
+    *value = read_expression(&expression, 0);
+    return !expression.failed && !expression.at[strspn(expression.at, " \t\n")];
 }

@@ -42,7 +42,7 @@ static void run_job(RyShell *shell, const char *runner, const char *script)
 
 char *ry_shell_directives(const char *script)
 {
-    static const char SIGN[] = "#SBATCH";
+    static const char SIGN[] = RY_SHELL_SUBMISSION;
     GString *options = g_string_new(NULL);
     for (const char *at = script; *at; at += strcspn(at, "\n")) {
         at += strspn(at, "\n");

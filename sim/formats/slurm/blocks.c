@@ -1,7 +1,7 @@
 /* Slurm's blocks as NVLink domains. */
 #include "base/commonest.h"
-#include "formats/cluster/examples.h"
 #include "formats/cluster/put.h"
+#include "formats/examples.h"
 #include "formats/slurm/slurm.h"
 #include "hardware/racks.h"
 

@@ -5,8 +5,8 @@
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/hostlist.h"
-#include "formats/cluster/examples.h"
 #include "formats/cluster/put.h"
+#include "formats/examples.h"
 
 enum { MOST_CHILDREN = 1 << 20 };
 

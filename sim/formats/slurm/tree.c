@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/numbers.h"
-#include "formats/cluster/examples.h"
 #include "formats/cluster/put.h"
+#include "formats/examples.h"
 #include "formats/slurm/slurm.h"
 #include "hardware/cabling.h"
 

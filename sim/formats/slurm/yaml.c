@@ -2,11 +2,11 @@
  * has a budget, so aliases cannot multiply the work. */
 #include "base/bounds.h"
 #include "base/error.h"
-#include "formats/cluster/examples.h"
+#include "formats/examples.h"
 #include "formats/slurm/slurm.h"
 #include "formats/yaml/document.h"
 
-enum { MOST_KEYS = 64 };
+enum { MOST_KEYS = 64, VALUE_BYTES = 64 /* what even an empty value costs of the budget */ };
 
 typedef struct {
     const char *name;
@@ -75,7 +75,7 @@ static gboolean take(Reader *reader, const yaml_node_t *map, const char *key, co
     for (long i = 1; part; part = ry_yaml_item(reader->document, value, i++)) {
         if (!ry_yaml_scalar(part))
             return expected(reader, part, "a name or a hostlist, such as node[01-16]", error);
-        reader->spent += part->data.scalar.length + MOST_KEYS;
+        reader->spent += part->data.scalar.length + VALUE_BYTES;
         if (reader->spent > RY_MAX_FILE_BYTES)
             return ry_refuse(error, "%s:%u: with its aliases, the file is past the limit of %s",
                              reader->name, ry_yaml_line(map), RY_BYTES_TEXT(RY_MAX_FILE_BYTES));

@@ -27,7 +27,8 @@ static inline guint ry_titan_cut_layers(RyTitanCut cut, guint stages, guint stag
            (stage + 1 == stages ? cut.last_less : 0);
 }
 
-/* The stages that there are with `each` slots to a stage, and the converse. */
+/* The stages that there are with `each` slots to a stage. Given the stages, it is the slots to
+ * each. */
 static inline guint ry_titan_cut_by(RyTitanCut cut, guint each)
 {
     return (ry_titan_cut_slots(cut) + each - 1) / each;

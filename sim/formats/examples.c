@@ -1,4 +1,4 @@
-#include "formats/cluster/examples.h"
+#include "formats/examples.h"
 
 #include <string.h>
 
