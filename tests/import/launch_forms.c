@@ -7,6 +7,8 @@
     "  --num-layers: 4\n  --hidden-size: 256\n  --num-attention-heads: 4\n" \
     "  --seq-length: 512\n  --vocab-size: 1024\n"
 #define RUN "srun python pretrain_gpt.py " FLAGS
+#define TORCHRUN(gpus) "srun torchrun --nnodes 2 --nproc_per_node " gpus " pretrain_gpt.py " FLAGS
+#define TP " --tensor-model-parallel-size "
 #define READ "model.layers=4 model.hidden=256 training.seq=512 "
 
 static void check_all(const char *const (*cases)[2], gsize count, const char *set)
@@ -113,6 +115,24 @@ TEST(a_values_text_can_be_changed)
     check_all(CASES, G_N_ELEMENTS(CASES), "plan.gpus=8");
 }
 
+TEST(only_gpus_are_counted_as_gpus)
+{
+    static const char *const CASES[][2] = {
+        {"#SBATCH -N 2 --gres=gpu:a100:4,nvme:100\n" RUN, "plan.gpus=8"},
+        {"#SBATCH -N2 --gres=lscratch:100 --gpus=16\n" RUN, "plan.gpus=16"},
+        {"#SBATCH -N 4 --gres=gpu:8\nsrun -N2 python pretrain_gpt.py " FLAGS, "plan.gpus=16"},
+        {"#SBATCH -N 2 --ntasks-per-node=1\n" RUN, "plan.gpus=2"},
+        {"#SBATCH -N 2 --ntasks-per-node=1 --gpus-per-task=8\n" TORCHRUN("$SLURM_GPUS_ON_NODE"),
+         "plan.gpus=16"},
+        {"#SBATCH -N 2 -n 2 --gpus-per-task=4\n" TORCHRUN("gpu"), "plan.gpus=8"},
+        {"#SBATCH -N 2 --ntasks-per-node=1 --exclusive\n" TORCHRUN("gpu"),
+         "in: the launcher's number of GPUs is not stated"},
+        {"deepspeed --hostfile hosts --num_gpus 8 pretrain_gpt.py " FLAGS,
+         "in: the launcher's number of GPUs is not stated"},
+    };
+    check_all(CASES, G_N_ELEMENTS(CASES), NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +141,7 @@ int main(void)
         cmocka_unit_test(a_file_may_hold_only_the_flags),
         cmocka_unit_test(a_here_document_is_followed_if_it_is_run),
         cmocka_unit_test(a_values_text_can_be_changed),
+        cmocka_unit_test(only_gpus_are_counted_as_gpus),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

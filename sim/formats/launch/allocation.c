@@ -5,22 +5,48 @@
 #include "formats/launch/arguments.h"
 #include "formats/shell/shell.h"
 
-/* The number that ends a value's first word, as in 8, 2:4 and gpu:a100:8; 0 for none. */
-static guint number_in(GHashTable *arguments, const char *names)
+/* Of the entries in a value's first word that hold `kind`, the sum of the numbers that end them. So
+ * "gpu:" finds 8 in gpu:a100:8,nvme:100. 0 for none. */
+static guint count_in(GHashTable *arguments, const char *names, const char *kind)
 {
     const RyArgument *argument = ry_arguments_find(arguments, names);
     g_autofree char *word =
         argument ? g_strndup(argument->value, strcspn(argument->value, " ")) : g_strdup("");
-    const char *colon = strrchr(word, ':');
-    guint64 number = 0;
-    g_ascii_string_to_unsigned(colon ? colon + 1 : word, 10, 0, G_MAXUINT32, &number, NULL);
-    return (guint)number;
+    g_auto(GStrv) entries = g_strsplit(word, ",", -1);
+    guint64 sum = 0;
+    for (char **entry = entries; *entry; entry++) {
+        const char *colon = strrchr(*entry, ':');
+        guint64 number = 0;
+        g_ascii_string_to_unsigned(colon ? colon + 1 : *entry, 10, 0, G_MAXUINT32, &number, NULL);
+        sum += strstr(*entry, kind) ? number : 0;
+    }
+    return (guint)MIN(sum, G_MAXUINT32);
 }
 
-static guint gpus_per_node(GHashTable *slurm)
+/* As in 8, 2:4 and a100:8. */
+static guint number_in(GHashTable *arguments, const char *names)
 {
-    guint gpus = number_in(slurm, "gpus-per-node|gres");
-    return gpus ? gpus : number_in(slurm, "ntasks-per-node");
+    return count_in(arguments, names, "");
+}
+
+/* By the options of sbatch or srun; 0 if they do not say. Where they ask for no GPUs, each task is
+ * taken to have one, but a node's only task may be a launcher that starts any number. */
+static guint gpus_per_node(GHashTable *options, gboolean may_have_launcher)
+{
+    guint nodes = number_in(options, "nodes|N");
+    guint tasks = number_in(options, "ntasks-per-node");
+    guint shared_tasks = nodes ? number_in(options, "ntasks|n") / nodes : 0;
+    const guint64 counts[] = {
+        number_in(options, "gpus-per-node"),
+        count_in(options, "gres", "gpu:"),
+        (guint64)number_in(options, "gpus-per-task") * (tasks ? tasks : shared_tasks),
+        nodes ? number_in(options, "gpus|G") / nodes : 0,
+        tasks == 1 && may_have_launcher ? 0 : tasks,
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (counts[i] > 0)
+            return (guint)MIN(counts[i], G_MAXUINT32);
+    return 0;
 }
 
 static void define(GHashTable *variables, const char *name, guint number)
@@ -34,8 +60,8 @@ void ry_allocation_define(GHashTable *variables, GHashTable *slurm)
     define(variables, "SLURM_NNODES", number_in(slurm, "nodes|N"));
     define(variables, "SLURM_JOB_NUM_NODES", number_in(slurm, "nodes|N"));
     define(variables, "SLURM_NTASKS", number_in(slurm, "ntasks|n"));
-    define(variables, "SLURM_GPUS_ON_NODE", gpus_per_node(slurm));
-    define(variables, "SLURM_GPUS_PER_NODE", gpus_per_node(slurm));
+    define(variables, "SLURM_GPUS_ON_NODE", gpus_per_node(slurm, TRUE));
+    define(variables, "SLURM_GPUS_PER_NODE", gpus_per_node(slurm, TRUE));
 }
 
 /* The launcher's own sizes hold; Slurm's allocation stands in for those that are not known. */
@@ -45,14 +71,17 @@ void ry_allocation_add_world(GHashTable *arguments, GHashTable *slurm)
     static const char NODES[] = "nnodes|num-nodes|nodes|N";
     guint nodes = number_in(arguments, NODES);
     guint per_node = number_in(arguments, PER_NODE);
+    gboolean has_launcher = ry_arguments_find(arguments, PER_NODE) != NULL;
+    /* With no count of nodes, torchrun takes one, and deepspeed all of those in its hostfile. */
+    gboolean is_one_node = has_launcher && !ry_arguments_find(arguments, NODES) &&
+                           !ry_arguments_find(arguments, "hostfile");
     if (!nodes)
-        nodes = ry_arguments_find(arguments, PER_NODE) && !ry_arguments_find(arguments, NODES)
-                    ? 1
-                    : number_in(slurm, "nodes|N");
+        nodes = is_one_node ? 1 : number_in(slurm, "nodes|N");
     if (!per_node)
-        per_node = gpus_per_node(arguments) ? gpus_per_node(arguments) : gpus_per_node(slurm);
-    guint64 world =
-        ry_arguments_find(arguments, PER_NODE) ? 0 : number_in(arguments, "np|n|ntasks");
+        per_node = gpus_per_node(arguments, has_launcher);
+    if (!per_node)
+        per_node = gpus_per_node(slurm, has_launcher);
+    guint64 world = has_launcher ? 0 : number_in(arguments, "np|n|ntasks");
     world = world ? world : (guint64)nodes * per_node;
     g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, world);
     const RyArgument *cause = ry_arguments_find(arguments, nodes ? PER_NODE : NODES);

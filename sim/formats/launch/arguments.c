@@ -51,8 +51,12 @@ void ry_arguments_add_flags(GHashTable *arguments, const char *command)
             continue;
         char *equals = strchr(name, '=');
         g_autoptr(GString) value = g_string_new(equals ? equals + 1 : "");
-        if (equals)
+        if (equals) {
             *equals = '\0';
+        } else if (name[1] != '-' && g_ascii_isdigit(name[2])) { /* as in -N2 */
+            g_string_assign(value, name + 2);
+            name[2] = '\0';
+        }
         /* A lone unknown after a whole flag stands for more flags, and not for its value. */
         for (; *word && !ry_is_flag_word(*word); word++)
             if (value->len == 0 || ry_shell_is_known(*word))
