@@ -133,6 +133,19 @@ TEST(only_gpus_are_counted_as_gpus)
     check_all(CASES, G_N_ELEMENTS(CASES), NULL);
 }
 
+TEST(a_variable_has_the_value_that_a_shell_would_give_it)
+{
+    static const char *const CASES[][2] = {
+        {"T=2; ((T *= 1 + 1))\n" RUN TP "$T", "plan.tp=4"},
+        {"T=1; ((T++)); (( ++T )); let T+=2 'T = T - 1'; ((T == 9))\n" RUN TP "$T", "plan.tp=4"},
+        {"T=2; let T=T*$(nproc)\n" RUN TP "$T", "in:2: --tensor-model-parallel-size depends on $T"},
+        {"T=4; (T=2; cd x)\n" RUN TP "$T", "plan.tp=4"},
+        {"T=4; f() { local T=2 U; U=2; M=$T; }; f\n" RUN TP "$T --micro-batch-size $M${U:-0}",
+         "plan.tp=4 plan.micro-batch=20"},
+    };
+    check_all(CASES, G_N_ELEMENTS(CASES), "plan.gpus=8");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +155,7 @@ int main(void)
         cmocka_unit_test(a_here_document_is_followed_if_it_is_run),
         cmocka_unit_test(a_values_text_can_be_changed),
         cmocka_unit_test(only_gpus_are_counted_as_gpus),
+        cmocka_unit_test(a_variable_has_the_value_that_a_shell_would_give_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* The arguments of the script and of its functions, which are the variables 1, 2 and so on, and @.
- * The script's own are those that the user gave, so some may be missing. */
+ * The script's own are those that the user gave, so some may be missing. A call
+ * restores them, and the variables that it made local. */
 #include <string.h>
 
 #include "formats/shell/internal.h"
@@ -74,6 +75,33 @@ static void pass(RyShell *shell, char *const *values, guint count, GPtrArray *in
             g_ptr_array_add(inner, g_strdup(values[i]));
 }
 
+void ry_shell_hide(RyShell *shell)
+{
+    g_autofree char *name = g_strndup(shell->at, ry_shell_name_length(shell->at));
+    const char *value = g_hash_table_lookup(shell->variables, name);
+    if (shell->hidden && !shell->is_skipping && !g_hash_table_contains(shell->hidden, name) &&
+        ry_shell_spend(shell, value ? strlen(value) : 0))
+        g_hash_table_insert(shell->hidden, g_steal_pointer(&name), g_strdup(value));
+}
+
+static void restore(gpointer name, gpointer value, gpointer variables)
+{
+    if (value)
+        g_hash_table_insert(variables, g_strdup(name), g_strdup(value));
+    else
+        g_hash_table_remove(variables, name);
+}
+
+static void run_function(RyShell *shell, const char *body)
+{
+    GHashTable *callers = shell->hidden;
+    g_autoptr(GHashTable) hidden = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    shell->hidden = hidden;
+    ry_shell_run_text(shell, body);
+    shell->hidden = callers;
+    g_hash_table_foreach(hidden, restore, shell->variables);
+}
+
 void ry_shell_call(RyShell *shell, const char *body, char *const *words, const guint8 *splits)
 {
     g_autoptr(GPtrArray) outer = take_arguments(shell);
@@ -92,7 +120,7 @@ void ry_shell_call(RyShell *shell, const char *body, char *const *words, const g
     if (inner->len > 1)
         join_all(inner);
     put_arguments(shell, inner);
-    ry_shell_run_text(shell, body);
+    run_function(shell, body);
     g_ptr_array_unref(take_arguments(shell));
     put_arguments(shell, outer);
 }

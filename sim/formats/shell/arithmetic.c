@@ -119,3 +119,34 @@ gboolean ry_shell_calculate(GHashTable *variables, const char *text, gint64 *val
     *value = read_expression(&expression, 0);
     return !expression.failed && !expression.at[strspn(expression.at, " \t\n")];
 }
+
+/* Takes ++ or --, and gives its sign; NULL if neither is next. */
+static const char *take_step(Expression *expression)
+{
+    return take(expression, "++") ? "+" : take(expression, "--") ? "-" : NULL;
+}
+
+void ry_shell_let(RyShell *shell, const char *text)
+{
+    Expression target = {.at = text};
+    gboolean is_bracketed = take(&target, "(");
+    const char *step = take_step(&target);
+    g_autofree char *name = g_strndup(target.at, ry_shell_name_length(target.at));
+    target.at += strlen(name);
+    step = step ? step : take_step(&target);
+    int signs = (int)strspn(target.at, "+-*/%");
+    const char *equals = target.at + signs;
+    if (!*name || (!step && (*equals != '=' || equals[1] == '=')))
+        return;
+
+    /* N *= 2 gives N*(2). */
+    g_autofree char *result = step
+                                  ? g_strconcat(name, step, "1", NULL)
+                                  : g_strdup_printf("%s%.*s(%s%s", signs ? name : "", signs,
+                                                    target.at, equals + 1, is_bracketed ? "" : ")");
+    gint64 value = 0;
+    g_autofree char *number = ry_shell_calculate(shell->variables, result, &value)
+                                  ? g_strdup_printf("%" G_GINT64_FORMAT, value)
+                                  : ry_shell_unknown(name);
+    ry_shell_assign(shell, name, number);
+}

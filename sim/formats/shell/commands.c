@@ -99,6 +99,9 @@ static RyShellTruth perform(RyShell *shell, GStrv words, const guint8 *splits, g
     } else if (g_str_equal(words[0], "eval")) {
         g_autofree char *text = g_strjoinv(" ", words + 1);
         ry_shell_run_text(shell, g_strdelimit(text, "\n", ' '));
+    } else if (g_str_equal(words[0], "let")) {
+        for (guint i = 1; i < count; i++)
+            ry_shell_let(shell, words[i]);
     } else if (g_str_equal(words[0], "shift")) {
         ry_shell_shift(shell, words[1]);
     } else if (function) {
@@ -126,6 +129,8 @@ RyShellTruth ry_shell_run_simple(RyShell *shell)
     g_autofree char *output = NULL;
     for (ry_shell_skip_space(shell, FALSE); !shell->error; ry_shell_skip_space(shell, FALSE)) {
         gboolean may_assign = words->len == 0 || g_strv_contains(DECLARERS, words->pdata[0]);
+        if (words->len > 0 && g_str_equal(words->pdata[0], "local"))
+            ry_shell_hide(shell);
         if (take_redirection(shell, &output) || (may_assign && take_assignment(shell)))
             continue;
         if (strchr(RY_SHELL_WORD_ENDS, *shell->at))

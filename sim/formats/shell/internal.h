@@ -33,7 +33,9 @@ typedef struct {
     const char *at;        /* in the script, a function, or the text given to eval */
     const char *statement; /* the latest in the script itself, for messages */
     GHashTable *variables, *functions;
-    GHashTable *given;    /* variables from the user, which also replace what cannot be known */
+    GHashTable *given; /* variables from the user, which also replace what cannot be known */
+    GHashTable
+        *hidden; /* the values that the function's locals hide, NULL if unset; NULL outside one */
     GPtrArray *commands;  /* NULL if text is only being expanded */
     GPtrArray *documents; /* RyShellDocument: those that start on the next line */
     gboolean is_skipping, has_exited;
@@ -80,6 +82,9 @@ char *ry_shell_printed_by(const char *command);
  * word that `splits` marks is as many arguments as it has fields. */
 void ry_shell_call(RyShell *shell, const char *body, char *const *words, const guint8 *splits);
 
+/* Makes the variable that is named next local, so that the call restores it. */
+void ry_shell_hide(RyShell *shell);
+
 /* Appends what ${@:first} expands to. */
 void ry_shell_append_arguments(RyShell *shell, guint first, GString *out);
 
@@ -118,8 +123,13 @@ gboolean ry_shell_spend(RyShell *shell, gsize bytes);
 gboolean ry_shell_enter(RyShell *shell);
 void ry_shell_refuse(RyShell *shell, const char *problem);
 
-/* arithmetic.c: FALSE if the value cannot be known, or would overflow. */
+/* arithmetic.c */
+
+/* FALSE if the value cannot be known, or would overflow. */
 gboolean ry_shell_calculate(GHashTable *variables, const char *text, gint64 *value);
+
+/* Follows what `let` or ((...)) holds, if that assigns a variable as N *= 2 and N++ do. */
+void ry_shell_let(RyShell *shell, const char *text);
 
 /* conditions.c */
 

@@ -1,5 +1,5 @@
-/* Control flow. One pass both parses and follows the script; a branch that is not
- * taken is parsed with `is_skipping`. */
+/* Control flow. One pass both parses and follows the script; a branch that is not taken is parsed
+ * with `is_skipping`. */
 #include "formats/shell/internal.h"
 
 #include <string.h>
@@ -235,9 +235,23 @@ static RyShellTruth run_arithmetic(RyShell *shell)
     ry_shell_expand_brackets(shell, sum);
     gint64 value = 0;
     shell->cause = (RyShellCause){0};
+    ry_shell_let(shell, sum->str);
     if (!ry_shell_calculate(shell->variables, sum->str, &value))
         return RY_SHELL_MAYBE;
     return value ? RY_SHELL_YES : RY_SHELL_NO;
+}
+
+/* What it assigns ends with it. */
+static RyShellTruth run_subshell(RyShell *shell)
+{
+    GHashTable *outer = shell->variables;
+    g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    shell->variables = shell->is_skipping ? outer : copy_variables(shell, outer, own);
+    RyShellTruth truth = run_list(shell);
+    shell->variables = outer;
+    if (!ry_shell_take(shell, ")"))
+        ry_shell_refuse(shell, "a closing ) is missing");
+    return truth;
 }
 
 static RyShellTruth dispatch(RyShell *shell)
@@ -265,12 +279,7 @@ static RyShellTruth dispatch(RyShell *shell)
         return run_double_brackets(shell);
     if (!ry_shell_take(shell, "("))
         return ry_shell_run_simple(shell);
-    if (*shell->at == '(')
-        return run_arithmetic(shell);
-    RyShellTruth truth = run_list(shell);
-    if (!ry_shell_take(shell, ")"))
-        ry_shell_refuse(shell, "a closing ) is missing");
-    return truth;
+    return *shell->at == '(' ? run_arithmetic(shell) : run_subshell(shell);
 }
 
 RyShellTruth ry_shell_run_command(RyShell *shell)
