@@ -56,6 +56,7 @@ RyScenario *ry_remarks_read(RyImport *import, GError **error)
     g_autoptr(RyScenario) given = ry_scenario_copy(import->given);
     const char *line = import->text;
     for (guint number = 1; *line; number++) {
+        line += strspn(line, " \t");
         gsize length = strcspn(line, "\n");
         if (strncmp(line, START, strlen(START)) == 0) {
             g_autofree char *remark = g_strndup(line + strlen(START), length - strlen(START));

@@ -146,6 +146,24 @@ TEST(a_variable_has_the_value_that_a_shell_would_give_it)
     check_all(CASES, G_N_ELEMENTS(CASES), "plan.gpus=8");
 }
 
+TEST(a_pasted_script_loses_no_flag_in_silence)
+{
+    static const char *const CASES[][2] = {
+        {RUN "\u00a0--tensor-model-parallel-size\u00a0"
+             "4",
+         "plan.tp=4"},
+        {RUN " \u2013tensor-model-parallel-size 4", "plan.tp=4"},
+        {"  # railyard: placement.policy=aligned\n  " RUN, "placement.policy=aligned"},
+        {RUN " \\\n# --swiglu \\\n" TP "4",
+         "in: note: lines of flags that a comment or a missing \\ cuts off from their command are "
+         "not read (1): --tensor-model-parallel-size\n"},
+        {RUN " --num-experts 4 --moe-token-dispatcher-type all2all",
+         "in: note: not modelled, though time or memory depend on them: "
+         "--moe-token-dispatcher-type"},
+    };
+    check_all(CASES, G_N_ELEMENTS(CASES), "plan.gpus=8");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +174,7 @@ int main(void)
         cmocka_unit_test(a_values_text_can_be_changed),
         cmocka_unit_test(only_gpus_are_counted_as_gpus),
         cmocka_unit_test(a_variable_has_the_value_that_a_shell_would_give_it),
+        cmocka_unit_test(a_pasted_script_loses_no_flag_in_silence),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,8 +3,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "formats/examples.h"
 #include "formats/launch/allocation.h"
 #include "formats/shell/shell.h"
+
+#define FLAG_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_."
 
 /* The first of the commands that are most like the program's, or NULL. Another with more than half
  * as many signs may be a second launch. */
@@ -47,6 +50,23 @@ static void note_unknown_words(RyImport *import, const char *command)
         ry_import_note_gap(import, "not known, and taken to add no flags: %s", names->str);
 }
 
+/* A shell loses them too, but the script was hardly meant so. */
+static void note_stray_flags(RyImport *import, const GPtrArray *commands, const char *chosen)
+{
+    RyExamples stray = {0};
+    for (guint i = 0; i < commands->len; i++) {
+        const char *command = commands->pdata[i];
+        if (command != chosen && ry_is_flag_word(command))
+            ry_examples_add(&stray, "%.*s", (int)strspn(command, FLAG_LETTERS), command);
+    }
+    g_autofree char *list = ry_examples_list(&stray);
+    if (stray.count > 0)
+        ry_import_note_gap(import,
+                           "lines of flags that a comment or a missing \\ cuts off from their "
+                           "command are not read %s",
+                           list);
+}
+
 static GHashTable *variables_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -63,8 +83,18 @@ gboolean ry_script_variables(GHashTable *variables, const RyImport *import, GErr
     return TRUE;
 }
 
-static GPtrArray *follow(const RyImport *import, GHashTable *slurm, GHashTable *variables,
-                         GError **error)
+/* Web pages and word processors put in no-break spaces, and make a flag's -- one long dash. */
+static char *as_typed(const char *text)
+{
+    g_autoptr(GRegex) dash =
+        g_regex_new("(?<!\\S)\\xe2\\x80[\\x93\\x94](?=[a-z])", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) space = g_regex_new("\\xc2\\xa0", G_REGEX_RAW, 0, NULL);
+    g_autofree char *spaced = g_regex_replace_literal(space, text, -1, 0, " ", 0, NULL);
+    return g_regex_replace_literal(dash, spaced, -1, 0, "--", 0, NULL);
+}
+
+static GPtrArray *follow(const RyImport *import, const char *script, GHashTable *slurm,
+                         GHashTable *variables, GError **error)
 {
     g_autoptr(GHashTable) given = variables_new();
     g_hash_table_remove_all(variables);
@@ -72,21 +102,22 @@ static GPtrArray *follow(const RyImport *import, GHashTable *slurm, GHashTable *
     if (!ry_script_variables(given, import, error) ||
         !ry_script_variables(variables, import, error))
         return NULL;
-    return ry_shell_read(import->name, import->text, variables, given, error);
+    return ry_shell_read(import->name, script, variables, given, error);
 }
 
 /* A script that submits a job is followed twice, since the job's variables come from its size. */
 static GPtrArray *read_commands(const RyImport *import, GHashTable *slurm, GHashTable *variables,
                                 GError **error)
 {
-    g_autofree char *directives = ry_shell_directives(import->text);
+    g_autofree char *script = as_typed(import->text);
+    g_autofree char *directives = ry_shell_directives(script);
     ry_arguments_add_flags(slurm, directives);
-    g_autoptr(GPtrArray) commands = follow(import, slurm, variables, error);
+    g_autoptr(GPtrArray) commands = follow(import, script, slurm, variables, error);
     for (guint i = 0; commands && i < commands->len; i++) {
         if (g_str_has_prefix(commands->pdata[i], RY_SHELL_SUBMISSION)) {
             g_hash_table_remove_all(slurm);
             ry_arguments_add_flags(slurm, commands->pdata[i]);
-            return follow(import, slurm, variables, error);
+            return follow(import, script, slurm, variables, error);
         }
     }
     return g_steal_pointer(&commands);
@@ -177,6 +208,7 @@ gboolean ry_launch_read_script(RyLaunch *launch, const RyLaunchProgram *program,
         return ry_refuse(error, "%s:1: no command here has %s's flags, such as %s", import->name,
                          program->name, program->expected);
     note_unknown_words(import, command);
+    note_stray_flags(import, commands, command);
     launch->command = g_strdup(command);
     ry_arguments_add_flags(launch->arguments, command);
     ry_allocation_add_world(launch->arguments, slurm);
