@@ -49,23 +49,10 @@ static gboolean check_tokenizer(const RyLaunch *launch, GError **error)
                      origin);
 }
 
-/* Megatron's tests keep these in the same form as their flags, and many names agree. */
-static gboolean check_overrides(const RyImport *import, GError **error)
-{
-    const char *section = strstr(import->text, "MODEL_ARGS:");
-    const char *key = section ? strstr(section, "  trainer.strategy.") : NULL;
-    return !key || ry_refuse(error,
-                             "%s:%u: these keys override a NeMo recipe, whose Python code holds "
-                             "the rest of the model; expected Megatron's own flags",
-                             import->name, ry_input_line_at(import->text, key));
-}
-
 gboolean ry_megatron_check_program(const RyLaunch *launch, GError **error)
 {
     const RyImport *import = launch->import;
     guint line = 0;
-    if (!check_overrides(import, error))
-        return FALSE;
     /* A log names its tokenizer, and the files in its warnings are no programs. */
     g_autofree char *decoder = launch->is_listing ? NULL : find_program(import, DECODER, &line);
     if (launch->is_listing || decoder)

@@ -84,12 +84,13 @@ static void add_key(RyLaunch *launch, const RyKey *key, GHashTable *variables)
                   key->line);
 }
 
-static gboolean has_section(const RyKeys *keys, const char *prefix)
+/* The first key whose path starts so, or NULL. */
+static const RyKey *first_under(const RyKeys *keys, const char *prefix)
 {
     for (guint i = 0; i < keys->all->len; i++)
         if (g_str_has_prefix(((const RyKey *)keys->all->pdata[i])->path, prefix))
-            return TRUE;
-    return FALSE;
+            return keys->all->pdata[i];
+    return NULL;
 }
 
 gboolean ry_megatron_read_yaml(RyLaunch *launch, RyImport *import, GHashTable *given,
@@ -98,8 +99,15 @@ gboolean ry_megatron_read_yaml(RyLaunch *launch, RyImport *import, GHashTable *g
     g_autoptr(RyKeys) keys = ry_keys_read(import->name, import->text, error);
     if (!keys)
         return FALSE;
+    /* Megatron's tests keep these in the same form as their flags, and many names agree. */
+    const RyKey *override = first_under(keys, MAIN "trainer.strategy.");
+    if (override)
+        return ry_refuse(error,
+                         "%s:%u: these keys override a NeMo recipe; expected Megatron's own flags, "
+                         "or use 'import nemo'",
+                         import->name, override->line);
     read_environment(keys, given);
-    gboolean has_main = has_section(keys, MAIN);
+    gboolean has_main = first_under(keys, MAIN) != NULL;
     gboolean is_dashed = has_flags(import->text);
     launch->is_listing = !is_dashed;
     for (guint i = 0; i < keys->all->len; i++) {
@@ -113,7 +121,7 @@ gboolean ry_megatron_read_yaml(RyLaunch *launch, RyImport *import, GHashTable *g
     if (!is_dashed)
         ry_import_note(import,
                        "the keys are read as Megatron's arguments, whatever their sections");
-    if (has_section(keys, "MODEL_ARGS_2."))
+    if (first_under(keys, "MODEL_ARGS_2."))
         ry_import_note(import, "MODEL_ARGS is read, and not MODEL_ARGS_2, which is a later run's");
     return g_hash_table_size(launch->arguments) > 0 ||
            ry_refuse(error,
