@@ -160,6 +160,21 @@ TEST(mistakes_are_refused_with_their_line)
     assert_table_refused("size,kind\n8,2\n", "no header");
 }
 
+TEST(a_row_of_totals_is_no_run)
+{
+    static const char *const SUMMARIES[] = {"Total,8,1.5", "grand total:,,1.5", ",SUM,1.5",
+                                            "Average,,1.5"};
+    for (gsize i = 0; i < G_N_ELEMENTS(SUMMARIES); i++) {
+        g_autofree char *table =
+            g_strconcat("run,plan.gpus,measured.step_s\na,8,1.5\n", SUMMARIES[i], NULL);
+        assert_table_reads(table,
+                           "plan.gpus=8 [a] 1.5\nt.csv:3: note: this row sums up the others, so it "
+                           "is left out; if it is a run, give it another label\n");
+    }
+    assert_table_reads("```csv\nrun,plan.gpus\nbest,16\naverage,8\n```\n",
+                       "plan.gpus=16 [best] 0\nplan.gpus=8 [average] 0\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -172,6 +187,7 @@ int main(void)
         cmocka_unit_test(a_measurement_that_is_no_number_is_absent),
         cmocka_unit_test(a_tables_notes_reach_the_user_once),
         cmocka_unit_test(mistakes_are_refused_with_their_line),
+        cmocka_unit_test(a_row_of_totals_is_no_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

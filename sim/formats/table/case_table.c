@@ -7,6 +7,8 @@
 #include "formats/table/decimals.h"
 #include "formats/table/sheet.h"
 
+#define TOTALS "(grand |sub)?totals?|sum"
+
 typedef struct {
     RyCases *cases;
     const RySheet *sheet;
@@ -114,9 +116,33 @@ static char *beside(const RySheet *sheet, const char *name)
     return is_there ? g_steal_pointer(&path) : g_strdup(name);
 }
 
+/* A spreadsheet's row of totals, by its first word. A run may well be labelled "average", so such
+ * a row is a summary only if it sets nothing. */
+static gboolean is_summary(const Reader *reader, const RySheetRow *row)
+{
+    const char *first = "";
+    gboolean has_settings = FALSE;
+    for (guint i = 0; row->cells[i]; i++) {
+        RyColumnKind kind = column_at(reader, i)->kind;
+        has_settings |= *first && *row->cells[i] && kind != RY_COLUMN_LABEL &&
+                        kind != RY_COLUMN_FIT && kind < RY_COLUMN_STEP_TIME;
+        first = *first ? first : row->cells[i];
+    }
+    return g_regex_match_simple(has_settings ? "^(" TOTALS "):?$"
+                                             : "^(" TOTALS "|average|mean|median):?$",
+                                first, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 static gboolean read_row(Reader *reader, const RySheetRow *row, GError **error)
 {
     g_autofree char *origin = g_strdup_printf("%s:%u", reader->sheet->name, row->line);
+    if (row != ry_sheet_row(reader->sheet, 0) && is_summary(reader, row)) {
+        g_string_append_printf(reader->cases->notes,
+                               "%s: note: this row sums up the others, so it is left out; if it is "
+                               "a run, give it another label\n",
+                               origin);
+        return TRUE;
+    }
     RyCase *one = ry_cases_add(reader->cases, origin);
     for (guint i = 0; row->cells[i]; i++) {
         const RyColumn *column = column_at(reader, i);

@@ -4,5 +4,5 @@
 
 #include "scenario/cases.h"
 
-/* Adds a case for each row, and the table's notes. */
+/* Adds a case for each row but those of totals, and the table's notes. */
 gboolean ry_case_table_read(RyCases *cases, const char *name, const char *text, GError **error);

@@ -133,9 +133,9 @@ static gboolean take_row(RySheet *sheet, RySheetRow *row, GError **error)
 {
     guint columns = g_strv_length(sheet->header.cells);
     guint cells = g_strv_length(row->cells);
-    /* A header that is repeated on each page, or a comment. */
+    /* A header that is repeated on each page, a comment, or the end of Markdown's fence. */
     if (g_strv_equal((const char *const *)row->cells, (const char *const *)sheet->header.cells) ||
-        (cells == 1 && *row->cells[0] == '#'))
+        (cells == 1 && (*row->cells[0] == '#' || g_str_equal(row->cells[0], "```"))))
         return TRUE;
     if (cells > columns)
         return ry_refuse(
