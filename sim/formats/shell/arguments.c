@@ -1,6 +1,6 @@
 /* The arguments of the script and of its functions, which are the variables 1, 2 and so on, and @.
- * The script's own are those that the user gave, so some may be missing. A call
- * restores them, and the variables that it made local. */
+ * The script's own are those that the user gave, so some may be missing. A call restores them,
+ * and the variables that it made local. */
 #include <string.h>
 
 #include "formats/shell/internal.h"

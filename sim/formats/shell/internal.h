@@ -34,8 +34,8 @@ typedef struct {
     const char *statement; /* the latest in the script itself, for messages */
     GHashTable *variables, *functions;
     GHashTable *given; /* variables from the user, which also replace what cannot be known */
-    GHashTable
-        *hidden; /* the values that the function's locals hide, NULL if unset; NULL outside one */
+    /* By name, what the running function's locals hide, or NULL if that was unset. */
+    GHashTable *hidden;   /* NULL outside a function */
     GPtrArray *commands;  /* NULL if text is only being expanded */
     GPtrArray *documents; /* RyShellDocument: those that start on the next line */
     gboolean is_skipping, has_exited;
