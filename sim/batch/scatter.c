@@ -99,8 +99,9 @@ gboolean ry_scatter_svg(const RyCases *cases, const double *predicted_s, GString
                            "width=\"%d\" font-family=\"sans-serif\" font-size=\"13\">\n"
                            "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
                            "<text x=\"%d\" y=\"24\" font-size=\"15\">%u runs: mean error %.1f%% "
-                           "over families; the band is 10%% either way</text>\n",
-                           WIDTH, HEIGHT, WIDTH, LEFT, errors.count, 100 * errors.mean);
+                           "over families; the band is %.0f%% either way</text>\n",
+                           WIDTH, HEIGHT, WIDTH, LEFT, errors.count, 100 * errors.mean,
+                           100 * (BAND - 1));
     append_frame(axis, out);
     for (guint f = 0; f < errors.families->len; f++)
         append_family(cases, predicted_s, &g_array_index(errors.families, RyFamilyError, f), f,

@@ -11,11 +11,6 @@
 #define SHARE_ALIGNMENT 16 /* bytes */
 #define ELEMENT_BYTES 4    /* nccl-tests' default type is float */
 
-static RyJobInput input_of(const RyJob *job, const RyLowered *lowered)
-{
-    return (RyJobInput){job->placement, lowered, &job->nccl, .first_rank = job->first_rank};
-}
-
 static gboolean choose_job(RyBench *bench, const char *name, GError **error)
 {
     guint job = 0;
@@ -72,7 +67,7 @@ RyBench *ry_bench_new(const RyScenario *scenario, RyBenchRequest request, GError
     guint count = bench->setup->job_count;
     g_autofree RyJobInput *inputs = g_new(RyJobInput, count);
     for (guint j = 0; j < count; j++)
-        inputs[j] = input_of(&bench->setup->jobs[j], NULL);
+        inputs[j] = ry_job_input(&bench->setup->jobs[j], NULL);
     if (!bench->network || !ry_compile_rank_faults(bench->network, inputs, count, error))
         return NULL;
     return g_steal_pointer(&bench);
@@ -95,8 +90,8 @@ gboolean ry_bench_measure(RyBench *bench, double bytes, RyBenchRow *row, GError 
     g_autoptr(RyStep) step = ry_step_new_collective(&job->plan.groups, bench->kind,
                                                     (RyMessage){bench->operation, row->bytes});
     g_autoptr(RyLowered) lowered = ry_lower(step);
-    RyJobInput input = input_of(job, lowered);
-    g_auto(RySimulation) simulation = {bench->network, &input, 1, NULL, NULL, NULL};
+    RyJobInput input = ry_job_input(job, lowered);
+    g_auto(RySimulation) simulation = {bench->network, &input, .job_count = 1};
     if (!ry_simulation_build(&simulation, error) ||
         !ry_simulation_run(&simulation, (RyEngineOptions){0}, error))
         return FALSE;

@@ -1,4 +1,5 @@
 #include "bench/report.h"
+
 #include "formats/nccl/tests.h"
 
 JsonObject *ry_bench_json(const RyBench *bench, const GArray *rows)
@@ -6,7 +7,7 @@ JsonObject *ry_bench_json(const RyBench *bench, const GArray *rows)
     JsonObject *document = ry_json_document();
     ry_json_text(document, "op", ry_operation_name(bench->operation));
     ry_json_number(document, "ranks", bench->group_size);
-    ry_json_number(document, "groups", (double)bench->setup->jobs->plan.gpus / bench->group_size);
+    ry_json_number(document, "groups", (double)bench->job->plan.gpus / bench->group_size);
     JsonArray *array = ry_json_array(document, "rows");
     for (guint i = 0; i < rows->len; i++) {
         const RyBenchRow *row = &g_array_index(rows, RyBenchRow, i);
@@ -25,7 +26,7 @@ void ry_bench_text(const RyBench *bench, const GArray *rows, GString *out)
 {
     const RyTopology *topology = bench->setup->topology;
     RyOperation operation = bench->operation;
-    guint groups = bench->setup->jobs->plan.gpus / bench->group_size;
+    guint groups = bench->job->plan.gpus / bench->group_size;
     gboolean reduces =
         operation == RY_ALL_REDUCE || operation == RY_REDUCE_SCATTER || operation == RY_REDUCE;
     gboolean rooted = operation == RY_BROADCAST || operation == RY_REDUCE ||

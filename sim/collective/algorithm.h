@@ -53,6 +53,12 @@ static inline guint ry_pipeline_steps(guint hops)
     return 32 * MAX(hops, 4);
 }
 
+/* Whether it is one of NCCL's collectives proper, and not made of sends or copies. */
+static inline gboolean ry_operation_is_collective(RyOperation operation)
+{
+    return operation <= RY_REDUCE;
+}
+
 /* Whether each member has, or ends with, only its own part of the message. */
 static inline gboolean ry_operation_is_sharded(RyOperation operation)
 {

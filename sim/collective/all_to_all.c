@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "hardware/clos.h"
 #include "hardware/route.h"
 #include "hardware/scale_up.h"
@@ -25,7 +26,7 @@ typedef struct {
     const Member *members;
     guint size, rails;
     double *before;    /* [member][rail]: the peers' weight before that member, on that rail */
-    double least_peer; /* weight */
+    double least_peer; /* the least weight of any peer */
 } PeerTable;
 
 gboolean ry_all_to_all_is_regular(const RyNetwork *network)
@@ -37,9 +38,7 @@ gboolean ry_all_to_all_is_regular(const RyNetwork *network)
 
 static int by_gpu(const void *a, const void *b)
 {
-    guint32 first = ((const Member *)a)->endpoint.gpu;
-    guint32 second = ((const Member *)b)->endpoint.gpu;
-    return (first > second) - (first < second);
+    return ry_compare(((const Member *)a)->endpoint.gpu, ((const Member *)b)->endpoint.gpu);
 }
 
 /* The members from `index` on whose GPUs are below `limit`. */

@@ -7,6 +7,7 @@
 
 #include "collective/footprint.h"
 
+/* Whether routes on this network are as that needs. If not, each connection must be routed. */
 gboolean ry_all_to_all_is_regular(const RyNetwork *network);
 
 /* Member i sends sends[i] * receives[j] to member j. */

@@ -67,7 +67,6 @@ static inline guint port_at(const RyCommunicator *communicator, const RyDomain *
 static void find_heads(RyCommunicator *communicator, RyDomain *domain)
 {
     guint *heads = communicator->heads + domain->first;
-    domain->first_head = domain->first;
     for (guint place = 0; place < domain->size; place++) {
         guint port = port_at(communicator, domain, place);
         if (communicator->port_users[port]++ > 0 ||

@@ -14,10 +14,16 @@ static gboolean is_send(RyOperation operation)
     return operation == RY_SHIFT || operation == RY_SEND || operation == RY_SEND_BACK;
 }
 
+static gboolean is_all_to_all(RyOperation operation)
+{
+    return operation == RY_ALL_TO_ALL || operation == RY_DISPATCH || operation == RY_COMBINE;
+}
+
 static gboolean cost_direct(const RyNccl *nccl, const RyCommunicator *group, RyOperation operation,
                             RyCost *cost)
 {
-    if (operation < RY_ALL_TO_ALL || operation > RY_COMBINE)
+    if (!is_send(operation) && !is_all_to_all(operation) && operation != RY_GATHER &&
+        operation != RY_SCATTER)
         return FALSE;
     gboolean local = group->domain_count == 1;
     double share =
@@ -29,8 +35,7 @@ static gboolean cost_direct(const RyNccl *nccl, const RyCommunicator *group, RyO
                                              : 1;
     *cost = (RyCost){
         .link_s_per_byte = s_per_byte,
-        .port_s_per_byte =
-            !local && (operation == RY_ALL_TO_ALL || operation >= RY_DISPATCH) ? s_per_byte : 0,
+        .port_s_per_byte = !local && is_all_to_all(operation) ? s_per_byte : 0,
         .floor_s_per_byte = efficiency < 1 ? s_per_byte / efficiency : 0,
         .local_hops = local,
         .network_hops = !local,
@@ -75,7 +80,7 @@ static void lay_direct(RyFootprint *footprint, RyOperation operation)
 {
     const RyCommunicator *group = footprint->communicator;
     guint size = group->size;
-    if (operation == RY_ALL_TO_ALL || operation == RY_DISPATCH || operation == RY_COMBINE) {
+    if (is_all_to_all(operation)) {
         lay_all_to_all(footprint, operation);
         return;
     }

@@ -59,9 +59,10 @@ gboolean ry_footprint_begin(RyFootprint *footprint, double share, guint steps, d
  * folding. Forty bits are far more than any input has. */
 static inline double rounded(double weight)
 {
+    const guint64 last_kept = 1U << 12; /* of the mantissa's 52 bits */
     guint64 bits = 0;
     memcpy(&bits, &weight, sizeof bits);
-    bits = (bits + 0x800) & ~(guint64)0xfff;
+    bits = (bits + last_kept / 2) & ~(last_kept - 1);
     memcpy(&weight, &bits, sizeof bits);
     return weight;
 }

@@ -74,7 +74,7 @@ void ry_footprint_switch_tree(RyFootprint *footprint, const guint *members, guin
 /* For an algorithm that loads `footprint->load` itself: counts connections that reach a level. */
 void ry_footprint_count(RyFootprint *footprint, RyReach reach, double weight);
 
-/* For the same: holds an edge that has this reach and weight to its window. */
+/* For such an algorithm too: limits an edge of this reach and weight to what its window allows. */
 void ry_footprint_limit(RyFootprint *footprint, RyReach reach, double weight);
 
 gboolean ry_footprint_end(RyFootprint *footprint, RyPattern *pattern, GError **error);

@@ -8,8 +8,8 @@ typedef struct {
     gboolean is_nccl; /* otherwise ideal: no protocols, and reductions are rings */
     gboolean has_pat;
     RyAlgorithmChoice algorithm; /* for all-reduce */
-    double sm_drag, collective_drag, send_drag,
-        deepep_drag;                             /* shares of a GPU's SMs taken from compute */
+    /* A drag is the share of a GPU's SMs that is taken from compute. */
+    double sm_drag, collective_drag, send_drag, deepep_drag;
     double hybridep_drag, hybridep_network_drag; /* in one domain, and between several */
     double tree_channel_bandwidth;               /* 0 for no limit */
 

@@ -3,10 +3,6 @@
  * the fabric's switches to reduce. */
 #include "collective/nvls.h"
 
-#include <math.h>
-
-#include "collective/double_tree.h"
-
 /* The whole message crosses each member's link one way. NCCL's tuning model gives it (n - 1) / n of
  * the rate of an all-reduce. */
 static RyCost cost_sharded(const RyNccl *nccl, const RyCommunicator *group)
@@ -44,7 +40,7 @@ static gboolean cost_nvls(const RyNccl *nccl, const RyCommunicator *group, RyOpe
         .link_s_per_byte = MAX(local, network),
         .floor_s_per_byte = nccl->is_nccl ? slowest : 0,
         .local_hops = 2,
-        .network_hops = 2 * ceil(log2(group->domain_count)),
+        .network_hops = ry_double_tree_hops(group),
         .fixed_s = nccl->site.nvls_latency_s,
         .latencies = &RY_TREE_LATENCIES,
         .simple_only = TRUE,

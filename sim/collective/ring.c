@@ -23,7 +23,7 @@ static double edge_share(RyOperation operation, guint size)
 static gboolean cost_ring(const RyNccl *nccl, const RyCommunicator *group, RyOperation operation,
                           RyCost *cost)
 {
-    if (operation > RY_REDUCE)
+    if (!ry_operation_is_collective(operation))
         return FALSE;
     double share = edge_share(operation, group->size);
     gboolean mixed = group->domain_count > 1 && group->widest > 1 && nccl->site.ring_efficiency < 1;

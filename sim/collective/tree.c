@@ -1,6 +1,5 @@
 /* Tree all-reduce: a chain inside each domain and a double binary tree between them, so latency
  * grows with the logarithm of the domains. */
-#include <math.h>
 
 #include "collective/algorithm.h"
 #include "collective/double_tree.h"
@@ -52,7 +51,7 @@ static gboolean cost_tree(const RyNccl *nccl, const RyCommunicator *group, RyOpe
         .ramp_bytes = RAMP_BYTES,
         .ramp_s_per_byte = s_per_byte / efficiency - settled,
         .local_hops = 2 * (group->widest - 1),
-        .network_hops = 2 * ceil(log2(group->domain_count)),
+        .network_hops = ry_double_tree_hops(group),
         .latencies = &RY_TREE_LATENCIES,
         .drag = ry_collective_drag(nccl, group),
     };

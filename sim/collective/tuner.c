@@ -68,9 +68,9 @@ static double latency_of(const RyNccl *nccl, const RyCost *cost, RyProtocol prot
 
 /* A forced algorithm that cannot serve a group, such as SHARP inside one node, leaves it to the
  * rest. */
-static gboolean is_allowed(const RyNccl *nccl, const RyAlgorithm *algorithm, gboolean strictly)
+static gboolean is_allowed(const RyNccl *nccl, const RyAlgorithm *algorithm, gboolean only_forced)
 {
-    if (nccl->algorithm != RY_ALGORITHM_AUTO && strictly)
+    if (nccl->algorithm != RY_ALGORITHM_AUTO && only_forced)
         return algorithm == FORCED[nccl->algorithm];
     if (algorithm == &RY_SHARP)
         return FALSE;
@@ -79,13 +79,13 @@ static gboolean is_allowed(const RyNccl *nccl, const RyAlgorithm *algorithm, gbo
 }
 
 static RyChoice cheapest(const RyNccl *nccl, const RyCommunicator *group, RyMessage message,
-                         gboolean strictly)
+                         gboolean only_forced)
 {
     RyChoice best = {0};
     double least_s = INFINITY;
     for (gsize i = 0; i < G_N_ELEMENTS(ALGORITHMS); i++) {
         RyCost cost;
-        if (!is_allowed(nccl, ALGORITHMS[i], strictly) ||
+        if (!is_allowed(nccl, ALGORITHMS[i], only_forced) ||
             !ALGORITHMS[i]->cost(nccl, group, message.operation, &cost))
             continue;
         if (cost.ramp_bytes > 0)
@@ -156,7 +156,8 @@ RyTransfer ry_tuner_transfer(const RyNccl *nccl, const RyChoice *choice, const R
     double least = floor_of(cost, choice->protocol);
     /* The time that a slow site adds is its NICs' and their drivers', so groups that share a NIC
      * each wait for the others' too. */
-    if (nccl->site.collective_speed < 1 && cost->network_hops > 0 && choice->laid_as <= RY_REDUCE)
+    if (nccl->site.collective_speed < 1 && cost->network_hops > 0 &&
+        ry_operation_is_collective(choice->laid_as))
         least = MAX(least, cost->link_s_per_byte * wire) *
                 (1 + choice->groups_on_port * (1 / nccl->site.collective_speed - 1));
     double capped_share = pattern->cap_share > 0 ? pattern->cap_share : pattern->share;

@@ -10,7 +10,7 @@ typedef struct {
     RyOperation laid_as; /* operations with the same connections share a pattern */
     RyCost cost;
     double protocol_latency_s;
-    double groups_on_port; /* like this one, if a node's other GPUs are in such groups */
+    double groups_on_port; /* that share a port, if a node's other GPUs are in groups like this */
 } RyChoice;
 
 RyChoice ry_tuner_choose(const RyNccl *nccl, const RyCommunicator *group, RyMessage message);

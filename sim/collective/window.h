@@ -8,11 +8,11 @@
 
 #include "collective/communicator.h"
 
-/* Of an edge that is one connection on each NIC of its port. */
+/* The window of an edge that is one connection on each NIC of its port. */
 double ry_window_of_connection(const RyCommunicator *group);
 
-/* Of an edge of one of `parts` rings or trees that share a port's channels. */
+/* The window of an edge of one of `parts` rings or trees that share a port's channels. */
 double ry_window_of_channels(const RyCommunicator *group, guint parts);
 
-/* Of one of the sends that a member has going to so many `peers` at once. */
+/* The window of one of the sends that a member has going to so many `peers` at once. */
 double ry_window_of_send(const RyCommunicator *group, guint peers);

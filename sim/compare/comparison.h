@@ -21,7 +21,7 @@ typedef struct {
     const RyJobResult **results; /* for each run; NULL if it failed or has no such job */
     guint baseline;              /* the first run that has it */
     guint best;          /* of the highest throughput; one that fits beats one that does not */
-    gboolean has_tokens; /* every run does; timed stages need not */
+    gboolean has_tokens; /* in every run; timed stages may have none */
 } RyComparedJob;
 
 typedef struct {
@@ -43,7 +43,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyComparison, ry_comparison_free)
 /* Each run, or NULL. The caller frees only the list. */
 const RyRun **ry_comparison_runs(const RyComparison *comparison);
 
-/* Of its throughput in one run to that in another. */
+/* The job's throughput in run `to` over that in run `from`. */
 double ry_compared_ratio(const RyComparedJob *job, guint from, guint to);
 
 /* "A", "B"... and numbers past the alphabet. */

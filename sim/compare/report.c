@@ -12,6 +12,8 @@
 
 enum { MOST_SETTINGS = 24, WIDEST_VALUE = 32 };
 
+#define LEAST_CAUSE 1e-6 /* of the step; a smaller difference is rounding */
+
 static void add_setting(JsonObject *entry, const RySettingDifference *setting)
 {
     ry_json_text(entry, "path", setting->path);
@@ -253,7 +255,7 @@ static void append_causes(const RyComparison *comparison, const RyComparedJob *j
         order[account] = account;
     g_qsort_with_data(order, RY_ACCOUNTS, sizeof *order, by_size, change.time_s);
     g_auto(RyTable) table = ry_table_new("lrr");
-    for (guint i = 0; i < RY_ACCOUNTS && fabs(change.time_s[order[i]]) > 1e-6 * base_s; i++)
+    for (guint i = 0; i < RY_ACCOUNTS && fabs(change.time_s[order[i]]) > LEAST_CAUSE * base_s; i++)
         add_cause(&table, ry_account_name(order[i]), change.time_s[order[i]], base_s);
     add_cause(&table, "in all", change.step_s, base_s);
     append_heading(comparison, job, title, remark, terminal, out);

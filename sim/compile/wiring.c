@@ -27,8 +27,8 @@ typedef struct {
     RySlot kind;
     const GArray *messages;
     RyTally *tallies;
-    RyChoice *choices; /* for each message; they hold while groups keep the same shape */
-    guint shape[4];
+    RyChoice *choices;    /* for each message; they hold while groups have ... */
+    RyCommunicator shape; /* ... this shape; all zero if none were made */
 } Wiring;
 
 /* FALSE if the program does not use the slot. */
@@ -87,14 +87,12 @@ static gboolean add_transfers(Wiring *wiring, const guint32 *counts, double load
                               GError **error)
 {
     const RyCommunicator *communicator = &wiring->communicator;
-    const guint shape[] = {communicator->domain_count, communicator->channels, communicator->widest,
-                           TRUE};
-    if (memcmp(shape, wiring->shape, sizeof shape) != 0)
+    if (!ry_communicators_are_alike(communicator, &wiring->shape))
         for (guint m = 0; m < wiring->messages->len; m++)
             if (counts[m] > 0 || !wiring->step->listed)
                 wiring->choices[m] =
                     ry_tuner_choose(wiring->job->nccl, communicator, wiring->tallies[m].message);
-    memcpy(wiring->shape, shape, sizeof shape);
+    wiring->shape = ry_communicator_shape(communicator);
 
     for (guint m = 0; m < wiring->messages->len; m++) {
         RyTransfer transfer = {0};
@@ -211,7 +209,7 @@ static gboolean add_listed(Wiring *wiring, GError **error)
         g_autofree guint32 *counts = g_new0(guint32, wiring->messages->len);
         count_messages(wiring->job->lowered->programs->pdata[group->members[first]],
                        group->channels[first], counts);
-        memset(wiring->shape, 0, sizeof wiring->shape);
+        wiring->shape = (RyCommunicator){0};
         if (!add_group(wiring, group->members, group->channels, group->size, counts, 1, error))
             return FALSE;
     }
@@ -232,7 +230,7 @@ static gboolean add_kind(Wiring *wiring, RySlot kind, GError **error)
     wiring->kind = kind;
     wiring->messages = messages;
     wiring->tallies = &g_array_index(job->tallies, RyTally, first_tally);
-    memset(wiring->shape, 0, sizeof wiring->shape);
+    wiring->shape = (RyCommunicator){0};
 
     return wiring->step->listed ? add_listed(wiring, error) : add_grid(wiring, error);
 }

@@ -1,24 +1,16 @@
 #include "placement/allocation.h"
 
-#include <string.h>
-
 #include "base/error.h"
 #include "base/numbers.h"
-
-static gboolean is_free(const RyOccupancy *occupancy, const RyTopology *topology, guint node)
-{
-    gsize first = (gsize)node * topology->gpus_per_node;
-    return first >= occupancy->gpus->len ||
-           !memchr(occupancy->gpus->data + first, 1, topology->gpus_per_node);
-}
+#include "placement/host_names.h"
 
 static guint node_limit(const RyTopology *topology)
 {
     return topology->node_count ? topology->node_count : RY_MAX_GPUS / topology->gpus_per_node;
 }
 
-static gboolean take_from_islands(RyAllocation *allocation, RyPlacement *placement,
-                                  const RyOccupancy *occupancy, const char *list, GError **error)
+static gboolean take_from_islands(RyAllocation *allocation, const RyOccupancy *occupancy,
+                                  const char *list, GError **error)
 {
     const RyTopology *topology = allocation->topology;
     g_auto(GStrv) parts = g_strsplit(list, "+", -1);
@@ -38,14 +30,14 @@ static gboolean take_from_islands(RyAllocation *allocation, RyPlacement *placeme
                         : node_limit(topology);
         for (guint node = island * topology->island_nodes; node < end && taken < wanted; node++) {
             if (ry_topology_island(topology, node) == island &&
-                is_free(occupancy, topology, node)) {
+                ry_occupancy_is_free(occupancy, topology, node)) {
                 g_array_append_val(allocation->nodes, node);
                 taken++;
             }
         }
         if (taken < wanted)
             return ry_refuse(error, "island %u has %u free nodes, not %.0f", island, taken, wanted);
-        placement->named_islands += taken > 0;
+        allocation->named_islands += taken > 0;
     }
     return TRUE;
 }
@@ -70,22 +62,21 @@ gboolean ry_allocation_refuse(const RyAllocation *allocation, guint nodes, GErro
         allocation->topology->node_count ? "" : " within the size limit");
 }
 
-gboolean ry_allocation_init(RyAllocation *allocation, RyPlacement *placement,
+gboolean ry_allocation_init(RyAllocation *allocation, GHashTable *host_names,
                             const RyOccupancy *occupancy, guint wanted, GError **error)
 {
     const RyTopology *topology = allocation->topology;
     const RyScenario *settings = allocation->plan->settings;
     const RyPlacementRequest *request = allocation->request;
     if (request->nodes &&
-        !ry_placement_find_hosts(placement, topology, request->nodes, allocation->nodes, error))
+        !ry_host_names_find_list(host_names, topology, request->nodes, allocation->nodes, error))
         return ry_blame(error, settings, request->element, RY_PLACEMENT_NODES);
-    if (request->islands &&
-        !take_from_islands(allocation, placement, occupancy, request->islands, error))
+    if (request->islands && !take_from_islands(allocation, occupancy, request->islands, error))
         return ry_blame(error, settings, request->element, RY_PLACEMENT_ISLANDS);
     for (guint node = 0; !ry_allocation_is_fixed(allocation) && node < node_limit(topology) &&
                          (topology->node_count || allocation->nodes->len < wanted);
          node++)
-        if (is_free(occupancy, topology, node))
+        if (ry_occupancy_is_free(occupancy, topology, node))
             g_array_append_val(allocation->nodes, node);
     return allocation->nodes->len >= allocation->needed ||
            ry_allocation_refuse(allocation, allocation->needed, error);

@@ -1,14 +1,17 @@
 /* The nodes that a job may use. */
 #pragma once
 
-#include "placement/placement.h"
+#include "placement/occupancy.h"
+#include "placement/request.h"
+#include "plan/plan.h"
 
 typedef struct {
     const RyTopology *topology;
     const RyPlan *plan;
     const RyPlacementRequest *request;
-    GArray *nodes; /* guint, in order; there may be more than the job needs */
-    guint needed;  /* nodes that the job fills if it uses every GPU of each */
+    GArray *nodes;       /* guint, in order; there may be more than the job needs */
+    guint needed;        /* nodes that the job fills if it uses every GPU of each */
+    guint named_islands; /* how many islands placement.islands takes nodes from */
 } RyAllocation;
 
 static inline gboolean ry_allocation_is_fixed(const RyAllocation *allocation)
@@ -17,8 +20,8 @@ static inline gboolean ry_allocation_is_fixed(const RyAllocation *allocation)
 }
 
 /* Takes the nodes that the user named, or else the free ones: `wanted` of them in a cluster that
- * grows. */
-gboolean ry_allocation_init(RyAllocation *allocation, RyPlacement *placement,
+ * grows. `host_names` is as in host_names.h. */
+gboolean ry_allocation_init(RyAllocation *allocation, GHashTable *host_names,
                             const RyOccupancy *occupancy, guint wanted, GError **error);
 
 static inline guint ry_allocation_node(const RyAllocation *allocation, guint index)

@@ -1,22 +1,8 @@
 #include "placement/placement.h"
 
-#include <string.h>
-
-#include "base/error.h"
-#include "base/hostlist.h"
 #include "base/numbers.h"
 #include "placement/policies.h"
 #include "placement/rank_map.h"
-
-RyOccupancy ry_occupancy_new(void)
-{
-    return (RyOccupancy){g_byte_array_new()};
-}
-
-void ry_occupancy_clear(RyOccupancy *occupancy)
-{
-    g_byte_array_unref(occupancy->gpus);
-}
 
 char *ry_placement_host(const RyPlacement *placement, const RyTopology *topology, guint node)
 {
@@ -48,45 +34,6 @@ guint ry_placement_island_count(const RyPlacement *placement, const RyTopology *
     return g_hash_table_size(seen);
 }
 
-gboolean ry_placement_find_host(RyPlacement *placement, const RyTopology *topology,
-                                const char *name, guint *node, GError **error)
-{
-    if (!ry_topology_find_host(topology, name, node, error))
-        return FALSE;
-    const char *known = g_hash_table_lookup(placement->host_names, GUINT_TO_POINTER(*node + 1));
-    if (known && strcmp(known, name) != 0)
-        return ry_refuse(error,
-                         "'%s' and '%s' both end in the number %u, so they would be one node; list "
-                         "the cluster's nodes in fabric.hosts",
-                         known, name, *node);
-    if (!known && topology->hosts->len == 0)
-        g_hash_table_insert(placement->host_names, GUINT_TO_POINTER(*node + 1), g_strdup(name));
-    return TRUE;
-}
-
-gboolean ry_placement_find_hosts(RyPlacement *placement, const RyTopology *topology,
-                                 const char *list, GArray *nodes, GError **error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    /* Plain numbers need no brackets. */
-    gboolean numbers = strspn(list, "0123456789-, ") == strlen(list) && topology->hosts->len == 0;
-    g_autofree char *hostlist = numbers ? g_strdup_printf("node[%s]", list) : g_strdup(list);
-    if (!ry_hostlist_expand(hostlist, names, error))
-        return FALSE;
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < names->len; i++) {
-        guint node = 0;
-        if (!ry_placement_find_host(placement, topology, names->pdata[i], &node, error))
-            return FALSE;
-        if (!g_hash_table_add(seen, GUINT_TO_POINTER(node + 1)))
-            return ry_refuse(error,
-                             "'%s' is node %u, which is already in the list; name each node once",
-                             (char *)names->pdata[i], node);
-        g_array_append_val(nodes, node);
-    }
-    return TRUE;
-}
-
 static gboolean place_by_policy(RyPlacement *placement, const RyTopology *topology,
                                 const RyPlan *plan, const RyOccupancy *occupancy, GError **error)
 {
@@ -95,11 +42,13 @@ static gboolean place_by_policy(RyPlacement *placement, const RyTopology *topolo
     const RyPolicy *policy = &RY_POLICY_TABLE[request->policy];
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(guint));
     RyAllocation allocation = {topology, plan, request, nodes,
-                               (guint)ry_ceil_div(plan->gpus, gpus)};
+                               .needed = (guint)ry_ceil_div(plan->gpus, gpus)};
     g_autofree guint *slots = g_new(guint, plan->gpus);
-    if (!ry_allocation_init(&allocation, placement, occupancy, policy->wants(&allocation), error) ||
+    if (!ry_allocation_init(&allocation, placement->host_names, occupancy,
+                            policy->wants(&allocation), error) ||
         !policy->lay(&allocation, slots, error))
         return FALSE;
+    placement->named_islands = allocation.named_islands;
     for (guint rank = 0; rank < plan->gpus; rank++) {
         guint local = slots[rank] % gpus;
         placement->ranks[rank] = (RyEndpoint){slots[rank] - local + request->local_order[local],
@@ -111,15 +60,9 @@ static gboolean place_by_policy(RyPlacement *placement, const RyTopology *topolo
 static gboolean occupy(const RyPlacement *placement, const RyTopology *topology,
                        const RyScenario *settings, RyOccupancy *occupancy, GError **error)
 {
-    guint end = occupancy->gpus->len;
-    for (guint rank = 0; rank < placement->size; rank++)
-        end = MAX(end, placement->ranks[rank].gpu + 1);
-    guint known = occupancy->gpus->len;
-    g_byte_array_set_size(occupancy->gpus, (guint)ry_round_up(end, topology->gpus_per_node));
-    memset(occupancy->gpus->data + known, 0, occupancy->gpus->len - known);
     for (guint rank = 0; rank < placement->size; rank++) {
         guint gpu = placement->ranks[rank].gpu;
-        if (occupancy->gpus->data[gpu]++ == 0)
+        if (ry_occupancy_take(occupancy, topology, gpu))
             continue;
         g_autofree char *host =
             ry_placement_host(placement, topology, gpu / topology->gpus_per_node);
@@ -146,7 +89,8 @@ RyPlacement *ry_placement_new(const RyTopology *topology, const RyPlan *plan,
         placement->request.policy = RY_POLICY_ALIGNED;
     gboolean placed =
         placement->request.rank_map
-            ? ry_rank_map_place(placement, topology, placement->request.rank_map, error)
+            ? ry_rank_map_read(placement->request.rank_map, topology, placement->host_names,
+                               placement->ranks, placement->size, error)
             : place_by_policy(placement, topology, plan, occupancy, error);
     if (!placed || !occupy(placement, topology, plan->settings, occupancy, error))
         return NULL;

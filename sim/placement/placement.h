@@ -3,6 +3,8 @@
 #pragma once
 
 #include "hardware/network.h"
+#include "placement/host_names.h"
+#include "placement/occupancy.h"
 #include "placement/request.h"
 #include "plan/plan.h"
 
@@ -13,15 +15,6 @@ typedef struct {
     GHashTable *host_names; /* node + 1 to what the user called it, where nodes have no names */
     guint named_islands;    /* how many islands placement.islands takes nodes from */
 } RyPlacement;
-
-/* The GPUs that jobs hold so far. */
-typedef struct {
-    GByteArray *gpus; /* 1 for each that is taken; it ends with the last node in use */
-} RyOccupancy;
-
-RyOccupancy ry_occupancy_new(void);
-void ry_occupancy_clear(RyOccupancy *occupancy);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RyOccupancy, ry_occupancy_clear)
 
 /* Places the job on GPUs that are free, and marks them as taken. */
 RyPlacement *ry_placement_new(const RyTopology *topology, const RyPlan *plan,
@@ -43,13 +36,12 @@ gboolean ry_placement_is_in_order(const RyPlacement *placement, const RyTopology
 /* Counts the islands that hold a rank. */
 guint ry_placement_island_count(const RyPlacement *placement, const RyTopology *topology);
 
-/* As ry_topology_find_host, remembering the name. */
-gboolean ry_placement_find_host(RyPlacement *placement, const RyTopology *topology,
-                                const char *name, guint *node, GError **error);
-
-/* The same for a hostlist, whose nodes (guint) are added to `nodes`. None may be named twice. */
-gboolean ry_placement_find_hosts(RyPlacement *placement, const RyTopology *topology,
-                                 const char *list, GArray *nodes, GError **error);
+/* Adds the nodes (guint) of a hostlist to `nodes`, and remembers their names. */
+static inline gboolean ry_placement_find_hosts(RyPlacement *placement, const RyTopology *topology,
+                                               const char *list, GArray *nodes, GError **error)
+{
+    return ry_host_names_find_list(placement->host_names, topology, list, nodes, error);
+}
 
 /* A job's nodes, in the order of their first ranks. */
 typedef struct {

@@ -84,17 +84,20 @@ static gboolean lay_random(RyAllocation *allocation, guint *slots, GError **erro
 static guint wants_slack(const RyAllocation *allocation)
 {
     const RyTopology *topology = allocation->topology;
-    return 8 * allocation->needed + topology->island_nodes +
+    enum { MOST_GROWTH = 8 };
+    return MOST_GROWTH * allocation->needed + topology->island_nodes +
            topology->domain_gpus / topology->gpus_per_node +
            (topology->racks ? topology->racks->nodes : 0);
 }
 
-static guint region_at(const RyAllocation *allocation, guint index, gboolean of_islands)
+typedef enum { NVLINK_DOMAIN, ISLAND } Region;
+
+static guint region_at(const RyAllocation *allocation, guint index, Region region)
 {
     const RyTopology *topology = allocation->topology;
     guint slot = slot_at(allocation, index);
-    return of_islands ? ry_topology_island(topology, slot / topology->gpus_per_node)
-                      : ry_topology_domain(topology, slot);
+    return region == ISLAND ? ry_topology_island(topology, slot / topology->gpus_per_node)
+                            : ry_topology_domain(topology, slot);
 }
 
 /* The first place from `index` on where `span` ranks lie in one domain, looking past any racks that
@@ -105,7 +108,8 @@ static guint start_in_racks(const RyAllocation *allocation, guint index, guint s
     guint total = allocation->nodes->len * allocation->topology->gpus_per_node;
     guint start = index;
     for (guint end = index, skipped = 0; end < total && skipped <= MOST_SKIPPED_RACKS; end++) {
-        if (region_at(allocation, end, FALSE) != region_at(allocation, start, FALSE)) {
+        if (region_at(allocation, end, NVLINK_DOMAIN) !=
+            region_at(allocation, start, NVLINK_DOMAIN)) {
             start = end;
             skipped++;
         }
@@ -117,11 +121,10 @@ static guint start_in_racks(const RyAllocation *allocation, guint index, guint s
 
 /* Where `span` ranks should start, at `index` or after, so as to lie in one region: here or at the
  * start of the next. If neither holds them they are too many, and stay. */
-static guint aligned_start(const RyAllocation *allocation, guint index, guint span,
-                           gboolean of_islands)
+static guint aligned_start(const RyAllocation *allocation, guint index, guint span, Region region)
 {
     const RyTopology *topology = allocation->topology;
-    if (!of_islands && topology->racks && span <= topology->domain_gpus) {
+    if (region == NVLINK_DOMAIN && topology->racks && span <= topology->domain_gpus) {
         guint found = start_in_racks(allocation, index, span);
         if (found != RY_NONE)
             return found;
@@ -131,14 +134,14 @@ static guint aligned_start(const RyAllocation *allocation, guint index, guint sp
     for (guint tries = 0; tries < 2 && start + span <= total; tries++) {
         guint end = start;
         while (end < start + span &&
-               region_at(allocation, end, of_islands) == region_at(allocation, start, of_islands))
+               region_at(allocation, end, region) == region_at(allocation, start, region))
             end++;
         if (end == start + span)
             return start;
         start = end;
     }
-    guint64 room = of_islands ? (guint64)topology->island_nodes * topology->gpus_per_node
-                              : topology->domain_gpus;
+    guint64 room = region == ISLAND ? (guint64)topology->island_nodes * topology->gpus_per_node
+                                    : topology->domain_gpus;
     return start + span > total && span <= room ? total : index;
 }
 
@@ -149,9 +152,12 @@ static gboolean lay_aligned(RyAllocation *allocation, guint *slots, GError **err
     const guint spans[] = {ry_plan_expert_span(plan), ry_plan_span(plan, RY_AXIS_TP)};
     guint index = 0;
     for (guint rank = 0; rank < plan->gpus; rank++, index++) {
-        for (guint i = 0; i < 2 * G_N_ELEMENTS(spans); i++)
-            if (spans[i / 2] > 1 && rank % spans[i / 2] == 0)
-                index = aligned_start(allocation, index, spans[i / 2], i % 2 == 0);
+        for (const guint *span = spans; span < spans + G_N_ELEMENTS(spans); span++) {
+            if (*span > 1 && rank % *span == 0) {
+                index = aligned_start(allocation, index, *span, ISLAND);
+                index = aligned_start(allocation, index, *span, NVLINK_DOMAIN);
+            }
+        }
         if (index >= allocation->nodes->len * gpus)
             return ry_allocation_refuse(allocation,
                                         (guint)ry_ceil_div(index + plan->gpus - rank, gpus), error);

@@ -1,7 +1,8 @@
 /* Places ranks where a file says that they run; formats/rank_lines.h gives its forms. */
 #pragma once
 
-#include "placement/placement.h"
+#include "hardware/network.h"
 
-gboolean ry_rank_map_place(RyPlacement *placement, const RyTopology *topology, const char *path,
-                           GError **error);
+/* Fills in all `count` of `ranks`. `host_names` is as in host_names.h. */
+gboolean ry_rank_map_read(const char *path, const RyTopology *topology, GHashTable *host_names,
+                          RyEndpoint *ranks, guint count, GError **error);

@@ -12,7 +12,7 @@ typedef enum {
     /* For a script element: compact, with nothing that HTML could take for markup, and with six
      * digits. In the other styles every double reads back exactly. */
     RY_JSON_EMBEDDED,
-    RY_JSON_FOR_CHECKSUM, /* compact, with 2e-12.0 for 2e-12, as shards have always been summed */
+    RY_JSON_FOR_CHECKSUM, /* compact, with 2e-12.0 for 2e-12, as stored shards' checksums need */
 } RyJsonStyle;
 
 typedef struct {

@@ -50,13 +50,19 @@ char *ry_shell_word(const char *word)
     return !*word || word[strspn(word, PLAIN)] ? g_shell_quote(word) : g_strdup(word);
 }
 
+char *ry_text_set_option(const char *path, const char *value)
+{
+    g_autofree char *word = g_strconcat(path, "=", value, NULL);
+    g_autofree char *quoted = ry_shell_word(word);
+    return g_strconcat("--set ", quoted, NULL);
+}
+
 void ry_text_settings(GString *out, const GArray *settings)
 {
     for (guint i = 0; i < settings->len; i++) {
         const RyAssignment *setting = &g_array_index(settings, RyAssignment, i);
-        g_autofree char *word = g_strconcat(setting->path, "=", setting->value, NULL);
-        g_autofree char *quoted = ry_shell_word(word);
-        g_string_append_printf(out, "%s --set %s", i ? "" : " ", quoted);
+        g_autofree char *option = ry_text_set_option(setting->path, setting->value);
+        g_string_append_printf(out, "%s %s", i ? "" : " ", option);
     }
     g_string_append_c(out, '\n');
 }

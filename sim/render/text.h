@@ -34,8 +34,10 @@ void ry_text_wrap(GString *out, const RyTerminal *terminal, guint column, guint 
 /* A word as a shell must be given it: in quotes, unless it needs none. */
 char *ry_shell_word(const char *word);
 
-/* An indented line of "--set PATH=VALUE" for each RyAssignment, unwrapped so that it can be pasted.
- */
+/* "--set PATH=VALUE", quoted for a shell where it must be. */
+char *ry_text_set_option(const char *path, const char *value);
+
+/* An indented line of those for each RyAssignment, unwrapped so that it can be pasted. */
 void ry_text_settings(GString *out, const GArray *settings);
 
 /* A bar of `share` of `cells`, with no padding after it. */

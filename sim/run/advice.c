@@ -16,6 +16,11 @@ enum { MOST_OFFERED = 3, MOST_MOVES = 12 };
  * long for its advice: its options are ranked by their bounds alone. */
 enum { MOST_SIMULATED_RANKS = 1 << 12, MOST_SIMULATED_EVENTS = 1 << 22 };
 
+/* On the way to a plan that fits, a move must save this share of the memory, and counts as costing
+ * at least that share of the step. */
+#define LEAST_SAVING 0.01
+#define LEAST_COST 0.02
+
 typedef enum {
     SELECTIVE,
     FULL,
@@ -134,8 +139,8 @@ static RyStep *step_of(const RyJob *job, RyPlan *plan)
     return work ? ry_pipeline_step(work, NULL) : NULL;
 }
 
-/* With no contention. FALSE if the plan cannot be placed. */
-static gboolean walk(const Adviser *adviser, Option *option)
+/* Gives the option its bound. FALSE if the plan cannot be placed. */
+static gboolean bound(const Adviser *adviser, Option *option)
 {
     g_autoptr(RyMessageCosts) costs = ry_message_costs_new(adviser->network, &adviser->job->nccl);
     if (!ry_message_costs_add_pipeline(costs, &option->plan, NULL, NULL, NULL))
@@ -146,8 +151,7 @@ static gboolean walk(const Adviser *adviser, Option *option)
 
 static guint count_refusals(const RyJob *job, const RyPlan *plan)
 {
-    RyLaunchee launchee = ry_job_launchee(job, plan);
-    g_autoptr(GPtrArray) refusals = ry_framework_refusals(&launchee);
+    g_autoptr(GPtrArray) refusals = ry_job_refusals(job, plan);
     return refusals->len;
 }
 
@@ -252,7 +256,7 @@ static GArray *options_from(const Adviser *adviser, const Option *from)
     return options;
 }
 
-/* Keeps only those that fit, if any do, and walks what is left. FALSE if none fits. */
+/* Keeps only those that fit, if any do, and bounds what is left. FALSE if none fits. */
 static gboolean narrow(const Adviser *adviser, GArray *options)
 {
     double budget = adviser->job->budget_bytes;
@@ -261,7 +265,7 @@ static gboolean narrow(const Adviser *adviser, GArray *options)
         any_fits |= g_array_index(options, Option, i).needed <= budget;
     for (guint i = options->len; i-- > 0;) {
         Option *option = &g_array_index(options, Option, i);
-        if ((any_fits && option->needed > budget) || !walk(adviser, option))
+        if ((any_fits && option->needed > budget) || !bound(adviser, option))
             g_array_remove_index(options, i);
     }
     return any_fits && options->len > 0;
@@ -275,8 +279,8 @@ static gboolean step_down(const GArray *options, Option *from)
     for (guint i = 0; i < options->len; i++) {
         const Option *option = &g_array_index(options, Option, i);
         double value =
-            (from->needed - option->needed) / fmax(option->step_s / from->step_s - 1, 0.02);
-        if (value > best_value && option->needed < 0.99 * from->needed) {
+            (from->needed - option->needed) / fmax(option->step_s / from->step_s - 1, LEAST_COST);
+        if (value > best_value && option->needed < (1 - LEAST_SAVING) * from->needed) {
             best = *option;
             best_value = value;
         }
@@ -286,22 +290,21 @@ static gboolean step_down(const GArray *options, Option *from)
     return best_value > 0;
 }
 
-/* Its bound, if it needs nodes that the run did not use or is past a limit. */
+/* The option's step time; or its bound, if it needs nodes that the run did not use or is past a
+ * limit. */
 static double simulate_s(const Adviser *adviser, const Option *option)
 {
     const RyTopology *topology = adviser->job->topology;
     g_auto(RyOccupancy) occupancy = ry_occupancy_new();
     g_autoptr(RyPlacement) placement = ry_placement_new(topology, &option->plan, &occupancy, NULL);
-    if (occupancy.gpus->len > adviser->network->nodes * topology->gpus_per_node)
+    if (ry_occupancy_nodes(&occupancy, topology) > adviser->network->nodes)
         return option->step_s;
     g_autoptr(RyLowered) lowered = ry_lower(option->step);
-    RyJobInput input = {placement, lowered, &adviser->job->nccl,
-                        .first_rank = adviser->job->first_rank};
-    g_auto(RySimulation) simulation = {adviser->network, &input, 1, NULL, NULL, NULL};
-    if (!ry_simulation_build(&simulation, NULL) ||
-        !ry_simulation_run(&simulation, (RyEngineOptions){0}, NULL))
-        return option->step_s;
-    return g_array_index(simulation.outcome->jobs, RyJobOutcome, 0).step_s;
+    RyJobInput input = ry_job_input(adviser->job, lowered);
+    input.placement = placement;
+    double step_s = option->step_s;
+    ry_simulate_alone(adviser->network, input, &step_s, NULL);
+    return step_s;
 }
 
 /* Puts the cheapest first. An option keeps its place once its simulated step is within the bounds
@@ -340,7 +343,7 @@ char *ry_advice_to_fit(const RyRun *run, const RyJobResult *result)
                        run->ranks <= MOST_SIMULATED_RANKS && run->events <= MOST_SIMULATED_EVENTS};
     Option current = {result->job->plan, result->step, ry_memory_needed(ry_result_memory(result)),
                       ry_result_memory(result)->reserved, .step_s = result->step_s};
-    walk(&adviser, &current);
+    bound(&adviser, &current);
     for (guint moves = 0; moves < MOST_MOVES; moves++) {
         g_autoptr(GArray) options = options_from(&adviser, &current);
         if (narrow(&adviser, options))

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "run/transit.h"
+#include "run/least_time.h"
 
 typedef struct Post {
     double posted_s, seconds;
@@ -90,13 +90,14 @@ double ry_bound_s(const RyStep *step, const RyMessageCosts *costs)
     guint channels = 0;
     for (guint s = 0; s < count; s++)
         channels = MAX(channels, ry_step_stage(step, s)->channels + RY_SLOTS);
-    g_autoptr(GPtrArray) sorts = g_ptr_array_new_with_free_func((GDestroyNotify)ry_transits_free);
-    for (guint sort = 0; sort < ry_message_costs_sort_count(costs); sort++)
-        g_ptr_array_add(sorts, ry_transits_new(costs, &step->router, sort));
+    g_autoptr(GPtrArray) classes =
+        g_ptr_array_new_with_free_func((GDestroyNotify)ry_least_times_free);
+    for (guint stage_class = 0; stage_class < ry_message_costs_class_count(costs); stage_class++)
+        g_ptr_array_add(classes, ry_least_times_new(costs, &step->router, stage_class));
     g_autofree Stage *stages = g_new(Stage, count);
     for (guint s = 0; s < count; s++) {
-        GArray *events = ry_transits_of_stage(sorts->pdata[ry_message_costs_sort_of(costs, s)],
-                                              ry_step_stage(step, s));
+        GArray *events = ry_least_times_of_stage(
+            classes->pdata[ry_message_costs_class_of(costs, s)], ry_step_stage(step, s));
         /* With no barrier the bound is stage 0's period, and the others may have begun any time. */
         stages[s] = (Stage){events,
                             0,

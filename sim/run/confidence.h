@@ -2,7 +2,7 @@
  * in (see range.h), and the traits of the runs that it was checked against. */
 #pragma once
 
-#include "run/run.h"
+#include "run/result.h"
 
 /* Whether the job's profile has a range that applies to it. */
 gboolean ry_confidence_is_known(const RyJob *job);

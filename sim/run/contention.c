@@ -46,10 +46,13 @@ void ry_contention_free(RyContention *contention)
 /* Whether blocks of so many ranks tile each of the cluster's own blocks, or are tiled by it. */
 static gboolean nests(const RyTopology *topology, guint ranks)
 {
-    guint64 blocks[RY_MAX_TIERS + 3] = {topology->gpus_per_node, topology->domain_gpus,
-                                        topology->gpus_per_node / topology->ports_per_node};
+    enum { NODE, NVLINK_DOMAIN, PORT, FIRST_TIER };
+    guint64 blocks[FIRST_TIER + RY_MAX_TIERS] = {[NODE] = topology->gpus_per_node,
+                                                 [NVLINK_DOMAIN] = topology->domain_gpus,
+                                                 [PORT] = topology->gpus_per_node /
+                                                          topology->ports_per_node};
     for (guint t = 0; t < topology->tier_count; t++)
-        blocks[3 + t] = (guint64)topology->tiers[t].nodes * topology->gpus_per_node;
+        blocks[FIRST_TIER + t] = (guint64)topology->tiers[t].nodes * topology->gpus_per_node;
     for (gsize i = 0; i < G_N_ELEMENTS(blocks); i++)
         if (blocks[i] > 0 && blocks[i] % ranks != 0 && ranks % blocks[i] != 0)
             return FALSE;

@@ -14,10 +14,11 @@ RyContention *ry_contention_new(RyNetwork *network);
 void ry_contention_free(RyContention *contention);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyContention, ry_contention_free)
 
+/* Whether every group of the plan sits as every other of its kind does. */
 gboolean ry_contention_is_even(const RyContention *contention, const RyPlan *plan,
                                const RyPlacement *placement);
 
-/* Of the wire bytes of a message, on the busiest link, when all those groups send it at once. Any
- * thread may call this. */
+/* The seconds that each wire byte of a message takes on the busiest link, when all the stage's
+ * groups of that kind send it at once. Any thread may call this. */
 double ry_contention_s_per_byte(RyContention *contention, const RyGroups *groups,
                                 const RyRouter *router, RySlot kind, const RyChoice *choice);

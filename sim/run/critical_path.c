@@ -9,7 +9,7 @@ static void clear_culprit(gpointer culprit)
     g_free(((RyCulprit *)culprit)->link);
 }
 
-/* Takes the index of the largest of `seconds`, or RY_NONE if all are spent. */
+/* Moves the largest of `seconds` into `culprit`, and returns its index; RY_NONE if all are 0. */
 static guint take_longest(double *seconds, guint count, RyCulprit *culprit)
 {
     guint longest = 0;

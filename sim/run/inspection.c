@@ -3,6 +3,7 @@
 #include "plan/groups.h"
 #include "run/advice.h"
 #include "run/assumptions.h"
+#include "run/confidence.h"
 #include "run/no_effect.h"
 #include "run/rearrangement.h"
 #include "run/split_experts.h"
@@ -17,54 +18,47 @@ typedef struct {
     const RyTopology *topology;
     const RyJob *job;
     const RyJobResult *result;
-} Review;
+} Inspection;
 
-static double share(const Review *review, RyAccount account)
+static double share(const Inspection *inspection, RyAccount account)
 {
-    return review->result->time_s[account] / review->result->step_s;
+    return inspection->result->time_s[account] / inspection->result->step_s;
 }
 
-static char *host_of(const Review *review, guint rank)
+static void inspect_tensor_groups(const Inspection *inspection)
 {
-    const RyPlacement *placement = review->job->placement;
-    return ry_placement_host(placement, review->topology,
-                             ry_placement_node(placement, review->topology, rank));
-}
-
-static void review_tensor_groups(const Review *review)
-{
-    const RyPlan *plan = &review->job->plan;
-    const RySpread *spread = &review->result->spread[RY_SLOT_TP];
+    const RyPlan *plan = &inspection->job->plan;
+    const RySpread *spread = &inspection->result->spread[RY_SLOT_TP];
     guint size = plan->tp;
     if (spread->across_domains == 0) {
-        spread = &review->result->spread[RY_SLOT_ETP];
+        spread = &inspection->result->spread[RY_SLOT_ETP];
         size = plan->etp;
     }
     if (spread->across_domains == 0)
         return;
-    guint domain = review->topology->domain_gpus;
-    g_autofree char *first = host_of(review, spread->first_across_domains[0]);
-    g_autofree char *second = host_of(review, spread->first_across_domains[1]);
+    guint domain = inspection->topology->domain_gpus;
+    g_autofree char *first = ry_job_host(inspection->job, spread->first_across_domains[0]);
+    g_autofree char *second = ry_job_host(inspection->job, spread->first_across_domains[1]);
     g_autofree char *remedy =
         size > domain ? g_strdup_printf("Use at most %u, the GPUs in a domain", domain)
                       : g_strdup("Put tp first in placement.order, with placement.policy=aligned");
-    ry_findings_add(review->findings, "tp-crosses-nvlink", RY_ERROR_FINDING,
+    ry_findings_add(inspection->findings, "tp-crosses-nvlink", RY_ERROR_FINDING,
                     "%u of %u tensor groups of %u leave their NVLink domain, such as ranks %u (%s) "
                     "and %u (%s); GPUs wait on tensor traffic for %s of the step. %s.",
                     spread->across_domains, spread->groups, size, spread->first_across_domains[0],
                     first, spread->first_across_domains[1], second,
-                    RY_PERCENT_TEXT(share(review, RY_TIME_TP)), remedy);
+                    RY_PERCENT_TEXT(share(inspection, RY_TIME_TP)), remedy);
 }
 
-static const char *island_remedy(const Review *review)
+static const char *island_remedy(const Inspection *inspection)
 {
-    RyPolicyChoice policy = review->job->placement->request.policy;
+    RyPolicyChoice policy = inspection->job->placement->request.policy;
     if (policy != RY_POLICY_PACKED && policy != RY_POLICY_ALIGNED)
         return "Keep neighbouring ranks together, with placement.policy=packed or aligned";
-    if (ry_plan_has_order(&review->job->plan, RY_AXIS_PP, RY_AXIS_DP))
+    if (ry_plan_has_order(&inspection->job->plan, RY_AXIS_PP, RY_AXIS_DP))
         return "Data parallelism bears crossing best: if a replica fits in an island, take whole "
                "replicas from each";
-    if (!ry_rearrangement_may_put_dp_last(review->job))
+    if (!ry_rearrangement_may_put_dp_last(inspection->job))
         return "Data parallelism bears crossing best, but the framework cannot put dp last: if a "
                "replica fits in an island, order the nodes to keep it there, as 'railyard place' "
                "does";
@@ -72,7 +66,7 @@ static const char *island_remedy(const Review *review)
            "placement.order and take whole replicas from each";
 }
 
-static void review_islands(const Review *review)
+static void inspect_islands(const Inspection *inspection)
 {
     static const struct {
         RySlot kind, other_kind;
@@ -83,120 +77,122 @@ static void review_islands(const Review *review)
         {RY_SLOT_NEXT, RY_SLOT_NEXT, "pp-crosses-islands", "pairs of pipeline neighbours"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CHECKS); i++) {
-        const RySpread *spread = &review->result->spread[CHECKS[i].kind];
-        spread = spread->groups ? spread : &review->result->spread[CHECKS[i].other_kind];
+        const RySpread *spread = &inspection->result->spread[CHECKS[i].kind];
+        spread = spread->groups ? spread : &inspection->result->spread[CHECKS[i].other_kind];
         RyAccount dimension = ry_slot_dimension(CHECKS[i].kind);
         if (spread->across_islands > 0)
             ry_findings_add(
-                review->findings, CHECKS[i].code, RY_WARNING_FINDING,
+                inspection->findings, CHECKS[i].code, RY_WARNING_FINDING,
                 "%u of %u %s cross an oversubscribed tier; GPUs wait on %s traffic for %s of the "
                 "step. %s.",
                 spread->across_islands, spread->groups, CHECKS[i].groups,
-                ry_account_name(dimension), RY_PERCENT_TEXT(share(review, dimension)),
-                island_remedy(review));
+                ry_account_name(dimension), RY_PERCENT_TEXT(share(inspection, dimension)),
+                island_remedy(inspection));
     }
 }
 
-static void review_rails(const Review *review)
+static void inspect_rails(const Inspection *inspection)
 {
-    const RyPlacement *placement = review->job->placement;
+    const RyPlacement *placement = inspection->job->placement;
     guint astray = 0;
     guint first = 0;
     for (guint rank = placement->size; rank-- > 0;) {
         if (placement->ranks[rank].port !=
-            ry_topology_port(review->topology, placement->ranks[rank].gpu)) {
+            ry_topology_port(inspection->topology, placement->ranks[rank].gpu)) {
             astray++;
             first = rank;
         }
     }
     if (astray > 0)
-        ry_findings_add(review->findings, "rail-mismatch", RY_WARNING_FINDING,
+        ry_findings_add(inspection->findings, "rail-mismatch", RY_WARNING_FINDING,
                         "%u of %u ranks use a NIC that is not beside their GPU (rank %u has GPU %u "
                         "and NIC %u), so their traffic takes an extra hop inside each node. Make "
                         "placement.local-order follow the NICs.",
                         astray, placement->size, first,
-                        placement->ranks[first].gpu % review->topology->gpus_per_node,
-                        placement->ranks[first].port % review->topology->ports_per_node);
+                        placement->ranks[first].gpu % inspection->topology->gpus_per_node,
+                        placement->ranks[first].port % inspection->topology->ports_per_node);
 }
 
-static void review_memory(const Review *review, gboolean with_advice)
+static void inspect_memory(const Inspection *inspection, gboolean with_advice)
 {
-    const RyJobResult *result = review->result;
+    const RyJobResult *result = inspection->result;
     if (result->fits)
         return;
     double budget = ry_result_budget_bytes(result);
     double reserved = ry_result_memory(result)->reserved;
-    g_autofree char *advice = with_advice ? ry_advice_to_fit(review->run, result) : NULL;
-    ry_findings_add(review->findings, "out-of-memory", RY_ERROR_FINDING,
+    g_autofree char *advice = with_advice ? ry_advice_to_fit(inspection->run, result) : NULL;
+    ry_findings_add(inspection->findings, "out-of-memory", RY_ERROR_FINDING,
                     "Stage %u needs %.1f GiB, which is %.1f GiB more than the %.1f GiB left after "
                     "CUDA, NCCL and headroom.%s%s",
                     result->fullest_stage, reserved / RY_GIB, (reserved - budget) / RY_GIB,
                     budget / RY_GIB, advice ? " " : "", advice ? advice : "");
 }
 
-static void review_launch(const Review *review)
+static void inspect_launch(const Inspection *inspection)
 {
-    const GPtrArray *refusals = review->result->refusals;
+    const GPtrArray *refusals = inspection->result->refusals;
     if (refusals->len == 0)
         return;
     g_autoptr(GString) reasons = g_string_new(NULL);
     for (guint i = 0; i < refusals->len; i++)
         g_string_append_printf(reasons, " %s", (const char *)refusals->pdata[i]);
-    ry_findings_add(review->findings, "cannot-launch", RY_WARNING_FINDING,
-                    "This plan cannot launch under %s.%s", review->topology->profile, reasons->str);
+    ry_findings_add(inspection->findings, "cannot-launch", RY_WARNING_FINDING,
+                    "This plan cannot launch under %s.%s", inspection->topology->profile,
+                    reasons->str);
 }
 
-static void review_time(const Review *review)
+static void inspect_time(const Inspection *inspection)
 {
-    const RyPlan *plan = &review->job->plan;
-    const RyJobResult *result = review->result;
-    if (share(review, RY_TIME_BUBBLE) > RY_HIGH_BUBBLE * (1 + 1e-9))
+    const RyPlan *plan = &inspection->job->plan;
+    const RyJobResult *result = inspection->result;
+    if (share(inspection, RY_TIME_BUBBLE) > RY_HIGH_BUBBLE * (1 + 1e-9))
         ry_findings_add(
-            review->findings, "bubble-high", RY_WARNING_FINDING,
+            inspection->findings, "bubble-high", RY_WARNING_FINDING,
             "The pipeline idles for %s of the step, with %u microbatch%s over %u stages. %s",
-            RY_PERCENT_TEXT(share(review, RY_TIME_BUBBLE)), plan->microbatches,
+            RY_PERCENT_TEXT(share(inspection, RY_TIME_BUBBLE)), plan->microbatches,
             plan->microbatches == 1 ? "" : "es", plan->pp,
-            ry_split_experts_hurt(review->findings)
+            ry_split_experts_hurt(inspection->findings)
                 ? RY_SPLIT_EXPERTS_BUBBLE
                 : "Use more microbatches, more chunks, a smaller pp or better balanced stages.");
-    if (share(review, RY_TIME_DP) > RY_EXPOSED_DP)
+    if (share(inspection, RY_TIME_DP) > RY_EXPOSED_DP)
         ry_findings_add(
-            review->findings, "dp-exposed", RY_WARNING_FINDING,
+            inspection->findings, "dp-exposed", RY_WARNING_FINDING,
             "Data-parallel traffic is not hidden behind compute for %s, %s of the step. %s",
-            RY_TIME_TEXT(result->time_s[RY_TIME_DP]), RY_PERCENT_TEXT(share(review, RY_TIME_DP)),
+            RY_TIME_TEXT(result->time_s[RY_TIME_DP]),
+            RY_PERCENT_TEXT(share(inspection, RY_TIME_DP)),
             plan->parameter_server
                 ? "One rank's NIC carries it all; use plan.gradient-sync=allreduce."
             : plan->dp_overlap ? "Give each replica more work, or more network bandwidth."
                                : "Try plan.dp-overlap=true.");
-    if (share(review, RY_TIME_HOST) > HOST_BOUND)
-        ry_findings_add(review->findings, "host-bound", RY_NOTE_FINDING,
+    if (share(inspection, RY_TIME_HOST) > HOST_BOUND)
+        ry_findings_add(inspection->findings, "host-bound", RY_NOTE_FINDING,
                         "GPUs wait for the host for %s of the step, because their kernels are "
                         "short. Use a larger micro-batch, a smaller tp or CUDA graphs.",
-                        RY_PERCENT_TEXT(share(review, RY_TIME_HOST)));
+                        RY_PERCENT_TEXT(share(inspection, RY_TIME_HOST)));
     if (result->alone_s > 0 && result->step_s > result->alone_s * (1 + NOTABLE_SHARE))
-        ry_findings_add(review->findings, "slowed-by-neighbours", RY_WARNING_FINDING,
+        ry_findings_add(inspection->findings, "slowed-by-neighbours", RY_WARNING_FINDING,
                         "Other jobs' traffic makes the step %s longer than the %s it takes alone.",
                         RY_PERCENT_TEXT(result->step_s / result->alone_s - 1),
                         RY_TIME_TEXT(result->alone_s));
 }
 
-static void review_ranks_on_path(const Review *review)
+static void inspect_ranks_on_path(const Inspection *inspection)
 {
-    const RyJobResult *result = review->result;
+    const RyJobResult *result = inspection->result;
     double spread_s =
-        review->job->work->straggling * ry_result_slowest_kernels_s(result, result->time_s);
-    double waiting = share(review, RY_TIME_STRAGGLER) - spread_s / result->step_s;
+        inspection->job->work->straggling * ry_result_slowest_kernels_s(result, result->time_s);
+    double waiting = share(inspection, RY_TIME_STRAGGLER) - spread_s / result->step_s;
     for (guint i = 0; i < result->path.ranks->len; i++) {
         const RyCulprit *culprit = &g_array_index(result->path.ranks, RyCulprit, i);
-        g_autofree char *host = host_of(review, culprit->rank);
+        g_autofree char *host = ry_job_host(inspection->job, culprit->rank);
         RyText on_path = ry_units_show(RY_UNIT_FRACTION, culprit->seconds / result->step_s);
         if (culprit->slowness > 1) {
-            ry_findings_add(review->findings, "straggler", RY_WARNING_FINDING,
+            ry_findings_add(inspection->findings, "straggler", RY_WARNING_FINDING,
                             "Rank %u (%s) computes %g times slower than the rest, and %s of the "
                             "critical path is its work.",
                             culprit->rank, host, culprit->slowness, on_path.text);
         } else if (i == 0 && culprit->load > 1 + NOTABLE_SHARE && waiting > NOTABLE_SHARE) {
-            ry_findings_add(review->findings, "hot-expert", RY_NOTE_FINDING,
+            ry_findings_add(inspection->findings, "hot-expert", RY_NOTE_FINDING,
                             "Ranks with the first expert, such as rank %u (%s), get %.3g times the "
                             "mean load; the others wait for %s of the step.",
                             culprit->rank, host, culprit->load, RY_PERCENT_TEXT(waiting));
@@ -204,23 +200,23 @@ static void review_ranks_on_path(const Review *review)
     }
 }
 
-static void review_links_on_path(const Review *review)
+static void inspect_links_on_path(const Inspection *inspection)
 {
-    const RyJobResult *result = review->result;
+    const RyJobResult *result = inspection->result;
     for (guint i = 0; i < result->path.links->len; i++) {
         const RyCulprit *culprit = &g_array_index(result->path.links, RyCulprit, i);
         if (culprit->slowness > 1 + NOTABLE_SHARE)
             ry_findings_add(
-                review->findings, "slow-link", RY_WARNING_FINDING,
+                inspection->findings, "slow-link", RY_WARNING_FINDING,
                 "The link %s has %s of a sound one's rate, and holds up %s of the critical path.",
                 culprit->link, RY_PERCENT_TEXT(1 / culprit->slowness),
                 RY_PERCENT_TEXT(culprit->seconds / result->step_s));
     }
 }
 
-static void review_windows(const Review *review)
+static void inspect_windows(const Inspection *inspection)
 {
-    const RyJobResult *result = review->result;
+    const RyJobResult *result = inspection->result;
     double longest_m[RY_ACCOUNTS] = {0};
     for (RySlot kind = 0; kind < RY_GROUP_KINDS; kind++) {
         double *longest = &longest_m[ry_slot_dimension(kind)];
@@ -232,40 +228,41 @@ static void review_windows(const Review *review)
             continue;
         double round_trip_s = 2 * longest_m[dimension] * RY_FIBRE_S_PER_M;
         ry_findings_add(
-            review->findings, "window-limited", RY_WARNING_FINDING,
+            inspection->findings, "window-limited", RY_WARNING_FINDING,
             "Over %s of fibre a round trip takes %s, so a connection with a window of %s moves at "
             "most %s; such %s traffic is %s of the critical path. Raise collectives.window (in "
             "NCCL, NCCL_BUFFSIZE, and NCCL_P2P_NET_CHUNKSIZE for sends), or keep these groups on "
             "one site.",
             ry_units_show(RY_UNIT_DISTANCE, longest_m[dimension]).text, RY_TIME_TEXT(round_trip_s),
-            RY_BYTES_TEXT(review->topology->window_bytes),
-            RY_RATE_TEXT(review->topology->window_bytes / round_trip_s), ry_account_name(dimension),
-            RY_PERCENT_TEXT(held));
+            RY_BYTES_TEXT(inspection->topology->window_bytes),
+            RY_RATE_TEXT(inspection->topology->window_bytes / round_trip_s),
+            ry_account_name(dimension), RY_PERCENT_TEXT(held));
     }
 }
 
 GArray *ry_inspect(const RyRun *run, const RyJobResult *result, gboolean with_advice)
 {
-    Review review = {ry_findings_new(), run, run->setup->topology, result->job, result};
+    Inspection inspection = {ry_findings_new(), run, run->setup->topology, result->job, result};
     if (result->job->model.recording) {
-        review_islands(&review);
-        review_links_on_path(&review);
-        review_windows(&review);
-        ry_unused_note_replay(review.findings, run, result);
-        return review.findings;
+        inspect_islands(&inspection);
+        inspect_links_on_path(&inspection);
+        inspect_windows(&inspection);
+        ry_unused_note_replay(inspection.findings, run, result);
+        return inspection.findings;
     }
-    review_tensor_groups(&review);
-    review_memory(&review, with_advice);
-    ry_split_experts_report(review.findings, run, result, with_advice);
-    review_launch(&review);
-    review_islands(&review);
-    review_rails(&review);
-    review_time(&review);
-    review_ranks_on_path(&review);
-    review_links_on_path(&review);
-    review_windows(&review);
-    ry_assumptions_note(review.findings, result->job);
-    ry_no_effect_note(review.findings, result);
-    ry_unused_note(review.findings, run, result);
-    return review.findings;
+    inspect_tensor_groups(&inspection);
+    inspect_memory(&inspection, with_advice);
+    ry_split_experts_report(inspection.findings, run, result, with_advice);
+    inspect_launch(&inspection);
+    inspect_islands(&inspection);
+    inspect_rails(&inspection);
+    inspect_time(&inspection);
+    inspect_ranks_on_path(&inspection);
+    inspect_links_on_path(&inspection);
+    inspect_windows(&inspection);
+    ry_assumptions_note(inspection.findings, result->job);
+    ry_no_effect_note(inspection.findings, result);
+    ry_unused_note(inspection.findings, run, result);
+    ry_confidence_note(inspection.findings, run->setup, result->job);
+    return inspection.findings;
 }

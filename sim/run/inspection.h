@@ -1,7 +1,7 @@
 /* What a reviewer of a run would point out. */
 #pragma once
 
-#include "run/run.h"
+#include "run/result.h"
 
 #define RY_HIGH_BUBBLE 0.20 /* of the step */
 #define RY_EXPOSED_DP 0.05

@@ -8,15 +8,15 @@
 
 typedef struct {
     double slowness;
-    guint shapes[RY_SLOT_HOST]; /* of each kind inside a stage: its place, from 1 */
-} Sort;
+    guint shapes[RY_SLOT_HOST]; /* for each kind inside a stage: a place in its `shapes`, from 1 */
+} StageClass;
 
 struct RyMessageCosts {
     RyNetwork *network;
     const RyNccl *nccl;
-    GArray *shapes[RY_GROUP_KINDS]; /* RyCommunicator: only the counts that costs depend on */
-    GArray *sorts;                  /* Sort */
-    guint *stage_sorts;             /* NULL unless a pipeline was taken in */
+    GArray *shapes[RY_GROUP_KINDS]; /* RyCommunicator, from ry_communicator_shape */
+    GArray *classes;                /* StageClass */
+    guint *stage_classes;           /* NULL unless a pipeline was taken in */
     guint ep_rank;                  /* of the followed ranks */
     RyContention *contention;       /* NULL unless it holds for ... */
     RyGroups groups;                /* ... these */
@@ -29,8 +29,8 @@ RyMessageCosts *ry_message_costs_new(RyNetwork *network, const RyNccl *nccl)
     for (guint kind = 0; kind < RY_GROUP_KINDS; kind++)
         costs->shapes[kind] = g_array_new(FALSE, FALSE, sizeof(RyCommunicator));
     costs->nccl = nccl;
-    costs->sorts =
-        g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Sort)), &(Sort){.slowness = 1}, 1);
+    costs->classes = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(StageClass)),
+                                         &(StageClass){.slowness = 1}, 1);
     RyCommunicator alone = {.network = network,
                             .size = 1,
                             .domain_count = 1,
@@ -45,8 +45,8 @@ void ry_message_costs_free(RyMessageCosts *costs)
 {
     for (guint kind = 0; kind < RY_GROUP_KINDS; kind++)
         g_array_unref(costs->shapes[kind]);
-    g_array_unref(costs->sorts);
-    g_free(costs->stage_sorts);
+    g_array_unref(costs->classes);
+    g_free(costs->stage_classes);
     g_free(costs);
 }
 
@@ -54,7 +54,7 @@ void ry_message_costs_free(RyMessageCosts *costs)
 typedef struct {
     const RyGroups *groups;
     RyPlacement *placement;
-    RyNetwork *wider; /* than the costs' own; may be NULL */
+    RyNetwork *wider; /* where the costs' own network is too small; otherwise NULL */
     RyCommunicator group;
     guint *members;
 } Placed;
@@ -78,7 +78,7 @@ static gboolean place(Placed *placed, RyNetwork *network, const RyPlan *plan, GE
     if (!placed->placement)
         return FALSE;
     /* A policy that leaves gaps may reach further for this plan. */
-    guint nodes = occupancy.gpus->len / topology->gpus_per_node;
+    guint nodes = ry_occupancy_nodes(&occupancy, topology);
     if (nodes > network->nodes) {
         network = placed->wider = ry_network_new(topology, nodes, error);
         if (!network)
@@ -105,18 +105,11 @@ static guint note_group(RyMessageCosts *costs, Placed *placed, RySlot kind, guin
         group->members[position] = endpoint_of(placed, placed->members[position]);
     ry_communicator_arrange(group, size, 0);
     GArray *shapes = costs->shapes[kind];
-    for (guint i = 0; i < shapes->len; i++) {
-        const RyCommunicator *known = &g_array_index(shapes, RyCommunicator, i);
-        if (known->domain_count == group->domain_count && known->channels == group->channels &&
-            known->widest == group->widest && known->narrowest == group->narrowest)
+    for (guint i = 0; i < shapes->len; i++)
+        if (ry_communicators_are_alike(group, &g_array_index(shapes, RyCommunicator, i)))
             return i + 1;
-    }
-    RyCommunicator shape = {.network = costs->network,
-                            .size = size,
-                            .domain_count = group->domain_count,
-                            .channels = group->channels,
-                            .widest = group->widest,
-                            .narrowest = group->narrowest};
+    RyCommunicator shape = ry_communicator_shape(group);
+    shape.network = costs->network; /* the group's own may be the wider one, which does not last */
     return g_array_append_val(shapes, shape)->len;
 }
 
@@ -150,15 +143,15 @@ static guint most_spread(const Placed *placed, const RyPlan *plan, const RyNetwo
     return worst;
 }
 
-static guint note_sort(RyMessageCosts *costs, const Sort *sort)
+static guint note_class(RyMessageCosts *costs, const StageClass *stage_class)
 {
-    for (guint i = 1; i < costs->sorts->len; i++) {
-        const Sort *known = &g_array_index(costs->sorts, Sort, i);
-        if (known->slowness == sort->slowness &&
-            memcmp(known->shapes, sort->shapes, sizeof sort->shapes) == 0)
+    for (guint i = 1; i < costs->classes->len; i++) {
+        const StageClass *known = &g_array_index(costs->classes, StageClass, i);
+        if (known->slowness == stage_class->slowness &&
+            memcmp(known->shapes, stage_class->shapes, sizeof stage_class->shapes) == 0)
             return i;
     }
-    return g_array_append_vals(costs->sorts, sort, 1)->len - 1;
+    return g_array_append_vals(costs->classes, stage_class, 1)->len - 1;
 }
 
 gboolean ry_message_costs_add_pipeline(RyMessageCosts *costs, const RyPlan *plan,
@@ -178,10 +171,10 @@ gboolean ry_message_costs_add_pipeline(RyMessageCosts *costs, const RyPlan *plan
     costs->groups = *groups;
     if (contention && ry_contention_is_even(contention, plan, placed.placement))
         costs->contention = contention;
-    costs->stage_sorts = g_new(guint, plan->pp);
+    costs->stage_classes = g_new(guint, plan->pp);
     for (guint stage = 0; stage < plan->pp; stage++) {
         guint index = stage * stage_size + followed;
-        Sort sort = {.slowness = slow && index == slow_index ? slow->factor : 1};
+        StageClass stage_class = {.slowness = slow && index == slow_index ? slow->factor : 1};
         for (RySlot kind = 0; kind < RY_GROUP_KINDS; kind++) {
             if (groups->slots[kind].size == 1 || kind == RY_SLOT_WORLD ||
                 (kind == RY_SLOT_ENDS && stage > 0))
@@ -189,21 +182,21 @@ gboolean ry_message_costs_add_pipeline(RyMessageCosts *costs, const RyPlan *plan
             guint shape =
                 note_group(costs, &placed, kind, ry_groups_membership(groups, kind, index).group);
             if (kind < RY_SLOT_HOST)
-                sort.shapes[kind] = shape;
+                stage_class.shapes[kind] = shape;
         }
-        costs->stage_sorts[stage] = note_sort(costs, &sort);
+        costs->stage_classes[stage] = note_class(costs, &stage_class);
     }
     return TRUE;
 }
 
-guint ry_message_costs_sort_count(const RyMessageCosts *costs)
+guint ry_message_costs_class_count(const RyMessageCosts *costs)
 {
-    return costs->sorts->len;
+    return costs->classes->len;
 }
 
-guint ry_message_costs_sort_of(const RyMessageCosts *costs, guint stage)
+guint ry_message_costs_class_of(const RyMessageCosts *costs, guint stage)
 {
-    return costs->stage_sorts && stage != RY_NONE ? costs->stage_sorts[stage] : 0;
+    return costs->stage_classes && stage != RY_NONE ? costs->stage_classes[stage] : 0;
 }
 
 static double load_of(const RyMessageCosts *costs, const RyRouter *router)
@@ -211,10 +204,10 @@ static double load_of(const RyMessageCosts *costs, const RyRouter *router)
     return router->experts ? ry_router_rank_load(router, costs->ep_rank) : 1;
 }
 
-double ry_message_costs_scale(const RyMessageCosts *costs, const RyRouter *router, guint sort,
-                              RyPart part)
+double ry_message_costs_scale(const RyMessageCosts *costs, const RyRouter *router,
+                              guint stage_class, RyPart part)
 {
-    return g_array_index(costs->sorts, Sort, sort).slowness *
+    return g_array_index(costs->classes, StageClass, stage_class).slowness *
            (part == RY_EXPERTS ? load_of(costs, router) : 1);
 }
 
@@ -265,14 +258,16 @@ static RyMessageCost cost_in(const RyMessageCosts *costs, const RyRouter *router
                            seconds * transfer.drag};
 }
 
-RyMessageCost ry_message_cost(const RyMessageCosts *costs, const RyRouter *router, guint sort,
-                              RySlot slot, RyMessage message)
+RyMessageCost ry_message_cost(const RyMessageCosts *costs, const RyRouter *router,
+                              guint stage_class, RySlot slot, RyMessage message)
 {
     RySlot kind = ry_slot_kind(slot);
     const GArray *shapes = costs->shapes[kind];
     if (shapes->len == 0 || message.bytes <= 0)
         return (RyMessageCost){0};
-    guint own = kind < RY_SLOT_HOST ? g_array_index(costs->sorts, Sort, sort).shapes[kind] : 0;
+    guint own = kind < RY_SLOT_HOST
+                    ? g_array_index(costs->classes, StageClass, stage_class).shapes[kind]
+                    : 0;
     RyMessageCost least = {INFINITY, INFINITY, INFINITY, INFINITY};
     for (guint i = own ? own - 1 : 0; i < (own ? own : shapes->len); i++) {
         RyMessageCost cost =

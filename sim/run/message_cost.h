@@ -20,7 +20,7 @@ void ry_message_costs_free(RyMessageCosts *costs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyMessageCosts, ry_message_costs_free)
 
 /* Takes in the groups of the one pipeline that a bound follows: that of the `slow` GPU, or else the
- * one whose layers' groups span most NVLink domains. That and `contention` may be NULL. FALSE if
+ * one whose layers' groups span most NVLink domains. `slow` and `contention` may be NULL. FALSE if
  * the plan cannot be placed. */
 gboolean ry_message_costs_add_pipeline(RyMessageCosts *costs, const RyPlan *plan,
                                        const RyRankFault *slow, RyContention *contention,
@@ -29,15 +29,16 @@ gboolean ry_message_costs_add_pipeline(RyMessageCosts *costs, const RyPlan *plan
 /* Takes in every group of the kinds before `end`. After several plans, costs hold for each. */
 gboolean ry_message_costs_add_all(RyMessageCosts *costs, const RyPlan *plan, RySlot end);
 
-/* Stages whose followed ranks sit alike are of one sort. Sort 0 is that of no stage, or of RY_NONE:
- * its costs are the least of all. */
-guint ry_message_costs_sort_count(const RyMessageCosts *costs);
-guint ry_message_costs_sort_of(const RyMessageCosts *costs, guint stage);
+/* A bound follows one rank of each stage. Stages whose followed ranks are as fast, and in groups of
+ * the same shapes, are of one class. Class 0 is that of stage RY_NONE: its costs are the least of
+ * all. */
+guint ry_message_costs_class_count(const RyMessageCosts *costs);
+guint ry_message_costs_class_of(const RyMessageCosts *costs, guint stage);
 
-/* How many times as long its kernels of each part take, for a slow GPU and its experts' load. */
-double ry_message_costs_scale(const RyMessageCosts *costs, const RyRouter *router, guint sort,
-                              RyPart part);
+/* How many times as long a class's kernels of that part take, for a slow GPU or loaded experts. */
+double ry_message_costs_scale(const RyMessageCosts *costs, const RyRouter *router,
+                              guint stage_class, RyPart part);
 
 /* Nothing, for a kind of group that was not taken in. RY_SLOT_HOST always is. */
-RyMessageCost ry_message_cost(const RyMessageCosts *costs, const RyRouter *router, guint sort,
-                              RySlot slot, RyMessage message);
+RyMessageCost ry_message_cost(const RyMessageCosts *costs, const RyRouter *router,
+                              guint stage_class, RySlot slot, RyMessage message);

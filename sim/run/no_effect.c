@@ -116,17 +116,16 @@ static void note_idle_offload(GArray *findings, const RyJob *job)
 
 static void note_idle_training(GArray *findings, const RyJob *job)
 {
-    static const char TIMED[] = "timed stages include their kernels' speed";
     static const char TIMED_OPTIMIZER[] = "stages.optimizer gives the optimizer's time";
     const RyModel *model = &job->model;
     gboolean is_timed = model->layers == 0;
     const Idle cases[] = {
         {RY_TRAINING_PRECISION,
-         is_timed && (model->precision == RY_FP8 || model->precision == RY_FP4), TIMED},
+         is_timed && (model->precision == RY_FP8 || model->precision == RY_FP4), RY_TIMED_KERNELS},
         {RY_TRAINING_FP8_RECIPE, is_timed || model->precision != RY_FP8,
-         is_timed ? TIMED : "training.precision is not fp8"},
+         is_timed ? RY_TIMED_KERNELS : "training.precision is not fp8"},
         {RY_TRAINING_FP8_WEIGHTS, !model->format,
-         is_timed ? TIMED : "training.precision is neither fp8 nor fp4"},
+         is_timed ? RY_TIMED_KERNELS : "training.precision is neither fp8 nor fp4"},
         {RY_TRAINING_OPTIMIZER, is_timed, TIMED_OPTIMIZER},
         {RY_TRAINING_MOMENT_PRECISION, is_timed, TIMED_OPTIMIZER},
     };
@@ -213,14 +212,13 @@ static void note_idle_software(GArray *findings, const RyJob *job)
     const Idle cases[] = {
         {RY_SOFTWARE_NETWORK_LATENCY, !is_nccl, NO_PROTOCOLS},
         {RY_SOFTWARE_NVLS_LATENCY, !is_nccl, NO_PROTOCOLS},
-        {RY_SOFTWARE_COMPUTE_SPEED, !job->work->has_host,
-         "timed stages include their kernels' speed"},
+        {RY_SOFTWARE_COMPUTE_SPEED, !job->work->has_host, RY_TIMED_KERNELS},
         {RY_SOFTWARE_STEP_TIME, !job->work->has_host,
          "timed stages include the host's time; add it to stages.optimizer"},
         {RY_SOFTWARE_CUDA_GRAPHS, !job->work->has_host, "timed stages include the host's time"},
         {RY_SOFTWARE_COMPILE, !job->work->has_host || !ry_job_fuses_by_compiling(job),
          job->work->has_host ? "this stack fuses the same kernels with or without it"
-                             : "timed stages include their kernels' speed"},
+                             : RY_TIMED_KERNELS},
     };
     note_idle(findings, job, cases, G_N_ELEMENTS(cases));
 }

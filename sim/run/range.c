@@ -4,8 +4,8 @@
 #include <gsl/gsl_statistics.h>
 #include <math.h>
 
-#define STACK_WORTH 3  /* the site's misses that the stack's range counts as */
-#define EXPOSED 0.5    /* a doubt's part over the plain one, from which a miss speaks of it */
+#define STACK_WORTH 3  /* the stack's range weighs as much as so many of the site's misses */
+#define EXPOSED 0.5    /* a miss is evidence on a doubt that adds this share of the plain width */
 #define NARROWEST 0.01 /* in logarithms */
 #define PERCENT 100
 

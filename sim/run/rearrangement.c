@@ -8,17 +8,11 @@ static const struct {
 } ORDERS[] = {{RY_ORDER_PP_LAST, RY_AXIS_DP, RY_AXIS_PP},
               {RY_ORDER_DP_LAST, RY_AXIS_PP, RY_AXIS_DP}};
 
-static GPtrArray *refusals_of(const RyJob *job, const RyPlan *plan)
-{
-    RyLaunchee launchee = ry_job_launchee(job, plan);
-    return ry_framework_refusals(&launchee);
-}
-
 /* What the framework refuses in the plan as it stands is not held against the order. */
 static gboolean launches(const RyJob *job, const RyPlan *plan)
 {
-    g_autoptr(GPtrArray) before = refusals_of(job, &job->plan);
-    g_autoptr(GPtrArray) after = refusals_of(job, plan);
+    g_autoptr(GPtrArray) before = ry_job_refusals(job, &job->plan);
+    g_autoptr(GPtrArray) after = ry_job_refusals(job, plan);
     for (guint i = 0; i < after->len; i++)
         if (!g_ptr_array_find_with_equal_func(before, after->pdata[i], g_str_equal, NULL))
             return FALSE;
@@ -37,16 +31,16 @@ static gboolean reorder(RyPlan *plan, const RyJob *job, RyAxis fourth, RyAxis la
 gboolean ry_rearrangement_may_put_dp_last(const RyJob *job)
 {
     RyPlan plan;
-    return job->model.recording || reorder(&plan, job, RY_AXIS_PP, RY_AXIS_DP);
+    return reorder(&plan, job, RY_AXIS_PP, RY_AXIS_DP);
 }
 
-/* The job's own, as NULL, and those that number its ranks differently and launch. */
+/* Rank orders: the job's own, as NULL, and those that number its ranks differently and launch. */
 static GPtrArray *orders_new(const RyJob *job)
 {
     GPtrArray *orders = g_ptr_array_new();
     g_ptr_array_add(orders, NULL);
     RyPlan taken = job->plan;
-    for (gsize i = 0; i < G_N_ELEMENTS(ORDERS) && !job->model.recording; i++) {
+    for (gsize i = 0; i < G_N_ELEMENTS(ORDERS); i++) {
         RyAxis fourth = ORDERS[i].fourth;
         RyAxis last = ORDERS[i].last;
         RyPlan plan;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "scenario/resolve.h"
+
 RyValidation ry_validation_read(const RyScenario *settings)
 {
     const char *traits = ry_text(settings, RY_SOFTWARE_VALIDATED);

@@ -1,13 +1,14 @@
 /* What a run reads from a job's settings, beyond its model and its plan. */
 #pragma once
 
-#include "run/setup.h"
+#include "run/job.h"
 
 /* Fills in a job that has only its settings and topology. Its plan is read but not derived. */
 gboolean ry_job_read(RyJob *job, GError **error);
 
 RyValidation ry_validation_read(const RyScenario *settings);
 
+/* Whether the user gave it, in a file or on the command line. */
 gboolean ry_job_gave(const RyJob *job, RySetting setting);
 
 /* Whether the user gave a setting a value other than its default. */

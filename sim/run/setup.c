@@ -2,12 +2,6 @@
 
 #include "run/settings.h"
 
-RyWork *ry_job_cut(const RyJob *job, RyPlan *plan, GError **error)
-{
-    return ry_plan_derive(plan, error) ? ry_work_new(&job->model, &job->platform, plan, error)
-                                       : NULL;
-}
-
 static gboolean set_up_job(RyJob *job, RyNeeds needs, GError **error)
 {
     if (!ry_job_read(job, error))
@@ -39,7 +33,7 @@ gboolean ry_setup_place(RySetup *setup, GError **error)
                 return blame_job(job, error);
         }
     }
-    setup->nodes = occupancy.gpus->len / setup->topology->gpus_per_node;
+    setup->nodes = ry_occupancy_nodes(&occupancy, setup->topology);
     return TRUE;
 }
 
@@ -88,14 +82,4 @@ RyInventory ry_setup_inventory(const RySetup *setup)
     for (guint t = 0; setup->nodes == 0 && t < topology->tier_count; t++)
         nodes = MAX(nodes, topology->tiers[t].nodes);
     return ry_topology_inventory(topology, nodes);
-}
-
-double ry_job_tokens_per_step(const RyJob *job)
-{
-    return job->global_batch * job->model.seq;
-}
-
-double ry_job_flops_per_step(const RyJob *job)
-{
-    return ry_job_tokens_per_step(job) * ry_model_flops_per_token(&job->model, job->plan.tp);
 }

@@ -31,6 +31,16 @@ void ry_simulation_clear(RySimulation *simulation)
     g_clear_pointer(&simulation->rank_classes, g_free);
 }
 
+gboolean ry_simulate_alone(RyNetwork *network, RyJobInput job, double *step_s, GError **error)
+{
+    g_auto(RySimulation) simulation = {network, &job, .job_count = 1};
+    if (!ry_simulation_build(&simulation, error) ||
+        !ry_simulation_run(&simulation, (RyEngineOptions){0}, error))
+        return FALSE;
+    *step_s = g_array_index(simulation.outcome->jobs, RyJobOutcome, 0).step_s;
+    return TRUE;
+}
+
 guint ry_simulation_job_of(const RySimulation *simulation, const RyRank *rank)
 {
     guint job = simulation->job_count - 1;

@@ -1,11 +1,12 @@
 #include "run/split_experts.h"
 
+#include "run/prediction.h"
 #include "run/rearrangement.h"
 
-/* Of the engine's, over all repeats: a fraction of a second, so that no run is noticeably
- * slower for its advice. */
+/* The engine's events in all the runs that are repeated in another placement. That is a fraction of
+ * a second, so no run is noticeably slower for its advice. */
 #define MOST_REPEATED_EVENTS (1 << 22)
-#define MOST_REPEATS 4 /* each job may want one, with a set-up of them all */
+#define MOST_REPEATS 4 /* each job may want a run repeated, and each repeat sets up every job */
 
 static const char CODE[] = "ep-crosses-nvlink";
 
@@ -47,7 +48,7 @@ static double mended_step_s(const RyRun *run, RyRearrangement remedy)
     g_auto(RyEdit) edit = ry_rearrangement_edit(run->setup, remedy);
     g_autoptr(RyScenario) mended = ry_edit_apply(&edit, run->setup, NULL);
     g_autoptr(RyRun) again =
-        mended ? ry_run_new(mended, &(RyRunOptions){.detail = RY_DETAIL_TIME}, NULL) : NULL;
+        mended ? ry_predict(mended, &(RyRunOptions){.detail = RY_DETAIL_TIME}, NULL) : NULL;
     return again ? again->jobs[remedy.job].step_s : 0;
 }
 

@@ -1,7 +1,7 @@
 /* Expert groups that straddle NVLink domains only because of where their ranks were put. */
 #pragma once
 
-#include "run/run.h"
+#include "run/result.h"
 
 /* What to say of a large bubble in such a job. */
 #define RY_SPLIT_EXPERTS_BUBBLE                                                                 \

@@ -4,6 +4,9 @@
 
 enum { MOST_EXTRA_RANKS = 32, MOST_RECORDED_RANKS = 16, MOST_RANGES_LISTED = 4 };
 
+/* Ranks beyond one for each stage are added only while the trace is far below its limit. */
+#define MOST_OPERATIONS_WITH_EXTRAS (RY_MAX_TRACE_SLICES / 16.0)
+
 /* Of the ranks that run one program, the slowest says the most about the step. */
 static double slowness(const RyRank *rank)
 {
@@ -55,7 +58,7 @@ gboolean *ry_traced_choose(const RySimulation *simulation, RyDetail detail)
          detail == RY_DETAIL_TRACE && r < system->ranks->len && extra < MOST_EXTRA_RANKS; r++) {
         operations +=
             watched[r] ? 0 : (double)ry_system_program(system, ry_system_rank(system, r))->length;
-        if (operations > RY_MAX_TRACE_SLICES / 16.0)
+        if (operations > MOST_OPERATIONS_WITH_EXTRAS)
             break;
         if (ry_system_program(system, ry_system_rank(system, r))->busy_length == 0)
             continue;
@@ -122,6 +125,6 @@ void ry_traced_collect(RyRun *run, const RySimulation *simulation, const gboolea
     for (guint i = 0; i < run->spans->len; i++) {
         RySpan *span = &g_array_index(run->spans, RySpan, i);
         span->rank = numbers[span->rank];
-        span->slot %= RY_SLOTS; /* which a listed group's lane is added to */
+        span->slot %= RY_SLOTS; /* a listed group's slot also counts its lane */
     }
 }

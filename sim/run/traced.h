@@ -1,7 +1,7 @@
 /* Which ranks a timeline or a trace shows, and which others each stands for. */
 #pragma once
 
-#include "run/run.h"
+#include "run/result.h"
 #include "run/simulation.h"
 
 /* For each rank of the system, whether to keep its spans; NULL for none. */

@@ -7,7 +7,7 @@
 typedef struct {
     gboolean is_unused;
     const char *reason;
-    RySetting settings[32]; /* the rest are 0, which is the scenario's name */
+    RySetting settings[32]; /* the list ends at 0, the scenario's name, which is never unused */
 } Unused;
 
 static void note_unused(GArray *findings, const RyJob *job, const Unused *parts, gsize count)
@@ -167,7 +167,7 @@ static void note_unused_stack(GArray *findings, const RyJob *job)
          {RY_SOFTWARE_FUSED_NORMS}},
         {!follows_power,
          has_layers ? "without software.sustained, the clock does not follow power"
-                    : "timed stages include their kernels' speed",
+                    : RY_TIMED_KERNELS,
          {RY_GPU_POWER, RY_GPU_RATED_POWER}},
         {follows_power && platform->gpu->power_share == 1,
          "only a gpu.power below gpu.rated-power, which is the power that the GPU was defined "

@@ -2,7 +2,7 @@
  * use. A file describes the whole whatever runs, so only those typed for the run are noted. */
 #pragma once
 
-#include "run/run.h"
+#include "run/result.h"
 
 /* Adds to an array of RyFinding. */
 void ry_unused_note(GArray *findings, const RyRun *run, const RyJobResult *result);

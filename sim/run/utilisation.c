@@ -4,7 +4,7 @@
 
 enum { MOST_HOT_LINKS = 5 };
 
-/* A strand's mean rate over a step, for each connection, and whose it is. */
+/* The mean rate of each of a strand's connections over a step, and whose traffic that is. */
 typedef struct {
     double rate;
     guint16 job;
@@ -164,8 +164,8 @@ void ry_utilisation_collect(RyRun *run, const RySimulation *simulation)
 /* Folding forgets which links a class stands for, so the jobs are compiled again and left whole. */
 gboolean ry_utilisation_map(RyRun *run, const RySimulation *simulation, GError **error)
 {
-    g_auto(RySimulation) whole = {
-        simulation->network, simulation->jobs, simulation->job_count, NULL, NULL, NULL};
+    g_auto(RySimulation) whole = {simulation->network, simulation->jobs,
+                                  .job_count = simulation->job_count};
     whole.system = ry_compile(whole.network, whole.jobs, whole.job_count, FALSE, error);
     if (!whole.system)
         return FALSE;

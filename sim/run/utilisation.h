@@ -1,7 +1,7 @@
 /* How busy the links are, tier by tier, and whose traffic is on the busiest. */
 #pragma once
 
-#include "run/run.h"
+#include "run/result.h"
 #include "run/simulation.h"
 
 /* The jobs' step times must be in `run` already. */

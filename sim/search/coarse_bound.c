@@ -5,12 +5,12 @@
 #include "base/numbers.h"
 #include "workload/sharding/sharding.h"
 
-RyPassCost ry_coarse_microbatch_cost(const RyChunkCost *chunk, RyWays ways)
+RyPassCost ry_coarse_microbatch_cost(const RyChunkCost *chunk, RyPassModes modes)
 {
     RyPassCost split = chunk->of[RY_PASS_INPUT];
     ry_pass_cost_add(&split, &chunk->of[RY_PASS_WEIGHT]);
-    RyPassCost sum = ways.whole ? chunk->of[RY_PASS_BACKWARD] : split;
-    if (ways.split) {
+    RyPassCost sum = modes.whole ? chunk->of[RY_PASS_BACKWARD] : split;
+    if (modes.split) {
         sum.alone_s = fmin(sum.alone_s, split.alone_s);
         sum.woven_s = fmin(sum.woven_s, split.woven_s);
     }
@@ -18,41 +18,43 @@ RyPassCost ry_coarse_microbatch_cost(const RyChunkCost *chunk, RyWays ways)
     return sum;
 }
 
-double ry_coarse_latency_s(const RyChunkCost *chunk, RyWays ways)
+double ry_coarse_latency_s(const RyChunkCost *chunk, RyPassModes modes)
 {
     return chunk->of[RY_PASS_FORWARD].kernels_s +
-           chunk->of[ways.split ? RY_PASS_INPUT : RY_PASS_BACKWARD].kernels_s;
+           chunk->of[modes.split ? RY_PASS_INPUT : RY_PASS_BACKWARD].kernels_s;
 }
 
 /* From the passes' start to their end. */
-static double elapsed_s(const RyPassCost *cost, RyWays ways)
+static double elapsed_s(const RyPassCost *cost, RyPassModes modes)
 {
-    return ways.woven ? cost->woven_s + fmax(cost->exposed_s, 0) : cost->alone_s;
+    return modes.woven ? cost->woven_s + fmax(cost->exposed_s, 0) : cost->alone_s;
 }
 
-/* Or on whichever resource they keep busiest. */
-static double busy_s(const RyPassCost *cost, RyWays ways)
+/* The longer of that and the passes' time on whichever resource they keep busiest. */
+static double busy_s(const RyPassCost *cost, RyPassModes modes)
 {
     const double times_s[] = {cost->exchange_s, cost->work_s,  cost->host_s,
                               cost->port_s,     cost->shard_s, cost->offload_s};
-    double most_s = elapsed_s(cost, ways);
+    double most_s = elapsed_s(cost, modes);
     for (gsize i = 0; i < G_N_ELEMENTS(times_s); i++)
         most_s = MAX(most_s, times_s[i]);
     return most_s;
 }
 
-double ry_coarse_share_s(const RyWork *whole, const RyMessageCosts *costs, RyWays ways,
-                         RyShare share)
+double ry_coarse_share_s(const RyWork *whole, const RyMessageCosts *costs, RyPassModes modes,
+                         RyRankShare share)
 {
     g_autoptr(RyBlockCosts) blocks = ry_block_costs_new(costs, &whole->router);
-    RyChunkCost chunk = ry_block_costs_of_chunk(blocks, whole, RY_NONE, whole->ranks->chunks, ways);
-    RyPassCost cost = ry_coarse_microbatch_cost(&chunk, ways);
+    RyChunkCost chunk =
+        ry_block_costs_of_chunk(blocks, whole, RY_NONE, whole->ranks->chunks, modes);
+    RyPassCost cost = ry_coarse_microbatch_cost(&chunk, modes);
     double unwoven = share.fills_unwoven ? MIN(share.microbatches, 1) : 0;
     double passes_s =
-        fmax(share.microbatches * busy_s(&cost, ways),
-             (share.microbatches - unwoven) * fmax(elapsed_s(&cost, ways), cost.exchange_s) +
+        fmax(share.microbatches * busy_s(&cost, modes),
+             (share.microbatches - unwoven) * fmax(elapsed_s(&cost, modes), cost.exchange_s) +
                  unwoven * cost.alone_s);
-    return whole->step_s + fmax(passes_s, share.goes_round ? ry_coarse_latency_s(&chunk, ways) : 0);
+    return whole->step_s +
+           fmax(passes_s, share.goes_round ? ry_coarse_latency_s(&chunk, modes) : 0);
 }
 
 /* The optimizer, and the host's time once a step. */
@@ -115,18 +117,18 @@ static double first_rank_s(const RyWork *work, const RyChunkCost *chunks)
     return alone_s + fmax(seconds + fmax(exposed_s, 0), exchange_s);
 }
 
-static RyWays ways_of(const RyWork *work)
+static RyPassModes modes_of(const RyWork *work)
 {
     const RySchedule *schedule = work->plan.schedule;
     gboolean pairs = schedule->always_pairs || work->plan.moe_overlap;
-    return (RyWays){schedule->backward != RY_BACKWARD_SPLIT,
-                    schedule->backward != RY_BACKWARD_WHOLE, pairs && ry_work_weaves(work)};
+    return (RyPassModes){schedule->backward != RY_BACKWARD_SPLIT,
+                         schedule->backward != RY_BACKWARD_WHOLE, pairs && ry_work_weaves(work)};
 }
 
 double ry_coarse_step_s(const RyWork *work, RyBlockCosts *costs)
 {
     const RyPlan *plan = &work->plan;
-    RyWays ways = ways_of(work);
+    RyPassModes modes = modes_of(work);
     double turns = ry_schedule_turns(plan);
     gboolean fills = !plan->schedule->lacks_barrier && plan->schedule->shape != RY_SHAPE_TWO_WAY;
     double idle_s = 0; /* while the ranks before it start and finish */
@@ -137,23 +139,23 @@ double ry_coarse_step_s(const RyWork *work, RyBlockCosts *costs)
         RyPassCost sum = {0};
         for (guint c = 0; c < work->chunk_count; c++) {
             chunks[c] =
-                ry_block_costs_of_chunk(costs, work, rank, &work->ranks[rank].chunks[c], ways);
-            RyPassCost cost = ry_coarse_microbatch_cost(&chunks[c], ways);
+                ry_block_costs_of_chunk(costs, work, rank, &work->ranks[rank].chunks[c], modes);
+            RyPassCost cost = ry_coarse_microbatch_cost(&chunks[c], modes);
             ry_pass_cost_add(&sum, &cost);
         }
         Sync sync = sync_of(work, costs, rank);
-        double passes_s = fmax(turns * busy_s(&sum, ways),
-                               rank == 0 && ways.woven ? first_rank_s(work, chunks) : 0);
+        double passes_s = fmax(turns * busy_s(&sum, modes),
+                               rank == 0 && modes.woven ? first_rank_s(work, chunks) : 0);
         /* The host launches ahead while the weights are gathered. */
-        passes_s = fmax(passes_s, sync.start_s + turns * elapsed_s(&sum, ways));
-        drain_s = rank == 0 && fills && !ways.split ? sync.end_s : drain_s;
+        passes_s = fmax(passes_s, sync.start_s + turns * elapsed_s(&sum, modes));
+        drain_s = rank == 0 && fills && !modes.split ? sync.end_s : drain_s;
         most_s = fmax(most_s, start_s(work, costs, fills ? 0 : rank) + idle_s +
-                                  turns * elapsed_s(&sum, ways) + drain_s);
+                                  turns * elapsed_s(&sum, modes) + drain_s);
         most_s = fmax(most_s, start_s(work, costs, rank) +
                                   fmax(passes_s + sync.end_s, turns * sum.port_s + sync.port_s));
         if (fills)
             idle_s += chunks->of[RY_PASS_FORWARD].alone_s +
-                      (ways.split ? 0 : chunks->of[RY_PASS_BACKWARD].alone_s);
+                      (modes.split ? 0 : chunks->of[RY_PASS_BACKWARD].alone_s);
     }
     return most_s;
 }

@@ -8,7 +8,7 @@
 #include "step/memory.h"
 
 /* The kernels that one microbatch waits for on its way through the chunk and back. */
-double ry_coarse_latency_s(const RyChunkCost *chunk, RyWays ways);
+double ry_coarse_latency_s(const RyChunkCost *chunk, RyPassModes modes);
 
 /* One rank's even share of a replica's work, whatever the pipeline. */
 typedef struct {
@@ -17,14 +17,14 @@ typedef struct {
      * drains. */
     gboolean fills_unwoven;
     gboolean goes_round; /* a step lasts until a microbatch has been through the model and back */
-} RyShare;
+} RyRankShare;
 
 /* The least step. `whole` is the model on a pipeline of one stage. */
-double ry_coarse_share_s(const RyWork *whole, const RyMessageCosts *costs, RyWays ways,
-                         RyShare share);
+double ry_coarse_share_s(const RyWork *whole, const RyMessageCosts *costs, RyPassModes modes,
+                         RyRankShare share);
 
-/* Of one microbatch through some blocks, in the quickest of those ways. */
-RyPassCost ry_coarse_microbatch_cost(const RyChunkCost *chunk, RyWays ways);
+/* Of one microbatch through some blocks, in the quickest of those modes. */
+RyPassCost ry_coarse_microbatch_cost(const RyChunkCost *chunk, RyPassModes modes);
 
 /* The busiest rank's passes, the pipeline's filling and draining, and what the step adds once. */
 double ry_coarse_step_s(const RyWork *work, RyBlockCosts *costs);

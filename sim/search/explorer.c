@@ -9,9 +9,9 @@
 /* A bound is taken to rise by this share with each level that is left. So a good plan is reached
  * early, and then rules out branches that would otherwise have come before it. */
 #define RISE 0.015
-/* Of the queue, so many are looked at for each task that could be offered. */
+/* So many branches of the queue are looked at for each that another thread could take. */
 enum { LOOKS = 4 };
-enum { SIMULATION_EFFORT = 10 };
+enum { SIMULATION_EFFORT = 10 }; /* in steps written */
 /* A search that must stop dives through so many branches before it takes its fallback. */
 enum { LONGEST_DIVE = 300 };
 

@@ -15,9 +15,9 @@ void ry_layouts_free(RyLayouts *layouts);
  * chunks go round the ranks in a loop. */
 guint ry_layouts_fewest(const RyLayouts *layouts, guint pp, guint rank);
 
+/* The same for the last rank but one, of at least two. */
+guint ry_layouts_fewest_late(const RyLayouts *layouts, guint pp);
+
 /* For the plan's pp, chunks and schedule: a few, as plan.layout takes them, that differ from each
  * other and from the default. The list ends with NULL, and lasts. Any thread may call this. */
 const char *const *ry_layouts_for(RyLayouts *layouts, const RyPlan *plan);
-
-/* The same for the last rank but one, of at least two. */
-guint ry_layouts_fewest_late(const RyLayouts *layouts, guint pp);

@@ -19,6 +19,7 @@ sources += files(
   'settings.c',
   'space.c',
   'standings.c',
+  'state.c',
   'tree.c',
   'values.c',
 )

@@ -9,8 +9,8 @@ typedef struct {
     double gain; /* in tokens a second, as a share */
 } RyNearbyBatch;
 
-/* The batch within an eighth of `batch` that is a multiple of the largest divisor of `gpus` which
- * `batch` is not; 0 if there is none. */
+/* The batch within an eighth of `batch` that is a multiple of as large a divisor of `gpus` as
+ * possible, and is not `batch` itself; 0 if there is none. */
 guint64 ry_nearby_batch(guint64 batch, guint gpus);
 
 /* Searches with that batch, for a plan that is much faster for each token than `step_s`. */

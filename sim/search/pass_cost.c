@@ -19,14 +19,14 @@ void ry_pass_cost_add(RyPassCost *sum, const RyPassCost *cost)
 }
 
 /* Dense and experts' weights travel in different groups, at the same time. */
-static void add_shard_traffic(RyTransits *transits, const RyWork *work, const RyBlock *block,
+static void add_shard_traffic(RyLeastTimes *times, const RyWork *work, const RyBlock *block,
                               RyMessage (*message)(const RyWork *, const RyBlock *, RyPart),
                               RyPassCost *cost)
 {
     double longest_s = 0;
     for (RyPart part = 0; part < RY_PARTS; part++) {
         RyMessageCost sent =
-            ry_transits_message(transits, ry_shard_slot(part), message(work, block, part));
+            ry_least_times_message(times, ry_shard_slot(part), message(work, block, part));
         cost->work_s += sent.dragged_s;
         cost->port_s += sent.port_s;
         cost->shard_s += part == RY_DENSE ? sent.link_s : 0;
@@ -35,7 +35,7 @@ static void add_shard_traffic(RyTransits *transits, const RyWork *work, const Ry
     cost->unhidden_s += longest_s;
 }
 
-RyBlockCost ry_block_cost(RyTransits *transits, const RyWork *work, const RyBlock *block,
+RyBlockCost ry_block_cost(RyLeastTimes *times, const RyWork *work, const RyBlock *block,
                           RyPassKind kind)
 {
     g_auto(RyScript) half = {0};
@@ -44,10 +44,10 @@ RyBlockCost ry_block_cost(RyTransits *transits, const RyWork *work, const RyBloc
         ry_block_copy_pass(block, kind, &half);
         script = &half;
     }
-    RyBlockCost all = {.transit = ry_transits_of_script(transits, script, FALSE)};
+    RyBlockCost all = {.least = ry_least_times_of_script(times, script, FALSE)};
     RyPassCost *cost = &all.cost;
-    cost->alone_s = cost->woven_s = all.transit.gpu.gpu_s;
-    cost->work_s = all.transit.work_s;
+    cost->alone_s = cost->woven_s = all.least.gpu.gpu_s;
+    cost->work_s = all.least.work_s;
     double least_load = MIN(work->router.other_load, 1);
     RY_FOR_ACTIONS (action, script) {
         if (action->kind == RY_DO_KERNEL) {
@@ -55,25 +55,25 @@ RyBlockCost ry_block_cost(RyTransits *transits, const RyWork *work, const RyBloc
             cost->kernels_s +=
                 action->kernel.seconds * (action->part == RY_EXPERTS ? least_load : 1);
         } else if (action->kind == RY_DO_POST) {
-            cost->port_s += ry_transits_message(transits, action->slot, action->message).port_s;
+            cost->port_s += ry_least_times_message(times, action->slot, action->message).port_s;
         } else if (action->yields) {
             cost->exchange_s +=
-                ry_transits_message(transits, action->slot, action[-1].message).seconds;
+                ry_least_times_message(times, action->slot, action[-1].message).seconds;
             all.yields++;
         }
     }
     if (all.yields > 0)
-        cost->woven_s = ry_transits_of_script(transits, script, TRUE).gpu.gpu_s;
+        cost->woven_s = ry_least_times_of_script(times, script, TRUE).gpu.gpu_s;
     RyBlockTraffic traffic =
         work->sharding->traffic ? work->sharding->traffic(work, block, kind) : (RyBlockTraffic){0};
     if (traffic.gathers)
-        add_shard_traffic(transits, work, block, ry_sharding_gather, cost);
+        add_shard_traffic(times, work, block, ry_sharding_gather, cost);
     if (traffic.reduces)
-        add_shard_traffic(transits, work, block, ry_sharding_scatter, cost);
+        add_shard_traffic(times, work, block, ry_sharding_scatter, cost);
     return all;
 }
 
-static double woven_run_s(RyTransits *transits, RyStep *step, const RyBlock *block, guint count)
+static double woven_run_s(RyLeastTimes *times, RyStep *step, const RyBlock *block, guint count)
 {
     const RyScript *scripts[] = {&block->backward, &block->forward};
     const RySegment *passes[G_N_ELEMENTS(scripts)];
@@ -86,14 +86,14 @@ static double woven_run_s(RyTransits *transits, RyStep *step, const RyBlock *blo
     }
     g_auto(RyScript) woven = {0};
     ry_weave_into(passes[0], passes[1], &woven);
-    RyAfter end = ry_transits_of_script(transits, &woven, FALSE).gpu;
+    RyAfter end = ry_least_times_of_script(times, &woven, FALSE).gpu;
     return MAX(end.gpu_s, end.host_s);
 }
 
 /* A run's time is a maximum of sums, each linear in its length, so it grows no faster at first than
  * it does in the end. Two blocks are added, in case the longest path alternates. */
-double ry_block_woven_s(RyTransits *transits, const RyWork *work, const RyBlock *block)
+double ry_block_woven_s(RyLeastTimes *times, const RyWork *work, const RyBlock *block)
 {
     g_autoptr(RyStep) step = ry_step_new(&work->plan.groups, TRUE);
-    return (woven_run_s(transits, step, block, 3) - woven_run_s(transits, step, block, 1)) / 2;
+    return (woven_run_s(times, step, block, 3) - woven_run_s(times, step, block, 1)) / 2;
 }

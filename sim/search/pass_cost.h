@@ -1,7 +1,7 @@
 /* The least time of each pass through one block, and what it keeps busy meanwhile. */
 #pragma once
 
-#include "run/transit.h"
+#include "run/least_time.h"
 #include "workload/work.h"
 
 typedef struct {
@@ -21,14 +21,14 @@ typedef struct {
 void ry_pass_cost_add(RyPassCost *sum, const RyPassCost *cost);
 
 typedef struct {
-    RyTransit transit;
+    RyLeastTime least;
     RyPassCost cost;
     guint yields; /* to a pass woven with it */
 } RyBlockCost;
 
-RyBlockCost ry_block_cost(RyTransits *transits, const RyWork *work, const RyBlock *block,
+RyBlockCost ry_block_cost(RyLeastTimes *times, const RyWork *work, const RyBlock *block,
                           RyPassKind kind);
 
 /* The time that a forward and a backward pass take for each such block, deep in a long weave. Their
  * turns must pair off, so they must yield equally often. */
-double ry_block_woven_s(RyTransits *transits, const RyWork *work, const RyBlock *block);
+double ry_block_woven_s(RyLeastTimes *times, const RyWork *work, const RyBlock *block);

@@ -3,7 +3,7 @@
  * to learn that. So this takes only the choices that need least memory and break fewest rules. */
 #pragma once
 
-#include "search/search.h"
+#include "search/state.h"
 
 typedef enum { RY_PROBE_FOUND, RY_PROBE_NONE, RY_PROBE_STOPPED } RyProbe;
 

@@ -19,7 +19,7 @@ typedef struct {
 struct RyRankBound {
     const RySpace *space;
     const RyWork *whole;
-    RyLeeway leeway;
+    RyOpenChoices choices;
     guint kind_count;
     Kind *kinds; /* of layer, and then all the other blocks as one */
     double recompute_s_per_byte, offload_s_per_byte; /* the least, where layers are counted */
@@ -28,14 +28,14 @@ struct RyRankBound {
 static Kind measure(const RyRankBound *bound, RyBlockCosts *costs, const RyWork *work,
                     const RyBlock *block)
 {
-    RyWays ways = bound->leeway.ways;
-    RyChunkCost passes = ry_block_costs_of_block(costs, work, block, ways);
-    RyPassCost cost = ry_coarse_microbatch_cost(&passes, ways);
+    RyPassModes modes = bound->choices.modes;
+    RyChunkCost passes = ry_block_costs_of_block(costs, work, block, modes);
+    RyPassCost cost = ry_coarse_microbatch_cost(&passes, modes);
     double saved = ry_block_saved_bytes(block);
     return (Kind){1,
                   block->weights,
-                  {ways.woven ? fmax(cost.woven_s, cost.kernels_s) : cost.alone_s, cost.alone_s,
-                   cost.kernels_s, ry_coarse_latency_s(&passes, ways), saved, saved}};
+                  {modes.woven ? fmax(cost.woven_s, cost.kernels_s) : cost.alone_s, cost.alone_s,
+                   cost.kernels_s, ry_coarse_latency_s(&passes, modes), saved, saved}};
 }
 
 static void measure_all(const RyRankBound *bound, const RyWork *work,
@@ -87,11 +87,11 @@ static void measure_both_ways(RyRankBound *bound, const RyMessageCosts *costs)
 }
 
 RyRankBound *ry_rank_bound_new(const RySpace *space, const RyWork *whole,
-                               const RyMessageCosts *costs, RyLeeway leeway)
+                               const RyMessageCosts *costs, RyOpenChoices choices)
 {
     const RyPlan *plan = &whole->plan;
     RyRankBound *bound = g_new(RyRankBound, 1);
-    *bound = (RyRankBound){space, whole, leeway, whole->model->layer_kinds,
+    *bound = (RyRankBound){space, whole, choices, whole->model->layer_kinds,
                            .kinds = g_new0(Kind, whole->model->layer_kinds + 1)};
     gboolean recomputes_some = plan->recompute == RY_RECOMPUTE_FULL && plan->recompute_layers > 0;
     if (recomputes_some)
@@ -110,7 +110,7 @@ RyRankBound *ry_rank_bound_new(const RySpace *space, const RyWork *whole,
     RyMessage copy = {RY_TO_HOST, SOME_BYTES};
     /* Woven passes use the two directions at once. */
     bound->offload_s_per_byte =
-        (leeway.ways.woven ? 1 : 2) *
+        (choices.modes.woven ? 1 : 2) *
         ry_message_cost(costs, &whole->router, 0, RY_SLOT_HOST, copy).link_s / SOME_BYTES;
     return bound;
 }
@@ -121,7 +121,8 @@ void ry_rank_bound_free(RyRankBound *bound)
     g_free(bound);
 }
 
-/* Of the `layers` that have least of it. A rank with every layer has the rest too. */
+/* The sum of a measure over the `layers` that have least of it. A rank with every layer has the
+ * rest too. */
 static double least_sum(const RyRankBound *bound, guint layers, gboolean has_all, Measure measure)
 {
     double sum = has_all ? bound->kinds[bound->kind_count].of[measure] : 0;
@@ -158,7 +159,7 @@ static double room_bytes(const RyRankBound *bound, const RyPlan *plan, guint lay
             kind->of[STATE] * (kind < bound->kinds + bound->kind_count ? kind->count : 1);
     }
     double free_bytes = bound->space->job->budget_bytes - stack->runtime.context_bytes;
-    double most_peak = bound->leeway.most_peak > 0 ? bound->leeway.most_peak : free_bytes;
+    double most_peak = bound->choices.most_peak > 0 ? bound->choices.most_peak : free_bytes;
     if (whole_state / plan->pp > fmin(free_bytes, most_peak))
         return -1;
     double state = least_sum(bound, layers, plan->pp == 1, STATE);
@@ -190,13 +191,13 @@ static double late_rank_s(const RyRankBound *bound, const RyPlan *plan)
     guint layers = ry_layouts_fewest_late(bound->space->layouts, plan->pp);
     guint before = plan->pp - MIN(plan->pp, AFTER_OR_EMPTY);
     return plan->microbatches * least_sum(bound, layers, FALSE, SECONDS) +
-           (bound->leeway.ways.split ? 0 : least_sum(bound, before, FALSE, ALONE));
+           (bound->choices.modes.split ? 0 : least_sum(bound, before, FALSE, ALONE));
 }
 
 double ry_rank_bound_s(const RyRankBound *bound, const RyPlan *plan)
 {
     gboolean has_all = plan->pp == 1;
-    gboolean is_loop = has_all || !bound->leeway.may_turn;
+    gboolean is_loop = has_all || !bound->choices.may_turn;
     guint layers = ry_layouts_fewest(bound->space->layouts, plan->pp, 0);
     /* In a V the middle rank holds as much, and the default layout may leave it a layer short. */
     layers -= !is_loop && layers > 0;
@@ -217,5 +218,5 @@ double ry_rank_bound_s(const RyRankBound *bound, const RyPlan *plan)
     double latency_s = least_sum(bound, bound->whole->model->layers, TRUE, LATENCY);
     double late_s = layers > 0 && !has_all ? late_rank_s(bound, plan) : 0;
     return bound->whole->step_s +
-           fmax(plan->microbatches * turn_s, bound->leeway.may_turn ? 0 : fmax(latency_s, late_s));
+           fmax(plan->microbatches * turn_s, bound->choices.may_turn ? 0 : fmax(latency_s, late_s));
 }

@@ -8,15 +8,16 @@
 
 typedef struct RyRankBound RyRankBound;
 
+/* What the knobs that are still open may come to. */
 typedef struct {
-    RyWays ways;
+    RyPassModes modes;
     gboolean may_turn; /* chunks may go back up the ranks, and not only round them */
     double most_peak;  /* bytes; 0 for whatever fits */
-} RyLeeway;
+} RyOpenChoices;
 
 /* `whole` is the model on a pipeline of one stage. It and the rest are borrowed. */
 RyRankBound *ry_rank_bound_new(const RySpace *space, const RyWork *whole,
-                               const RyMessageCosts *costs, RyLeeway leeway);
+                               const RyMessageCosts *costs, RyOpenChoices choices);
 void ry_rank_bound_free(RyRankBound *bound);
 
 /* For a derived plan with the same layers as `whole`. INFINITY if it cannot fit. */

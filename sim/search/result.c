@@ -8,7 +8,7 @@
 #include "search/values.h"
 #include "workload/pipeline.h"
 
-enum { OUTSIDE_EFFORT = 50 };
+enum { OUTSIDE_EFFORT = 50 }; /* spent on plans that cannot launch; see RyQuery */
 
 static gboolean is_wanted(const RySearchResult *result, const RyPoint *point)
 {
@@ -25,14 +25,14 @@ static gboolean is_wanted(const RySearchResult *result, const RyPoint *point)
     return step && ry_job_fits(space->job, &memory);
 }
 
-static void turn(const RySpace *space, RyPoint *point, RyKnob knob, guint value)
+static void set_if_open(const RySpace *space, RyPoint *point, RyKnob knob, guint value)
 {
     if (space->is_open[knob])
         point->of[knob] = value;
 }
 
-/* Turns the knobs from `knob` on, each to the first of its values with which the plan fits. Those
- * that have no say in that keep their defaults if they can. */
+/* Sets each of a list of knobs, which ends with RY_KNOBS, to the first of its values with which the
+ * plan fits. Those that have no say in that keep their defaults if they can. */
 static gboolean first_to_fit(const RySearchResult *result, RyPoint *point, const RyKnob *knob)
 {
     if (*knob == RY_KNOBS)
@@ -49,7 +49,8 @@ static gboolean first_to_fit(const RySearchResult *result, RyPoint *point, const
     return FALSE;
 }
 
-/* A node's GPUs, or the most below that which is legal, and recomputation only as a last resort. */
+/* Takes a node's GPUs as tp, or the most below that which is legal, then the least pp that fits,
+ * and recomputation only as a last resort. */
 static const RyTried *rule_of_thumb(const RySearchResult *result, const RyPoint *winner)
 {
     static const RyKnob KNOBS[] = {RY_KNOB_RECOMPUTE, RY_KNOB_RECOMPUTE_MODULES,
@@ -59,10 +60,10 @@ static const RyTried *rule_of_thumb(const RySearchResult *result, const RyPoint 
     for (guint tp = MIN(space->setup->topology->gpus_per_node, space->job->plan.gpus); tp > 0;
          tp--) {
         RyPoint point = space->start;
-        turn(space, &point, RY_KNOB_TP, tp);
-        turn(space, &point, RY_KNOB_ETP, point.of[RY_KNOB_TP]);
+        set_if_open(space, &point, RY_KNOB_TP, tp);
+        set_if_open(space, &point, RY_KNOB_ETP, point.of[RY_KNOB_TP]);
         RyPoint sharded = point; /* for a framework that lacks the default */
-        turn(space, &sharded, RY_KNOB_ZERO, winner->of[RY_KNOB_ZERO]);
+        set_if_open(space, &sharded, RY_KNOB_ZERO, winner->of[RY_KNOB_ZERO]);
         if (first_to_fit(result, &point, KNOBS))
             return ry_search_try(result->search, &point);
         if (first_to_fit(result, &sharded, KNOBS))
@@ -82,10 +83,10 @@ static void try_leaner(RySearchResult *result, RyPoint point)
     const RySpace *space = result->search->space;
     for (gsize i = 0; i < G_N_ELEMENTS(STEPS) && !ry_search_must_stop(result->search); i++) {
         RyPoint next = point;
-        turn(space, &next, STEPS[i].knob, STEPS[i].value);
+        set_if_open(space, &next, STEPS[i].knob, STEPS[i].value);
         for (RyKnob knob = RY_KNOB_RECOMPUTE_MODULES;
              STEPS[i].knob == RY_KNOB_RECOMPUTE && knob <= RY_KNOB_OFFLOAD_LAYERS; knob++)
-            turn(space, &next, knob, space->start.of[knob]);
+            set_if_open(space, &next, knob, space->start.of[knob]);
         if (memcmp(&next, &point, sizeof next) != 0 && is_wanted(result, &next)) {
             point = next;
             ry_search_try(result->search, &point);

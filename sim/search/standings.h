@@ -44,7 +44,7 @@ void ry_standings_update(RyStandings *standings, const GPtrArray *tried);
 /* Whether a plan under the branch could change the standings by more than the gap. */
 gboolean ry_standings_wants(const RyStandings *standings, const RyBranch *branch);
 
-/* The step, as a tie is decided. */
+/* A step time with the price of its complexity added. The lowest wins a tie. */
 double ry_standings_score(double step_s, guint complexity);
 
 /* Whether two plans are of one family: they have the same tp, cp, pp, ep and schedule. */

@@ -21,7 +21,7 @@ typedef struct {
     RyPoint point;
     RyLevel level;
     double bound_s;
-    gboolean is_tight; /* every plan under it is; see ry_memory_is_tight */
+    gboolean is_tight; /* every plan under it is; see ry_job_is_tight */
 } RyBranch;
 
 /* Which plans are wanted. */

@@ -9,6 +9,9 @@
 
 enum { MOST_UNEVEN_CHUNKS = 4, MOST_MICRO_BATCH = 64, DOMAINS_STEP = 4, MOST_VALUES = 512 };
 
+/* The embedding and the loss may each have a stage with no layer. */
+enum { END_STAGES = 2 };
+
 /* The optimizer is offloaded only where its state would take this share of a GPU. */
 #define LARGE_STATE 0.15
 #define ADAM_STATE_BYTES 12
@@ -19,133 +22,135 @@ typedef struct {
     RyPlan plan;
     guint copies; /* dp x cp, once pp is chosen */
     guint values[MOST_VALUES], count;
-} Offer;
+} Offered;
 
-static void offer(Offer *o, guint value)
+static void offer(Offered *offered, guint value)
 {
-    for (guint i = 0; i < o->count; i++)
-        if (o->values[i] == value)
+    for (guint i = 0; i < offered->count; i++)
+        if (offered->values[i] == value)
             return;
-    if (o->count < MOST_VALUES)
-        o->values[o->count++] = value;
+    if (offered->count < MOST_VALUES)
+        offered->values[offered->count++] = value;
 }
 
-static void offer_up_to(Offer *o, guint most)
+static void offer_up_to(Offered *offered, guint most)
 {
     for (guint value = 0; value <= most; value++)
-        offer(o, value);
+        offer(offered, value);
 }
 
-static void offer_divisors(Offer *o, guint64 whole, guint most)
+static void offer_divisors(Offered *offered, guint64 whole, guint most)
 {
     for (guint value = 1; value <= MIN(whole, most); value++)
         if (whole % value == 0)
-            offer(o, value);
+            offer(offered, value);
 }
 
-static guint present_modules(const Offer *o)
+static guint present_modules(const Offered *offered)
 {
-    return ry_layers_modules(o->model, &o->space->job->platform.stack);
+    return ry_layers_modules(offered->model, &offered->space->job->platform.stack);
 }
 
-static guint selective_modules(const Offer *o)
+static guint selective_modules(const Offered *offered)
 {
     RyPlan plan = {.recompute = RY_RECOMPUTE_SELECTIVE};
-    return ry_recompute_modules(&plan, &o->space->job->platform.stack) & present_modules(o);
+    return ry_recompute_modules(&plan, &offered->space->job->platform.stack) &
+           present_modules(offered);
 }
 
 /* The cheap modules, and then more and more of the MLPs with them. */
-static void offer_modules(Offer *o)
+static void offer_modules(Offered *offered)
 {
     guint cheap = 1U << RY_MODULE_LAYERNORM | 1U << RY_MODULE_MOE_ACT | 1U << RY_MODULE_MLA_UP_PROJ;
-    if (!o->space->job->platform.stack.fuses_attention)
+    if (!offered->space->job->platform.stack.fuses_attention)
         cheap |= 1U << RY_MODULE_CORE_ATTN;
     guint dense = cheap | 1U << RY_MODULE_MLP;
-    const guint sets[] = {cheap, dense, (dense & ~(1U << RY_MODULE_MOE_ACT)) | 1U << RY_MODULE_MOE};
+    guint experts = (dense & ~(1U << RY_MODULE_MOE_ACT)) | 1U << RY_MODULE_MOE;
+    const guint sets[] = {cheap, dense, offered->model->moe.experts > 0 ? experts : 0};
     for (gsize i = 0; i < G_N_ELEMENTS(sets); i++) {
-        guint set = sets[i] & present_modules(o);
-        gboolean is_lacking = i == 2 && o->model->moe.experts == 0;
-        if (set != 0 && set != selective_modules(o) && !is_lacking)
-            offer(o, set);
+        guint set = sets[i] & present_modules(offered);
+        if (set != 0 && set != selective_modules(offered))
+            offer(offered, set);
     }
 }
 
-static void offer_recomputes(Offer *o)
+static void offer_recomputes(Offered *offered)
 {
-    offer(o, RY_RECOMPUTE_NONE);
-    if (selective_modules(o))
-        offer(o, RY_RECOMPUTE_SELECTIVE);
-    offer(o, RY_RECOMPUTE_MODULES);
-    offer(o, RY_RECOMPUTE_PER_OP);
-    offer(o, RY_RECOMPUTE_FULL);
+    offer(offered, RY_RECOMPUTE_NONE);
+    if (selective_modules(offered))
+        offer(offered, RY_RECOMPUTE_SELECTIVE);
+    offer(offered, RY_RECOMPUTE_MODULES);
+    offer(offered, RY_RECOMPUTE_PER_OP);
+    offer(offered, RY_RECOMPUTE_FULL);
 }
 
-static void offer_shards_within(Offer *o, guint64 gpus)
+static void offer_shards_within(Offered *offered, guint64 gpus)
 {
-    guint64 shards = ry_gcd(gpus / o->plan.tp, o->copies);
-    if (gpus >= o->plan.tp && shards > 1 && shards < o->copies)
-        offer(o, (guint)shards);
+    guint64 shards = ry_gcd(gpus / offered->plan.tp, offered->copies);
+    if (gpus >= offered->plan.tp && shards > 1 && shards < offered->copies)
+        offer(offered, (guint)shards);
 }
 
 /* Small shards keep the traffic of every microbatch on faster links. */
-static void offer_shard_sizes(Offer *o)
+static void offer_shard_sizes(Offered *offered)
 {
-    const RyTopology *topology = o->space->job->topology;
-    offer(o, 0);
-    if (o->plan.zero > 0)
-        offer_shards_within(o, (guint64)topology->island_nodes * topology->gpus_per_node);
-    for (guint64 gpus = topology->domain_gpus; o->plan.zero > 1 && gpus < o->plan.gpus;
+    const RyTopology *topology = offered->space->job->topology;
+    offer(offered, 0);
+    if (offered->plan.zero > 0)
+        offer_shards_within(offered, (guint64)topology->island_nodes * topology->gpus_per_node);
+    for (guint64 gpus = topology->domain_gpus; offered->plan.zero > 1 && gpus < offered->plan.gpus;
          gpus *= DOMAINS_STEP)
-        offer_shards_within(o, gpus);
+        offer_shards_within(offered, gpus);
 }
 
-static gboolean has_large_state(const Offer *o)
+static gboolean has_large_state(const Offered *offered)
 {
-    const RyPlan *plan = &o->plan;
+    const RyPlan *plan = &offered->plan;
     double holders = (double)plan->tp * plan->pp *
                      (plan->zero == 0    ? 1
                       : plan->shard_size ? plan->shard_size
-                                         : o->copies);
-    return ADAM_STATE_BYTES * o->space->parameters / holders >
-           LARGE_STATE * o->space->job->budget_bytes;
+                                         : offered->copies);
+    return ADAM_STATE_BYTES * offered->space->parameters / holders >
+           LARGE_STATE * offered->space->job->budget_bytes;
 }
 
 /* A schedule that always overlaps would be the same plan twice. */
-static void offer_schedules(Offer *o)
+static void offer_schedules(Offered *offered)
 {
-    gboolean chose_overlap = o->plan.moe_overlap && o->space->is_open[RY_KNOB_MOE_OVERLAP];
+    gboolean chose_overlap =
+        offered->plan.moe_overlap && offered->space->is_open[RY_KNOB_MOE_OVERLAP];
     for (guint choice = 0; choice < RY_SCHEDULE_COUNT; choice++)
         if (!chose_overlap || !ry_schedule_at(choice)->always_pairs)
-            offer(o, choice);
+            offer(offered, choice);
 }
 
-static void offer_chunks(Offer *o)
+static void offer_chunks(Offered *offered)
 {
-    RyPlan plan = o->plan;
+    RyPlan plan = offered->plan;
     if (plan.schedule->chunks) {
-        offer(o, plan.schedule->chunks);
+        offer(offered, plan.schedule->chunks);
         return;
     }
-    guint layers = o->model->layers + o->model->mtp_layers;
-    guint most = layers == 0 ? MOST_UNEVEN_CHUNKS : (o->model->layers + 2) / plan.pp;
+    guint layers = offered->model->layers + offered->model->mtp_layers;
+    guint most = layers == 0 ? MOST_UNEVEN_CHUNKS : (offered->model->layers + END_STAGES) / plan.pp;
     for (plan.chunks = 2; plan.chunks <= MIN(most, RY_MAX_CHUNKS); plan.chunks++) {
         guint stages = plan.pp * plan.chunks;
         if (plan.chunks <= MOST_UNEVEN_CHUNKS || plan.layout ||
-            ry_layout_is_even(o->model, &plan) ||
+            ry_layout_is_even(offered->model, &plan) ||
             ry_ceil_div(layers, stages) < ry_ceil_div(layers, stages - plan.pp))
-            offer(o, plan.chunks);
+            offer(offered, plan.chunks);
     }
 }
 
 /* A larger group holds more microbatches, so it is offered only where pp does not divide them. */
-static void offer_microbatch_group(Offer *o)
+static void offer_microbatch_group(Offered *offered)
 {
-    RyPlan plan = o->plan;
-    guint64 microbatches = plan.global_batch / plan.micro_batch / (o->copies / plan.cp);
+    RyPlan plan = offered->plan;
+    guint64 microbatches = plan.global_batch / plan.micro_batch / (offered->copies / plan.cp);
     guint group = plan.pp;
     while (group < microbatches && !ry_interleaved_takes(microbatches, group, plan.pp))
         group++;
-    offer(o, group == plan.pp ? 0 : group);
+    offer(offered, group == plan.pp ? 0 : group);
 }
 
 gboolean ry_values_may_align(const RySpace *space, const RyPoint *point)
@@ -168,69 +173,69 @@ gboolean ry_values_may_align(const RySpace *space, const RyPoint *point)
 }
 
 /* The knobs that shape a layer. FALSE if the knob can make no difference. */
-static gboolean offer_layer_values(Offer *o, RyKnob knob)
+static gboolean offer_layer_values(Offered *offered, RyKnob knob)
 {
-    const RyPlan *plan = &o->plan;
+    const RyPlan *plan = &offered->plan;
     if (knob == RY_KNOB_TP)
-        offer_divisors(o, plan->gpus, o->model->heads);
+        offer_divisors(offered, plan->gpus, offered->model->heads);
     else if (knob == RY_KNOB_CP)
-        offer_divisors(o, plan->gpus / plan->tp, MAX(o->model->seq / 2, 1));
+        offer_divisors(offered, plan->gpus / plan->tp, MAX(offered->model->seq / 2, 1));
     else if (knob == RY_KNOB_CP_EXCHANGE && plan->cp > 1)
-        offer_up_to(o, RY_CP_ALLGATHER);
+        offer_up_to(offered, RY_CP_ALLGATHER);
     else if (knob == RY_KNOB_TP_OVERLAP)
-        offer_up_to(o, plan->tp > 1 && plan->wants_sequence_parallel);
+        offer_up_to(offered, plan->tp > 1 && plan->wants_sequence_parallel);
     else if (knob == RY_KNOB_EP)
-        offer_divisors(o, o->model->moe.experts, plan->gpus);
+        offer_divisors(offered, offered->model->moe.experts, plan->gpus);
     else if (knob == RY_KNOB_ETP)
-        offer_divisors(o, plan->tp, plan->tp);
+        offer_divisors(offered, plan->tp, plan->tp);
     else if (knob == RY_KNOB_DISPATCHER && plan->ep * plan->etp > 1)
-        offer_up_to(o, RY_DISPATCH_HYBRIDEP);
+        offer_up_to(offered, RY_DISPATCH_HYBRIDEP);
     else if (knob == RY_KNOB_MOE_OVERLAP)
-        offer_up_to(o, plan->ep * plan->etp > 1);
+        offer_up_to(offered, plan->ep * plan->etp > 1);
     else if (knob == RY_KNOB_MICRO_BATCH)
-        offer_divisors(o, plan->global_batch, MOST_MICRO_BATCH);
+        offer_divisors(offered, plan->global_batch, MOST_MICRO_BATCH);
     else if (knob == RY_KNOB_RECOMPUTE)
-        offer_recomputes(o);
+        offer_recomputes(offered);
     else if (knob == RY_KNOB_RECOMPUTE_MODULES && plan->recompute == RY_RECOMPUTE_MODULES)
-        offer_modules(o);
+        offer_modules(offered);
     else if (knob == RY_KNOB_RECOMPUTE_LAYERS)
-        offer_up_to(o, plan->recompute == RY_RECOMPUTE_FULL);
+        offer_up_to(offered, plan->recompute == RY_RECOMPUTE_FULL);
     else if (knob == RY_KNOB_OFFLOAD_LAYERS)
-        offer_up_to(o, o->space->offloads && plan->recompute == RY_RECOMPUTE_NONE);
+        offer_up_to(offered, offered->space->offloads && plan->recompute == RY_RECOMPUTE_NONE);
     else
         return FALSE;
     return TRUE;
 }
 
-/* The rest, likewise. */
-static gboolean offer_pipeline_values(Offer *o, const RyPoint *point, RyKnob knob)
+/* The knobs from pp on. FALSE if the knob can make no difference. */
+static gboolean offer_pipeline_values(Offered *offered, const RyPoint *point, RyKnob knob)
 {
-    const RyPlan *plan = &o->plan;
+    const RyPlan *plan = &offered->plan;
     if (knob == RY_KNOB_PP) {
-        offer_divisors(o, plan->gpus / plan->tp / plan->cp,
-                       plan->layout ? RY_MAX_LAYERS : o->model->layers + 2);
-    } else if (knob == RY_KNOB_ZERO && o->copies > 1) {
-        offer_up_to(o, (guint)ry_setting_spec(RY_PLAN_ZERO)->most);
+        offer_divisors(offered, plan->gpus / plan->tp / plan->cp,
+                       plan->layout ? RY_MAX_LAYERS : offered->model->layers + END_STAGES);
+    } else if (knob == RY_KNOB_ZERO && offered->copies > 1) {
+        offer_up_to(offered, (guint)ry_setting_spec(RY_PLAN_ZERO)->most);
     } else if (knob == RY_KNOB_SHARD_SIZE) {
-        offer_shard_sizes(o);
+        offer_shard_sizes(offered);
     } else if (knob == RY_KNOB_OFFLOAD_OPTIMIZER) {
-        offer_up_to(o, o->space->offloads && has_large_state(o));
+        offer_up_to(offered, offered->space->offloads && has_large_state(offered));
     } else if (knob == RY_KNOB_ORDER) {
-        offer_up_to(o, plan->pp > 1 && o->copies > plan->cp);
-    } else if (knob == RY_KNOB_POLICY && ry_values_may_align(o->space, point)) {
-        offer(o, RY_POLICY_PACKED);
-        offer(o, RY_POLICY_ALIGNED);
+        offer_up_to(offered, plan->pp > 1 && offered->copies > plan->cp);
+    } else if (knob == RY_KNOB_POLICY && ry_values_may_align(offered->space, point)) {
+        offer(offered, RY_POLICY_PACKED);
+        offer(offered, RY_POLICY_ALIGNED);
     } else if (knob == RY_KNOB_SCHEDULE && plan->pp > 1) {
-        offer_schedules(o);
+        offer_schedules(offered);
     } else if (knob == RY_KNOB_CHUNKS) {
-        offer_chunks(o);
+        offer_chunks(offered);
     } else if (knob == RY_KNOB_MICROBATCH_GROUP && plan->schedule == &RY_INTERLEAVED) {
-        offer_microbatch_group(o);
+        offer_microbatch_group(offered);
     } else if (knob == RY_KNOB_LAYOUT &&
                (!plan->schedule->chunks || plan->schedule->chunks == plan->chunks)) {
-        offer_up_to(o, g_strv_length((GStrv)ry_layouts_for(o->space->layouts, plan)));
-    } else if (knob == RY_KNOB_DP_OVERLAP && o->copies > 1) {
-        offer_up_to(o, TRUE);
+        offer_up_to(offered, g_strv_length((GStrv)ry_layouts_for(offered->space->layouts, plan)));
+    } else if (knob == RY_KNOB_DP_OVERLAP && offered->copies > 1) {
+        offer_up_to(offered, TRUE);
     } else {
         return FALSE;
     }
@@ -245,17 +250,17 @@ void ry_values_expand(const RySpace *space, RyPoint from, RyKnob first, RyKnob e
         g_array_append_val(points, from);
         return;
     }
-    Offer o;
-    o.space = space;
-    o.model = &space->job->model;
-    o.plan = ry_space_plan(space, &from);
-    o.copies = o.plan.gpus / o.plan.tp / o.plan.pp;
-    o.count = 0;
-    if (!(first < RY_KNOB_PP ? offer_layer_values(&o, first)
-                             : offer_pipeline_values(&o, &from, first)))
-        offer(&o, space->start.of[first]);
-    for (guint i = 0; i < o.count; i++) {
-        from.of[first] = o.values[i];
+    Offered offered;
+    offered.space = space;
+    offered.model = &space->job->model;
+    offered.plan = ry_space_plan(space, &from);
+    offered.copies = offered.plan.gpus / offered.plan.tp / offered.plan.pp;
+    offered.count = 0;
+    if (!(first < RY_KNOB_PP ? offer_layer_values(&offered, first)
+                             : offer_pipeline_values(&offered, &from, first)))
+        offer(&offered, space->start.of[first]);
+    for (guint i = 0; i < offered.count; i++) {
+        from.of[first] = offered.values[i];
         ry_values_expand(space, from, first + 1, end, points);
     }
 }

@@ -4,7 +4,7 @@
 
 #include "series/row.h"
 
-/* Every count-th row, from this index on. */
+/* One share of a sweep: every count-th row, from this index on. */
 typedef struct {
     guint index, count;
 } RyShard;

@@ -5,6 +5,7 @@
 #include "cli/shell.h"
 #include "formats/loader.h"
 #include "properties/generator.h"
+#include "run/report/launch_comments.h"
 #include "run/report/megatron.h"
 #include "scenario/bundle.h"
 
@@ -183,7 +184,7 @@ TEST(names_stay_text)
     g_auto(Reply) heading = shell("sed -n 2p launch.sh", 0);
     assert_contains(heading.out, "# Trains a $(echo b) `echo c` ' \xc3\xa9 on 8 x");
     g_autoptr(GString) comment = g_string_new(NULL);
-    ry_megatron_comment(comment, "%s", "a\nb");
+    ry_launch_comment(comment, "%s", "a\nb");
     assert_string_equal(comment->str, "# a b\n");
 }
 

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "base/units.h"
-#include "workload/pipeline.h"
+#include "run/report/launch_comments.h"
 
 static guint domain_of(const RyJob *job, guint rank)
 {
@@ -12,14 +11,14 @@ static guint domain_of(const RyJob *job, guint rank)
 }
 
 /* HybridEP cuts its group into equal runs of ranks, each of which must be in one domain. */
-static void size_hybridep(const RyJob *job, RyMegatronJob *told)
+static void size_hybridep(const RyJob *job, RyMegatronJob *emitted)
 {
     guint group = job->plan.etp * job->plan.ep;
     guint run = group;
     for (guint rank = 1; rank < job->plan.gpus; rank++)
         if (domain_of(job, rank) != domain_of(job, rank - 1))
             run = (guint)ry_gcd(run, rank);
-    g_ptr_array_add(told->environment,
+    g_ptr_array_add(emitted->environment,
                     g_strdup_printf("NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN=%u", run));
     guint cut = run;
     while (cut < job->plan.gpus &&
@@ -27,7 +26,7 @@ static void size_hybridep(const RyJob *job, RyMegatronJob *told)
         cut += run;
     if (cut < job->plan.gpus)
         g_ptr_array_add(
-            told->caveats,
+            emitted->caveats,
             g_strdup_printf("Expert groups lie unevenly over NVLink domains, so HybridEP "
                             "joins only %u ranks by NVLink and will be slower than is "
                             "simulated; try placement.policy=aligned.",
@@ -39,55 +38,31 @@ RyMegatronJob ry_megatron_job(const RyJob *job)
     RyFramework core = ry_framework_megatron_core();
     RyLaunchee launchee = ry_job_launchee(job, &job->plan);
     launchee.framework = &core;
-    RyMegatronJob told = ry_megatron_emit(job->settings, &launchee, job->work);
+    RyMegatronJob emitted = ry_megatron_emit(job->settings, &launchee, job->work);
     if (job->model.moe.experts > 0 && job->plan.dispatcher == RY_DISPATCH_HYBRIDEP)
-        size_hybridep(job, &told);
+        size_hybridep(job, &emitted);
     g_autoptr(GPtrArray) refusals = ry_framework_refusals(&launchee);
     for (guint i = 0; i < refusals->len; i++)
-        g_ptr_array_insert(told.caveats, (int)i,
+        g_ptr_array_insert(emitted.caveats, (int)i,
                            g_strconcat("Cannot launch: ", refusals->pdata[i], NULL));
     if (job->model.layers > 0 && memcmp(&core, &job->framework, sizeof core) != 0)
-        g_ptr_array_add(told.caveats,
+        g_ptr_array_add(emitted.caveats,
                         g_strdup_printf("These flags are Megatron Core's, but time and memory were "
                                         "predicted for another stack, that of %s.",
                                         job->topology->profile));
-    return told;
+    return emitted;
 }
 
 void ry_megatron_translate(const RyJob *job, GPtrArray *flags, GPtrArray *caveats)
 {
-    g_auto(RyMegatronJob) told = ry_megatron_job(job);
-    for (guint i = 0; i < told.plan->len; i++)
-        g_ptr_array_add(flags, g_strdup(told.plan->pdata[i]));
-    for (guint i = 0; i < told.caveats->len; i++)
-        g_ptr_array_add(caveats, g_strdup(told.caveats->pdata[i]));
-    for (guint i = 0; i < told.environment->len; i++)
+    g_auto(RyMegatronJob) emitted = ry_megatron_job(job);
+    for (guint i = 0; i < emitted.plan->len; i++)
+        g_ptr_array_add(flags, g_strdup(emitted.plan->pdata[i]));
+    for (guint i = 0; i < emitted.caveats->len; i++)
+        g_ptr_array_add(caveats, g_strdup(emitted.caveats->pdata[i]));
+    for (guint i = 0; i < emitted.environment->len; i++)
         g_ptr_array_add(caveats, g_strdup_printf("Set %s in the environment.",
-                                                 (char *)told.environment->pdata[i]));
-}
-
-void ry_megatron_comment(GString *out, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    for (char *at = text; *at; at++)
-        if (g_ascii_iscntrl(*at))
-            *at = ' ';
-    g_string_append_printf(out, "# %s\n", text);
-}
-
-void ry_megatron_comments(const RyJob *job, const GPtrArray *caveats, GString *out)
-{
-    g_autoptr(RyStep) step = job->model.layers > 0 ? ry_pipeline_step(job->work, NULL) : NULL;
-    RyMemory memory = step ? ry_memory_of_step(step) : (RyMemory){0};
-    if (!ry_job_fits(job, &memory))
-        ry_megatron_comment(out, "Does not fit: it reserves %.1f of a GPU's %.1f GiB.",
-                            memory.reserved / RY_GIB,
-                            (job->budget_bytes - memory.runtime) / RY_GIB);
-    for (guint i = 0; i < caveats->len; i++)
-        ry_megatron_comment(out, "%s", (char *)caveats->pdata[i]);
+                                                 (char *)emitted.environment->pdata[i]));
 }
 
 gboolean ry_megatron_flags(const RySetup *setup, GString *out, GError **error G_GNUC_UNUSED)
@@ -96,9 +71,9 @@ gboolean ry_megatron_flags(const RySetup *setup, GString *out, GError **error G_
         g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
         g_autoptr(GPtrArray) caveats = g_ptr_array_new_with_free_func(g_free);
         ry_megatron_translate(job, flags, caveats);
-        ry_megatron_comment(out, "Launch %s%son %u GPUs, with the model's own flags.",
-                            job->name ? job->name : "", job->name ? " " : "", job->plan.gpus);
-        ry_megatron_comments(job, caveats, out);
+        ry_launch_comment(out, "Launch %s%son %u GPUs, with the model's own flags.",
+                          job->name ? job->name : "", job->name ? " " : "", job->plan.gpus);
+        ry_launch_warnings(job, caveats, out);
         for (guint i = 0; i < flags->len; i++)
             g_string_append_printf(out, "%s%s\n", (char *)flags->pdata[i],
                                    i + 1 < flags->len ? " \\" : "");

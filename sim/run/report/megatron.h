@@ -11,12 +11,6 @@ RyMegatronJob ry_megatron_job(const RyJob *job);
 /* Adds that job's plan to `flags`, and its caveats and environment to `caveats`. */
 void ry_megatron_translate(const RyJob *job, GPtrArray *flags, GPtrArray *caveats);
 
-/* Appends a comment for each of the caveats, after one on memory if the job does not fit. */
-void ry_megatron_comments(const RyJob *job, const GPtrArray *caveats, GString *out);
-
-/* Appends a comment of one line, whatever the arguments hold. */
-void ry_megatron_comment(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
 /* For a shell script: comments, then a flag on each line; for each job in turn. */
 gboolean ry_megatron_flags(const RySetup *setup, GString *out, GError **error);
 

@@ -4,22 +4,23 @@
 #include "base/error.h"
 #include "formats/remarks.h"
 #include "framework/megatron.h"
+#include "run/report/launch_comments.h"
 #include "run/report/megatron.h"
 #include "scenario/bundle.h"
 
 enum { SIZES_ON_A_LINE = 32 };
 
-static void append_heading(const RyJob *job, const RyMegatronJob *told, const RyJobNodes *nodes,
+static void append_heading(const RyJob *job, const RyMegatronJob *emitted, const RyJobNodes *nodes,
                            GString *out)
 {
     const RyPlacementRequest *request = &job->placement->request;
     g_string_append(out, "#!/bin/bash\n");
-    ry_megatron_comment(out, "Trains %s on %u x %s with Megatron Core.", job->model.name,
-                        job->plan.gpus, job->topology->gpu.name);
+    ry_launch_comment(out, "Trains %s on %u x %s with Megatron Core.", job->model.name,
+                      job->plan.gpus, job->topology->gpu.name);
     g_string_append(out, "# Run it in Megatron-LM's folder, once on each node.\n");
-    ry_megatron_comment(out, "'railyard run' reads it back, given the cluster again (topology %s).",
-                        job->topology->name);
-    ry_megatron_comments(job, told->caveats, out);
+    ry_launch_comment(out, "'railyard run' reads it back, given the cluster again (topology %s).",
+                      job->topology->name);
+    ry_launch_warnings(job, emitted->caveats, out);
     if (!nodes->is_as_torchrun)
         g_string_append(out, "# torchrun starts consecutive ranks on a node's first GPUs, which is "
                              "not where they were simulated.\n");
@@ -27,8 +28,8 @@ static void append_heading(const RyJob *job, const RyMegatronJob *told, const Ry
              request->rank_map)
         g_string_append(out, "# Number the nodes in the order that 'railyard ranks' lists them; "
                              "'railyard check' says what to ask Slurm for.\n");
-    for (guint i = 0; i < told->remarks->len; i++)
-        g_string_append_printf(out, "%s\n", (char *)told->remarks->pdata[i]);
+    for (guint i = 0; i < emitted->remarks->len; i++)
+        g_string_append_printf(out, "%s\n", (char *)emitted->remarks->pdata[i]);
 }
 
 static void append_launcher(const RyJobNodes *nodes, GString *out)
@@ -71,17 +72,17 @@ gboolean ry_megatron_script(const RySetup *setup, GString *out, GError **error)
     if (job->model.layers == 0)
         return ry_refuse(error, "a script needs a model, and timed stages have none; use --emit "
                                 "megatron for the plan's flags");
-    g_auto(RyMegatronJob) told = ry_megatron_job(job);
+    g_auto(RyMegatronJob) emitted = ry_megatron_job(job);
     g_auto(RyJobNodes) nodes = ry_placement_nodes(job->placement, job->topology);
     if (!nodes.is_even)
-        g_ptr_array_add(told.remarks, ry_remark_new(job->settings, RY_PLAN_GPUS));
-    append_heading(job, &told, &nodes, out);
+        g_ptr_array_add(emitted.remarks, ry_remark_new(job->settings, RY_PLAN_GPUS));
+    append_heading(job, &emitted, &nodes, out);
     g_string_append(out, "set -euo pipefail\n\n");
-    for (guint i = 0; i < told.environment->len; i++)
-        g_string_append_printf(out, "export %s\n", (char *)told.environment->pdata[i]);
+    for (guint i = 0; i < emitted.environment->len; i++)
+        g_string_append_printf(out, "export %s\n", (char *)emitted.environment->pdata[i]);
     append_launcher(&nodes, out);
-    append_array("MODEL_ARGS", told.model, out);
-    append_array("PLAN_ARGS", told.plan, out);
+    append_array("MODEL_ARGS", emitted.model, out);
+    append_array("PLAN_ARGS", emitted.plan, out);
     g_string_append_printf(out, "\nMOCK_ARGS=(--mock-data --tokenizer-type NullTokenizer%s)\n",
                            job->model.moe.experts > 0 ? " --moe-router-force-load-balancing" : "");
     g_autoptr(GString) end =

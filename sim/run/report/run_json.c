@@ -68,8 +68,7 @@ static void add_traffic(JsonObject *parent, const RyJobResult *result, const RyT
     }
 }
 
-static void add_critical_path(JsonObject *parent, const RyJobResult *result,
-                              const RyTopology *topology)
+static void add_critical_path(JsonObject *parent, const RyJobResult *result)
 {
     const RyJob *job = result->job;
     JsonObject *path = ry_json_object(parent, "critical_path");
@@ -86,9 +85,7 @@ static void add_critical_path(JsonObject *parent, const RyJobResult *result,
             if (culprit->link) {
                 ry_json_text(entry, "link", culprit->link);
             } else {
-                g_autofree char *host =
-                    ry_placement_host(job->placement, topology,
-                                      ry_placement_node(job->placement, topology, culprit->rank));
+                g_autofree char *host = ry_job_host(job, culprit->rank);
                 ry_json_number(entry, "rank", culprit->rank);
                 ry_json_text(entry, "host", host);
                 ry_json_number(entry, "stage", ry_plan_coordinates(&job->plan, culprit->rank).pp);
@@ -159,7 +156,7 @@ static void add_job(JsonObject *object, const RyJobResult *result, const RySetup
     ry_json_number(memory, "reserved_gib", ry_result_memory(result)->reserved / RY_GIB);
     ry_json_number(memory, "runtime_gib", ry_result_memory(result)->runtime / RY_GIB);
     add_traffic(object, result, topology);
-    add_critical_path(object, result, topology);
+    add_critical_path(object, result);
     ry_launch_json(object, result);
     ry_findings_json(object, result->findings);
     JsonArray *stages = ry_json_array(object, "stages");

@@ -10,6 +10,8 @@ enum { BAR_CELLS = 40 };
 
 /* A share of the step below which a line is not worth its room. */
 #define VISIBLE 5e-4
+/* A share of a link's traffic below which it would print as 0%. */
+#define VISIBLE_TRAFFIC 0.005
 
 void ry_run_text_labelled(GString *out, const RyTerminal *terminal, const char *label,
                           const char *text)
@@ -66,15 +68,14 @@ static void append_choices(const RyJob *job, GString *text)
 
 static void append_plan(const RyJob *job, GString *text)
 {
-    if (job->model.recording)
-        g_string_append(text, "as recorded");
-    else
-        append_choices(job, text);
     RyText policy = ry_choice_word(RY_PLACEMENT_POLICY, job->placement->request.policy);
-    g_string_append_printf(text, "; %s",
-                           job->placement->request.rank_map ? "placed by rank map" : policy.text);
-    if (!job->model.recording)
-        g_string_append_printf(text, ", %s", job->plan.order_text);
+    const char *placed = job->placement->request.rank_map ? "placed by rank map" : policy.text;
+    if (job->model.recording) {
+        g_string_append_printf(text, "as recorded; %s", placed);
+        return;
+    }
+    append_choices(job, text);
+    g_string_append_printf(text, "; %s, %s", placed, job->plan.order_text);
 }
 
 void ry_run_text_title(const RyJob *job, const RyTerminal *terminal, GString *out)
@@ -233,7 +234,7 @@ static void append_hottest(const RyRun *run, const RyTerminal *terminal, GString
     for (guint i = 0; i < link->users->len; i++) {
         const RyLinkUser *user = &g_array_index(link->users, RyLinkUser, i);
         const char *job = run->setup->jobs[user->job].name;
-        if (user->share >= 0.005)
+        if (user->share >= VISIBLE_TRAFFIC)
             g_string_append_printf(text, "%s %s%s%s %.0f%%", i ? "," : "", job ? job : "",
                                    job ? " " : "", ry_account_name(user->dimension),
                                    100 * user->share);

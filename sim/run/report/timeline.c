@@ -4,7 +4,10 @@
 
 #include "base/numbers.h"
 
-enum { MOST_ROWS = 8, MARGIN = 12 };
+enum { MOST_ROWS = 8 };
+
+/* The columns before a row's cells, of which its number takes the last few. */
+enum { MARGIN = 12, NUMBER_WIDTH = 4 };
 
 typedef enum {
     IDLE,
@@ -54,16 +57,16 @@ static Activity recorded_activity_of(const RySpan *span)
                                                                 : IDLE;
 }
 
-static void fill_cells(const RyRun *run, guint traced, double cell_s, Cell *cells, guint count)
+static void fill_cells(const RyRun *run, guint traced, Cell *cells, guint count)
 {
-    gboolean is_recorded =
-        run->setup->jobs[g_array_index(run->traced, RyTracedRank, traced).job].model.recording !=
-        NULL;
+    const RyJobResult *result = &run->jobs[g_array_index(run->traced, RyTracedRank, traced).job];
+    double cell_s = result->step_s / count;
     for (guint i = 0; i < run->spans->len; i++) {
         const RySpan *span = &g_array_index(run->spans, RySpan, i);
         if (span->rank != traced || span->kind == RY_SPAN_TRANSFER)
             continue;
-        Activity activity = is_recorded ? recorded_activity_of(span) : activity_of(span);
+        Activity activity =
+            result->job->model.recording ? recorded_activity_of(span) : activity_of(span);
         guint parity = activity >= FORWARD ? ry_pass_from_label(span->label).microbatch % 2 : 0;
         for (guint c = (guint)MIN(span->start_s / cell_s, count);
              c < count && c * cell_s < span->end_s; c++)
@@ -99,10 +102,8 @@ static void append_row(const RyRun *run, guint traced, const char *noun, guint n
 {
     guint count = terminal->width - MARGIN;
     g_autofree Cell *cells = g_new0(Cell, count);
-    fill_cells(run, traced,
-               run->jobs[g_array_index(run->traced, RyTracedRank, traced).job].step_s / count,
-               cells, count);
-    g_string_append_printf(out, "  %-5s %-*u", noun, MARGIN - 8, number);
+    fill_cells(run, traced, cells, count);
+    g_string_append_printf(out, "  %-5s %-*u", noun, NUMBER_WIDTH, number);
     for (guint c = 0; c < count; c++)
         append_cell(&cells[c], terminal, out);
     g_string_append_c(out, '\n');

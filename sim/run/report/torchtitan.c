@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "formats/torchtitan/emit.h"
-#include "run/report/megatron.h"
+#include "run/report/launch_comments.h"
 
 gboolean ry_torchtitan_script(const RySetup *setup, GString *out, GError **error)
 {
@@ -12,8 +12,7 @@ gboolean ry_torchtitan_script(const RySetup *setup, GString *out, GError **error
                          "each a scenario of its own",
                          setup->job_count);
     const RyLaunchee job = ry_job_launchee(setup->jobs, &setup->jobs->plan);
-    g_autoptr(GPtrArray) no_caveats = g_ptr_array_new();
     g_autoptr(GString) memory = g_string_new(NULL);
-    ry_megatron_comments(setup->jobs, no_caveats, memory);
+    ry_launch_warnings(setup->jobs, NULL, memory);
     return ry_titan_emit(setup->jobs->settings, &job, memory->str, out, error);
 }

@@ -97,9 +97,7 @@ static void append_launch(const RySearchResult *result, const RyTerminal *termin
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < settings->len; i++) {
         const RyAssignment *setting = &g_array_index(settings, RyAssignment, i);
-        const char *quote = strchr(setting->value, '*') ? "'" : ""; /* in a layout */
-        g_ptr_array_add(
-            words, g_strdup_printf("--set %s%s=%s%s", quote, setting->path, setting->value, quote));
+        g_ptr_array_add(words, ry_text_set_option(setting->path, setting->value));
     }
     if (words->len > 0) {
         ry_text_heading(out, terminal, "Its settings", "to add to 'railyard run' or 'check'");

@@ -1,4 +1,4 @@
-#include "run/transit.h"
+#include "run/least_time.h"
 
 #include <math.h>
 
@@ -6,7 +6,7 @@
 
 #define NEVER (-(double)INFINITY)
 
-const RyTransit RY_NO_TRANSIT = {{0, NEVER}, {NEVER, 0}, 0};
+const RyLeastTime RY_NO_TIME = {{0, NEVER}, {NEVER, 0}, 0};
 
 typedef struct {
     RySlot slot;
@@ -14,10 +14,10 @@ typedef struct {
     RyMessageCost cost;
 } Known;
 
-struct RyTransits {
+struct RyLeastTimes {
     const RyMessageCosts *costs;
     const RyRouter *router;
-    guint sort;
+    guint stage_class;
     double scale[RY_PARTS];
     GArray *known;     /* Known: the few messages of a step, each costed once */
     GPtrArray *events; /* GArray of RyEvent, by a segment's id; NULL until it is first called */
@@ -33,15 +33,15 @@ static inline RyAfter plus(RyAfter time, double seconds)
     return (RyAfter){time.gpu_s + seconds, time.host_s + seconds};
 }
 
-static inline RyAfter after(const RyTransit *first, RyAfter then)
+static inline RyAfter after(const RyLeastTime *first, RyAfter then)
 {
     return later(plus(first->gpu, then.gpu_s), plus(first->host, then.host_s));
 }
 
-RyTransit ry_transit_chain(const RyTransit *first, const RyTransit *second)
+RyLeastTime ry_least_time_chain(const RyLeastTime *first, const RyLeastTime *second)
 {
-    return (RyTransit){after(first, second->gpu), after(first, second->host),
-                       first->work_s + second->work_s};
+    return (RyLeastTime){after(first, second->gpu), after(first, second->host),
+                         first->work_s + second->work_s};
 }
 
 static void free_events(gpointer events)
@@ -50,39 +50,39 @@ static void free_events(gpointer events)
         g_array_unref(events);
 }
 
-RyTransits *ry_transits_new(const RyMessageCosts *costs, const RyRouter *router, guint sort)
+RyLeastTimes *ry_least_times_new(const RyMessageCosts *costs, const RyRouter *router,
+                                 guint stage_class)
 {
-    RyTransits *transits = g_new(RyTransits, 1);
-    *transits =
-        (RyTransits){costs,
-                     router,
-                     sort,
-                     {[RY_DENSE] = ry_message_costs_scale(costs, router, sort, RY_DENSE),
-                      [RY_EXPERTS] = ry_message_costs_scale(costs, router, sort, RY_EXPERTS)},
-                     g_array_new(FALSE, FALSE, sizeof(Known)),
-                     g_ptr_array_new_with_free_func(free_events)};
-    return transits;
+    RyLeastTimes *times = g_new(RyLeastTimes, 1);
+    *times = (RyLeastTimes){
+        costs,
+        router,
+        stage_class,
+        {[RY_DENSE] = ry_message_costs_scale(costs, router, stage_class, RY_DENSE),
+         [RY_EXPERTS] = ry_message_costs_scale(costs, router, stage_class, RY_EXPERTS)},
+        g_array_new(FALSE, FALSE, sizeof(Known)),
+        g_ptr_array_new_with_free_func(free_events)};
+    return times;
 }
 
-void ry_transits_free(RyTransits *transits)
+void ry_least_times_free(RyLeastTimes *times)
 {
-    g_array_unref(transits->known);
-    g_ptr_array_unref(transits->events);
-    g_free(transits);
+    g_array_unref(times->known);
+    g_ptr_array_unref(times->events);
+    g_free(times);
 }
 
-RyMessageCost ry_transits_message(RyTransits *transits, RySlot slot, RyMessage message)
+RyMessageCost ry_least_times_message(RyLeastTimes *times, RySlot slot, RyMessage message)
 {
-    for (guint i = transits->known->len; i-- > 0;) {
-        const Known *known = &g_array_index(transits->known, Known, i);
+    for (guint i = times->known->len; i-- > 0;) {
+        const Known *known = &g_array_index(times->known, Known, i);
         if (known->message.bytes == message.bytes && known->slot == slot &&
             known->message.operation == message.operation)
             return known->cost;
     }
-    Known known = {
-        slot, message,
-        ry_message_cost(transits->costs, transits->router, transits->sort, slot, message)};
-    g_array_append_val(transits->known, known);
+    Known known = {slot, message,
+                   ry_message_cost(times->costs, times->router, times->stage_class, slot, message)};
+    g_array_append_val(times->known, known);
     return known.cost;
 }
 
@@ -101,8 +101,8 @@ typedef struct {
 } Lane;
 
 typedef struct {
-    RyTransits *transits;
-    RyTransit now;    /* since the last wait that is an event; its work leaves out ... */
+    RyLeastTimes *times;
+    RyLeastTime now;  /* since the last wait that is an event; its work leaves out ... */
     double dragged_s; /* ... what the segment's own flights displace */
     Lane *lanes;      /* by channel */
     Flight *flights;
@@ -111,12 +111,12 @@ typedef struct {
     GArray *events;     /* NULL where there can be none */
 } Walk;
 
-static inline RyTransit so_far(const Walk *walk)
+static inline RyLeastTime so_far(const Walk *walk)
 {
-    RyTransit transit = walk->now;
-    transit.work_s += walk->dragged_s;
-    transit.gpu.gpu_s = MAX(transit.gpu.gpu_s, transit.work_s);
-    return transit;
+    RyLeastTime least = walk->now;
+    least.work_s += walk->dragged_s;
+    least.gpu.gpu_s = MAX(least.gpu.gpu_s, least.work_s);
+    return least;
 }
 
 static inline void add_event(Walk *walk, const RyEvent *event)
@@ -124,7 +124,7 @@ static inline void add_event(Walk *walk, const RyEvent *event)
     g_array_append_vals(walk->events, event, 1);
     if (event->kind != RY_DO_WAIT)
         return;
-    walk->now = RY_NO_TRANSIT;
+    walk->now = RY_NO_TIME;
     walk->dragged_s = 0;
     walk->first_flight = walk->flight_count;
 }
@@ -132,7 +132,7 @@ static inline void add_event(Walk *walk, const RyEvent *event)
 static void post(Walk *walk, const RyAction *action)
 {
     Lane *lane = &walk->lanes[ry_channel_of(action->slot, action->lane)];
-    RyMessageCost cost = ry_transits_message(walk->transits, action->slot, action->message);
+    RyMessageCost cost = ry_least_times_message(walk->times, action->slot, action->message);
     if (lane->posted++ >= lane->inside) {
         add_event(walk, &(RyEvent){so_far(walk), RY_DO_POST, action->slot, action->lane, 0,
                                    cost.seconds});
@@ -169,19 +169,19 @@ static void await(Walk *walk, const RyAction *action)
     lane->awaited = awaited;
 }
 
-static const GArray *events_of(RyTransits *transits, const RySegment *segment);
+static const GArray *events_of(RyLeastTimes *times, const RySegment *segment);
 
 static void call(Walk *walk, const RySegment *segment)
 {
-    const GArray *events = events_of(walk->transits, segment);
+    const GArray *events = events_of(walk->times, segment);
     for (guint i = 0; i + 1 < events->len; i++) {
         RyEvent event = g_array_index(events, RyEvent, i);
-        RyTransit before = so_far(walk);
-        event.since = ry_transit_chain(&before, &event.since);
+        RyLeastTime before = so_far(walk);
+        event.since = ry_least_time_chain(&before, &event.since);
         add_event(walk, &event);
     }
     walk->now =
-        ry_transit_chain(&walk->now, &g_array_index(events, RyEvent, events->len - 1).since);
+        ry_least_time_chain(&walk->now, &g_array_index(events, RyEvent, events->len - 1).since);
 }
 
 /* The engine joins neighbouring kernels of one kind, so launches hold up only the end of the run.
@@ -190,7 +190,7 @@ static void walk_actions(Walk *walk, const RySegment *segment, gboolean is_woven
 {
     const RyAction *kernel = NULL; /* the last of a run */
     RY_FOR_ACTIONS (action, segment) {
-        RyTransit *now = &walk->now;
+        RyLeastTime *now = &walk->now;
         if (action->kind == RY_DO_CALL) {
             call(walk, action->segment);
             kernel = NULL;
@@ -199,9 +199,9 @@ static void walk_actions(Walk *walk, const RySegment *segment, gboolean is_woven
                            kernel->label != action->label))
                 now->gpu = later(now->gpu, now->host);
             kernel = action;
-            double seconds = action->kernel.seconds * walk->transits->scale[action->part];
-            *now = (RyTransit){plus(now->gpu, seconds), plus(now->host, action->kernel.launch_s),
-                               now->work_s + seconds};
+            double seconds = action->kernel.seconds * walk->times->scale[action->part];
+            *now = (RyLeastTime){plus(now->gpu, seconds), plus(now->host, action->kernel.launch_s),
+                                 now->work_s + seconds};
             if (action->account == RY_TIME_HOST && seconds == 0)
                 now->gpu = later(now->gpu, now->host);
         } else if (action->kind <= RY_DO_SYNC) {
@@ -236,42 +236,42 @@ static guint find_inside(const RySegment *segment, Lane *lanes)
     return count;
 }
 
-static RyTransit walk_segment(RyTransits *transits, const RySegment *segment, gboolean is_stage,
-                              gboolean is_woven, GArray *events)
+static RyLeastTime walk_segment(RyLeastTimes *times, const RySegment *segment, gboolean is_stage,
+                                gboolean is_woven, GArray *events)
 {
     g_autofree Lane *lanes = g_new0(Lane, segment->channels);
     g_autofree Flight *flights = g_new0(Flight, is_stage ? 0 : find_inside(segment, lanes));
-    Walk walk = {transits, RY_NO_TRANSIT, 0, lanes, flights, .events = events};
+    Walk walk = {times, RY_NO_TIME, 0, lanes, flights, .events = events};
     walk_actions(&walk, segment, is_woven);
     return so_far(&walk);
 }
 
-static GArray *new_events(RyTransits *transits, const RySegment *segment, gboolean is_stage)
+static GArray *new_events(RyLeastTimes *times, const RySegment *segment, gboolean is_stage)
 {
     GArray *events =
         g_array_sized_new(FALSE, FALSE, sizeof(RyEvent), is_stage ? segment->count : 1);
-    RyEvent end = {walk_segment(transits, segment, is_stage, FALSE, events), .kind = RY_DO_CALL};
+    RyEvent end = {walk_segment(times, segment, is_stage, FALSE, events), .kind = RY_DO_CALL};
     return g_array_append_val(events, end);
 }
 
-static const GArray *events_of(RyTransits *transits, const RySegment *segment)
+static const GArray *events_of(RyLeastTimes *times, const RySegment *segment)
 {
-    if (segment->id >= transits->events->len)
-        g_ptr_array_set_size(transits->events, (int)segment->id + 1);
-    if (!transits->events->pdata[segment->id]) {
-        GArray *events = new_events(transits, segment, FALSE);
-        transits->events->pdata[segment->id] = events;
+    if (segment->id >= times->events->len)
+        g_ptr_array_set_size(times->events, (int)segment->id + 1);
+    if (!times->events->pdata[segment->id]) {
+        GArray *events = new_events(times, segment, FALSE);
+        times->events->pdata[segment->id] = events;
     }
-    return transits->events->pdata[segment->id];
+    return times->events->pdata[segment->id];
 }
 
-GArray *ry_transits_of_stage(RyTransits *transits, const RySegment *stage)
+GArray *ry_least_times_of_stage(RyLeastTimes *times, const RySegment *stage)
 {
-    return new_events(transits, stage, TRUE);
+    return new_events(times, stage, TRUE);
 }
 
-RyTransit ry_transits_of_script(RyTransits *transits, const RyScript *script, gboolean is_woven)
+RyLeastTime ry_least_times_of_script(RyLeastTimes *times, const RyScript *script, gboolean is_woven)
 {
     RySegment segment = ry_segment_of(script);
-    return walk_segment(transits, &segment, FALSE, is_woven, NULL);
+    return walk_segment(times, &segment, FALSE, is_woven, NULL);
 }
