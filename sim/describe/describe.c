@@ -5,6 +5,8 @@
 #include "hardware/cabling.h"
 #include "run/report/run_json.h"
 
+#define GIGABITS_IN_BYTE 8e-9
+
 static double oversubscription(const RyTopology *topology, guint tier)
 {
     return topology->cabling ? topology->cabling->oversubscription[tier]
@@ -128,7 +130,7 @@ static void add_fabric_traits(const RyTopology *topology, RyTable *table)
 {
     if (topology->planes > 1)
         ry_table_add(table, "planes\t%u, each with %g Gb/s of every NIC", topology->planes,
-                     topology->nic_bandwidth * 8e-9 / topology->planes);
+                     topology->nic_bandwidth * GIGABITS_IN_BYTE / topology->planes);
     if (topology->has_distance)
         ry_table_add(table, "window\t%s",
                      isfinite(topology->window_bytes) ? RY_BYTES_TEXT(topology->window_bytes)
@@ -158,7 +160,7 @@ static void append_topology(const RySetup *setup, const RyTerminal *terminal, GS
                  RY_RATE_TEXT(gpu->memory_bandwidth));
     ry_table_add(&table, "node\t%u GPU%s, %u NIC%s of %g Gb/s", topology->gpus_per_node,
                  ry_plural(topology->gpus_per_node), topology->nics_per_node,
-                 ry_plural(topology->nics_per_node), topology->nic_bandwidth * 8e-9);
+                 ry_plural(topology->nics_per_node), topology->nic_bandwidth * GIGABITS_IN_BYTE);
     add_scale_up(topology, &inventory, &table);
     ry_table_add(&table, "fabric\t%s wiring, %s routing; %s switches, %s cables",
                  topology->cabling ? "explicit"
@@ -249,7 +251,11 @@ void ry_describe_text(const RySetup *setup, const RyTerminal *terminal, GString 
          job++) {
         ry_text_heading(out, terminal, "Model", job->model.name);
         g_auto(RyTable) table = ry_table_new("ll");
-        if (job->model.layers == 0)
+        if (job->model.recording)
+            ry_table_add(&table, "recorded\tone step of %s GPU%s",
+                         RY_COUNT_TEXT(job->model.recording->gpus),
+                         ry_plural(job->model.recording->gpus));
+        else if (job->model.layers == 0)
             ry_table_add(&table, "each stage\tforward %s, backward %s",
                          RY_TIME_TEXT(job->model.timed.usual.forward_s),
                          RY_TIME_TEXT(job->model.timed.usual.backward_s));

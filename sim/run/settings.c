@@ -49,8 +49,12 @@ gboolean ry_job_chose(const RyJob *job, RySetting setting)
     ry_value_clear(ry_element_value(
         ry_scenario_element(without, ry_setting_spec(setting)->element, 0), setting));
     g_autoptr(GPtrArray) resolved = ry_resolve(without, RY_NEED_WORKLOAD | RY_NEED_PLAN, NULL);
-    return !resolved || !ry_is_set(resolved->pdata[0], setting) ||
-           ry_number(resolved->pdata[0], setting) != ry_number(job->settings, setting);
+    if (!resolved || !ry_is_set(resolved->pdata[0], setting))
+        return TRUE;
+    const RyValue *usual = ry_value(resolved->pdata[0], setting);
+    const RyValue *given = ry_value(job->settings, setting);
+    return ry_setting_spec(setting)->type == RY_TYPE_TEXT ? g_strcmp0(usual->text, given->text) != 0
+                                                          : usual->number != given->number;
 }
 
 gboolean ry_job_fuses_by_compiling(const RyJob *job)

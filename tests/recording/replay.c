@@ -246,6 +246,23 @@ TEST(a_recording_takes_the_commands_that_leave_its_plan_alone)
     }
 }
 
+TEST(a_recording_is_described_as_one)
+{
+    save_blocking("described");
+    g_auto(Reply) reply = shell("railyard describe --workload described", 0);
+    assert_contains(reply.out, "recorded  one step of 2 GPUs");
+}
+
+TEST(a_rank_order_is_noted_as_idle_unless_it_is_the_default)
+{
+    save_blocking("ordered");
+    const char *folder = scratch_file("ordered", NULL);
+    g_autoptr(RyRun) other = run_of("workload=%s placement.order=dp-tp-cp-ep-pp", folder);
+    assert_non_null(finding_of(other, "no-effect"));
+    g_autoptr(RyRun) usual = run_of("workload=%s placement.order=tp-cp-ep-pp-dp", folder);
+    assert_null(finding_of(usual, "no-effect"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -262,6 +279,8 @@ int main(void)
         cmocka_unit_test(work_from_before_the_capture_is_no_part_of_the_step),
         cmocka_unit_test(a_missing_rank_leaves_its_place_in_the_group),
         cmocka_unit_test(a_recording_takes_the_commands_that_leave_its_plan_alone),
+        cmocka_unit_test(a_recording_is_described_as_one),
+        cmocka_unit_test(a_rank_order_is_noted_as_idle_unless_it_is_the_default),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
