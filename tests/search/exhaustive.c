@@ -1,7 +1,7 @@
 /* The search against its slow twin: simulating every plan in the space. */
 #include <math.h>
 
-#include "search/explorer.h"
+#include "search/search.h"
 #include "search/values.h"
 #include "support/support.h"
 
