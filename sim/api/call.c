@@ -1,10 +1,7 @@
 #include "api/call.h"
 
-#include "api/outputs.h"
 #include "base/error.h"
-#include "base/names.h"
 #include "render/csv.h"
-#include "sweep/grid.h"
 
 /* A scenario may hold these for another command's sake, but whoever types one expects an effect. */
 static void note_unread(const RyCall *call)
@@ -100,27 +97,6 @@ const char **ry_call_list(const RyCall *call, const char *name)
     return (const char **)g_ptr_array_free(values, values->len == 0);
 }
 
-gboolean ry_read_count(const char *name, const char *text, guint least, guint most, guint *count,
-                       GError **error)
-{
-    double number = 0;
-    if (!ry_units_parse(RY_UNIT_COUNT, text, &number, NULL) || number < least || number > most)
-        return ry_refuse(error, "%s takes a whole number from %u up to the limit of %u, not '%s'",
-                         name, least, most, text);
-    *count = (guint)number;
-    return TRUE;
-}
-
-gboolean ry_read_choice(const char *name, const char *text, const char *const *choices,
-                        guint *choice, GError **error)
-{
-    for (*choice = 0; choices[*choice]; ++*choice)
-        if (g_ascii_strcasecmp(text, choices[*choice]) == 0)
-            return TRUE;
-    g_autofree char *all = ry_names_join(choices, "or");
-    return ry_refuse(error, "%s takes %s, not '%s'", name, all, text);
-}
-
 void ry_call_note(const RyCall *call, const char *format, ...)
 {
     va_list arguments;
@@ -151,50 +127,6 @@ void ry_call_note_overrides(const RyCall *call, const RyCases *cases)
     }
 }
 
-/* The outputs are checked twice, since an assignment may replace a file's name or read a pipe. */
-RyScenario *ry_call_scenario(RyCall *call, const char *name, GError **error)
-{
-    g_autoptr(RyScenario) scenario = ry_loader_open(
-        name, ry_call_assignments(call), call->assignments->len, call->reply->notes, error);
-    gboolean is_sound =
-        scenario && ry_outputs_check_scenario(call, scenario, error) &&
-        ry_loader_assign(scenario, ry_call_assignments(call), call->assignments->len, error) &&
-        ry_outputs_check_scenario(call, scenario, error);
-    return is_sound ? g_steal_pointer(&scenario) : NULL;
-}
-
-RyScenario *ry_call_base(RyCall *call, const char *name, const RyCases *cases, GError **error)
-{
-    g_autoptr(RyScenario) base =
-        ry_loader_open_base(name, ry_call_assignments(call), call->assignments->len, cases, error);
-    return base && ry_outputs_check_scenario(call, base, error) ? g_steal_pointer(&base) : NULL;
-}
-
-RyScenario *ry_call_grid_base(RyCall *call, const char *name, const RyCases *axes, GError **error)
-{
-    g_autoptr(RyCases) cases = ry_grid_diagonal(axes, RY_LOADER_STAND_INS);
-    return ry_call_base(call, name, cases, error);
-}
-
-RyCases *ry_call_axes(RyCall *call, GError **error)
-{
-    g_autofree const char **varied = ry_call_list(call, "--vary");
-    g_autoptr(RyCases) axes = ry_grid_axes(varied, error);
-    if (!axes || !ry_outputs_check_cases(call, axes, error))
-        return NULL;
-    for (guint a = 0; a < axes->cases->len; a++) {
-        const char *path = ry_grid_path(axes, a);
-        for (guint i = call->assignments->len; i-- > 0;) {
-            const RyAssignment *given = &ry_call_assignments(call)[i];
-            if (!ry_path_same(given->path, path))
-                continue;
-            ry_call_note(call, "--vary %s replaces %s", path, given->origin);
-            g_array_remove_index(call->assignments, i);
-        }
-    }
-    return g_steal_pointer(&axes);
-}
-
 void ry_call_print(RyCall *call, JsonObject *document)
 {
     ry_call_print_rows(call, document, call->request->command->rows);
@@ -211,18 +143,4 @@ void ry_call_print_rows(RyCall *call, JsonObject *document, const char *rows)
         json_array_add_object_element(one, json_object_ref(document));
         ry_csv_append(call->reply->out, one);
     }
-}
-
-RyPage ry_call_blank_page(RyCall *call)
-{
-    return (RyPage){call->request->command->name, call->command_line,
-                    ry_outputs_content(call, ry_call_option(call, "--html"))};
-}
-
-void ry_call_page(RyCall *call, JsonObject *document, const RyRun *run)
-{
-    if (!ry_call_option(call, "--html"))
-        return;
-    RyPage page = ry_call_blank_page(call);
-    ry_page_write(&page, document, run);
 }

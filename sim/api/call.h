@@ -5,7 +5,7 @@
 #include "base/output.h"
 #include "formats/loader.h"
 #include "render/json.h"
-#include "run/report/page.h"
+#include "run/run.h"
 
 struct RyCall {
     const RyRequest *request;
@@ -52,12 +52,6 @@ gboolean ry_call_time_limit(const RyCall *call, double *seconds, GError **error)
 /* Every value of an option, or NULL if it has none. The caller frees only the list. */
 const char **ry_call_list(const RyCall *call, const char *name);
 
-/* Each reads `text`, and calls it `name` in its message. `choices` end with NULL. */
-gboolean ry_read_count(const char *name, const char *text, guint least, guint most, guint *count,
-                       GError **error);
-gboolean ry_read_choice(const char *name, const char *text, const char *const *choices,
-                        guint *choice, GError **error);
-
 /* Adds a line to the notes. */
 void ry_call_note(const RyCall *call, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -69,29 +63,8 @@ static inline const RyAssignment *ry_call_assignments(const RyCall *call)
     return (const RyAssignment *)(gpointer)call->assignments->data;
 }
 
-/* The scenario in a file or a bundled one (NULL for none), with the assignments laid over it. */
-RyScenario *ry_call_scenario(RyCall *call, const char *name, GError **error);
-
-/* The same without the assignments and without notes, for checking cases. Run them on its
- * ry_loader_template. `cases`, which may be NULL, also supply what another tool's file lacks. */
-RyScenario *ry_call_base(RyCall *call, const char *name, const RyCases *cases, GError **error);
-
-/* The same for the cases of a grid. */
-RyScenario *ry_call_grid_base(RyCall *call, const char *name, const RyCases *axes, GError **error);
-
-/* What --vary gives, as from ry_grid_axes. The assignments are laid over every case and would undo
- * it, so those of the same paths are dropped, with a note. */
-RyCases *ry_call_axes(RyCall *call, GError **error);
-
 /* Adds to the output, as JSON, or as CSV with a line for each of the command's `rows`. */
 void ry_call_print(RyCall *call, JsonObject *document);
 
 /* The same with other `rows`. */
 void ry_call_print_rows(RyCall *call, JsonObject *document, const char *rows);
-
-/* The page of --html, which must have been given. */
-RyPage ry_call_blank_page(RyCall *call);
-
-/* Makes the page, if --html was given. `run`, which may be NULL, adds a timeline and the fabric,
- * and should have RY_DETAIL_TRACE. */
-void ry_call_page(RyCall *call, JsonObject *document, const RyRun *run);

@@ -57,13 +57,13 @@ gboolean ry_call_write_chakra(RyCall *call, const RyJobResult *result, GError **
 {
     const RyJob *job = result->job;
     g_autoptr(RyStep) step = ry_work_step(job->work, NULL);
-    g_autofree RyChakraPace *paces = g_new(RyChakraPace, step->stages->len);
+    g_autofree RyChakraSlowdown *slowdowns = g_new(RyChakraSlowdown, step->stages->len);
     /* A recording's ranks are stages of its step but not of its plan. */
     for (guint stage = 0; stage < step->stages->len; stage++)
-        paces[stage] =
-            ry_chakra_pace_of(ry_step_stage(step, stage),
-                              step->listed ? result->time_s : result->stages[stage].time_s);
-    RyChakraJob exported = {step, &job->plan, paces, job->topology->host_bandwidth};
+        slowdowns[stage] =
+            ry_chakra_slowdown_of(ry_step_stage(step, stage),
+                                  step->listed ? result->time_s : result->stages[stage].time_s);
+    RyChakraJob exported = {step, &job->plan, slowdowns, job->topology->host_bandwidth};
     g_autoptr(GString) trace = g_string_new(NULL);
     for (guint rank = 0; rank < job->plan.gpus; rank++) {
         g_autofree char *path = trace_path(call, rank);

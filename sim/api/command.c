@@ -13,6 +13,7 @@
 static const RyCommand *const COMMANDS[] = {
 #define COMMAND(name) &RY_COMMAND_##name,
 #include "api/commands.def"
+#include "base/units.h"
 #undef COMMAND
 };
 
@@ -154,4 +155,25 @@ char *ry_option_help(const RyOptionSpec *option)
     g_auto(GStrv) choices = ry_option_choices(option);
     return option->help ? g_strdup(option->help)
                         : ry_names_join((const char *const *)choices, "or");
+}
+
+gboolean ry_read_count(const char *name, const char *text, guint least, guint most, guint *count,
+                       GError **error)
+{
+    double number = 0;
+    if (!ry_units_parse(RY_UNIT_COUNT, text, &number, NULL) || number < least || number > most)
+        return ry_refuse(error, "%s takes a whole number from %u up to the limit of %u, not '%s'",
+                         name, least, most, text);
+    *count = (guint)number;
+    return TRUE;
+}
+
+gboolean ry_read_choice(const char *name, const char *text, const char *const *choices,
+                        guint *choice, GError **error)
+{
+    for (*choice = 0; choices[*choice]; ++*choice)
+        if (g_ascii_strcasecmp(text, choices[*choice]) == 0)
+            return TRUE;
+    g_autofree char *all = ry_names_join(choices, "or");
+    return ry_refuse(error, "%s takes %s, not '%s'", name, all, text);
 }

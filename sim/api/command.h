@@ -73,3 +73,9 @@ const char *ry_option_shorthand(const char *path);
 /* NULL if it takes more than a list of words. */
 GStrv ry_option_choices(const RyOptionSpec *option);
 char *ry_option_help(const RyOptionSpec *option);
+
+/* Each reads `text`, and calls it `name` in its message. `choices` end with NULL. */
+gboolean ry_read_count(const char *name, const char *text, guint least, guint most, guint *count,
+                       GError **error);
+gboolean ry_read_choice(const char *name, const char *text, const char *const *choices,
+                        guint *choice, GError **error);

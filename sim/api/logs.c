@@ -1,29 +1,25 @@
 #include "api/logs.h"
 
+#include "api/call_inputs.h"
 #include "api/outputs.h"
 #include "base/error.h"
 #include "formats/logs/job.h"
 #include "formats/megatron/launch.h"
-#include "review/pace.h"
+#include "review/measured_step.h"
 #include "review/transports.h"
+#include "scenario/bundle.h"
 
-/* A pipe can be read only once, so it is not looked into. */
-static RyLogText *peek(const char *path)
+RyLogText *ry_logs_peek(const char *path)
 {
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ry_log_text_read(path, NULL) : NULL;
+    gboolean can_reread = g_file_test(path, G_FILE_TEST_IS_REGULAR) || ry_bundle_stand_in(path);
+    return can_reread ? ry_log_text_read(path, NULL) : NULL;
 }
 
-gboolean ry_logs_list_arguments(const char *path)
+RyLogText *ry_logs_peek_at_steps(const char *path)
 {
-    g_autoptr(RyLogText) logs = peek(path);
-    return logs && ry_launch_is_listing(logs->text->str);
-}
-
-gboolean ry_logs_time_steps(const char *path)
-{
-    g_autoptr(RyLogText) logs = peek(path);
+    g_autoptr(RyLogText) logs = ry_logs_peek(path);
     g_autoptr(RyTrainingLog) log = logs ? ry_training_log_parse(logs->text->str) : NULL;
-    return log && log->reports->len > 0;
+    return log && log->reports->len > 0 ? g_steal_pointer(&logs) : NULL;
 }
 
 static gboolean names_workload(const RyCall *call)
@@ -82,8 +78,8 @@ gboolean ry_logs_complete(RyCall *call, const RyJobLog *log, RyScenario *scenari
 static gboolean measure(const RyJobLog *log, RyMeasurement *measurement, GError **error)
 {
     const RySetup *setup = measurement->setup;
-    g_autofree char *other = ry_pace_other_job(log, setup->jobs);
-    g_autoptr(RySteady) steady = ry_pace_measure(log, setup->jobs);
+    g_autofree char *other = ry_log_differs_from_job(log, setup->jobs);
+    g_autoptr(RySteady) steady = ry_measured_step_new(log, setup->jobs);
     if (other)
         return ry_refuse(error, "%s: %s; give the job that ran", log->name, other);
     if (!steady || steady->is_cold)
@@ -103,11 +99,10 @@ static void note_faults(const RyCall *call, const RyJobLog *log)
     ry_transports_clear(&transports);
 }
 
-gboolean ry_logs_add_step(RyCall *call, RyEvidence *evidence, const char *path, const char *name,
-                          GError **error)
+gboolean ry_logs_add_step(RyCall *call, RyEvidence *evidence, const char *path, RyLogText *text,
+                          const char *name, GError **error)
 {
-    RyLogText *text = ry_log_text_read(path, error);
-    g_autoptr(RyJobLog) log = text ? ry_job_log_new(text, 0, error) : NULL;
+    g_autoptr(RyJobLog) log = ry_job_log_new(text, 0, error);
     g_autoptr(RyScenario) scenario = log ? ry_logs_scenario(call, name, text, error) : NULL;
     if (!scenario)
         return FALSE;
@@ -123,7 +118,7 @@ gboolean ry_logs_add_step(RyCall *call, RyEvidence *evidence, const char *path, 
     RyMeasurement step = {.scenario = g_steal_pointer(&scenario),
                           .words = ry_evidence_words(one->settings, call->assignments),
                           .scenario_name =
-                              !name && ry_launch_is_listing(text->text->str) ? path : name};
+                              !name && ry_megatron_is_listing(text->text->str) ? path : name};
     if (!ry_evidence_add(evidence, step, "steps", path, error))
         return FALSE;
     RyMeasurement *added = ry_evidence_at(evidence, evidence->measurements->len - 1);

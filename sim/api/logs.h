@@ -5,8 +5,8 @@
 #include "calibrate/evidence.h"
 #include "review/job_log.h"
 
-/* Whether the file is a log that lists Megatron's arguments. */
-gboolean ry_logs_list_arguments(const char *path);
+/* The text of a regular file, or NULL. A pipe can be read only once, so it is not looked into. */
+RyLogText *ry_logs_peek(const char *path);
 
 /* The scenario `name`, or with none the one that the logs list, if they do and no workload is
  * given; with the call's assignments. */
@@ -16,9 +16,10 @@ RyScenario *ry_logs_scenario(RyCall *call, const char *name, const RyLogText *lo
  * line's stay. */
 gboolean ry_logs_complete(RyCall *call, const RyJobLog *log, RyScenario *scenario, GError **error);
 
-/* Whether `path` is a regular file that times steps. */
-gboolean ry_logs_time_steps(const char *path);
+/* As ry_logs_peek, but NULL unless the file times steps. */
+RyLogText *ry_logs_peek_at_steps(const char *path);
 
-/* Adds the steady step of such a file, as a row of a table laid over the scenario `name`. */
-gboolean ry_logs_add_step(RyCall *call, RyEvidence *evidence, const char *path, const char *name,
-                          GError **error);
+/* Adds the steady step of such a text, which it takes, as a row of a table laid over the scenario
+ * `name`. */
+gboolean ry_logs_add_step(RyCall *call, RyEvidence *evidence, const char *path, RyLogText *text,
+                          const char *name, GError **error);

@@ -1,7 +1,9 @@
 commands = static_library(
   'commands',
   files(
+    'answer.c',
     'call.c',
+    'call_inputs.c',
     'chakra.c',
     'command.c',
     'commands/batch.c',

@@ -184,3 +184,17 @@ gboolean ry_outputs_write(const RyCall *call, GError **error)
     }
     return ry_output_set_commit(call->drafts, error);
 }
+
+RyPage ry_call_blank_page(RyCall *call)
+{
+    return (RyPage){call->request->command->name, call->command_line,
+                    ry_outputs_content(call, ry_call_option(call, "--html"))};
+}
+
+void ry_call_page(RyCall *call, JsonObject *document, const RyRun *run)
+{
+    if (!ry_call_option(call, "--html"))
+        return;
+    RyPage page = ry_call_blank_page(call);
+    ry_page_write(&page, document, run);
+}

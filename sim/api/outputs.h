@@ -5,6 +5,7 @@
 #pragma once
 
 #include "api/call.h"
+#include "run/report/page.h"
 
 /* Claims the files that the request's options name. */
 gboolean ry_outputs_claim_options(RyCall *call, GError **error);
@@ -24,3 +25,10 @@ GString *ry_outputs_content(RyCall *call, const char *path);
 
 /* Writes those that have content. */
 gboolean ry_outputs_write(const RyCall *call, GError **error);
+
+/* The page of --html, which must have been given. */
+RyPage ry_call_blank_page(RyCall *call);
+
+/* Makes the page, if --html was given. `run`, which may be NULL, adds a timeline and the fabric,
+ * and should have RY_DETAIL_TRACE. */
+void ry_call_page(RyCall *call, JsonObject *document, const RyRun *run);

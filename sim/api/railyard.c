@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/answer.h"
 #include "api/request.h"
 #include "base/error.h"
 #include "render/json_reader.h"

@@ -57,8 +57,6 @@ typedef struct {
     RailyardStatus status;
 } RyReply;
 
-/* Does the work and then writes any files. A request that fails or is cancelled has no reply. */
-RyReply *ry_request_answer(const RyRequest *request, GError **error);
 void ry_reply_free(RyReply *reply);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyReply, ry_reply_free)
 

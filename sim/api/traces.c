@@ -1,5 +1,6 @@
 #include "api/traces.h"
 
+#include "api/call_inputs.h"
 #include "base/error.h"
 #include "diagnose/diagnosis.h"
 #include "formats/gpu_names.h"

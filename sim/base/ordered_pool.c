@@ -1,5 +1,7 @@
 #include "base/ordered_pool.h"
 
+#include "base/thread_pool.h"
+
 typedef struct {
     gpointer task;
     gboolean ended;
@@ -34,7 +36,7 @@ RyOrderedPool *ry_ordered_pool_new(guint threads, GFunc run, gpointer data)
     g_cond_init(&pool->item_ended);
     threads = threads ? threads : g_get_num_processors();
     if (threads > 1)
-        pool->pool = g_thread_pool_new(run_item, pool, (int)threads, FALSE, NULL);
+        pool->pool = ry_thread_pool_new(run_item, pool, threads);
     return pool;
 }
 

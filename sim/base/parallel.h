@@ -22,6 +22,12 @@ typedef struct {
     RyProgress progress;
 } RyWorkers;
 
+/* The same threads, which can be cancelled but report nothing. */
+static inline RyWorkers ry_workers_quiet(const RyWorkers *workers)
+{
+    return (RyWorkers){workers->threads, {.cancellable = workers->progress.cancellable}};
+}
+
 static inline void ry_progress_report(const RyProgress *progress, double done)
 {
     if (progress->report)

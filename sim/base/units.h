@@ -6,6 +6,7 @@
 #include <glib.h>
 
 #define RY_GIB 1073741824.0
+#define RY_GBPS (1e9 / 8) /* in bytes/s */
 #define RY_HOUR_S 3600.0
 #define RY_DAY_S 86400.0
 

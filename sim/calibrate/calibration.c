@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "calibrate/test_settings.h"
+#include "calibrate/nccl_test_settings.h"
 #include "run/confidence.h"
 #include "run/settings.h"
 
@@ -27,7 +27,7 @@ RyCalibration *ry_calibration_new(void)
     calibration->checks = g_array_new(FALSE, FALSE, sizeof(RyFabricCheck));
     g_array_set_clear_func(calibration->checks, clear_check);
     calibration->adjustments = g_array_new(FALSE, FALSE, sizeof(RyAdjustment));
-    calibration->suspects = g_array_new(FALSE, FALSE, sizeof(RySuspect));
+    calibration->suspects = g_array_new(FALSE, FALSE, sizeof(RySuspectRow));
     calibration->given.kept = g_ptr_array_new_with_free_func(g_free);
     calibration->given.left_out = g_ptr_array_new_with_free_func(g_free);
     return calibration;
@@ -57,12 +57,12 @@ static void add_check(RyCalibration *calibration, const RyNcclTable *table, guin
         .origin = g_strdup(measurement->origin),
         .operation = table->operation,
         .ranks = table->ranks,
-        .assumed =
-            g_strdup_printf("%u x (%u %s, %u x %g Gb/s)", setup->nodes,
-                            setup->topology->gpus_per_node, setup->topology->gpu.name,
-                            setup->topology->nics_per_node, setup->topology->nic_bandwidth * 8e-9),
+        .assumed = g_strdup_printf("%u x (%u %s, %u x %g Gb/s)", setup->nodes,
+                                   setup->topology->gpus_per_node, setup->topology->gpu.name,
+                                   setup->topology->nics_per_node,
+                                   setup->topology->nic_bandwidth / RY_GBPS),
         .bytes = measurement->bytes,
-        .measured_busbw = ry_test_busbw(measurement, table),
+        .measured_busbw = ry_nccl_test_busbw(measurement, table),
         .measurement = largest,
     };
     g_array_append_val(calibration->checks, check);
@@ -88,14 +88,14 @@ gboolean ry_calibration_add_test(RyCalibration *calibration, const char *name,
         if (row->bytes <= 0 || row->time_s <= 0)
             continue;
         RyMeasurement measurement = {.scenario =
-                                         ry_test_scenario_new(table, scenario, origin, error),
+                                         ry_nccl_test_scenario_new(table, scenario, origin, error),
                                      .is_collective = TRUE,
                                      .operation = table->operation,
                                      .bytes = row->bytes,
                                      .measured_s = row->time_s};
         if (!measurement.scenario ||
             !ry_evidence_add(evidence, measurement, family, origin, error) ||
-            !ry_test_check_links(ry_evidence_last(evidence), table, error))
+            !ry_nccl_test_check_links(ry_evidence_last(evidence), table, error))
             return FALSE;
         if (largest == G_MAXUINT || row->bytes > ry_evidence_at(evidence, largest)->bytes)
             largest = evidence->measurements->len - 1;
@@ -192,7 +192,7 @@ static double *predict_left_out(const RyFit *fit)
 static void add_suspect(RyCalibration *calibration, guint measurement, const RyJobResult *result)
 {
     double ratio = result->step_s / calibration->evidence->measured_s[measurement];
-    RySuspect suspect = {
+    RySuspectRow suspect = {
         measurement,
         result->fits ? 0 : ry_memory_needed(ry_result_memory(result)) - result->job->budget_bytes,
         fabs(log(ratio)) > OUTLIER ? ratio - 1 : 0};
@@ -250,8 +250,8 @@ static gboolean fit_constants(RyCalibration *calibration, const GArray *constant
     g_autofree double *start = g_new0(double, constants->len);
     for (guint c = 0; c < constants->len; c++)
         start[c] = g_array_index(constants, RyConstant, c).unknown.prior;
-    RyProblem problem = ry_evidence_problem(evidence, &g_array_index(constants, RyConstant, 0),
-                                            constants->len, INDEPENDENT, NOISE);
+    RyFitProblem problem = ry_evidence_problem(evidence, &g_array_index(constants, RyConstant, 0),
+                                               constants->len, INDEPENDENT, NOISE);
     g_autofree double *weights = g_memdup2(problem.weights, problem.count * sizeof(double));
     problem.weights = weights;
     g_autoptr(RyFit) fit = ry_fit_new(&problem, start, workers, error);

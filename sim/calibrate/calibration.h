@@ -29,7 +29,7 @@ typedef struct {
     guint measurement;
     double missing_bytes; /* that its fullest GPU would lack; 0 if it fits */
     double error;         /* after the fit, if that is an outlier's; otherwise 0 */
-} RySuspect;
+} RySuspectRow;
 
 typedef struct {
     RyEvidence *evidence;
@@ -41,7 +41,7 @@ typedef struct {
     RyErrors before, after;
     RyErrors left_out;   /* of each step of a model, by a fit to the other measurements */
     GArray *adjustments; /* RyAdjustment */
-    GArray *suspects;    /* RySuspect */
+    GArray *suspects;    /* RySuspectRow */
     RyGivenSettings given;
     RyProposal proposal;
 } RyCalibration;

@@ -138,8 +138,8 @@ static double predict(guint index, const double *values, gpointer data, GError *
     return has_run ? MAX(row.time_s, 1e-12) : 0;
 }
 
-RyProblem ry_evidence_problem(RyEvidence *evidence, const RyConstant *constants, guint count,
-                              double independent, double noise)
+RyFitProblem ry_evidence_problem(RyEvidence *evidence, const RyConstant *constants, guint count,
+                                 double independent, double noise)
 {
     guint measurements = evidence->measurements->len;
     evidence->constants = constants;
@@ -162,13 +162,13 @@ RyProblem ry_evidence_problem(RyEvidence *evidence, const RyConstant *constants,
         evidence->weights[m] =
             MIN(independent / GPOINTER_TO_UINT(g_hash_table_lookup(sizes, measurement->family)), 1);
     }
-    return (RyProblem){count,
-                       measurements,
-                       evidence->unknowns,
-                       evidence->measured_s,
-                       evidence->weights,
-                       noise,
-                       predict,
-                       depends,
-                       evidence};
+    return (RyFitProblem){count,
+                          measurements,
+                          evidence->unknowns,
+                          evidence->measured_s,
+                          evidence->weights,
+                          noise,
+                          predict,
+                          depends,
+                          evidence};
 }

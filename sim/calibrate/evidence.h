@@ -63,8 +63,8 @@ gboolean ry_evidence_add_steps(RyEvidence *evidence, const RyCases *cases, const
 
 /* A family weighs as much as `independent` measurements at most: its members share their faults.
  * The result borrows `evidence` and `constants`. */
-RyProblem ry_evidence_problem(RyEvidence *evidence, const RyConstant *constants, guint count,
-                              double independent, double noise);
+RyFitProblem ry_evidence_problem(RyEvidence *evidence, const RyConstant *constants, guint count,
+                                 double independent, double noise);
 
 /* Simulates a measured step, with the constants of the last problem at these values. */
 RyRun *ry_evidence_run(const RyEvidence *evidence, guint index, const double *values,

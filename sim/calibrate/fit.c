@@ -17,7 +17,7 @@ enum { STEPS_IN_A_ROUND = 3, MOST_SOLVER_STEPS = 200 };
 
 /* Predictions at `values`, each with one unknown moved if `is_differencing`. */
 typedef struct {
-    const RyProblem *problem;
+    const RyFitProblem *problem;
     const double *values;
     gboolean is_differencing;
     double *results;
@@ -32,7 +32,7 @@ static double difference_of(const RyUnknown *unknown, double value)
 static gboolean predict_one(guint index, gpointer data, GError **error)
 {
     const Batch *batch = data;
-    const RyProblem *problem = batch->problem;
+    const RyFitProblem *problem = batch->problem;
     guint measurement = batch->is_differencing ? index / problem->unknown_count : index;
     guint unknown = index % problem->unknown_count;
     g_autofree double *values = g_memdup2(batch->values, problem->unknown_count * sizeof(double));
@@ -56,7 +56,7 @@ static double *predict_all(const RyFit *fit, const double *values, gboolean is_d
     return g_steal_pointer(&results);
 }
 
-RyFit *ry_fit_new(const RyProblem *problem, const double *start, const RyWorkers *workers,
+RyFit *ry_fit_new(const RyFitProblem *problem, const double *start, const RyWorkers *workers,
                   GError **error)
 {
     g_autoptr(RyFit) fit = g_new0(RyFit, 1);
@@ -92,7 +92,8 @@ gboolean ry_fit_take_differences(RyFit *fit, GError **error)
 }
 
 /* Its square is the measurement's term of the objective. */
-static double residual(const RyProblem *problem, guint measurement, double weight, double predicted)
+static double residual(const RyFitProblem *problem, guint measurement, double weight,
+                       double predicted)
 {
     double error = log(predicted / problem->measured[measurement]);
     return sqrt(weight * 2 / (1 + hypot(1, error / LOSS_KNEE))) * error / problem->noise;
@@ -103,7 +104,7 @@ static double prior_residual(const RyUnknown *unknown, double value)
     return log(value / unknown->prior) / unknown->spread;
 }
 
-static double objective(const RyProblem *problem, const double *values, const double *predicted)
+static double objective(const RyFitProblem *problem, const double *values, const double *predicted)
 {
     double sum = 0;
     for (guint m = 0; m < problem->count; m++)
@@ -151,7 +152,7 @@ static int model_residuals(const gsl_vector *variables, void *data, gsl_vector *
 {
     const Model *model = data;
     const RyFit *fit = model->fit;
-    const RyProblem *problem = &fit->problem;
+    const RyFitProblem *problem = &fit->problem;
     g_autofree double *values = g_new0(double, problem->unknown_count);
     for (guint u = 0; u < problem->unknown_count; u++) {
         values[u] = value_at(&problem->unknowns[u], gsl_vector_get(variables, u));
@@ -166,7 +167,7 @@ static int model_residuals(const gsl_vector *variables, void *data, gsl_vector *
 
 double *ry_fit_reweighted(const RyFit *fit, const double *weights)
 {
-    const RyProblem *problem = &fit->problem;
+    const RyFitProblem *problem = &fit->problem;
     gsl_multifit_nlinear_fdf equations = {.f = model_residuals,
                                           .n = problem->count + problem->unknown_count,
                                           .p = problem->unknown_count,
@@ -195,7 +196,7 @@ double *ry_fit_reweighted(const RyFit *fit, const double *weights)
  * better. */
 static gboolean try_step(RyFit *fit, gboolean *improved, GError **error)
 {
-    const RyProblem *problem = &fit->problem;
+    const RyFitProblem *problem = &fit->problem;
     g_autofree double *values = ry_fit_reweighted(fit, problem->weights);
     double before = objective(problem, fit->values, fit->predicted);
     *improved = FALSE;
@@ -234,7 +235,7 @@ gboolean ry_fit_improve(RyFit *fit, guint rounds, GError **error)
 
 double *ry_fit_again(const RyFit *fit, const double *weights, GError **error)
 {
-    const RyProblem *problem = &fit->problem;
+    const RyFitProblem *problem = &fit->problem;
     g_autoptr(RyFit) again = g_memdup2(fit, sizeof *fit);
     again->problem.weights = weights;
     again->values = g_memdup2(fit->values, problem->unknown_count * sizeof(double));
@@ -251,7 +252,7 @@ double *ry_fit_again(const RyFit *fit, const double *weights, GError **error)
 double *ry_fit_covariance(const RyFit *fit)
 {
     /* In units of each prior's spread, the precision is the identity plus what the data adds. */
-    const RyProblem *problem = &fit->problem;
+    const RyFitProblem *problem = &fit->problem;
     guint count = problem->unknown_count;
     gsl_matrix *precision = gsl_matrix_alloc(count, count);
     gsl_matrix_set_identity(precision);

@@ -25,10 +25,10 @@ typedef struct {
     /* FALSE where the unknown cannot matter, to save a simulation. May be NULL. */
     gboolean (*depends)(guint measurement, guint unknown, gpointer data);
     gpointer data;
-} RyProblem;
+} RyFitProblem;
 
 typedef struct {
-    RyProblem problem;
+    RyFitProblem problem;
     const RyWorkers *workers;
     double *values;
     double *predicted;    /* at those values */
@@ -36,7 +36,7 @@ typedef struct {
 } RyFit;
 
 /* Predicts at `start`. */
-RyFit *ry_fit_new(const RyProblem *problem, const double *start, const RyWorkers *workers,
+RyFit *ry_fit_new(const RyFitProblem *problem, const double *start, const RyWorkers *workers,
                   GError **error);
 void ry_fit_free(RyFit *fit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyFit, ry_fit_free)

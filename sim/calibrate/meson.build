@@ -3,8 +3,8 @@ sources += files(
   'constant.c',
   'evidence.c',
   'fit.c',
+  'nccl_test_settings.c',
   'proposal.c',
   'report/text.c',
   'settings.c',
-  'test_settings.c',
 )

@@ -164,7 +164,7 @@ gboolean ry_proposal_make(RyProposal *proposal, const RyFit *fit, GError **error
         return FALSE;
     if (proposals->len == 0)
         return TRUE;
-    RyProblem problem =
+    RyFitProblem problem =
         ry_evidence_problem(runs, runs->constants, runs->constant_count, 1, fit->problem.noise);
     g_autoptr(RyFit) tried = ry_fit_new(&problem, fit->values, fit->workers, error);
     if (!tried || !ry_fit_take_differences(tried, error))

@@ -106,7 +106,7 @@ static gsl_ran_discrete_t *steady_repairs(const RyCampaign *campaign)
 
 /* The real step over the predicted one, at a quantile. Its median is 1, and on each side it is
  * log-normal, as wide as puts that side's bound at its quantile. */
-static double step_share(RyBounds error, double quantile)
+static double step_share(RyBand error, double quantile)
 {
     double reach =
         gsl_cdf_ugaussian_Pinv(quantile) / gsl_cdf_ugaussian_Pinv((1 + RY_CONFIDENCE) / 2);
@@ -127,7 +127,7 @@ static double draw_trial_s(const Sampler *sampler)
 }
 
 /* Sorted. The steps are at even quantiles rather than random, which leaves no noise from them. */
-static double *draw_trials_s(const RyCampaign *campaign, RyBounds error, guint64 seed)
+static double *draw_trials_s(const RyCampaign *campaign, RyBand error, guint64 seed)
 {
     g_autoptr(gsl_rng) random = ry_random_new(ry_random_seed(seed, RY_STREAM_FAILURES, 0));
     RyCampaign real = *campaign;
@@ -148,7 +148,7 @@ static double quantile_s(const double *times_s, double share)
     return gsl_stats_quantile_from_sorted_data(times_s, 1, RY_DURATION_TRIALS, share);
 }
 
-RyDuration ry_duration_draw(const RyCampaign *campaign, RyBounds error, guint64 seed)
+RyDuration ry_duration_draw(const RyCampaign *campaign, RyBand error, guint64 seed)
 {
     g_autofree double *times_s = draw_trials_s(campaign, RY_EXACT_STEP, seed);
     g_autofree double *overall_s = draw_trials_s(campaign, error, seed);

@@ -18,8 +18,8 @@ typedef struct {
     double p90_overall_s; /* with the model's error too; infinite if the job may well never end */
 } RyDuration;
 
-#define RY_EXACT_STEP ((RyBounds){1, 1})
+#define RY_EXACT_STEP ((RyBand){1, 1})
 
 /* The campaign's expected time must be finite. `error` is the range that the real step should fall
  * in, as shares of the campaign's. */
-RyDuration ry_duration_draw(const RyCampaign *campaign, RyBounds error, guint64 seed);
+RyDuration ry_duration_draw(const RyCampaign *campaign, RyBand error, guint64 seed);

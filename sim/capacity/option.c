@@ -24,12 +24,12 @@ static RyCases *copy_first(const RyCases *plan)
     return copy;
 }
 
-static RyBounds step_error(const RySetup *setup, const RyJobResult *result)
+static RyBand step_error(const RySetup *setup, const RyJobResult *result)
 {
     if (!ry_confidence_is_known(result->job))
         return RY_EXACT_STEP;
-    RyBounds bounds_s = ry_confidence_expected(setup, result);
-    return (RyBounds){bounds_s.low / result->step_s, bounds_s.high / result->step_s};
+    RyBand bounds_s = ry_confidence_expected(setup, result);
+    return (RyBand){bounds_s.low / result->step_s, bounds_s.high / result->step_s};
 }
 
 static gboolean refuse_endless(RyOption *option)

@@ -35,8 +35,8 @@ struct RyOption {
     RyStartup startup;
     RyCampaign campaign;
     RyGoodput goodput;
-    RyBounds step_error; /* the expected range, as shares of the step */
-    double alone_s;      /* the expected time without the other jobs' traffic */
+    RyBand step_error; /* the expected range, as shares of the step */
+    double alone_s;    /* the expected time without the other jobs' traffic */
     /* ... and these of all: the latest of each time, and the sums. */
     RyDuration duration;
     double tokens;

@@ -110,7 +110,7 @@ static RyChoice cheapest(const RyNccl *nccl, const RyCommunicator *group, RyMess
 RyChoice ry_tuner_choose(const RyNccl *nccl, const RyCommunicator *group, RyMessage message)
 {
     if (message.operation == RY_DELAY)
-        return (RyChoice){.protocol = RY_SIMPLE, .protocol_latency_s = message.bytes};
+        return (RyChoice){.protocol = RY_SIMPLE, .protocol_latency_s = ry_message_delay_s(message)};
     if (message.operation == RY_BARRIER) {
         RyChoice choice = cheapest(nccl, group, (RyMessage){RY_ALL_REDUCE, 0}, FALSE);
         if (group->network->topology->has_distance)

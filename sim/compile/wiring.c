@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/random.h"
-#include "engine/repeats.h"
+#include "engine/shared_groups.h"
 
 typedef struct {
     const RyAlgorithm *algorithm;
@@ -165,7 +165,7 @@ static gboolean add_group(Wiring *wiring, const guint *members, const guint *slo
     if (!add_transfers(wiring, counts, load, &group, error))
         return FALSE;
     group.strand_count = system->strands->len - group.first_strand;
-    ry_repeats_add_group(system, group);
+    ry_shared_groups_add(system, group);
     return TRUE;
 }
 

@@ -6,17 +6,16 @@
 #include "base/numbers.h"
 #include "capacity/parts_list.h"
 
-#define GBPS (1e9 / 8)
 #define WHOLE 1e-6 /* a count this near a whole number is one */
 
 /* A port is split no finer than its electrical lanes, which run at 100 Gb/s from 400G NDR on. */
-#define LANE_RATE (100 * GBPS)
+#define LANE_RATE (100 * RY_GBPS)
 
 /* Limits on a candidate. Its taper is the product of the ratios that are chosen, apart from that
  * between sites. */
 enum { MOST_TIERS = 4, MOST_PLANES = 8, MOST_TAPER = 32 };
 
-static const double NIC_RATES[] = {100 * GBPS, 200 * GBPS, 400 * GBPS, 800 * GBPS};
+static const double NIC_RATES[] = {100 * RY_GBPS, 200 * RY_GBPS, 400 * RY_GBPS, 800 * RY_GBPS};
 static const double RATIOS[] = {1, 1.5, 2, 3, 4, 6, 8, 16};
 
 /* A leaf with room for few nodes is tried with every size from half full. Odd sizes do not fold, so

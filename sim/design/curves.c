@@ -72,7 +72,7 @@ static Cut cut_at(const RyCurves *curves, const RyMappedFabric *trial, guint tie
     Cut cut = {trial->mapping,
                fabric->wiring,
                fabric->tier_count,
-               (guint32)(fabric->nic_bandwidth * 8e-9),
+               (guint32)(fabric->nic_bandwidth / RY_GBPS),
                tier,
                tier == RY_NONE ? 0 : fabric->tiers[tier].nodes,
                {0}};

@@ -174,8 +174,7 @@ static gboolean list_designs(RyDesigns *designs, RyFrontier *frontier, GError **
     designs->gap = ry_frontier_gap(frontier);
     designs->was_stopped = frontier->was_stopped;
     g_array_set_size(designs->designs, points->len);
-    RyWorkers workers = {frontier->workers.threads,
-                         {.cancellable = frontier->workers.progress.cancellable}};
+    RyWorkers workers = ry_workers_quiet(&frontier->workers);
     if (!ry_parallel_try(&workers, points->len, run_design, &(Listing){designs, frontier, points},
                          error))
         return FALSE;

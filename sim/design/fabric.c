@@ -28,7 +28,7 @@ void ry_fabric_add_case(const RyFabric *fabric, const RyRequirements *requiremen
 {
     ry_cases_add(cases, "the design");
     if (requirements->is_rate_open) {
-        g_autofree char *rate = g_strdup_printf("%.0fGbps", fabric->nic_bandwidth * 8e-9);
+        g_autofree char *rate = g_strdup_printf("%.0fGbps", fabric->nic_bandwidth / RY_GBPS);
         ry_cases_set(cases, "node.nic-bandwidth", rate);
         ry_cases_set(cases, "prices.port-rate",
                      ry_units_exact(RY_UNIT_RATE, requirements->prices.port_rate).text);

@@ -215,8 +215,7 @@ void ry_frontier_refine(RyFrontier *frontier, RyFrontierPass pass)
     guint end = 0;
     while (end < frontier->fabrics->len && fabric_at(frontier, end)->price <= pass.budget)
         end++;
-    RyWorkers workers = {frontier->workers.threads,
-                         {.cancellable = frontier->workers.progress.cancellable}};
+    RyWorkers workers = ry_workers_quiet(&frontier->workers);
     for (guint first = 0; first < end;) {
         Batch batch = {.frontier = frontier, .effort = frontier->effort};
         first = fill(&batch, pass, first, end);

@@ -6,10 +6,6 @@
 #include "plan/groups.h"
 #include "search/search.h"
 
-enum { DP_FIRST, DP_LAST, ORDERS };
-
-static const char *const ORDER_TEXTS[ORDERS] = {RY_ORDER_PP_LAST, RY_ORDER_DP_LAST};
-
 /* `plan` may be NULL. The jobs' orders and their policy replace any that it has. */
 static const RyCase *add_case(RyCases *cases, const RyRequirements *requirements,
                               const RyCase *plan, const guint *orders, RyPolicyChoice policy)
@@ -25,7 +21,7 @@ static const RyCase *add_case(RyCases *cases, const RyRequirements *requirements
         g_autofree char *order = g_strconcat(job->prefix, "placement.order", NULL);
         g_autofree char *policy_path = g_strconcat(job->prefix, "placement.policy", NULL);
         if (job->is_order_open)
-            ry_cases_set(cases, order, ORDER_TEXTS[orders[j]]);
+            ry_cases_set(cases, order, ry_order_text(orders[j]));
         if (job->is_policy_open)
             ry_cases_set(cases, policy_path, ry_choice_word(RY_PLACEMENT_POLICY, policy).text);
     }
@@ -100,8 +96,7 @@ static void add_units(RyMappings *mappings, const RySetup *setup)
 
 static guint rules_broken(const RyJob *job)
 {
-    RyLaunchee launchee = ry_job_launchee(job, &job->plan);
-    g_autoptr(GPtrArray) refusals = ry_framework_refusals(&launchee);
+    g_autoptr(GPtrArray) refusals = ry_job_refusals(job, &job->plan);
     return refusals->len;
 }
 
@@ -109,10 +104,10 @@ static guint rules_broken(const RyJob *job)
  */
 static guint order_for(RySetup *const *setups, guint job, guint wanted)
 {
-    if (!setups[DP_FIRST] || !setups[DP_LAST])
-        return setups[DP_FIRST] ? DP_FIRST : DP_LAST;
-    if (ry_plan_has_order(&setups[DP_LAST]->jobs[job].plan, RY_AXIS_DP, RY_AXIS_PP))
-        return DP_FIRST;
+    if (!setups[RY_PP_LAST] || !setups[RY_DP_LAST])
+        return setups[RY_PP_LAST] ? RY_PP_LAST : RY_DP_LAST;
+    if (ry_plan_has_order(&setups[RY_DP_LAST]->jobs[job].plan, RY_PP_LAST))
+        return RY_PP_LAST;
     return rules_broken(&setups[wanted]->jobs[job]) > rules_broken(&setups[!wanted]->jobs[job])
                ? !wanted
                : wanted;
@@ -170,13 +165,13 @@ static gboolean add_plan(RyMappings *mappings, const RyCase *plan, GError **erro
     guint jobs = mappings->requirements->setup->job_count;
     g_autofree guint *orders = g_new0(guint, jobs);
     g_autoptr(GError) refusal = NULL;
-    g_autoptr(RySetup) first = set_up_in_order(mappings, plan, DP_FIRST, &refusal);
-    g_autoptr(RySetup) last = set_up_in_order(mappings, plan, DP_LAST, NULL);
+    g_autoptr(RySetup) first = set_up_in_order(mappings, plan, RY_PP_LAST, &refusal);
+    g_autoptr(RySetup) last = set_up_in_order(mappings, plan, RY_DP_LAST, NULL);
     if (!first && !last) {
         g_propagate_error(error, g_steal_pointer(&refusal));
         return FALSE;
     }
-    for (guint wanted = 0; wanted < ORDERS; wanted++) {
+    for (guint wanted = 0; wanted < RY_USUAL_ORDERS; wanted++) {
         gboolean is_new = wanted == 0;
         for (guint j = 0; j < jobs; j++) {
             guint order = order_for((RySetup *[]){first, last}, j, wanted);

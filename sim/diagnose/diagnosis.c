@@ -97,7 +97,7 @@ static void drop_small_causes(RyDiagnosis *diagnosis)
 static gboolean add_unexplained(RyDiagnosis *diagnosis, GError **error)
 {
     if (!ry_diagnosis_compares(diagnosis) ||
-        ry_pace_of(diagnosis->run, diagnosis->measured_s) != RY_SLOWER)
+        ry_measured_step_verdict(diagnosis->run, diagnosis->measured_s) != RY_SLOWER)
         return TRUE;
     double gap_s = ry_diagnosis_gap_s(diagnosis);
     if (gap_s < least_s(diagnosis))

@@ -7,7 +7,7 @@
 #include "diagnose/cause.h"
 #include "diagnose/traces/study.h"
 #include "review/audit.h"
-#include "review/pace.h"
+#include "review/measured_step.h"
 
 typedef struct {
     const RyScenario *scenario; /* borrowed */
@@ -38,10 +38,6 @@ void ry_diagnosis_note(RyDiagnosis *diagnosis, const char *format, ...) G_GNUC_P
 /* Takes the measured step from the traces, and adds the causes that they show. The scenario must
  * have been completed by them. */
 gboolean ry_diagnosis_add_traces(RyDiagnosis *diagnosis, RyTraceStudy *study, GError **error);
-
-/* Takes the measured step from the log, which no profiler has slowed, and adds the causes that it
- * shows. Those whose size is only assumed share what the causes so far leave of the gap. */
-gboolean ry_diagnosis_add_log(RyDiagnosis *diagnosis, const RyJobLog *log, GError **error);
 
 /* Whether there is a prediction, and a measured step past its warm-up to hold against it. */
 gboolean ry_diagnosis_compares(const RyDiagnosis *diagnosis);

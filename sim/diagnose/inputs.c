@@ -93,7 +93,7 @@ static gboolean add_operand(RyInputs *inputs, const char *path, GError **error)
                          "'railyard run --workload', or give " KINDS,
                          path);
     gboolean exists = g_file_test(path, G_FILE_TEST_EXISTS);
-    const char *bundled = exists ? NULL : ry_bundle_file(path);
+    const char *bundled = ry_bundle_stand_in(path);
     if (bundled && ry_log_text_recognises(bundled))
         return ry_log_text_add(inputs->logs, path, bundled, FALSE, error);
     if (bundled || (!exists && ry_bundle_find(RY_BUNDLE_SCENARIOS, path)))

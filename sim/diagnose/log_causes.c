@@ -55,7 +55,7 @@ gboolean ry_diagnosis_add_log(RyDiagnosis *diagnosis, const RyJobLog *log, GErro
     if (!audit)
         return FALSE;
     diagnosis->log = log;
-    diagnosis->steady = ry_pace_measure(log, diagnosis->run ? setup->jobs : NULL);
+    diagnosis->steady = ry_measured_step_new(log, diagnosis->run ? setup->jobs : NULL);
     if (diagnosis->steady) {
         diagnosis->measured_s = diagnosis->steady->step_s;
         diagnosis->measured_steps = diagnosis->steady->steps;

@@ -41,6 +41,20 @@ static void note_audit(RyDiagnosis *diagnosis, const RyAudit *audit)
     }
 }
 
+static void note_open_channels(RyDiagnosis *diagnosis)
+{
+    const RyJobLog *log = diagnosis->log;
+    for (guint i = 0; i < log->nccl->channels->len; i++) {
+        const RyNcclChannel *channel = &g_array_index(log->nccl->channels, RyNcclChannel, i);
+        if (!ry_nccl_uses_network(channel->via) || !ry_log_text_is_open(log->text, channel->line))
+            continue;
+        g_autofree char *place = ry_log_text_place(log->text, channel->line);
+        ry_diagnosis_note(
+            diagnosis,
+            "%s has no line end, so it may be cut short, and is not judged for GPUDirect.", place);
+    }
+}
+
 void ry_log_notes_add(RyDiagnosis *diagnosis, const RyAudit *audit)
 {
     const RySetup *setup = ry_diagnosis_setup(diagnosis);
@@ -54,8 +68,9 @@ void ry_log_notes_add(RyDiagnosis *diagnosis, const RyAudit *audit)
         if (ry_log_text_at(text, i)->is_cut)
             ry_diagnosis_note(diagnosis, "%s is cut off, and is read as far as it goes.",
                               ry_log_text_at(text, i)->name);
+    note_open_channels(diagnosis);
     g_autofree char *other =
-        diagnosis->run ? ry_pace_other_job(diagnosis->log, diagnosis->run->jobs->job) : NULL;
+        diagnosis->run ? ry_log_differs_from_job(diagnosis->log, diagnosis->run->jobs->job) : NULL;
     if (other)
         ry_diagnosis_note(diagnosis, "The prediction is not of the job that ran: %s.", other);
     note_steps(diagnosis);

@@ -6,7 +6,7 @@
 #include "review/suspects.h"
 
 /* Of one interface, in bytes a second: beyond 40 Gbps the CPU that copies the data cannot keep up.
- * docs/diagnose.md gives the sources of this figure and the next. */
+ * docs/diagnose-reference.md gives the sources of this figure and the next. */
 #define TCP_BANDWIDTH 5e9
 
 /* Without GPUDirect, data crosses the link above a GPU's and its NIC's PCIe switch on its way to

@@ -2,7 +2,7 @@
  * file but the one that it is given. */
 #pragma once
 
-#include "formats/loader.h"
+#include "scenario/scenario.h"
 
 typedef struct {
     const char *name; /* of the file, for messages */
@@ -18,13 +18,13 @@ typedef struct {
     GString *gaps; /* lines on what could not be read, which may explain a refusal; may be NULL */
 } RyImport;
 
-struct RyImporter {
+typedef struct {
     const char *name, *summary;
     RyElementKind root; /* what it makes: a scenario, a topology or a workload */
     gboolean (*recognises)(const char *text);
     gboolean (*read)(RyImport *import, GError **error); /* NULL if it is not supported */
     gboolean takes_variables;                           /* --env, which is otherwise refused */
-};
+} RyImporter;
 
 static inline G_GNUC_PRINTF(2, 3) void ry_import_note(RyImport *import, const char *format, ...)
 {
@@ -41,6 +41,11 @@ void ry_import_note_gap(RyImport *import, const char *format, ...) G_GNUC_PRINTF
 static inline double ry_import_given_or(const RyImport *import, RySetting setting, double assumed)
 {
     return ry_is_given(import->given, setting) ? ry_number(import->given, setting) : assumed;
+}
+
+static inline gboolean ry_import_is_given_cluster(const RyImport *import)
+{
+    return ry_scenario_count(import->given, RY_ELEMENT_TOPOLOGY) > 0;
 }
 
 /* NULL past the last. */

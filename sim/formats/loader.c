@@ -194,7 +194,7 @@ RyScenario *ry_loader_scenario_new(const RyAssignment *later, guint count, GStri
     loader->reader =
         (RyFileReader){import_if_recognised, clear_loader, ry_recordings_has, read_recording};
     loader->recordings =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ry_recording_unref);
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ry_recording_free);
     loader->given = given_by(later, count);
     loader->stand_ins = g_ptr_array_new_with_free_func((GDestroyNotify)ry_scenario_free);
     loader->notes = notes;

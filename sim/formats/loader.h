@@ -2,9 +2,8 @@
  * them, once or for each case of a sweep or a table. */
 #pragma once
 
+#include "formats/importer.h"
 #include "scenario/cases.h"
-
-typedef struct RyImporter RyImporter;
 
 /* So many cases, the first, are tried for what a file lacks. */
 enum { RY_LOADER_STAND_INS = 32 };

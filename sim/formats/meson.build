@@ -8,7 +8,7 @@ sources += files(
   'chakra/match.c',
   'chakra/node.c',
   'chakra/order.c',
-  'chakra/pace.c',
+  'chakra/slowdown.c',
   'chakra/reader.c',
   'chakra/serialise.c',
   'chakra/set.c',

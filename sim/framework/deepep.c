@@ -23,10 +23,10 @@ static gboolean has_deepep_config(guint ranks)
     return FALSE;
 }
 
-static void check_deepep(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_deepep(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyTopology *topology = launchee->topology;
+    const RyPlan *plan = planned->plan;
+    const RyTopology *topology = planned->topology;
     guint ranks = plan->etp * plan->ep;
     guint joined = MIN(topology->gpus_per_node, topology->domain_gpus);
     gboolean uses_network = ranks > NVLINK_PEERS;
@@ -37,26 +37,26 @@ static void check_deepep(const RyLaunchee *launchee, RyRuling *ruling)
          GROUP,
          "DeepEP needs each 8 of its ranks, or all if they are fewer, on NVLink in one node; use "
          "plan.dispatcher=hybridep or alltoall."},
-        {launchee->model->moe.top_k * plan->etp > MOST_TARGETS,
+        {planned->model->moe.top_k * plan->etp > MOST_TARGETS,
          PLAN(DISPATCHER) | PLAN(ETP) | PLAN(TP), "DeepEP needs moe.top-k x etp to be at most 32."},
         {uses_network && !ry_gpu_is_hopper_or_later(&topology->gpu), GROUP,
          "Before Hopper, DeepEP runs on at most 8 ranks."},
-        {uses_network && launchee->model->hidden % NETWORK_HIDDEN_UNIT != 0, GROUP,
+        {uses_network && planned->model->hidden % NETWORK_HIDDEN_UNIT != 0, GROUP,
          "On more than 8 ranks, DeepEP needs model.hidden to be a multiple of 256."},
     };
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-static void check_hybridep(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_hybridep(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
     guint ranks = plan->etp * plan->ep;
-    guint domain = launchee->topology->domain_gpus;
+    guint domain = planned->topology->domain_gpus;
     guint64 peers = ranks <= domain ? ranks : ry_gcd(ranks, domain);
     guint64 tokens = (guint64)plan->micro_batch * model->seq / plan->cp / plan->tp;
     const RyRule rules[] = {
-        {!ry_gpu_is_hopper_or_later(launchee->platform->gpu), PLAN(DISPATCHER),
+        {!ry_gpu_is_hopper_or_later(planned->platform->gpu), PLAN(DISPATCHER),
          "HybridEP needs an H100 or a later GPU."},
         {model->hidden % HYBRID_HIDDEN_UNIT != 0, PLAN(DISPATCHER),
          "HybridEP needs model.hidden to be a multiple of 16."},
@@ -68,15 +68,15 @@ static void check_hybridep(const RyLaunchee *launchee, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-void ry_deepep_rules(const RyLaunchee *launchee, RyRuling *ruling)
+void ry_deepep_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    RyDispatcher dispatcher = launchee->plan->dispatcher;
+    RyDispatcher dispatcher = planned->plan->dispatcher;
     if (dispatcher != RY_DISPATCH_DEEPEP && dispatcher != RY_DISPATCH_HYBRIDEP)
         return;
-    RyPrecision precision = launchee->model->precision;
+    RyPrecision precision = planned->model->precision;
     const RyRule format = {precision == RY_FP16 || precision == RY_FP32, PLAN(DISPATCHER),
                            "DeepEP and HybridEP combine only bf16 tokens; use "
                            "plan.dispatcher=alltoall."};
     ry_ruling_add(ruling, &format, 1);
-    (dispatcher == RY_DISPATCH_DEEPEP ? check_deepep : check_hybridep)(launchee, ruling);
+    (dispatcher == RY_DISPATCH_DEEPEP ? check_deepep : check_hybridep)(planned, ruling);
 }

@@ -4,7 +4,6 @@
 #include "plan/schedule.h"
 
 G_STATIC_ASSERT(RY_PLACEMENT_RANK_MAP - RY_PLAN_GPUS < 8 * sizeof(RyPlanSettings));
-G_STATIC_ASSERT(RY_HAS_ZB_WITH_SP < 8 * sizeof(guint));
 
 static RyRules *const RULES[RY_ANY_FRAMEWORK] = {
     [RY_MEGATRON] = ry_megatron_rules,
@@ -55,23 +54,23 @@ typedef struct {
     const char *lack; /* follows "The stack has no" */
 } Use;
 
-static void check_uses(const RyLaunchee *launchee, RyRuling *ruling, const Use *uses, gsize count,
+static void check_uses(const RyPlannedJob *planned, RyRuling *ruling, const Use *uses, gsize count,
                        gboolean (*note)(RyRuling *, gboolean, RyPlanSettings))
 {
     for (const Use *use = uses; use < uses + count; use++)
         if (use->is_used &&
-            note(ruling, !ry_framework_has(launchee->framework, use->feature), use->reads))
+            note(ruling, !ry_framework_has(planned->framework, use->feature), use->reads))
             g_ptr_array_add(ruling->reasons, g_strdup_printf("The stack has no %s.", use->lack));
 }
 
-static void check_zero(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_zero(const RyPlannedJob *planned, RyRuling *ruling)
 {
     static const char *const STAGES[] = {"0", "1", "2", "3"};
-    const RyFramework *framework = launchee->framework;
-    guint zero = launchee->plan->zero;
+    const RyFramework *framework = planned->framework;
+    guint zero = planned->plan->zero;
     if (!note_lack(ruling,
-                   ry_has_copies(launchee) && !ry_framework_has(framework, RY_HAS_ZERO_0 + zero),
-                   PLAN(ZERO) | ry_copies_reads(launchee)))
+                   ry_has_copies(planned) && !ry_framework_has(framework, RY_HAS_ZERO_0 + zero),
+                   PLAN(ZERO) | ry_copies_reads(planned)))
         return;
     const char *offered[G_N_ELEMENTS(STAGES) + 1] = {NULL};
     for (guint stage = 0, count = 0; stage < G_N_ELEMENTS(STAGES); stage++)
@@ -82,10 +81,10 @@ static void check_zero(const RyLaunchee *launchee, RyRuling *ruling)
                     g_strdup_printf("The stack has no plan.zero=%u; use %s.", zero, list));
 }
 
-static void check_features(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_features(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
     const Use uses[] = {
         {RY_HAS_SHARD_SIZE, plan->dense_shards < plan->dp * plan->cp, PLAN(SHARD_SIZE) | DP,
          "plan.shard-size"},
@@ -94,8 +93,8 @@ static void check_features(const RyLaunchee *launchee, RyRuling *ruling)
          PLAN(MICROBATCH_GROUP) | PLAN(PP), "plan.microbatch-group other than pp"},
         {RY_HAS_TP_OVERLAP, plan->tp_overlap && plan->tp > 1, PLAN(TP_OVERLAP) | PLAN(TP),
          "plan.tp-overlap"},
-        {RY_HAS_DP_OVERLAP, plan->dp_overlap && ry_has_copies(launchee),
-         PLAN(DP_OVERLAP) | ry_copies_reads(launchee), "plan.dp-overlap; set it to false"},
+        {RY_HAS_DP_OVERLAP, plan->dp_overlap && ry_has_copies(planned),
+         PLAN(DP_OVERLAP) | ry_copies_reads(planned), "plan.dp-overlap; set it to false"},
         {RY_HAS_MOE_OVERLAP, plan->moe_overlap && model->moe.experts > 0, PLAN(MOE_OVERLAP),
          "plan.moe-overlap"},
         {RY_HAS_RECOMPUTE_LAYERS, plan->recompute == RY_RECOMPUTE_FULL && plan->recompute_layers,
@@ -109,13 +108,13 @@ static void check_features(const RyLaunchee *launchee, RyRuling *ruling)
         {RY_HAS_MUON, model->optimizer == &RY_MUON, 0, "Muon"},
         {RY_HAS_BF16_MOMENTS, model->moment_bytes < sizeof(float), 0, "16-bit moments"},
     };
-    check_uses(launchee, ruling, uses, G_N_ELEMENTS(uses), note_lack);
+    check_uses(planned, ruling, uses, G_N_ELEMENTS(uses), note_lack);
 }
 
-static void check_grid(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_grid(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
     const Use uses[] = {
         {RY_HAS_TP, plan->tp > 1, PLAN(TP), "tensor parallelism"},
         {RY_HAS_CP, plan->cp > 1, PLAN(CP), "context parallelism"},
@@ -127,21 +126,21 @@ static void check_grid(const RyLaunchee *launchee, RyRuling *ruling)
          "plan.tp above model.kv-heads"},
         {RY_HAS_UNEVEN_STAGES, model->layers % MAX(plan->pp * plan->chunks, 1) != 0,
          PLAN(PP) | PLAN(CHUNKS), "uneven stages; pp x chunks must divide model.layers"},
-        {RY_HAS_ORDER, !ry_plan_has_order(plan, RY_AXIS_DP, RY_AXIS_PP), ORDER | GRID,
+        {RY_HAS_ORDER, !ry_plan_has_order(plan, RY_PP_LAST), ORDER | GRID,
          "choice of rank order; set placement.order=tp-cp-ep-dp-pp"},
     };
-    check_uses(launchee, ruling, uses, G_N_ELEMENTS(uses), note_rule);
+    check_uses(planned, ruling, uses, G_N_ELEMENTS(uses), note_rule);
 }
 
 /* Of things that a stack may have only apart. Lacking one of them is reason enough. */
-static void check_combinations(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_combinations(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyFramework *has = launchee->framework;
-    RyPlanSettings copies = ry_copies_reads(launchee);
+    const RyPlan *plan = planned->plan;
+    const RyFramework *has = planned->framework;
+    RyPlanSettings copies = ry_copies_reads(planned);
     gboolean pipes = plan->pp > 1 && ry_framework_has(has, RY_HAS_PP);
     gboolean shards = ry_framework_has(has, RY_HAS_ZERO_0 + plan->zero);
-    gboolean overlaps = shards && ry_has_copies(launchee) && plan->dp_overlap &&
+    gboolean overlaps = shards && ry_has_copies(planned) && plan->dp_overlap &&
                         ry_framework_has(has, RY_HAS_DP_OVERLAP);
     gboolean is_offered = pipes && has->schedules >> ry_schedule_choice(plan->schedule) & 1;
     const Use uses[] = {
@@ -162,13 +161,13 @@ static void check_combinations(const RyLaunchee *launchee, RyRuling *ruling)
          PLAN(SCHEDULE) | PLAN(PP) | PLAN(TP) | PLAN(SEQUENCE_PARALLEL),
          "zero-bubble schedule with sequence parallelism; set plan.sequence-parallel=false"},
     };
-    check_uses(launchee, ruling, uses, G_N_ELEMENTS(uses), note_rule);
+    check_uses(planned, ruling, uses, G_N_ELEMENTS(uses), note_rule);
 }
 
-static void check_choices(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_choices(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyFramework *has = launchee->framework;
-    const RyPlan *plan = launchee->plan;
+    const RyFramework *has = planned->framework;
+    const RyPlan *plan = planned->plan;
     const struct {
         RySetting setting;
         guint choice, offered;
@@ -178,12 +177,12 @@ static void check_choices(const RyLaunchee *launchee, RyRuling *ruling)
         {RY_PLAN_SCHEDULE, ry_schedule_choice(plan->schedule), has->schedules, plan->pp > 1,
          PLAN(SCHEDULE) | PLAN(PP)},
         {RY_PLAN_RECOMPUTE, plan->recompute, has->recomputes, TRUE, PLAN(RECOMPUTE)},
-        {RY_PLAN_DISPATCHER, plan->dispatcher, has->dispatchers, launchee->model->moe.experts > 0,
+        {RY_PLAN_DISPATCHER, plan->dispatcher, has->dispatchers, planned->model->moe.experts > 0,
          PLAN(DISPATCHER)},
         {RY_PLAN_CP_EXCHANGE, plan->cp_exchange, has->cp_exchanges, plan->cp > 1,
          PLAN(CP_EXCHANGE) | PLAN(CP)},
-        {RY_TRAINING_PRECISION, launchee->model->precision, has->precisions, TRUE, 0},
-        {RY_SOFTWARE_CUDA_GRAPHS, launchee->platform->stack.graphs, has->graph_scopes, TRUE, 0},
+        {RY_TRAINING_PRECISION, planned->model->precision, has->precisions, TRUE, 0},
+        {RY_SOFTWARE_CUDA_GRAPHS, planned->platform->stack.graphs, has->graph_scopes, TRUE, 0},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(choices); i++) {
         if (!note_lack(ruling, choices[i].is_used && !(choices[i].offered >> choices[i].choice & 1),
@@ -201,9 +200,9 @@ static void check_choices(const RyLaunchee *launchee, RyRuling *ruling)
     }
 }
 
-static void check_layer_kinds(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_layer_kinds(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    guint lacked = launchee->model->traits & ~launchee->framework->layer_kinds;
+    guint lacked = planned->model->traits & ~planned->framework->layer_kinds;
     for (RyLayerTrait trait = RY_WITH_TRANSFORMER + 1; trait < RY_LAYER_TRAIT_COUNT; trait++)
         if (note_rule(ruling, (lacked >> trait & 1) != 0, 0))
             g_ptr_array_add(ruling->reasons,
@@ -212,31 +211,31 @@ static void check_layer_kinds(const RyLaunchee *launchee, RyRuling *ruling)
                                             ry_choice_word(RY_SOFTWARE_LAYER_KINDS, trait).text));
 }
 
-static void apply_rules(const RyLaunchee *launchee, RyRuling *ruling)
+static void apply_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    RyFrameworkId id = launchee->framework->id;
+    RyFrameworkId id = planned->framework->id;
     if (id == RY_ANY_FRAMEWORK)
         return;
-    check_layer_kinds(launchee, ruling);
-    check_zero(launchee, ruling);
-    check_features(launchee, ruling);
-    check_grid(launchee, ruling);
-    check_combinations(launchee, ruling);
-    check_choices(launchee, ruling);
-    RULES[id](launchee, ruling);
+    check_layer_kinds(planned, ruling);
+    check_zero(planned, ruling);
+    check_features(planned, ruling);
+    check_grid(planned, ruling);
+    check_combinations(planned, ruling);
+    check_choices(planned, ruling);
+    RULES[id](planned, ruling);
 }
 
-GPtrArray *ry_framework_refusals(const RyLaunchee *launchee)
+GPtrArray *ry_framework_refusals(const RyPlannedJob *planned)
 {
     RyRuling ruling = {.reasons = g_ptr_array_new_with_free_func(g_free)};
-    apply_rules(launchee, &ruling);
+    apply_rules(planned, &ruling);
     return ruling.reasons;
 }
 
-gboolean ry_framework_rules_out(const RyLaunchee *launchee, RyPlanSettings open,
+gboolean ry_framework_rules_out(const RyPlannedJob *planned, RyPlanSettings open,
                                 RyPlanSettings unsettled)
 {
     RyRuling ruling = {.open = open, .unsettled = unsettled};
-    apply_rules(launchee, &ruling);
+    apply_rules(planned, &ruling);
     return ruling.rules_out;
 }

@@ -11,7 +11,7 @@ typedef guint64 RyPlanSettings;
 
 typedef struct {
     RyFrameworkId id;
-    guint features, layer_kinds;                            /* a bit for each RyFeature */
+    guint features, layer_kinds; /* a bit for each RyFeature, and each RyLayerTrait */
     guint schedules, recomputes, dispatchers, cp_exchanges; /* a bit for each choice */
     guint precisions, graph_scopes;
 } RyFramework;
@@ -23,7 +23,7 @@ typedef struct {
     const RyModel *model;
     const RyPlatform *platform;
     const RyPlan *plan;
-} RyLaunchee;
+} RyPlannedJob;
 
 /* For timed stages it is RY_ANY_FRAMEWORK. */
 RyFramework ry_framework_read(const RyScenario *settings);
@@ -35,9 +35,9 @@ RyFramework ry_framework_megatron_core(void);
 const char *ry_framework_name(const RyFramework *framework);
 
 /* A sentence (char *) for each rule that is broken; none if the plan launches. */
-GPtrArray *ry_framework_refusals(const RyLaunchee *launchee);
+GPtrArray *ry_framework_refusals(const RyPlannedJob *planned);
 
 /* For a search, which may change the settings in `open` and has yet to choose those in `unsettled`.
  * Whether a rule is broken that reads some of the first and none of the second. */
-gboolean ry_framework_rules_out(const RyLaunchee *launchee, RyPlanSettings open,
+gboolean ry_framework_rules_out(const RyPlannedJob *planned, RyPlanSettings open,
                                 RyPlanSettings unsettled);

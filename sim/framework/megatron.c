@@ -11,88 +11,88 @@
 
 #define MODULES (PLAN(RECOMPUTE) | PLAN(RECOMPUTE_MODULES))
 
-RyMegatronOrder ry_megatron_order(const RyLaunchee *launchee)
+RyMegatronOrder ry_megatron_order(const RyPlannedJob *planned)
 {
-    const RyPlan *plan = launchee->plan;
-    if (ry_plan_has_order(plan, RY_AXIS_DP, RY_AXIS_PP))
+    const RyPlan *plan = planned->plan;
+    if (ry_plan_has_order(plan, RY_PP_LAST))
         return RY_MEGATRON_PP_LAST;
     gboolean grids_agree =
-        launchee->model->moe.experts > 0 ? plan->edp == plan->dp : plan->extent[RY_AXIS_EP] == 1;
-    return grids_agree && ry_plan_has_order(plan, RY_AXIS_PP, RY_AXIS_DP) ? RY_MEGATRON_DP_LAST
-                                                                          : RY_MEGATRON_NO_ORDER;
+        planned->model->moe.experts > 0 ? plan->edp == plan->dp : plan->extent[RY_AXIS_EP] == 1;
+    return grids_agree && ry_plan_has_order(plan, RY_DP_LAST) ? RY_MEGATRON_DP_LAST
+                                                              : RY_MEGATRON_NO_ORDER;
 }
 
-guint ry_megatron_etp(const RyLaunchee *launchee)
+guint ry_megatron_etp(const RyPlannedJob *planned)
 {
-    const RyPlan *plan = launchee->plan;
-    if (launchee->model->moe.experts > 0)
+    const RyPlan *plan = planned->plan;
+    if (planned->model->moe.experts > 0)
         return plan->etp;
-    return ry_megatron_order(launchee) == RY_MEGATRON_DP_LAST ? plan->tp * plan->cp : plan->tp;
+    return ry_megatron_order(planned) == RY_MEGATRON_DP_LAST ? plan->tp * plan->cp : plan->tp;
 }
 
-guint ry_megatron_modules(const RyLaunchee *launchee)
+guint ry_megatron_modules(const RyPlannedJob *planned)
 {
-    const RyStack *stack = &launchee->platform->stack;
-    guint named = ry_recompute_modules(launchee->plan, stack);
-    return named ? named & ry_layers_modules(launchee->model, stack) : 0;
+    const RyStack *stack = &planned->platform->stack;
+    guint named = ry_recompute_modules(planned->plan, stack);
+    return named ? named & ry_layers_modules(planned->model, stack) : 0;
 }
 
-gboolean ry_megatron_delays_scaling(const RyLaunchee *launchee)
+gboolean ry_megatron_delays_scaling(const RyPlannedJob *planned)
 {
-    const RyModel *model = launchee->model;
-    return launchee->plan->offloads_optimizer && model->has_quantized_weights &&
+    const RyModel *model = planned->model;
+    return planned->plan->offloads_optimizer && model->has_quantized_weights &&
            !model->format->has_block_scales;
 }
 
-gboolean ry_megatron_graphs_preprocess(const RyLaunchee *launchee)
+gboolean ry_megatron_graphs_preprocess(const RyPlannedJob *planned)
 {
-    return isinf(launchee->model->moe.capacity_factor) ||
-           launchee->plan->dispatcher != RY_DISPATCH_ALLTOALL;
+    return isinf(planned->model->moe.capacity_factor) ||
+           planned->plan->dispatcher != RY_DISPATCH_ALLTOALL;
 }
 
-gboolean ry_megatron_graphs_mlp(const RyLaunchee *launchee)
+gboolean ry_megatron_graphs_mlp(const RyPlannedJob *planned)
 {
-    return ry_model_has_dense_layers(launchee->model) && !ry_megatron_overlaps_experts(launchee);
+    return ry_model_has_dense_layers(planned->model) && !ry_megatron_overlaps_experts(planned);
 }
 
-static gboolean repeats(const RyLaunchee *launchee, RyModule module)
+static gboolean repeats(const RyPlannedJob *planned, RyModule module)
 {
-    return ry_megatron_modules(launchee) >> module & 1;
+    return ry_megatron_modules(planned) >> module & 1;
 }
 
-static void check_grid(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_grid(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    gboolean has_order = ry_megatron_order(launchee) != RY_MEGATRON_NO_ORDER;
-    gboolean is_dp_last = !has_order && ry_plan_has_order(plan, RY_AXIS_PP, RY_AXIS_DP);
-    guint copies = plan->dp * plan->cp / plan->dense_shards;
+    const RyPlan *plan = planned->plan;
+    gboolean has_order = ry_megatron_order(planned) != RY_MEGATRON_NO_ORDER;
+    gboolean is_dp_last = !has_order && ry_plan_has_order(plan, RY_DP_LAST);
+    guint copies = ry_plan_shard_copies(plan);
     gboolean copies_divide =
-        copies == 1 || plan->gpus / plan->pp / ry_megatron_etp(launchee) / plan->ep % copies == 0;
+        copies == 1 || plan->gpus / plan->pp / ry_megatron_etp(planned) / plan->ep % copies == 0;
     const RyRule rules[] = {
         {!has_order && !is_dp_last, ORDER | GRID,
          "Megatron cannot lay ranks in this order; use placement.order=tp-cp-ep-dp-pp."},
         {is_dp_last, ORDER | GRID,
          "Megatron puts dp after pp only where etp x ep equals tp x cp; use "
          "placement.order=tp-cp-ep-dp-pp."},
-        {!copies_divide && launchee->model->moe.experts > 0, PLAN(SHARD_SIZE) | GRID,
+        {!copies_divide && planned->model->moe.experts > 0, PLAN(SHARD_SIZE) | GRID,
          "Megatron needs the copies that plan.shard-size makes to divide the experts' "
          "data-parallel size; use a larger one."},
-        {!copies_divide && launchee->model->moe.experts == 0, PLAN(SHARD_SIZE) | ORDER | GRID,
+        {!copies_divide && planned->model->moe.experts == 0, PLAN(SHARD_SIZE) | ORDER | GRID,
          "With dp after pp, Megatron needs plan.shard-size to be a multiple of cp; use "
          "placement.order=tp-cp-ep-dp-pp."},
         {plan->pp == 1 && plan->chunks > 1, PLAN(PP) | PLAN(CHUNKS),
          "Megatron has several chunks only in a pipeline."},
-        {plan->pp == 2 && plan->chunks > 1 && !launchee->platform->stack.overlaps_sends,
+        {plan->pp == 2 && plan->chunks > 1 && !planned->platform->stack.overlaps_sends,
          PLAN(PP) | PLAN(CHUNKS),
          "Without software.p2p-overlap, Megatron interleaves only with plan.pp above 2."},
     };
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-static void check_optimizer(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_optimizer(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
     gboolean is_fsdp = plan->zero >= 2;
     gboolean is_muon = model->optimizer == &RY_MUON;
     gboolean has_narrow_moments = model->layers > 0 && model->moment_bytes < sizeof(float);
@@ -114,8 +114,8 @@ static void check_optimizer(const RyLaunchee *launchee, RyRuling *ruling)
         {has_fp8_weights && plan->offloads_optimizer && model->format->has_block_scales,
          PLAN(OFFLOAD_OPTIMIZER),
          "Megatron offloads the optimizer of FP8 weights only with training.fp8-recipe=tensor."},
-        {ry_megatron_delays_scaling(launchee) &&
-             (repeats(launchee, RY_MODULE_LAYERNORM) || repeats(launchee, RY_MODULE_MOE_ACT)),
+        {ry_megatron_delays_scaling(planned) &&
+             (repeats(planned, RY_MODULE_LAYERNORM) || repeats(planned, RY_MODULE_MOE_ACT)),
          PLAN(OFFLOAD_OPTIMIZER) | MODULES,
          "FP8 weights with plan.offload-optimizer need Megatron's delayed scaling, which cannot "
          "recompute layernorm or moe_act."},
@@ -125,10 +125,10 @@ static void check_optimizer(const RyLaunchee *launchee, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-static void check_layers(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_layers(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
     gboolean offloads = plan->offload_layers > 0;
     const RyRule rules[] = {
         {model->positions > 0 && model->positions < model->seq, 0,
@@ -137,7 +137,7 @@ static void check_layers(const RyLaunchee *launchee, RyRuling *ruling)
          "Megatron refuses prediction layers with learned positions; use model.positions=0."},
         {offloads && plan->pp > 1, PLAN(OFFLOAD_LAYERS) | PLAN(PP),
          "Megatron refuses to offload activations in a pipeline."},
-        {offloads && (plan->recompute == RY_RECOMPUTE_FULL || ry_megatron_modules(launchee)),
+        {offloads && (plan->recompute == RY_RECOMPUTE_FULL || ry_megatron_modules(planned)),
          PLAN(OFFLOAD_LAYERS) | MODULES, "Megatron refuses to offload activations with recompute."},
         {offloads && plan->offload_layers >= model->layers, PLAN(OFFLOAD_LAYERS),
          "Megatron needs plan.offload-layers to be fewer than the model's layers."},
@@ -145,16 +145,16 @@ static void check_layers(const RyLaunchee *launchee, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-static void check_experts(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_experts(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
     gboolean overlaps = plan->moe_overlap;
     const RyRule rules[] = {
         {model->bias && plan->etp > 1, PLAN(ETP) | PLAN(TP),
          "Megatron cannot split experts that have biases; use plan.etp=1."},
         {model->bias && model->moe.shared_ffn > 0, 0, "Megatron's shared experts have no biases."},
-        {!ry_gpu_is_ampere_or_later(launchee->platform->gpu), 0,
+        {!ry_gpu_is_ampere_or_later(planned->platform->gpu), 0,
          "Megatron's grouped GEMMs for experts need an A100 or a later GPU."},
         {overlaps && plan->ep == 1, PLAN(MOE_OVERLAP) | PLAN(EP),
          "Megatron has plan.moe-overlap only with plan.ep above 1."},
@@ -181,45 +181,45 @@ static void check_experts(const RyLaunchee *launchee, RyRuling *ruling)
 }
 
 /* A graph cannot replay the random numbers of a module that is recomputed inside it. */
-static gboolean graphs_repeated_dropout(const RyLaunchee *launchee)
+static gboolean graphs_repeated_dropout(const RyPlannedJob *planned)
 {
-    const RyStack *stack = &launchee->platform->stack;
+    const RyStack *stack = &planned->platform->stack;
     gboolean is_whole = stack->graphs == RY_GRAPHS_STEP;
     return stack->has_dropout &&
-           (repeats(launchee, RY_MODULE_CORE_ATTN) ||
-            (repeats(launchee, RY_MODULE_MLP) && (is_whole || ry_megatron_graphs_mlp(launchee))) ||
-            (repeats(launchee, RY_MODULE_MOE) && is_whole));
+           (repeats(planned, RY_MODULE_CORE_ATTN) ||
+            (repeats(planned, RY_MODULE_MLP) && (is_whole || ry_megatron_graphs_mlp(planned))) ||
+            (repeats(planned, RY_MODULE_MOE) && is_whole));
 }
 
-static void check_graphs(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_graphs(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
-    gboolean by_layer = launchee->platform->stack.graphs == RY_GRAPHS_LAYERS;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
+    gboolean by_layer = planned->platform->stack.graphs == RY_GRAPHS_LAYERS;
     gboolean has_experts_in_graph = !by_layer && model->moe.experts > 0;
     gboolean emulates_blocks = model->format && model->format->has_block_scales &&
                                !model->format->is_microscaled &&
-                               ry_gpu_has_microscaling(launchee->platform->gpu);
+                               ry_gpu_has_microscaling(planned->platform->gpu);
     const RyRule rules[] = {
         {by_layer && plan->recompute == RY_RECOMPUTE_FULL, PLAN(RECOMPUTE),
          "Megatron refuses full recompute with a graph for each layer."},
         {by_layer && plan->offload_layers > 0, PLAN(OFFLOAD_LAYERS),
          "Megatron refuses to offload activations with a graph for each layer."},
-        {by_layer && plan->zero >= 2 && ry_megatron_overlaps_experts(launchee),
+        {by_layer && plan->zero >= 2 && ry_megatron_overlaps_experts(planned),
          PLAN(ZERO) | PLAN(MOE_OVERLAP),
          "Megatron's FSDP refuses plan.moe-overlap with a graph for each layer."},
         {by_layer && model->moe.experts == 1, 0,
          "Megatron has a graph for each layer only with no experts or several."},
-        {by_layer && !ry_megatron_graphs_preprocess(launchee) && repeats(launchee, RY_MODULE_MOE),
+        {by_layer && !ry_megatron_graphs_preprocess(planned) && repeats(planned, RY_MODULE_MOE),
          PLAN(DISPATCHER) | MODULES,
          "With moe.capacity-factor and the alltoall dispatcher, Megatron cannot both recompute the "
          "module moe and have a graph for each layer."},
-        {graphs_repeated_dropout(launchee), MODULES | PLAN(MOE_OVERLAP),
+        {graphs_repeated_dropout(planned), MODULES | PLAN(MOE_OVERLAP),
          "With dropout, Megatron cannot recompute core_attn, mlp or moe inside a graph."},
         {has_experts_in_graph && plan->dispatcher != RY_DISPATCH_HYBRIDEP, PLAN(DISPATCHER),
          "A graph of the whole step cannot wait for the experts' token counts; use "
          "plan.dispatcher=hybridep, or software.cuda-graphs=layers."},
-        {has_experts_in_graph && (emulates_blocks || ry_megatron_delays_scaling(launchee)),
+        {has_experts_in_graph && (emulates_blocks || ry_megatron_delays_scaling(planned)),
          PLAN(OFFLOAD_OPTIMIZER),
          "A graph of the whole step cannot hold experts under delayed FP8 scaling, or under "
          "training.fp8-recipe=block from Blackwell on."},
@@ -227,17 +227,17 @@ static void check_graphs(const RyLaunchee *launchee, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-void ry_megatron_rules(const RyLaunchee *launchee, RyRuling *ruling)
+void ry_megatron_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    check_grid(launchee, ruling);
-    check_optimizer(launchee, ruling);
-    check_layers(launchee, ruling);
-    ry_megatron_layer_rules(launchee, ruling);
-    ry_transformer_engine_rules(launchee, ruling);
-    if (launchee->model->moe.experts > 0) {
-        check_experts(launchee, ruling);
-        ry_deepep_rules(launchee, ruling);
+    check_grid(planned, ruling);
+    check_optimizer(planned, ruling);
+    check_layers(planned, ruling);
+    ry_megatron_layer_rules(planned, ruling);
+    ry_transformer_engine_rules(planned, ruling);
+    if (planned->model->moe.experts > 0) {
+        check_experts(planned, ruling);
+        ry_deepep_rules(planned, ruling);
     }
-    if (launchee->platform->stack.graphs != RY_GRAPHS_NONE)
-        check_graphs(launchee, ruling);
+    if (planned->platform->stack.graphs != RY_GRAPHS_NONE)
+        check_graphs(planned, ruling);
 }

@@ -8,28 +8,28 @@
 typedef enum { RY_MEGATRON_PP_LAST, RY_MEGATRON_DP_LAST, RY_MEGATRON_NO_ORDER } RyMegatronOrder;
 
 /* The one that puts every rank where the plan does. */
-RyMegatronOrder ry_megatron_order(const RyLaunchee *launchee);
+RyMegatronOrder ry_megatron_order(const RyPlannedJob *planned);
 
 /* It makes expert groups for a dense model too, and with dp last they must be as wide as tp x cp.
  */
-guint ry_megatron_etp(const RyLaunchee *launchee);
+guint ry_megatron_etp(const RyPlannedJob *planned);
 
 /* A bit for each RyModule that the plan recomputes and the model has. */
-guint ry_megatron_modules(const RyLaunchee *launchee);
+guint ry_megatron_modules(const RyPlannedJob *planned);
 
 /* Whether a scale for each tensor is the delayed recipe: only that has FP8 weights beside an
  * offloaded optimizer. */
-gboolean ry_megatron_delays_scaling(const RyLaunchee *launchee);
+gboolean ry_megatron_delays_scaling(const RyPlannedJob *planned);
 
 /* Whether a layer's graph can go on from the router to the dispatcher's preparation. */
-gboolean ry_megatron_graphs_preprocess(const RyLaunchee *launchee);
+gboolean ry_megatron_graphs_preprocess(const RyPlannedJob *planned);
 
 /* Whether a layer's graph has its dense MLP in it. */
-gboolean ry_megatron_graphs_mlp(const RyLaunchee *launchee);
+gboolean ry_megatron_graphs_mlp(const RyPlannedJob *planned);
 
-static inline gboolean ry_megatron_overlaps_experts(const RyLaunchee *launchee)
+static inline gboolean ry_megatron_overlaps_experts(const RyPlannedJob *planned)
 {
-    return launchee->plan->moe_overlap && launchee->model->moe.experts > 0;
+    return planned->plan->moe_overlap && planned->model->moe.experts > 0;
 }
 
 /* Whether only its HybridModel has these layers, in which a mixer and an MLP are a layer each. */

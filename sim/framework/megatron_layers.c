@@ -34,10 +34,10 @@ static gboolean starts_a_stage_reusing(const RyModel *model, const RyPlan *plan)
     return FALSE;
 }
 
-static void check_sparse(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_sparse(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
     gboolean reuses = ry_model_has_attention(model, RY_REUSING_LETTER);
     RyPeriod period;
     const RyRule rules[] = {
@@ -54,15 +54,15 @@ static void check_sparse(const RyLaunchee *launchee, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-static void check_hybrid(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_hybrid(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
     gboolean has_pairs = FALSE;
     for (guint i = 0; i < model->layers; i++)
         has_pairs |= model->layer_list[i].attention && model->layer_list[i].mlp;
     const RyRule rules[] = {
-        {ry_megatron_overlaps_experts(launchee), PLAN(MOE_OVERLAP),
+        {ry_megatron_overlaps_experts(planned), PLAN(MOE_OVERLAP),
          "Megatron's hybrid model has no plan.moe-overlap."},
         {ry_model_has(model, RY_WITH_MAMBA) && model->mamba.conv_kernel != MAMBA_CONV_KERNEL, 0,
          "Megatron's Mamba layers have only mamba.conv-kernel=4."},
@@ -91,12 +91,12 @@ static void check_quantized(const RyModel *model, RyRuling *ruling)
     ry_ruling_add(ruling, &rule, 1);
 }
 
-void ry_megatron_layer_rules(const RyLaunchee *launchee, RyRuling *ruling)
+void ry_megatron_layer_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    if (ry_model_has(launchee->model, RY_WITH_SPARSE_ATTENTION))
-        check_sparse(launchee, ruling);
-    if (ry_megatron_is_hybrid(launchee->model))
-        check_hybrid(launchee, ruling);
-    if (launchee->model->precision == RY_FP8)
-        check_quantized(launchee->model, ruling);
+    if (ry_model_has(planned->model, RY_WITH_SPARSE_ATTENTION))
+        check_sparse(planned, ruling);
+    if (ry_megatron_is_hybrid(planned->model))
+        check_hybrid(planned, ruling);
+    if (planned->model->precision == RY_FP8)
+        check_quantized(planned->model, ruling);
 }

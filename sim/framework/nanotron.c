@@ -33,13 +33,13 @@ static gboolean is_own_layout(const RyModel *model, const RyPlan *plan)
     return TRUE;
 }
 
-void ry_nanotron_rules(const RyLaunchee *launchee, RyRuling *ruling)
+void ry_nanotron_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
-    gboolean has_copies = ry_has_copies(launchee);
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
+    gboolean has_copies = ry_has_copies(planned);
     gboolean uses_ddp = plan->zero == 0 || model->gradient_bytes < sizeof(float);
-    RyPlanSettings reduction = PLAN(DP_OVERLAP) | PLAN(ZERO) | ry_copies_reads(launchee);
+    RyPlanSettings reduction = PLAN(DP_OVERLAP) | PLAN(ZERO) | ry_copies_reads(planned);
     const RyRule rules[] = {
         {has_copies && plan->dp_overlap && !uses_ddp, reduction,
          "nanotron reduces fp32 gradients after the last pass when it shards the optimizer; set "

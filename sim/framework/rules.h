@@ -25,15 +25,15 @@ static inline gboolean ry_framework_has(const RyFramework *framework, RyFeature 
 }
 
 /* Whether any weights have data-parallel copies, and the settings that decide it. */
-static inline gboolean ry_has_copies(const RyLaunchee *launchee)
+static inline gboolean ry_has_copies(const RyPlannedJob *planned)
 {
-    const RyPlan *plan = launchee->plan;
-    return plan->dp * plan->cp > 1 || (launchee->model->moe.experts > 0 && plan->edp > 1);
+    const RyPlan *plan = planned->plan;
+    return plan->dp * plan->cp > 1 || (planned->model->moe.experts > 0 && plan->edp > 1);
 }
 
-static inline RyPlanSettings ry_copies_reads(const RyLaunchee *launchee)
+static inline RyPlanSettings ry_copies_reads(const RyPlannedJob *planned)
 {
-    return launchee->model->moe.experts > 0 ? GRID : DP;
+    return planned->model->moe.experts > 0 ? GRID : DP;
 }
 
 /* plan->microbatches, which a search may not have derived yet. */
@@ -48,10 +48,10 @@ typedef struct RyRuling RyRuling;
 void ry_ruling_add(RyRuling *ruling, const RyRule *rules, gsize count);
 
 /* Those of libraries, for the frameworks that use them. DeepEP's are for a model with experts. */
-void ry_transformer_engine_rules(const RyLaunchee *launchee, RyRuling *ruling);
-void ry_deepep_rules(const RyLaunchee *launchee, RyRuling *ruling);
+void ry_transformer_engine_rules(const RyPlannedJob *planned, RyRuling *ruling);
+void ry_deepep_rules(const RyPlannedJob *planned, RyRuling *ruling);
 
 /* A framework's own rules. */
-typedef void RyRules(const RyLaunchee *launchee, RyRuling *ruling);
+typedef void RyRules(const RyPlannedJob *planned, RyRuling *ruling);
 RyRules ry_megatron_rules, ry_megatron_layer_rules, ry_torchtitan_rules, ry_nanotron_rules,
     ry_pytorch_fsdp_rules;

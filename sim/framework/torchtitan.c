@@ -2,11 +2,11 @@
 #include "framework/rules.h"
 #include "plan/schedule.h"
 
-static void check_sharding(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_sharding(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    RyPlanSettings copies = ry_copies_reads(launchee);
-    gboolean has_copies = ry_has_copies(launchee);
+    const RyPlan *plan = planned->plan;
+    RyPlanSettings copies = ry_copies_reads(planned);
+    gboolean has_copies = ry_has_copies(planned);
     gboolean replicates = has_copies && plan->zero == 0;
     const RyRule rules[] = {
         {has_copies && !plan->dp_overlap, PLAN(DP_OVERLAP) | copies,
@@ -28,10 +28,10 @@ static void check_sharding(const RyLaunchee *launchee, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-static void check_pipeline(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_pipeline(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
     gboolean pipes = plan->pp > 1;
     guint64 microbatches = ry_microbatches(plan);
     guint64 rounds = pipes ? MAX(microbatches / plan->pp, 1) : microbatches;
@@ -46,14 +46,14 @@ static void check_pipeline(const RyLaunchee *launchee, RyRuling *ruling)
          "PyTorch interleaves in floor(microbatches / pp) equal rounds, and plan.microbatch-group "
          "must be the size of one."},
         {plan->schedule->always_pairs && plan->ep > 1 &&
-             !ry_framework_has(launchee->framework, RY_HAS_MOE_OVERLAP),
+             !ry_framework_has(planned->framework, RY_HAS_MOE_OVERLAP),
          PLAN(SCHEDULE) | PLAN(EP),
          "torchtitan runs DualPipeV's paired passes in turn, hiding no expert traffic; use "
          "plan.schedule=zb-v."},
         {pipes && model->tied, PLAN(PP), "torchtitan refuses tied embeddings in a pipeline."},
         {pipes && model->mtp_layers > 0, PLAN(PP),
          "torchtitan refuses prediction layers in a pipeline."},
-        {pipes && launchee->platform->stack.graphs != RY_GRAPHS_NONE, PLAN(PP),
+        {pipes && planned->platform->stack.graphs != RY_GRAPHS_NONE, PLAN(PP),
          "torchtitan refuses CUDA graphs in a pipeline; set software.cuda-graphs=none."},
     };
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
@@ -67,11 +67,11 @@ static gboolean has_fp4_widths(const RyModel *model, guint tp)
     return (model->hidden | model->ffn / tp | queries | keys_and_values) % UNIT == 0;
 }
 
-static void check_layers(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_layers(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
-    const RyStack *stack = &launchee->platform->stack;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
+    const RyStack *stack = &planned->platform->stack;
     gboolean has_experts = model->moe.experts > 0;
     gboolean overlaps = plan->tp_overlap && plan->tp > 1;
     gboolean has_own_kernels =
@@ -80,7 +80,7 @@ static void check_layers(const RyLaunchee *launchee, RyRuling *ruling)
     const RyRule rules[] = {
         {overlaps && !stack->is_compiled, PLAN(TP_OVERLAP) | PLAN(TP),
          "torchtitan's plan.tp-overlap is a pass of the compiler; set software.compile=true."},
-        {overlaps && plan->tp > launchee->topology->domain_gpus, PLAN(TP_OVERLAP) | PLAN(TP),
+        {overlaps && plan->tp > planned->topology->domain_gpus, PLAN(TP_OVERLAP) | PLAN(TP),
          "torchtitan's plan.tp-overlap uses symmetric memory, so tp must fit an NVLink domain."},
         {plan->cp > 1 && plan->sequence_parallel && tokens % (2ULL * plan->cp * plan->tp) != 0,
          PLAN(CP) | PLAN(TP) | PLAN(SEQUENCE_PARALLEL) | PLAN(MICRO_BATCH),
@@ -111,12 +111,12 @@ static void check_layers(const RyLaunchee *launchee, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-void ry_torchtitan_rules(const RyLaunchee *launchee, RyRuling *ruling)
+void ry_torchtitan_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    check_sharding(launchee, ruling);
-    check_pipeline(launchee, ruling);
-    check_layers(launchee, ruling);
+    check_sharding(planned, ruling);
+    check_pipeline(planned, ruling);
+    check_layers(planned, ruling);
     /* Its DeepEP is the second version, so the first one's limits are not applied. */
-    if (launchee->model->moe.experts > 0 && launchee->plan->dispatcher == RY_DISPATCH_HYBRIDEP)
-        ry_deepep_rules(launchee, ruling);
+    if (planned->model->moe.experts > 0 && planned->plan->dispatcher == RY_DISPATCH_HYBRIDEP)
+        ry_deepep_rules(planned, ruling);
 }

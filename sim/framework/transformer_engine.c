@@ -3,11 +3,11 @@
 
 enum { QUANTIZED_UNIT = 16, MXFP8_UNIT = 32 };
 
-static void check_context(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_context(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
-    const RyPlatform *platform = launchee->platform;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
+    const RyPlatform *platform = planned->platform;
     gboolean slides = ry_model_has_attention(model, RY_WINDOW_LETTER);
     guint key_heads =
         MAX((model->mla.kv_rank ? model->heads : ry_model_fewest_kv_heads(model)) / plan->tp, 1);
@@ -29,10 +29,10 @@ static void check_context(const RyLaunchee *launchee, RyRuling *ruling)
 }
 
 /* The experts' tokens are padded, so they are not among these. */
-static void check_quantized_shapes(const RyLaunchee *launchee, RyRuling *ruling)
+static void check_quantized_shapes(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyModel *model = launchee->model;
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
     gboolean is_mxfp8 = model->precision == RY_FP8 && model->format->is_microscaled;
     guint unit = is_mxfp8 ? MXFP8_UNIT : QUANTIZED_UNIT;
     guint value_dim = model->mla.kv_rank ? model->mla.v_dim : model->head_dim;
@@ -57,15 +57,15 @@ static void check_quantized_shapes(const RyLaunchee *launchee, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-void ry_transformer_engine_rules(const RyLaunchee *launchee, RyRuling *ruling)
+void ry_transformer_engine_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
-    const RyPlan *plan = launchee->plan;
-    const RyRule overlap = {plan->tp_overlap && plan->tp > launchee->topology->domain_gpus,
+    const RyPlan *plan = planned->plan;
+    const RyRule overlap = {plan->tp_overlap && plan->tp > planned->topology->domain_gpus,
                             PLAN(TP_OVERLAP) | PLAN(TP),
                             "plan.tp-overlap works only inside an NVLink domain."};
     ry_ruling_add(ruling, &overlap, 1);
-    if (plan->cp > 1 && ry_model_has_dense_attention(launchee->model))
-        check_context(launchee, ruling);
-    if (launchee->model->format)
-        check_quantized_shapes(launchee, ruling);
+    if (plan->cp > 1 && ry_model_has_dense_attention(planned->model))
+        check_context(planned, ruling);
+    if (planned->model->format)
+        check_quantized_shapes(planned, ruling);
 }

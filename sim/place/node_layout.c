@@ -105,8 +105,8 @@ static void add_layout(GPtrArray *layouts, const RyJob *job, const RyAxis *order
         memcpy(layout.plan.order, order, sizeof layout.plan.order);
     if (order && !ry_plan_derive(&layout.plan, NULL))
         return;
-    RyLaunchee launchee = ry_job_launchee(job, &layout.plan);
-    layout.launches = !ry_framework_rules_out(&launchee, RY_PLAN_BIT(RY_PLACEMENT_ORDER), 0);
+    RyPlannedJob planned = ry_job_planned(job, &layout.plan);
+    layout.launches = !ry_framework_rules_out(&planned, RY_PLAN_BIT(RY_PLACEMENT_ORDER), 0);
     if (order && !layout.launches)
         return;
     for (guint i = 0; i < layouts->len; i++) {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/numbers.h"
+#include "placement/host_names.h"
 
 enum { MOST_GROUPS_ADDED = 256 };
 
@@ -43,20 +44,20 @@ static RyLocality *locate(const RyPlaceProblem *problem, GError **error)
 }
 
 /* Where nodes go by number, the others are named as the first free one is. */
-static void name_nodes(RyPlaceProblem *problem, const RyPlacement *naming)
+static void name_nodes(RyPlaceProblem *problem, GHashTable *host_names)
 {
     const RyTopology *topology = problem->setup->topology;
     g_autofree char *first =
-        ry_placement_host(naming, topology, *(guint *)(gpointer)problem->free->data);
+        ry_host_names_name(host_names, topology, *(guint *)(gpointer)problem->free->data);
     int stem = (int)strlen(first);
     while (stem > 0 && g_ascii_isdigit(first[stem - 1]))
         stem--;
     int width = first[stem] == '0' ? (int)strlen(first + stem) : 1;
     for (guint node = 0; node < problem->locality->nodes; node++) {
         gboolean is_known = topology->hosts->len > 0 ||
-                            g_hash_table_contains(naming->host_names, GUINT_TO_POINTER(node + 1));
+                            g_hash_table_contains(host_names, GUINT_TO_POINTER(node + 1));
         g_ptr_array_add(problem->names,
-                        is_known ? ry_placement_host(naming, topology, node)
+                        is_known ? ry_host_names_name(host_names, topology, node)
                                  : g_strdup_printf("%.*s%0*u", stem, first, width, node));
     }
 }
@@ -85,9 +86,8 @@ static gboolean read_nodes(RyPlaceProblem *problem, const char *list, GError **e
 {
     const RyTopology *topology = problem->setup->topology;
     g_autoptr(GHashTable) host_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    RyPlacement naming = {.host_names = host_names};
     if (list[strspn(list, ", \t\n")] &&
-        !ry_placement_find_hosts(&naming, topology, list, problem->free, error)) {
+        !ry_host_names_find_list(host_names, topology, list, problem->free, error)) {
         g_prefix_error(error, "--free: ");
         return FALSE;
     }
@@ -102,7 +102,7 @@ static gboolean read_nodes(RyPlaceProblem *problem, const char *list, GError **e
     problem->locality = locate(problem, error);
     if (!problem->locality)
         return FALSE;
-    name_nodes(problem, &naming);
+    name_nodes(problem, host_names);
     return find_busy(problem, error);
 }
 

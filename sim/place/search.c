@@ -364,13 +364,8 @@ gboolean ry_place_search(RyPlaced *best, RyPlaced *fastest, const RyPlaceProblem
     g_autoptr(GPtrArray) simulated = g_ptr_array_new_with_free_func(free_candidate);
     g_autoptr(GHashTable) shapes = g_hash_table_new(NULL, NULL);
     ry_pool_sort(sorted, problem->locality);
-    Search search = {problem,
-                     sorted,
-                     effort,
-                     workers,
-                     {workers->threads, {.cancellable = workers->progress.cancellable}},
-                     simulated,
-                     .shapes = shapes};
+    Search search = {problem,   sorted,          effort, workers, ry_workers_quiet(workers),
+                     simulated, .shapes = shapes};
     if (try_packings(&search) && effort.refines)
         refine(&search);
     spent->simulated += simulated->len;

@@ -43,3 +43,9 @@ gboolean ry_host_names_find_list(GHashTable *given, const RyTopology *topology, 
     }
     return TRUE;
 }
+
+char *ry_host_names_name(GHashTable *given, const RyTopology *topology, guint node)
+{
+    const char *name = g_hash_table_lookup(given, GUINT_TO_POINTER(node + 1));
+    return name ? g_strdup(name) : ry_topology_host(topology, node);
+}

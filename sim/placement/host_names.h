@@ -11,3 +11,6 @@ gboolean ry_host_names_find(GHashTable *given, const RyTopology *topology, const
 /* The same for a hostlist, whose nodes (guint) are added to `nodes`. None may be named twice. */
 gboolean ry_host_names_find_list(GHashTable *given, const RyTopology *topology, const char *list,
                                  GArray *nodes, GError **error);
+
+/* The user's name for a node, or else the topology's. */
+char *ry_host_names_name(GHashTable *given, const RyTopology *topology, guint node);

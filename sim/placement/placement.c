@@ -1,13 +1,13 @@
 #include "placement/placement.h"
 
 #include "base/numbers.h"
+#include "placement/host_names.h"
 #include "placement/policies.h"
 #include "placement/rank_map.h"
 
 char *ry_placement_host(const RyPlacement *placement, const RyTopology *topology, guint node)
 {
-    const char *name = g_hash_table_lookup(placement->host_names, GUINT_TO_POINTER(node + 1));
-    return name ? g_strdup(name) : ry_topology_host(topology, node);
+    return ry_host_names_name(placement->host_names, topology, node);
 }
 
 gboolean ry_placement_is_in_order(const RyPlacement *placement, const RyTopology *topology)

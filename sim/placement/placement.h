@@ -3,7 +3,7 @@
 #pragma once
 
 #include "hardware/network.h"
-#include "placement/host_names.h"
+#include "hardware/topology.h"
 #include "placement/occupancy.h"
 #include "placement/request.h"
 #include "plan/plan.h"
@@ -35,13 +35,6 @@ gboolean ry_placement_is_in_order(const RyPlacement *placement, const RyTopology
 
 /* Counts the islands that hold a rank. */
 guint ry_placement_island_count(const RyPlacement *placement, const RyTopology *topology);
-
-/* Adds the nodes (guint) of a hostlist to `nodes`, and remembers their names. */
-static inline gboolean ry_placement_find_hosts(RyPlacement *placement, const RyTopology *topology,
-                                               const char *list, GArray *nodes, GError **error)
-{
-    return ry_host_names_find_list(placement->host_names, topology, list, nodes, error);
-}
 
 /* A job's nodes, in the order of their first ranks. */
 typedef struct {

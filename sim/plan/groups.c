@@ -19,22 +19,22 @@ RyGroups ry_plan_groups(const RyPlan *plan)
     static const RyAxis INDEX_ORDER[RY_GRID_AXES] = {RY_AXIS_TP, RY_AXIS_CP, RY_AXIS_EP, RY_AXIS_DP,
                                                      RY_AXIS_PP};
     guint experts = plan->etp * plan->ep;
-    RyGroups groups = {plan->gpus, plan->pp,
-                       .slots = {
-                           [RY_SLOT_TP] = {plan->tp, 1},
-                           [RY_SLOT_CP] = {plan->cp, plan->tp},
-                           [RY_SLOT_EP] = {plan->ep, plan->etp},
-                           [RY_SLOT_ETP] = {plan->etp, 1},
-                           [RY_SLOT_EXPERTS] = {experts, 1},
-                           [RY_SLOT_DP] = {plan->dense_shards, plan->tp},
-                           [RY_SLOT_DP_REPLICAS] = {plan->dp * plan->cp / plan->dense_shards,
-                                                    plan->tp * plan->dense_shards},
-                           [RY_SLOT_EDP] = {plan->expert_shards, experts},
-                           [RY_SLOT_EDP_REPLICAS] = {plan->edp / plan->expert_shards,
-                                                     experts * plan->expert_shards},
-                           [RY_SLOT_HOST] = {1, 1},
-                           [RY_SLOT_WORLD] = {plan->gpus, 1},
-                       }};
+    RyGroups groups = {
+        plan->gpus, plan->pp,
+        .slots = {
+            [RY_SLOT_TP] = {plan->tp, 1},
+            [RY_SLOT_CP] = {plan->cp, plan->tp},
+            [RY_SLOT_EP] = {plan->ep, plan->etp},
+            [RY_SLOT_ETP] = {plan->etp, 1},
+            [RY_SLOT_EXPERTS] = {experts, 1},
+            [RY_SLOT_DP] = {plan->dense_shards, plan->tp},
+            [RY_SLOT_DP_REPLICAS] = {ry_plan_shard_copies(plan), plan->tp * plan->dense_shards},
+            [RY_SLOT_EDP] = {plan->expert_shards, experts},
+            [RY_SLOT_EDP_REPLICAS] = {plan->edp / plan->expert_shards,
+                                      experts * plan->expert_shards},
+            [RY_SLOT_HOST] = {1, 1},
+            [RY_SLOT_WORLD] = {plan->gpus, 1},
+        }};
     for (RySlot slot = 0; slot < RY_SLOTS; slot++)
         if (ry_slot_pairs_stages(slot))
             groups.slots[slot].size = MIN(plan->pp, 2);
@@ -55,9 +55,28 @@ guint ry_plan_expert_span(const RyPlan *plan)
     return spans_context ? MAX(span, ry_plan_span(plan, RY_AXIS_CP)) : span;
 }
 
-gboolean ry_plan_has_order(const RyPlan *plan, RyAxis fourth, RyAxis last)
+static const struct {
+    const char *text;
+    RyAxis axes[RY_AXES];
+} ORDERS[RY_USUAL_ORDERS] = {
+    [RY_PP_LAST] = {"tp-cp-ep-dp-pp", {RY_AXIS_TP, RY_AXIS_CP, RY_AXIS_EP, RY_AXIS_DP, RY_AXIS_PP}},
+    [RY_DP_LAST] = {"tp-cp-ep-pp-dp", {RY_AXIS_TP, RY_AXIS_CP, RY_AXIS_EP, RY_AXIS_PP, RY_AXIS_DP}},
+};
+
+const char *ry_order_text(RyUsualOrder order)
 {
-    const RyAxis order[RY_AXES] = {RY_AXIS_TP, RY_AXIS_CP, RY_AXIS_EP, fourth, last};
+    return ORDERS[order].text;
+}
+
+void ry_plan_set_order(RyPlan *plan, RyUsualOrder order)
+{
+    for (guint i = 0; i < RY_AXES; i++)
+        plan->order[i] = ORDERS[order].axes[i];
+}
+
+gboolean ry_plan_has_order(const RyPlan *plan, RyUsualOrder usual)
+{
+    const RyAxis *order = ORDERS[usual].axes;
     for (guint i = 0, stride = 1; i < RY_AXES; stride *= plan->extent[order[i++]])
         if (plan->extent[order[i]] > 1 && plan->stride[order[i]] != stride)
             return FALSE;

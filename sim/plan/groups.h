@@ -23,9 +23,19 @@ guint ry_plan_span(const RyPlan *plan, RyAxis axis);
 guint ry_plan_expert_span(const RyPlan *plan);
 
 /* The two orders worth trying; the others put a slow dimension inside a chatty one. */
-#define RY_ORDER_PP_LAST "tp-cp-ep-dp-pp"
-#define RY_ORDER_DP_LAST "tp-cp-ep-pp-dp"
+typedef enum { RY_PP_LAST, RY_DP_LAST, RY_USUAL_ORDERS } RyUsualOrder;
 
-/* Whether ranks are numbered as in tp-cp-ep and then these two. An axis of one rank may stand
- * anywhere. */
-gboolean ry_plan_has_order(const RyPlan *plan, RyAxis fourth, RyAxis last);
+/* As placement.order takes it. */
+const char *ry_order_text(RyUsualOrder order);
+
+/* The plan's grid must then be derived again. */
+void ry_plan_set_order(RyPlan *plan, RyUsualOrder order);
+
+/* Whether ranks are numbered as in that order. An axis of one rank may stand anywhere. */
+gboolean ry_plan_has_order(const RyPlan *plan, RyUsualOrder usual);
+
+/* The copies that there are of each shard of the dense weights. */
+static inline guint ry_plan_shard_copies(const RyPlan *plan)
+{
+    return plan->dp * plan->cp / plan->dense_shards;
+}

@@ -144,7 +144,7 @@ RyTracedJob ry_traced_job_new(GPtrArray *traces)
 void ry_traced_job_clear(RyTracedJob *job)
 {
     g_clear_pointer(&job->match, ry_match_free);
-    g_clear_pointer(&job->recording, ry_recording_unref);
+    g_clear_pointer(&job->recording, ry_recording_free);
     g_clear_pointer(&job->groups, g_free);
     ry_steady_step_clear(&job->step);
 }

@@ -24,7 +24,7 @@ RyRecording *ry_recording_new(guint gpus)
     return recording;
 }
 
-void ry_recording_unref(RyRecording *recording)
+void ry_recording_free(RyRecording *recording)
 {
     g_ptr_array_unref(recording->ranks);
     g_array_unref(recording->groups);

@@ -53,8 +53,8 @@ typedef struct RyRecording {
 } RyRecording;
 
 RyRecording *ry_recording_new(guint gpus);
-void ry_recording_unref(RyRecording *recording);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyRecording, ry_recording_unref)
+void ry_recording_free(RyRecording *recording);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyRecording, ry_recording_free)
 
 /* Each returns the index of what it adds. Members are distinct, and below `gpus`. */
 guint ry_recording_add_group(RyRecording *recording, const char *name, RyAccount dimension,

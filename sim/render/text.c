@@ -129,3 +129,12 @@ void ry_table_append(const RyTable *table, guint indent, GString *out)
         g_string_append_c(out, '\n');
     }
 }
+
+void ry_text_paragraph(GString *out, const RyTerminal *terminal, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    ry_text_wrap(g_string_append(out, "  "), terminal, 2, 4, text);
+}

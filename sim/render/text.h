@@ -31,6 +31,10 @@ void ry_text_heading(GString *out, const RyTerminal *terminal, const char *title
 void ry_text_wrap(GString *out, const RyTerminal *terminal, guint column, guint indent,
                   const char *text);
 
+/* Under a heading: indented, and its later lines more so. */
+void ry_text_paragraph(GString *out, const RyTerminal *terminal, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
 /* A word as a shell must be given it: in quotes, unless it needs none. */
 char *ry_shell_word(const char *word);
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
-#include "review/pace.h"
+#include "review/measured_step.h"
 #include "run/job_names.h"
 
 gboolean ry_job_audits_match(const RySetup *setup, const char *const *names, guint logs,
@@ -60,7 +60,7 @@ GPtrArray *ry_job_audits_new(const RySetup *setup, const RyRun *run, const GPtrA
         if (!audit)
             return NULL;
         audit->job = jobs[i];
-        ry_pace_report(audit->log, run, audit->job, audit->findings);
+        ry_measured_step_report(audit->log, run, audit->job, audit->findings);
         g_ptr_array_add(audits, audit);
     }
     if (audits->len > 0 && setup->job_count > 1)

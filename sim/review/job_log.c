@@ -12,14 +12,6 @@ static guint number_for(GHashTable *table, gconstpointer key)
     return GPOINTER_TO_UINT(g_hash_table_lookup(table, key)) - 1;
 }
 
-gboolean ry_job_log_is(const char *path)
-{
-    /* A pipe can be read only once, so it is left for the reader of scenarios. */
-    g_autoptr(RyLogText) logs =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ry_log_text_read(path, NULL) : NULL;
-    return logs && ry_log_text_recognises(logs->text->str);
-}
-
 static int by_rank(const void *a, const void *b)
 {
     return ry_compare(((const RyRankLine *)a)->rank, ((const RyRankLine *)b)->rank);

@@ -21,9 +21,6 @@ typedef struct {
     GHashTable *hosts;       /* global rank + 1 to its host */
 } RyJobLog;
 
-/* Whether `path` is a regular file that a running job wrote. */
-gboolean ry_job_log_is(const char *path);
-
 /* Takes `text`, which has a file at least. `gpus` is the job's size, or 0 if that is not known. */
 RyJobLog *ry_job_log_new(RyLogText *text, guint gpus, GError **error);
 

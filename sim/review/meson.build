@@ -6,7 +6,7 @@ sources += files(
   'job_audits.c',
   'job_log.c',
   'job_log_settings.c',
-  'pace.c',
+  'measured_step.c',
   'report/check_json.c',
   'report/check_text.c',
   'report/verdict.c',

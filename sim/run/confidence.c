@@ -117,11 +117,11 @@ RyExposure ry_confidence_exposure(const RySetup *setup, const RyJobResult *resul
                          [RY_DOUBT_UNVALIDATED] = *gaps != NULL}};
 }
 
-RyBounds ry_confidence_expected(const RySetup *setup, const RyJobResult *result)
+RyBand ry_confidence_expected(const RySetup *setup, const RyJobResult *result)
 {
     RyExposure exposure = ry_confidence_exposure(setup, result);
-    RyBounds shares = ry_range_bounds(&result->job->validation.range, &exposure);
-    return (RyBounds){result->step_s * shares.low, result->step_s * shares.high};
+    RyBand shares = ry_range_bounds(&result->job->validation.range, &exposure);
+    return (RyBand){result->step_s * shares.low, result->step_s * shares.high};
 }
 
 void ry_confidence_note(GArray *findings, const RySetup *setup, const RyJob *job)

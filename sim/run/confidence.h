@@ -14,7 +14,7 @@ GStrv ry_confidence_gaps(const RyValidation *validation, const RySetup *setup, c
 RyExposure ry_confidence_exposure(const RySetup *setup, const RyJobResult *result);
 
 /* In seconds, for a job whose range is known. */
-RyBounds ry_confidence_expected(const RySetup *setup, const RyJobResult *result);
+RyBand ry_confidence_expected(const RySetup *setup, const RyJobResult *result);
 
 /* Adds a finding if the job has any gaps. */
 void ry_confidence_note(GArray *findings, const RySetup *setup, const RyJob *job);

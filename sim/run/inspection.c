@@ -55,7 +55,7 @@ static const char *island_remedy(const Inspection *inspection)
     RyPolicyChoice policy = inspection->job->placement->request.policy;
     if (policy != RY_POLICY_PACKED && policy != RY_POLICY_ALIGNED)
         return "Keep neighbouring ranks together, with placement.policy=packed or aligned";
-    if (ry_plan_has_order(&inspection->job->plan, RY_AXIS_PP, RY_AXIS_DP))
+    if (ry_plan_has_order(&inspection->job->plan, RY_DP_LAST))
         return "Data parallelism bears crossing best: if a replica fits in an island, take whole "
                "replicas from each";
     if (!ry_rearrangement_may_put_dp_last(inspection->job))

@@ -2,8 +2,8 @@
 
 GPtrArray *ry_job_refusals(const RyJob *job, const RyPlan *plan)
 {
-    RyLaunchee launchee = ry_job_launchee(job, plan);
-    return ry_framework_refusals(&launchee);
+    RyPlannedJob planned = ry_job_planned(job, plan);
+    return ry_framework_refusals(&planned);
 }
 
 char *ry_job_host(const RyJob *job, guint rank)

@@ -50,9 +50,9 @@ static inline gboolean ry_job_is_tight(const RyJob *job, const RyMemory *memory)
 }
 
 /* The job under a plan, which is borrowed and may be its own. */
-static inline RyLaunchee ry_job_launchee(const RyJob *job, const RyPlan *plan)
+static inline RyPlannedJob ry_job_planned(const RyJob *job, const RyPlan *plan)
 {
-    return (RyLaunchee){&job->framework, job->topology, &job->model, &job->platform, plan};
+    return (RyPlannedJob){&job->framework, job->topology, &job->model, &job->platform, plan};
 }
 
 /* Sentences on why the job's framework will not launch it under that plan. */

@@ -9,19 +9,19 @@
 #define NARROWEST 0.01 /* in logarithms */
 #define PERCENT 100
 
-RyBounds ry_range_bounds(const RyRange *range, const RyExposure *exposure)
+RyBand ry_range_bounds(const RyRange *range, const RyExposure *exposure)
 {
     double added = 0;
     for (RyDoubt doubt = 0; doubt < RY_DOUBTS; doubt++)
         added = hypot(added, range->widening[doubt] * exposure->to[doubt]);
     if (added == 0)
         return range->plain;
-    return (RyBounds){exp(-hypot(log(range->plain.low), added)),
-                      exp(hypot(log(range->plain.high), added))};
+    return (RyBand){exp(-hypot(log(range->plain.low), added)),
+                    exp(hypot(log(range->plain.high), added))};
 }
 
 /* In logarithms. A range from nothing is taken to be as wide below as above. */
-static double half_width(RyBounds bounds)
+static double half_width(RyBand bounds)
 {
     return fmax(bounds.low > 0 ? log(bounds.high / bounds.low) / 2 : log(bounds.high), NARROWEST);
 }

@@ -26,10 +26,10 @@ typedef struct {
 
 typedef struct {
     double low, high;
-} RyBounds;
+} RyBand;
 
 typedef struct {
-    RyBounds plain; /* of a job with no exposure */
+    RyBand plain; /* of a job with no exposure */
     double widening[RY_DOUBTS];
 } RyRange;
 
@@ -40,7 +40,7 @@ typedef struct {
     double weight;
 } RyMiss;
 
-RyBounds ry_range_bounds(const RyRange *range, const RyExposure *exposure);
+RyBand ry_range_bounds(const RyRange *range, const RyExposure *exposure);
 
 /* The range of a stack, narrowed or widened by what a calibration misses at its site. Few misses
  * change it little, and a doubt changes only with those that were exposed to it. */

@@ -2,12 +2,6 @@
 
 #include "plan/groups.h"
 
-static const struct {
-    const char *text;
-    RyAxis fourth, last;
-} ORDERS[] = {{RY_ORDER_PP_LAST, RY_AXIS_DP, RY_AXIS_PP},
-              {RY_ORDER_DP_LAST, RY_AXIS_PP, RY_AXIS_DP}};
-
 /* What the framework refuses in the plan as it stands is not held against the order. */
 static gboolean launches(const RyJob *job, const RyPlan *plan)
 {
@@ -20,18 +14,17 @@ static gboolean launches(const RyJob *job, const RyPlan *plan)
 }
 
 /* Gives `plan` the job's in that order. FALSE if it cannot be laid out so, or launched. */
-static gboolean reorder(RyPlan *plan, const RyJob *job, RyAxis fourth, RyAxis last)
+static gboolean reorder(RyPlan *plan, const RyJob *job, RyUsualOrder order)
 {
-    const RyAxis order[RY_AXES] = {RY_AXIS_TP, RY_AXIS_CP, RY_AXIS_EP, fourth, last};
     *plan = job->plan;
-    memcpy(plan->order, order, sizeof order);
+    ry_plan_set_order(plan, order);
     return ry_plan_derive_grid(plan, NULL) && launches(job, plan);
 }
 
 gboolean ry_rearrangement_may_put_dp_last(const RyJob *job)
 {
     RyPlan plan;
-    return reorder(&plan, job, RY_AXIS_PP, RY_AXIS_DP);
+    return reorder(&plan, job, RY_DP_LAST);
 }
 
 /* Rank orders: the job's own, as NULL, and those that number its ranks differently and launch. */
@@ -40,14 +33,12 @@ static GPtrArray *orders_new(const RyJob *job)
     GPtrArray *orders = g_ptr_array_new();
     g_ptr_array_add(orders, NULL);
     RyPlan taken = job->plan;
-    for (gsize i = 0; i < G_N_ELEMENTS(ORDERS); i++) {
-        RyAxis fourth = ORDERS[i].fourth;
-        RyAxis last = ORDERS[i].last;
+    for (RyUsualOrder order = 0; order < RY_USUAL_ORDERS; order++) {
         RyPlan plan;
-        if (ry_plan_has_order(&job->plan, fourth, last) ||
-            ry_plan_has_order(&taken, fourth, last) || !reorder(&plan, job, fourth, last))
+        if (ry_plan_has_order(&job->plan, order) || ry_plan_has_order(&taken, order) ||
+            !reorder(&plan, job, order))
             continue;
-        g_ptr_array_add(orders, (char *)ORDERS[i].text);
+        g_ptr_array_add(orders, (char *)ry_order_text(order));
         taken = plan;
     }
     return orders;

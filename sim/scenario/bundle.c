@@ -55,9 +55,14 @@ const char *ry_bundle_file(const char *path)
     return bytes ? g_bytes_get_data(bytes, NULL) : NULL;
 }
 
+const char *ry_bundle_stand_in(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? NULL : ry_bundle_file(path);
+}
+
 char *ry_bundle_read(const char *path, GError **error)
 {
-    const char *bundled = g_file_test(path, G_FILE_TEST_EXISTS) ? NULL : ry_bundle_file(path);
+    const char *bundled = ry_bundle_stand_in(path);
     return bundled ? g_strdup(bundled) : ry_input_read(path, error);
 }
 

@@ -24,5 +24,9 @@ const char *ry_bundle_find(RyBundleKind kind, const char *name);
 /* Any bundled file by its path in the source tree, or NULL. */
 const char *ry_bundle_file(const char *path);
 
-/* As ry_input_read, or else the bundled file, so that the manual's paths work from any folder. */
+/* The same if there is no real file at the path, so that the manual's paths work from any folder.
+ */
+const char *ry_bundle_stand_in(const char *path);
+
+/* As ry_input_read, or else the stand-in. */
 char *ry_bundle_read(const char *path, GError **error);

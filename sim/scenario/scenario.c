@@ -285,6 +285,7 @@ gboolean ry_require(const RyScenario *scenario, const RyElement *element, RySett
     if (ry_element_value(element, setting)->source != RY_UNSET)
         return TRUE;
     g_autofree char *path = ry_scenario_path(scenario, element, setting);
-    return ry_refuse_value(error, &(RyValue){.origin = element->origin}, "%s is missing (%s)", path,
-                           ry_setting_spec(setting)->help);
+    return ry_refuse_value(error, &(RyValue){.origin = element->origin},
+                           "%s is missing (%s); give it, as with --set %s=VALUE", path,
+                           ry_setting_spec(setting)->help, path);
 }

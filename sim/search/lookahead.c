@@ -1,5 +1,7 @@
 #include "search/lookahead.h"
 
+#include "base/thread_pool.h"
+
 enum { UNTOUCHED, OFFERED, BEGUN, ENDED };
 enum { MOMENT_US = 20000 };
 
@@ -38,8 +40,7 @@ RyLookahead *ry_lookahead_new(guint threads, RyPendingRun run, gpointer data)
     lookahead->run = run;
     lookahead->data = data;
     lookahead->threads = threads ? threads : g_get_num_processors();
-    lookahead->pool =
-        g_thread_pool_new(run_offered, lookahead, (int)lookahead->threads, FALSE, NULL);
+    lookahead->pool = ry_thread_pool_new(run_offered, lookahead, lookahead->threads);
     lookahead->cancellable = g_cancellable_new();
     g_mutex_init(&lookahead->lock);
     g_cond_init(&lookahead->ended);

@@ -4,8 +4,8 @@
 
 #include "plan/groups.h"
 #include "search/coarse_bound.h"
+#include "workload/model_state.h"
 #include "workload/sharding/sharding.h"
-#include "workload/state.h"
 
 typedef enum { SECONDS, ALONE, KERNELS, LATENCY, SAVED, LEAST_SAVED, STATE, MEASURES } Measure;
 
@@ -152,7 +152,7 @@ static double room_bytes(const RyRankBound *bound, const RyPlan *plan, guint lay
     double whole_state = 0;
     for (Kind *kind = bound->kinds; kind <= bound->kinds + bound->kind_count; kind++) {
         double bytes[RY_MEMORY_USES] = {0};
-        ry_state_count(&cut, &kind->weights, bytes);
+        ry_model_state_count(&cut, &kind->weights, bytes);
         kind->of[STATE] =
             bytes[RY_MEMORY_WEIGHTS] + bytes[RY_MEMORY_GRADIENTS] + bytes[RY_MEMORY_OPTIMIZER];
         whole_state +=

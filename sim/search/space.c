@@ -2,7 +2,7 @@
 
 #include "base/input.h"
 #include "plan/groups.h"
-#include "workload/state.h"
+#include "workload/model_state.h"
 
 static const struct {
     RySetting setting;
@@ -68,10 +68,8 @@ RyPlan ry_space_plan(const RySpace *space, const RyPoint *point)
     plan.zero = of[RY_KNOB_ZERO];
     plan.shard_size = of[RY_KNOB_SHARD_SIZE];
     plan.offloads_optimizer = of[RY_KNOB_OFFLOAD_OPTIMIZER] != 0;
-    if (of[RY_KNOB_ORDER]) {
-        plan.order[RY_AXES - 2] = RY_AXIS_DP;
-        plan.order[RY_AXES - 1] = RY_AXIS_PP;
-    }
+    if (of[RY_KNOB_ORDER])
+        ry_plan_set_order(&plan, RY_PP_LAST);
     plan.is_aligned = of[RY_KNOB_POLICY] == RY_POLICY_ALIGNED;
     plan.schedule = ry_schedule_at(of[RY_KNOB_SCHEDULE]);
     plan.chunks = of[RY_KNOB_CHUNKS];
@@ -108,7 +106,7 @@ RyLeastState ry_space_weigh_state(const RySpace *space, gboolean offloads)
     double bytes[RY_MEMORY_USES] = {0};
     if (!work)
         return (RyLeastState){0};
-    ry_state_count(work, &work->ranks->weights, bytes);
+    ry_model_state_count(work, &work->ranks->weights, bytes);
     return (RyLeastState){bytes[RY_MEMORY_WEIGHTS] + bytes[RY_MEMORY_GRADIENTS] +
                               bytes[RY_MEMORY_OPTIMIZER],
                           work->ranks->optimizer.host_s};
@@ -133,8 +131,8 @@ gboolean ry_space_rules_out(const RySpace *space, const RyPlan *plan, RyKnob cho
                          ? RY_PLAN_BIT(KNOBS[knob].setting)
                          : 0;
     }
-    RyLaunchee launchee = ry_job_launchee(space->job, plan);
-    return ry_framework_rules_out(&launchee, open, unsettled);
+    RyPlannedJob planned = ry_job_planned(space->job, plan);
+    return ry_framework_rules_out(&planned, open, unsettled);
 }
 
 char *ry_space_text(const RySpace *space, const RyPoint *point, RyKnob knob)
@@ -142,7 +140,7 @@ char *ry_space_text(const RySpace *space, const RyPoint *point, RyKnob knob)
     const RySettingSpec *spec = ry_setting_spec(KNOBS[knob].setting);
     guint value = point->of[knob];
     if (knob == RY_KNOB_ORDER)
-        return g_strdup(value ? RY_ORDER_PP_LAST : space->job->plan.order_text);
+        return g_strdup(value ? ry_order_text(RY_PP_LAST) : space->job->plan.order_text);
     if (knob == RY_KNOB_LAYOUT)
         return g_strdup(ry_space_plan(space, point).layout);
     if (knob == RY_KNOB_RECOMPUTE_MODULES)

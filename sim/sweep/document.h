@@ -1,4 +1,4 @@
-/* A sweep's document, written a row at a time. docs/search.md describes its keys. */
+/* A sweep's document, written a row at a time. docs/sweep.md describes its keys. */
 #pragma once
 
 #include <stdio.h>

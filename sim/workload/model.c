@@ -2,8 +2,6 @@
 
 #include "base/numbers.h"
 
-#define VOCABULARY_UNIT 128
-
 void ry_model_clear(RyModel *model)
 {
     g_clear_pointer(&model->layer_list, g_free);
@@ -38,7 +36,7 @@ char *ry_model_mlp_letters(const RyModel *model)
 
 guint ry_model_padded_vocab(const RyModel *model, guint tp)
 {
-    return (guint)ry_round_up(model->vocab, (guint64)VOCABULARY_UNIT * tp);
+    return (guint)ry_round_up(model->vocab, (guint64)RY_VOCABULARY_UNIT * tp);
 }
 
 RyRouter ry_model_router(const RyModel *model, const RyPlan *plan)

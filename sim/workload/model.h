@@ -143,7 +143,8 @@ static inline double ry_model_norm_parameters(const RyModel *model, double width
 double ry_model_parameters(const RyModel *model);
 double ry_model_active_parameters(const RyModel *model);
 
-/* As Megatron pads it, so that each tensor rank holds a multiple of 128 rows. */
+/* Megatron pads the vocabulary, so that each tensor rank holds a multiple of this many rows. */
+enum { RY_VOCABULARY_UNIT = 128 };
 guint ry_model_padded_vocab(const RyModel *model, guint tp);
 
 /* Forward and backward, by Megatron's formula: causal attention, and no recomputation. */

@@ -6,8 +6,8 @@
 #include "base/numbers.h"
 #include "workload/layers/ends.h"
 #include "workload/layout.h"
+#include "workload/model_state.h"
 #include "workload/sharding/sharding.h"
-#include "workload/state.h"
 
 static gboolean check(const RyModel *model, const RyPlan *plan, GError **error)
 {
@@ -192,6 +192,6 @@ gboolean ry_transformer_cut(RyWork *work, GError **error)
     work->straggling = 1 - work->speed / work->platform->site.compute_speed;
     add_messages(work, ry_block_stream_bytes(work->blocks->pdata[0]));
     for (guint r = 0; r < plan->pp; r++)
-        ry_state_add(work, &work->ranks[r]);
+        ry_model_state_add(work, &work->ranks[r]);
     return TRUE;
 }

@@ -1,7 +1,7 @@
 /* Calibration must recover a site whose true constants are known. */
 #include "calibrate/calibration.h"
 #include "bench/report.h"
-#include "calibrate/test_settings.h"
+#include "calibrate/nccl_test_settings.h"
 #include "scenario/emit.h"
 #include "support/support.h"
 
@@ -21,7 +21,7 @@ TEST(a_fit_finds_the_truth_and_keeps_to_its_bounds)
     const double measured[] = {5, 7};
     const double weights[] = {1, 1};
     const double start[] = {1, 1, 1};
-    RyProblem problem = {3, 2, unknowns, measured, weights, 1e-3, predict_line, NULL, NULL};
+    RyFitProblem problem = {3, 2, unknowns, measured, weights, 1e-3, predict_line, NULL, NULL};
     g_autoptr(RyFit) fit = ry_fit_new(&problem, start, NULL, NULL);
     assert_true(ry_fit_improve(fit, 10, NULL));
     assert_close(fit->values[0], 3, 0.01);
@@ -176,7 +176,7 @@ TEST(an_outlier_is_named_and_does_not_drag_the_fit)
     g_autoptr(RyCalibration) slipped = calibrate_to(SIX_PLANS, SITE, 3);
     assert_int_equal(sound->suspects->len, 0);
     assert_int_equal(slipped->suspects->len, 1);
-    assert_int_equal(g_array_index(slipped->suspects, RySuspect, 0).measurement, 5);
+    assert_int_equal(g_array_index(slipped->suspects, RySuspectRow, 0).measurement, 5);
     assert_close(step_of(JOB "plan.gpus=8 plan.pp=4 software.profile=%s", save_profile(slipped)),
                  step_of(JOB "plan.gpus=8 plan.pp=4 %s", SITE), 0.03);
 
@@ -243,7 +243,7 @@ static char *judged(const char *device, const char *settings)
     if (!ry_calibration_add_test(calibration, "log", table, site, &error))
         return g_strdup(error->message);
     GString *notes = g_string_new(NULL);
-    ry_test_note_gpu(table, site, "log", notes);
+    ry_nccl_test_note_gpu(table, site, "log", notes);
     return g_string_free(notes, FALSE);
 }
 

@@ -8,11 +8,11 @@
 #define JOB "workload=llama3-8b model.layers=4 training.global-batch=32 "
 #define RANGE "software.range-low=90% software.range-high=120%"
 
-static RyBounds shares_of(const char *settings)
+static RyBand shares_of(const char *settings)
 {
     g_autoptr(RyRun) run = run_of(JOB "plan.gpus=8 %s", settings);
-    RyBounds bounds_s = ry_confidence_expected(run->setup, run->jobs);
-    return (RyBounds){bounds_s.low / run->jobs->step_s, bounds_s.high / run->jobs->step_s};
+    RyBand bounds_s = ry_confidence_expected(run->setup, run->jobs);
+    return (RyBand){bounds_s.low / run->jobs->step_s, bounds_s.high / run->jobs->step_s};
 }
 
 TEST(doubts_add_as_independent_errors)
@@ -20,7 +20,7 @@ TEST(doubts_add_as_independent_errors)
     /* 0.03, 0.08 * 0.5 and 0.12 are the edges of a box whose diagonal is 0.13. */
     RyRange range = {{exp(-0.03), 1},
                      {[RY_DOUBT_HOST] = 0.08, [RY_DOUBT_EXPERTS] = 0.12, [RY_DOUBT_TRAFFIC] = 1}};
-    RyBounds bounds =
+    RyBand bounds =
         ry_range_bounds(&range, &(RyExposure){{[RY_DOUBT_HOST] = 0.5, [RY_DOUBT_EXPERTS] = 1}});
     assert_near(bounds.low, exp(-0.13));
     assert_near(bounds.high, exp(sqrt(0.016)));

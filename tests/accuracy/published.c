@@ -4,7 +4,7 @@
 #include "base/input.h"
 #include "batch/report.h"
 #include "bench/bench.h"
-#include "formats/importer.h"
+#include "formats/loader.h"
 #include "formats/nccl/tests.h"
 #include "formats/table/case_table.h"
 #include "support/support.h"

@@ -172,7 +172,7 @@ TEST(without_failures_the_overall_p90_is_the_top_of_the_range)
      */
     RyCampaign campaign = ROUGH;
     campaign.mtbf_s = 1e15;
-    RyDuration duration = ry_duration_draw(&campaign, (RyBounds){0.9, 1.2}, 1);
+    RyDuration duration = ry_duration_draw(&campaign, (RyBand){0.9, 1.2}, 1);
     assert_near(duration.p90_s, 9000 + 1000);
     assert_close(duration.p90_overall_s, 1.2 * 9000 + 1000, 2e-4);
 }
@@ -181,7 +181,7 @@ TEST(without_error_the_overall_p90_is_the_p90)
 {
     RyDuration duration = ry_duration_draw(&ROUGH, RY_EXACT_STEP, 1);
     assert_close(duration.p90_overall_s, duration.p90_s, 0);
-    duration = ry_duration_draw(&ROUGH, (RyBounds){0, 1}, 1);
+    duration = ry_duration_draw(&ROUGH, (RyBand){0, 1}, 1);
     assert_close(duration.p90_overall_s, duration.p90_s, 0);
 }
 
@@ -198,7 +198,7 @@ TEST(error_and_failures_combine_as_distributions)
         times_s[i] = slow_trial_s(&clock);
     }
     gsl_sort(times_s, 1, TRIALS);
-    RyDuration fast = ry_duration_draw(&ROUGH, (RyBounds){1 / 1.15, 1.15}, 1);
+    RyDuration fast = ry_duration_draw(&ROUGH, (RyBand){1 / 1.15, 1.15}, 1);
     assert_close(fast.p90_overall_s, times_s[TRIALS * 9 / 10], 0.02);
     /* Either cause alone, or both at their own P90, is well outside that margin. */
     real.step_s = 1.15 * ROUGH.step_s;
@@ -208,7 +208,7 @@ TEST(error_and_failures_combine_as_distributions)
 
 TEST(a_step_that_may_outlast_every_failure_has_no_overall_p90)
 {
-    assert_true(!isfinite(ry_duration_draw(&ROUGH, (RyBounds){1, 1000}, 1).p90_overall_s));
+    assert_true(!isfinite(ry_duration_draw(&ROUGH, (RyBand){1, 1000}, 1).p90_overall_s));
 }
 
 int main(void)

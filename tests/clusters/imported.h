@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "formats/importer.h"
+#include "formats/loader.h"
 #include "scenario/emit.h"
 #include "support/support.h"
 

@@ -1,4 +1,5 @@
 /* From a log to its causes and their prices. */
+#include "diagnose/log_causes.h"
 #include "diagnose/possibilities.h"
 #include "diagnose/report/words.h"
 #include "logs.h"

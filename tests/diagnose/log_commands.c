@@ -97,6 +97,9 @@ TEST(damaged_logs_give_what_they_have)
     expect(
         "printf 'global=0 node=a local=0\\nglobal=1 no' >ranks; railyard diagnose long.log ranks",
         0, "A step takes 2.000 s");
+    expect("{ cat long.log; printf 'a:1:1 [0] NCCL INFO Channel 00/0 : 8[0] -> 0[0] [receive] via "
+           "NET/IB/0'; } >open.log; railyard diagnose open.log",
+           0, "open.log:901 has no line end");
     write_log("other.log", 5, NULL);
     write_log("one.log", 2, NULL);
     expect("railyard diagnose one.log other.log", 0, "time the same steps differently");

@@ -1,1 +1,1 @@
-programs = ['classify', 'engine', 'queue', 'refine', 'repeats', 'sharing']
+programs = ['classify', 'engine', 'queue', 'refine', 'shared_groups', 'sharing']

@@ -105,16 +105,16 @@ static guint walk(const RyJob *job, const char *name, guint32 seed)
         change(&next, setting, random);
         if (!ry_plan_derive_grid(&next, NULL))
             continue;
-        RyLaunchee launchee = ry_job_launchee(job, &next);
-        g_autoptr(GPtrArray) refusals = ry_framework_refusals(&launchee);
+        RyPlannedJob planned = ry_job_planned(job, &next);
+        g_autoptr(GPtrArray) refusals = ry_framework_refusals(&planned);
         if (!launches || refusals->len == 0) {
             plan = next;
             launches = refusals->len == 0;
             continue;
         }
         exits++;
-        assert_true(ry_framework_rules_out(&launchee, G_MAXUINT64, 0));
-        if (ry_framework_rules_out(&launchee, G_MAXUINT64, RY_PLAN_BIT(setting)))
+        assert_true(ry_framework_rules_out(&planned, G_MAXUINT64, 0));
+        if (ry_framework_rules_out(&planned, G_MAXUINT64, RY_PLAN_BIT(setting)))
             fail_msg("%s: a rule reads %s and does not say so. The first broken is: %s", name,
                      ry_setting_spec(setting)->attribute, (char *)refusals->pdata[0]);
     }

@@ -13,8 +13,8 @@ static inline char *refusals_of(const char *settings, const char *change)
     g_autoptr(RySetup) setup = ry_setup_new(scenario, RY_NEED_WORKLOAD | RY_NEED_PLAN, &error);
     if (!setup)
         return g_strdup_printf("not legal: %s\n\n", error->message);
-    RyLaunchee launchee = ry_job_launchee(setup->jobs, &setup->jobs->plan);
-    g_autoptr(GPtrArray) refusals = ry_framework_refusals(&launchee);
+    RyPlannedJob planned = ry_job_planned(setup->jobs, &setup->jobs->plan);
+    g_autoptr(GPtrArray) refusals = ry_framework_refusals(&planned);
     GString *lines = g_string_new(NULL);
     for (guint i = 0; i < refusals->len; i++)
         g_string_append_printf(lines, "%s\n", (char *)refusals->pdata[i]);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "formats/importer.h"
+#include "formats/loader.h"
 #include "support/support.h"
 
 static inline void append_value(const char *path, const char *value, gpointer out)

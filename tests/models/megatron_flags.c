@@ -95,6 +95,8 @@ TEST(what_changes_nothing_is_not_mentioned)
         assert_contains(note, "note: the arguments say nothing of the cluster");
         assert_null(strstr(note + 1, "note: "));
     }
+    g_autofree char *placed = imported("megatron", TEXTS[0], NULL, "topology=dgx-a100");
+    assert_null(strstr(placed, "note: "));
 }
 
 TEST(shapes_and_batches_follow_megatrons_source)

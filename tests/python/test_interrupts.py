@@ -1,5 +1,6 @@
-"""Progress, Ctrl-C and other threads, while the library works."""
+"""Progress, Ctrl-C, other threads and other processes, while the library works."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -49,3 +50,14 @@ def test_threads_give_the_same_answers():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(run, [1, 2, 4, 8])) == [run(tp) for tp in [1, 2, 4, 8]]
+
+
+def on_two_threads():
+    return (railyard.sweep(JOB, vary={"plan.tp": [1, 2]}, threads=2),
+            railyard.search(JOB, tp=2, pp=1, cp=1, threads=2)["runs"])
+
+
+def test_a_forked_process_has_threads_of_its_own():
+    ours = on_two_threads()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(on_two_threads).get(timeout=120) == ours

@@ -38,7 +38,7 @@ static RyScenario *refitted(const char *profile, const Runs *runs)
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ry_scenario_free);
     g_autoptr(GError) error = NULL;
     RyRefit refit = {.files = files};
-    RyProblem problem = ry_evidence_problem(evidence, NULL, 0, 1, 1);
+    RyFitProblem problem = ry_evidence_problem(evidence, NULL, 0, 1, 1);
     assert_true(
         ry_refit_confidence(&refit, &problem, NULL, &g_array_index(unseen, double, 0), &error));
     return ry_scenario_copy(ry_refit_file(&refit, RY_ELEMENT_SOFTWARE, profile));

@@ -62,6 +62,7 @@ TEST(check_knows_a_log)
     scratch_file("live.log", "rank map: global=0 node=ash local=0 tp=0 pp=0 dp=0\n"
                              "rank map: global=1 node=elm local=0 tp=1 pp=0 dp=0\n");
     expect("railyard check live.log", 1, "0 (ash)");
+    expect("railyard check scenarios/example-run.log", 1, "tcp-fallback");
     expect("railyard check --log live.log --workload llama3-8b --set model.layers=2 --set "
            "plan.microbatches=1",
            1, "tp 2 x pp 1 x dp 1");

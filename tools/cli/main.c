@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "api/answer.h"
 #include "arguments.h"
 #include "base/error.h"
 #include "base/output.h"

@@ -90,8 +90,8 @@ gboolean ry_refit_collectives(RyRefit *refit, GError **error)
     if (!add_table(evidence, "collectives.csv", error) ||
         !add_table(evidence, "collectives-more.csv", error))
         return FALSE;
-    RyProblem problem = ry_evidence_problem(evidence, CONSTANTS, G_N_ELEMENTS(CONSTANTS),
-                                            INDEPENDENT, RY_REFIT_NOISE);
+    RyFitProblem problem = ry_evidence_problem(evidence, CONSTANTS, G_N_ELEMENTS(CONSTANTS),
+                                               INDEPENDENT, RY_REFIT_NOISE);
     g_autoptr(RyFit) fit = ry_refit_fit(refit, evidence, &problem, error);
     if (!fit)
         return FALSE;

@@ -105,7 +105,7 @@ static double score(const RyRange *range, const GArray *misses)
     double sum = 0;
     for (guint m = 0; m < misses->len; m++) {
         const RyMiss *miss = &g_array_index(misses, RyMiss, m);
-        RyBounds bounds = ry_range_bounds(range, &miss->exposure);
+        RyBand bounds = ry_range_bounds(range, &miss->exposure);
         double outside =
             fmax(log(bounds.low) - miss->error, 0) + fmax(miss->error - log(bounds.high), 0);
         sum += miss->weight * (log(bounds.high / bounds.low) + outside / TAIL);
@@ -163,7 +163,7 @@ static Coverage coverage_of(const RyRange *range, const GArray *misses)
     Coverage sum = {0};
     for (guint m = 0; m < misses->len; m++) {
         const RyMiss *miss = &g_array_index(misses, RyMiss, m);
-        RyBounds bounds = ry_range_bounds(range, &miss->exposure);
+        RyBand bounds = ry_range_bounds(range, &miss->exposure);
         sum.weight += miss->weight;
         sum.below += exp(miss->error) < bounds.low ? miss->weight : 0;
         sum.above += exp(miss->error) > bounds.high ? miss->weight : 0;
@@ -211,7 +211,7 @@ static void store_profile(RyRefit *refit, const Runs *runs, guint first, RyRange
     print_range(profile_of(runs, first), &range, own);
 }
 
-gboolean ry_refit_confidence(RyRefit *refit, const RyProblem *runs, const double *values,
+gboolean ry_refit_confidence(RyRefit *refit, const RyFitProblem *runs, const double *values,
                              const double *unseen, GError **error)
 {
     g_autofree RyMiss *misses = g_new0(RyMiss, runs->count);

@@ -46,7 +46,8 @@ static RyFit *prefer_stored(RyFit *improved, const RyEvidence *evidence, double 
     return g_steal_pointer(&stored);
 }
 
-RyFit *ry_refit_fit(RyRefit *refit, RyEvidence *evidence, const RyProblem *problem, GError **error)
+RyFit *ry_refit_fit(RyRefit *refit, RyEvidence *evidence, const RyFitProblem *problem,
+                    GError **error)
 {
     const RyConstant *constants = evidence->constants;
     guint count = evidence->constant_count;

@@ -152,7 +152,7 @@ static gboolean fit_rows(RyRefit *refit, Kernels *kernels, const char *gpu, GErr
         unknowns[c] = curve->constants[c].unknown;
         start[c] = unknowns[c].prior;
     }
-    RyProblem problem = {
+    RyFitProblem problem = {
         constant_count(curve), count, unknowns, measured, weights, NOISE, predict, NULL, kernels};
     g_autoptr(RyFit) fit = ry_fit_new(&problem, start, NULL, error);
     if (!fit || !ry_fit_improve(fit, ROUNDS, error))

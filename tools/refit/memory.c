@@ -64,8 +64,8 @@ static gboolean fit_allocator(RyRefit *refit, const RyCases *cases, const Alloca
     g_autoptr(RyEvidence) evidence = ry_evidence_new();
     if (!add_runs(evidence, cases, allocator->profile, error))
         return FALSE;
-    RyProblem problem = ry_evidence_problem(evidence, allocator->constants, allocator->count,
-                                            RY_REFIT_INDEPENDENT, RY_REFIT_NOISE);
+    RyFitProblem problem = ry_evidence_problem(evidence, allocator->constants, allocator->count,
+                                               RY_REFIT_INDEPENDENT, RY_REFIT_NOISE);
     problem.predict = predict;
     problem.depends = NULL;
     g_autoptr(RyFit) fit = ry_refit_fit(refit, evidence, &problem, error);

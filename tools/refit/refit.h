@@ -53,7 +53,7 @@ void ry_refit_update(RyRefit *refit, RyEvidence *evidence);
 /* Gives the evidence's problem an unknown factor for each family, after its own unknowns. The
  * problem then borrows the result. */
 typedef struct RySites RySites;
-RySites *ry_sites_add(RyProblem *problem, const RyEvidence *evidence);
+RySites *ry_sites_add(RyFitProblem *problem, const RyEvidence *evidence);
 void ry_sites_free(RySites *sites);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RySites, ry_sites_free)
 
@@ -62,12 +62,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RySites, ry_sites_free)
 
 /* Fits the evidence's constants from their present values, prints and stores them. One without
  * owners starts from its prior, and is the caller's to store. */
-RyFit *ry_refit_fit(RyRefit *refit, RyEvidence *evidence, const RyProblem *problem, GError **error);
+RyFit *ry_refit_fit(RyRefit *refit, RyEvidence *evidence, const RyFitProblem *problem,
+                    GError **error);
 
 /* Stores each profile's expected range and validated traits. `runs` is the problem of an
  * RyEvidence, `values` are its fitted constants, and `unseen` is each run's time when its family is
  * left out. */
-gboolean ry_refit_confidence(RyRefit *refit, const RyProblem *runs, const double *values,
+gboolean ry_refit_confidence(RyRefit *refit, const RyFitProblem *runs, const double *values,
                              const double *unseen, GError **error);
 
 /* The stages, in order. */

@@ -98,7 +98,7 @@ static gboolean store_clocks(RyRefit *refit, double energy, GError **error)
 
 /* The runs of one family, or of all if that is NULL, predicted from some values. */
 typedef struct {
-    const RyProblem *problem;
+    const RyFitProblem *problem;
     const char *family;
     const double *values;
     double *seconds;
@@ -107,7 +107,7 @@ typedef struct {
 static gboolean predict_run(guint index, gpointer data, GError **error)
 {
     const Prediction *prediction = data;
-    const RyProblem *problem = prediction->problem;
+    const RyFitProblem *problem = prediction->problem;
     const char *family = ry_evidence_at(problem->data, index)->family;
     if (!prediction->family || g_str_equal(family, prediction->family))
         prediction->seconds[index] =
@@ -116,10 +116,10 @@ static gboolean predict_run(guint index, gpointer data, GError **error)
 }
 
 /* Predicts each of `all` from constants that were fitted again without its family. */
-static double *predict_unseen(const RyProblem *all, const RyEvidence *fitted, const RyFit *fit,
+static double *predict_unseen(const RyFitProblem *all, const RyEvidence *fitted, const RyFit *fit,
                               const RyErrors *errors, GError **error)
 {
-    const RyProblem *sample = &fit->problem;
+    const RyFitProblem *sample = &fit->problem;
     g_autofree double *unseen = g_new0(double, all->count);
     g_autofree double *weights = g_new0(double, sample->count);
     for (guint f = 0; f < errors->families->len; f++) {
@@ -192,14 +192,14 @@ gboolean ry_refit_runs(RyRefit *refit, GError **error)
         return FALSE;
     all->derive = sample->derive = derive;
     ry_refit_update(refit, all);
-    RyProblem sampled = ry_evidence_problem(sample, CONSTANTS, G_N_ELEMENTS(CONSTANTS),
-                                            RY_REFIT_INDEPENDENT, RY_REFIT_NOISE);
+    RyFitProblem sampled = ry_evidence_problem(sample, CONSTANTS, G_N_ELEMENTS(CONSTANTS),
+                                               RY_REFIT_INDEPENDENT, RY_REFIT_NOISE);
     G_GNUC_UNUSED g_autoptr(RySites) sites = ry_sites_add(&sampled, sample);
     g_autoptr(RyFit) fit = ry_refit_fit(refit, sample, &sampled, error);
     if (!fit || !store_clocks(refit, fit->values[0], error))
         return FALSE;
-    RyProblem problem = ry_evidence_problem(all, CONSTANTS, G_N_ELEMENTS(CONSTANTS),
-                                            RY_REFIT_INDEPENDENT, fit->problem.noise);
+    RyFitProblem problem = ry_evidence_problem(all, CONSTANTS, G_N_ELEMENTS(CONSTANTS),
+                                               RY_REFIT_INDEPENDENT, fit->problem.noise);
     g_autofree double *predicted = g_new0(double, problem.count);
     if (!ry_parallel_try(fit->workers, problem.count, predict_run,
                          &(Prediction){&problem, NULL, fit->values, predicted}, error))

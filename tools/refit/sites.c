@@ -7,7 +7,7 @@
 static const RyUnknown FACTOR = {0.5, 2, 1, 0.03};
 
 struct RySites {
-    RyProblem inner;
+    RyFitProblem inner;
     guint *factors; /* each measurement's, among the unknowns */
     GArray *unknowns;
 };
@@ -27,7 +27,7 @@ static gboolean depends(guint index, guint unknown, gpointer data)
                : unknown == sites->factors[index];
 }
 
-RySites *ry_sites_add(RyProblem *problem, const RyEvidence *evidence)
+RySites *ry_sites_add(RyFitProblem *problem, const RyEvidence *evidence)
 {
     RySites *sites = g_new(RySites, 1);
     *sites = (RySites){*problem, g_new(guint, problem->count),

@@ -1,3 +1,4 @@
+#include "api/call_inputs.h"
 #include "api/outputs.h"
 #include "base/error.h"
 #include "batch/report.h"

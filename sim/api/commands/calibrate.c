@@ -1,14 +1,15 @@
 #include <gsl/gsl_errno.h>
 
+#include "api/call_inputs.h"
 #include "api/logs.h"
 #include "api/outputs.h"
 #include "api/settings.h"
 #include "api/traces.h"
 #include "base/error.h"
+#include "calibrate/nccl_test_settings.h"
 #include "calibrate/report/text.h"
-#include "calibrate/test_settings.h"
-#include "formats/importer.h"
 #include "formats/kineto/kineto.h"
+#include "formats/loader.h"
 #include "formats/recordings.h"
 #include "formats/table/case_table.h"
 #include "scenario/bundle.h"
@@ -24,7 +25,7 @@ static gboolean add_log(RyCalibration *calibration, const RyScenario *cluster, c
         if (!ry_calibration_add_test(calibration, path, table, cluster, error))
             return FALSE;
         if (i == 0 || g_strcmp0(table->device, table[-1].device) != 0)
-            ry_test_note_gpu(table, cluster, path, notes);
+            ry_nccl_test_note_gpu(table, cluster, path, notes);
     }
     return tables != NULL;
 }
@@ -68,9 +69,10 @@ static const char *find_scenario(const RyCall *call)
 {
     guint count = g_strv_length((GStrv)call->operands);
     const char *last = call->operands[count - 1];
-    return count > 1 && !ry_recordings_has(last) && is_scenario(last) && !ry_logs_time_steps(last)
-               ? last
-               : NULL;
+    if (count == 1 || ry_recordings_has(last) || !is_scenario(last))
+        return NULL;
+    g_autoptr(RyLogText) steps = ry_logs_peek_at_steps(last);
+    return steps ? NULL : last;
 }
 
 /* Each folder is a run, and the loose traces are one more. */
@@ -131,8 +133,9 @@ static gboolean add_files(RyCalibration *calibration, RyCall *call, RyOperation 
     for (const char *const *path = call->operands; *path && (path[1] || !name); path++) {
         if (ry_kineto_is(*path) || g_file_test(*path, G_FILE_TEST_IS_DIR))
             continue;
-        if (ry_logs_time_steps(*path)) {
-            if (!ry_logs_add_step(call, calibration->evidence, *path, name, error))
+        RyLogText *steps = ry_logs_peek_at_steps(*path);
+        if (steps) {
+            if (!ry_logs_add_step(call, calibration->evidence, *path, steps, name, error))
                 return FALSE;
             continue;
         }

@@ -1,4 +1,6 @@
 #include "api/call.h"
+#include "api/call_inputs.h"
+#include "api/outputs.h"
 #include "base/error.h"
 #include "capacity/report/capacity_json.h"
 #include "capacity/report/capacity_text.h"

@@ -1,7 +1,9 @@
 #include "api/commands/run.h"
 #include "api/logs.h"
+#include "api/outputs.h"
 #include "api/settings.h"
 #include "base/error.h"
+#include "formats/megatron/launch.h"
 #include "review/job_audits.h"
 #include "review/report/check_json.h"
 #include "review/report/check_text.h"
@@ -52,53 +54,60 @@ static gboolean review(RyCall *call, const RyScenario *scenario, const GPtrArray
 
 /* A Megatron log that lists its arguments is a scenario too: it is that beside another log, and
  * both by itself if it has anything to audit. */
-static gboolean sort_operands(const RyCall *call, const char **scenario, GPtrArray *logs,
+static gboolean sort_operands(const RyCall *call, const char **scenario, GPtrArray *texts,
                               GError **error)
 {
+    const char *given = ry_call_option(call, "--log");
+    RyLogText *first = given ? ry_log_text_read(given, error) : NULL;
+    if (given && !first)
+        return FALSE;
+    if (first)
+        g_ptr_array_add(texts, first);
     const char *listing = NULL;
-    if (ry_call_option(call, "--log"))
-        g_ptr_array_add(logs, (char *)ry_call_option(call, "--log"));
     guint listing_at = 0;
     for (const char *const *word = call->operands; *word; word++) {
-        gboolean is_log = ry_job_log_is(*word);
+        g_autoptr(RyLogText) text = ry_logs_peek(*word);
+        gboolean is_log = text && ry_log_text_recognises(text->text->str);
         if (!is_log && *scenario)
             return ry_refuse(error, "'%s' and '%s' are both read as scenarios; give one", *scenario,
                              *word);
-        if (is_log && !listing && ry_logs_list_arguments(*word)) {
+        if (is_log && !listing && ry_megatron_is_listing(text->text->str)) {
             listing = *word;
-            listing_at = logs->len;
+            listing_at = texts->len;
         }
         if (is_log)
-            g_ptr_array_add(logs, (char *)*word);
+            g_ptr_array_add(texts, g_steal_pointer(&text));
         else
             *scenario = *word;
     }
     if (!listing || *scenario)
         return TRUE;
-    g_autoptr(RyJobLog) own = logs->len > 1 ? NULL : ry_job_log_read(listing, 0, NULL);
-    if (!own)
-        *scenario = g_ptr_array_remove_index(logs, listing_at);
+    g_autoptr(RyJobLog) own = texts->len > 1 ? NULL : ry_job_log_read(listing, 0, NULL);
+    if (!own) {
+        *scenario = listing;
+        g_ptr_array_remove_index(texts, listing_at);
+    }
     return TRUE;
 }
 
 /* Says which job each log is of, and how many GPUs that job has, if the scenario says. */
-static gboolean match_logs(const RyCall *call, const RyScenario *scenario, const GPtrArray *paths,
+static gboolean match_logs(const RyCall *call, const RyScenario *scenario, const GPtrArray *texts,
                            guint *jobs, guint *gpus, GError **error)
 {
     g_autofree const char **names = ry_call_list(call, "--job");
-    if (ry_settings_jobs(scenario) == 0 && paths->len > 1)
-        return ry_refuse(error,
-                         "'%s' and '%s' are both logs, which may be joined with cat; give one",
-                         (const char *)paths->pdata[0], (const char *)paths->pdata[1]);
+    if (ry_settings_jobs(scenario) == 0 && texts->len > 1)
+        return ry_refuse(
+            error, "'%s' and '%s' are both logs, which may be joined with cat; give one",
+            ry_log_text_at(texts->pdata[0], 0)->name, ry_log_text_at(texts->pdata[1], 0)->name);
     if (ry_settings_jobs(scenario) == 0) {
         gpus[0] = ry_settings_gpus(scenario);
         return !names || ry_refuse(error, "--job says whose a log is, and this scenario has no job "
                                           "elements; leave it out");
     }
     g_autoptr(RySetup) setup = ry_setup_new(scenario, RY_NEED_CLUSTER, error);
-    if (!setup || !ry_job_audits_match(setup, names, paths->len, jobs, error))
+    if (!setup || !ry_job_audits_match(setup, names, texts->len, jobs, error))
         return FALSE;
-    for (guint i = 0; i < paths->len; i++)
+    for (guint i = 0; i < texts->len; i++)
         gpus[i] = setup->jobs[jobs[i]].plan.gpus;
     return TRUE;
 }
@@ -106,20 +115,19 @@ static gboolean match_logs(const RyCall *call, const RyScenario *scenario, const
 static gboolean run_command(RyCall *call, GError **error)
 {
     const char *name = NULL;
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    if (!sort_operands(call, &name, paths, error))
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func((GDestroyNotify)ry_log_text_free);
+    if (!sort_operands(call, &name, texts, error))
         return FALSE;
-    g_autoptr(RyLogText) first =
-        paths->len ? ry_log_text_read(paths->pdata[0], error) : ry_log_text_new();
-    g_autoptr(RyScenario) scenario = first ? ry_logs_scenario(call, name, first, error) : NULL;
+    g_autoptr(RyLogText) none = ry_log_text_new();
+    g_autoptr(RyScenario) scenario =
+        ry_logs_scenario(call, name, texts->len ? texts->pdata[0] : none, error);
     guint jobs[RY_MAX_JOBS] = {0};
     guint gpus[RY_MAX_JOBS] = {0};
-    if (!scenario || !match_logs(call, scenario, paths, jobs, gpus, error))
+    if (!scenario || !match_logs(call, scenario, texts, jobs, gpus, error))
         return FALSE;
     g_autoptr(GPtrArray) logs = g_ptr_array_new_with_free_func((GDestroyNotify)ry_job_log_free);
-    for (guint i = 0; i < paths->len; i++) {
-        RyLogText *text = i ? ry_log_text_read(paths->pdata[i], error) : g_steal_pointer(&first);
-        RyJobLog *log = text ? ry_job_log_new(text, gpus[i], error) : NULL;
+    for (guint i = 0; texts->len > 0; i++) {
+        RyJobLog *log = ry_job_log_new(g_ptr_array_steal_index(texts, 0), gpus[i], error);
         if (!log)
             return FALSE;
         g_ptr_array_add(logs, log);

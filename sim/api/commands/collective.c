@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "api/call.h"
+#include "api/call_inputs.h"
+#include "api/outputs.h"
 #include "api/settings.h"
 #include "base/error.h"
 #include "bench/report.h"

@@ -1,3 +1,4 @@
+#include "api/call_inputs.h"
 #include "api/outputs.h"
 #include "api/settings.h"
 #include "compare/report.h"

@@ -1,6 +1,8 @@
 #include <math.h>
 
+#include "api/call_inputs.h"
 #include "api/commands/run.h"
+#include "api/outputs.h"
 #include "base/error.h"
 #include "design/report/design_json.h"
 #include "design/report/design_text.h"

@@ -2,6 +2,7 @@
 #include "api/outputs.h"
 #include "api/settings.h"
 #include "diagnose/inputs.h"
+#include "diagnose/log_causes.h"
 #include "diagnose/report/diagnosis_json.h"
 #include "diagnose/report/diagnosis_page.h"
 #include "diagnose/report/diagnosis_text.h"

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "api/call_inputs.h"
 #include "api/outputs.h"
 #include "api/settings.h"
 #include "base/error.h"

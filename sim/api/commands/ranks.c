@@ -1,5 +1,6 @@
 #include "describe/ranks.h"
 #include "api/call.h"
+#include "api/call_inputs.h"
 
 static gboolean run_command(RyCall *call, GError **error)
 {

@@ -1,4 +1,5 @@
 #include "api/commands/run.h"
+#include "api/call_inputs.h"
 #include "api/chakra.h"
 #include "api/outputs.h"
 #include "api/settings.h"

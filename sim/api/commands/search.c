@@ -1,4 +1,6 @@
+#include "api/call_inputs.h"
 #include "api/commands/run.h"
+#include "api/outputs.h"
 #include "base/error.h"
 #include "search/report/explanation.h"
 #include "search/report/notes.h"

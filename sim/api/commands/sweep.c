@@ -1,4 +1,5 @@
 #include "api/commands/sweep.h"
+#include "api/call_inputs.h"
 #include "api/outputs.h"
 #include "base/error.h"
 #include "sweep/document.h"

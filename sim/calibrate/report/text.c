@@ -84,34 +84,24 @@ static void append_adjustments(const GArray *adjustments, const RyTerminal *term
     ry_text_wrap(g_string_append(out, "  "), terminal, 2, 2, open->str);
 }
 
-static G_GNUC_PRINTF(3, 4) void append_paragraph(GString *out, const RyTerminal *terminal,
-                                                 const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    ry_text_wrap(g_string_append(out, "  "), terminal, 2, 4, text);
-}
-
 static void append_suspects(const RyCalibration *calibration, const RyTerminal *terminal,
                             GString *out)
 {
     if (calibration->suspects->len > 0)
         ry_text_heading(out, terminal, "Check these rows", "which were fitted all the same");
     for (guint i = 0; i < calibration->suspects->len; i++) {
-        const RySuspect *suspect = &g_array_index(calibration->suspects, RySuspect, i);
+        const RySuspectRow *suspect = &g_array_index(calibration->suspects, RySuspectRow, i);
         const char *origin = ry_evidence_at(calibration->evidence, suspect->measurement)->origin;
         if (suspect->missing_bytes > 0)
-            append_paragraph(out, terminal,
-                             "%s: out-of-memory: as described, it needs %.1f GiB more than a GPU "
-                             "has. Give the sharding, recomputation and GPU that it ran with.",
-                             origin, suspect->missing_bytes / RY_GIB);
+            ry_text_paragraph(out, terminal,
+                              "%s: out-of-memory: as described, it needs %.1f GiB more than a GPU "
+                              "has. Give the sharding, recomputation and GPU that it ran with.",
+                              origin, suspect->missing_bytes / RY_GIB);
         if (suspect->error != 0)
-            append_paragraph(out, terminal,
-                             "%s: outlier: its prediction is still %+.0f%% off, so it counted "
-                             "for less.",
-                             origin, 100 * suspect->error);
+            ry_text_paragraph(out, terminal,
+                              "%s: outlier: its prediction is still %+.0f%% off, so it counted "
+                              "for less.",
+                              origin, 100 * suspect->error);
     }
 }
 
@@ -122,7 +112,7 @@ static void append_list(GString *out, const RyTerminal *terminal, const char *le
     for (guint i = 0; i < items->len; i++)
         g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)items->pdata[i]);
     if (items->len > 0)
-        append_paragraph(out, terminal, "%s: %s", lead, list->str);
+        ry_text_paragraph(out, terminal, "%s: %s", lead, list->str);
 }
 
 static void append_given(const RyGivenSettings *given, const RyTerminal *terminal, GString *out)
@@ -175,7 +165,7 @@ static void append_proposal(const RyCalibration *calibration, const RyTerminal *
         return;
     const RyMeasurement *step = ry_evidence_at(calibration->evidence, proposal->measurement);
     ry_text_heading(out, terminal, "Measure next", "the nearby run that would teach the most");
-    append_paragraph(
+    ry_text_paragraph(
         out, terminal,
         "%s with %s should fit, and take %s. It would cut the error that the constants "
         "leave in plans like these from %.1f%% to %.1f%%.",

@@ -1,4 +1,4 @@
-/* A capacity study as JSON. docs/capacity.md describes every key. */
+/* A capacity study as JSON. docs/capacity-reference.md describes every key. */
 #pragma once
 
 #include "capacity/capacity.h"

@@ -10,17 +10,7 @@
 #include "capacity/words.h"
 #include "run/report/run_text.h"
 
-enum { INDENT = 2, HANGING = 4 };
-
-G_GNUC_PRINTF(3, 4)
-static void append_paragraph(GString *out, const RyTerminal *terminal, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    ry_text_wrap(g_string_append(out, "  "), terminal, INDENT, HANGING, text);
-}
+enum { INDENT = 2 };
 
 static char *split_of(const RyPlan *plan)
 {
@@ -130,8 +120,8 @@ static void append_warnings(const RyCapacity *capacity, RyPick pick, const RyTer
     for (guint i = 0; i < findings->len; i++) {
         const RyFinding *finding = &g_array_index(findings, RyFinding, i);
         if (finding->severity != RY_NOTE_FINDING)
-            append_paragraph(out, terminal, "%s%s%s, %s: %s", ry_gpus_text(pick.option->gpus).text,
-                             *name ? " with " : "", name, finding->code, finding->message);
+            ry_text_paragraph(out, terminal, "%s%s%s, %s: %s", ry_gpus_text(pick.option->gpus).text,
+                              *name ? " with " : "", name, finding->code, finding->message);
     }
 }
 
@@ -161,12 +151,12 @@ static void append_failures(const RyCapacity *capacity, const RyTerminal *termin
         for (guint i = 0; i < sizing->tried->len; i++) {
             const RyOption *option = sizing->tried->pdata[i];
             if (option->error)
-                append_paragraph(lines, terminal, "%s%s%s", name, *name ? ": " : "",
-                                 option->error->message);
+                ry_text_paragraph(lines, terminal, "%s%s%s", name, *name ? ": " : "",
+                                  option->error->message);
         }
         if (sizing->shortfall && capacity->count > 1)
-            append_paragraph(lines, terminal, "%s: no size is in time: %s", name,
-                             sizing->shortfall);
+            ry_text_paragraph(lines, terminal, "%s: no size is in time: %s", name,
+                              sizing->shortfall);
     }
     if (lines->len > 0)
         ry_text_heading(out, terminal, "Ruled out", NULL);
@@ -178,10 +168,10 @@ static void append_plan(const RyOption *option, const RyTerminal *terminal, GStr
     const RyJobResult *result = option->run->jobs;
     g_autofree char *remark = g_strdup_printf("on %s", ry_gpus_text(option->gpus).text);
     ry_text_heading(out, terminal, "Plan", remark);
-    append_paragraph(out, terminal, "%s steps of %s: %s tokens a second.",
-                     RY_COUNT_TEXT(option->campaign.steps), RY_TIME_TEXT(result->step_s),
-                     RY_COUNT_TEXT(round(ry_option_tokens_per_s(option))));
-    append_paragraph(
+    ry_text_paragraph(out, terminal, "%s steps of %s: %s tokens a second.",
+                      RY_COUNT_TEXT(option->campaign.steps), RY_TIME_TEXT(result->step_s),
+                      RY_COUNT_TEXT(round(ry_option_tokens_per_s(option))));
+    ry_text_paragraph(
         out, terminal,
         "P90 is %s with failures alone, and overall, with the model's own error too, %s.",
         ry_units_show_calendar(option->duration.p90_s).text,
@@ -192,13 +182,13 @@ static void append_plan(const RyOption *option, const RyTerminal *terminal, GStr
         g_string_append_printf(settings, " %s=%s", g_array_index(chosen, RyAssignment, i).path,
                                g_array_index(chosen, RyAssignment, i).value);
     if (settings->len > 0)
-        append_paragraph(out, terminal, "The search chose%s", settings->str);
+        ry_text_paragraph(out, terminal, "The search chose%s", settings->str);
     if (result->job->framework.id != RY_ANY_FRAMEWORK)
-        append_paragraph(out, terminal,
-                         ry_option_launches(option)
-                             ? "It launches under %s."
-                             : "It CANNOT LAUNCH under %s; the findings say why.",
-                         option->run->setup->topology->profile);
+        ry_text_paragraph(out, terminal,
+                          ry_option_launches(option)
+                              ? "It launches under %s."
+                              : "It CANNOT LAUNCH under %s; the findings say why.",
+                          option->run->setup->topology->profile);
 }
 
 static void append_jobs(const RyOption *fleet, const RyTerminal *terminal, GString *out)
@@ -324,5 +314,5 @@ void ry_capacity_text(const RyCapacity *capacity, const RyTerminal *terminal, GS
     ry_text_heading(out, terminal, "Assumptions", NULL);
     g_auto(GStrv) assumptions = ry_capacity_assumptions(capacity);
     for (char **assumption = assumptions; *assumption; assumption++)
-        append_paragraph(out, terminal, "- %s", *assumption);
+        ry_text_paragraph(out, terminal, "- %s", *assumption);
 }

@@ -193,7 +193,7 @@ double ry_capacity_tokens(const RyCapacity *capacity)
     return lead ? lead->tokens : capacity->goal.job_tokens ? 0 : capacity->goal.tokens;
 }
 
-/* As in "15T tokens in 60 days within 20 MW". */
+/* As in "15T tokens within 60 days and 20 MW". */
 static char *goal_text(const RyCapacity *capacity)
 {
     const RyGoal *goal = &capacity->goal;
@@ -201,10 +201,17 @@ static char *goal_text(const RyCapacity *capacity)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s tokens", tokens > 0 ? ry_units_show_large(tokens).text : "the jobs'");
     if (goal->deadline_s > 0)
-        g_string_append_printf(text, " in %s", ry_units_show_calendar(goal->deadline_s).text);
+        g_string_append_printf(text, " within %s", ry_units_show_calendar(goal->deadline_s).text);
     if (goal->power_w > 0)
-        g_string_append_printf(text, " within %s", RY_POWER_TEXT(goal->power_w));
+        g_string_append_printf(text, " %s %s", goal->deadline_s > 0 ? "and" : "within",
+                               RY_POWER_TEXT(goal->power_w));
     return g_string_free(text, FALSE);
+}
+
+/* `option` may be NULL. */
+static gboolean was_searched(const RyOption *option)
+{
+    return option && option->chosen && ry_cases_at(option->chosen, 0)->settings->len > 0;
 }
 
 GStrv ry_capacity_conclusion(const RyCapacity *capacity)
@@ -227,6 +234,8 @@ GStrv ry_capacity_conclusion(const RyCapacity *capacity)
         add_deadline_met(sentences, capacity, goal, has_choice);
     else
         add_deadline_missed(sentences, capacity, goal, has_choice);
+    if (!has_choice && was_searched(capacity->fastest.option))
+        ry_sentences_add(sentences, "That is for the best plan that keeps the settings given.");
     if (capacity->cheapest.option && has_choice)
         add_cheapest(sentences, capacity);
     if (!capacity->fastest.option && capacity->count == 1)

@@ -1,4 +1,4 @@
-/* A study of designs as JSON. docs/design.md describes every key. */
+/* A study of designs as JSON. docs/design-reference.md describes every key. */
 #pragma once
 
 #include "design/design.h"

@@ -9,7 +9,7 @@ char *ry_design_name(const RyDesign *design, const RyRequirements *requirements)
     const RyTopology *topology = design->run->setup->topology;
     GString *name = g_string_new(ry_choice_word(RY_FABRIC_WIRING, topology->wiring).text);
     if (requirements->is_rate_open)
-        g_string_append_printf(name, ", %.0fG", topology->nic_bandwidth * 8e-9);
+        g_string_append_printf(name, ", %.0fG", topology->nic_bandwidth / RY_GBPS);
     if (topology->planes > 1)
         g_string_append_printf(name, ", %u planes", topology->planes);
     if (topology->tier_count == 1)

@@ -1,4 +1,4 @@
-/* A diagnosis as JSON. docs/diagnose.md describes every key. */
+/* A diagnosis as JSON. docs/diagnose-reference.md describes every key. */
 #pragma once
 
 #include "diagnose/diagnosis.h"

@@ -62,8 +62,8 @@ static JsonObject *document_of(const RyDiagnosis *diagnosis)
         add_traced(ry_json_object(document, "traced"), &diagnosis->traces->job);
     if (diagnosis->run) {
         JsonObject *range = ry_json_object(document, "range");
-        ry_json_number(range, "low_s", ry_pace_expected(diagnosis->run).low);
-        ry_json_number(range, "high_s", ry_pace_expected(diagnosis->run).high);
+        ry_json_number(range, "low_s", ry_expected_step_s(diagnosis->run).low);
+        ry_json_number(range, "high_s", ry_expected_step_s(diagnosis->run).high);
     }
     json_object_set_boolean_member(document, "compares", ry_diagnosis_compares(diagnosis));
     return document;

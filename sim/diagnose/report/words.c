@@ -5,10 +5,10 @@ RyRunHealth ry_diagnosis_health(const RyDiagnosis *diagnosis)
     gboolean has_cause = diagnosis->causes->len > 0;
     if (!ry_diagnosis_compares(diagnosis))
         return has_cause ? RY_RUN_FAULTY : RY_RUN_UNKNOWN;
-    RyPace pace = ry_pace_of(diagnosis->run, diagnosis->measured_s);
-    return pace == RY_SLOWER   ? RY_RUN_SLOW
+    RyStepVerdict step = ry_measured_step_verdict(diagnosis->run, diagnosis->measured_s);
+    return step == RY_SLOWER   ? RY_RUN_SLOW
            : has_cause         ? RY_RUN_FAULTY
-           : pace == RY_FASTER ? RY_RUN_FAST
+           : step == RY_FASTER ? RY_RUN_FAST
                                : RY_RUN_HEALTHY;
 }
 
@@ -22,10 +22,10 @@ const char *ry_diagnosis_status(const RyDiagnosis *diagnosis)
     return NAMES[ry_diagnosis_health(diagnosis)];
 }
 
-static char *pace_text(const RyDiagnosis *diagnosis)
+static char *step_text(const RyDiagnosis *diagnosis)
 {
     if (ry_diagnosis_compares(diagnosis))
-        return ry_pace_text(diagnosis->run, diagnosis->measured_s);
+        return ry_measured_step_text(diagnosis->run, diagnosis->measured_s);
     if (diagnosis->measured_s <= 0)
         return g_strdup("The files time no step.");
     return g_strdup_printf(diagnosis->run ? "A step of the warm-up takes %s."
@@ -36,19 +36,19 @@ static char *pace_text(const RyDiagnosis *diagnosis)
 
 char *ry_diagnosis_conclusion(const RyDiagnosis *diagnosis)
 {
-    g_autofree char *pace = pace_text(diagnosis);
+    g_autofree char *step = step_text(diagnosis);
     if (diagnosis->causes->len == 0)
-        return g_strjoin(" ", pace,
+        return g_strjoin(" ", step,
                          ry_diagnosis_health(diagnosis) == RY_RUN_FAST ? RY_FASTER_ADVICE
                                                                        : "The files show no fault.",
                          NULL);
     const RyCause *first = &g_array_index(diagnosis->causes, RyCause, 0);
     if (g_str_equal(first->code, "unexplained"))
-        return g_strdup_printf("%s The files leave %s of it unexplained.", pace,
+        return g_strdup_printf("%s The files leave %s of it unexplained.", step,
                                RY_TIME_TEXT(first->seconds));
     if (first->seconds <= 0)
-        return g_strdup_printf("%s The files show a fault: %s.", pace, first->code);
-    return g_strdup_printf("%s The largest cause is %s, which costs %s.", pace, first->code,
+        return g_strdup_printf("%s The files show a fault: %s.", step, first->code);
+    return g_strdup_printf("%s The largest cause is %s, which costs %s.", step, first->code,
                            RY_TIME_TEXT(first->seconds));
 }
 

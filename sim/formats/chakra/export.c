@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     const RyStep *step;
     const RyChakraJob *job;
-    RyChakraPace pace;
+    RyChakraSlowdown slowdown;
     guint index; /* of the rank */
     GString *out;
     guint64 next_id;
@@ -143,7 +143,7 @@ static void add_stall(Exporter *exporter)
 static void add_kernel(Exporter *exporter, const RyAction *action, const char *pass)
 {
     const RyKernel *kernel = &action->kernel;
-    exporter->stall_s += ry_chakra_pace_stall_s(exporter->pace, action);
+    exporter->stall_s += ry_chakra_slowdown_stall_s(exporter->slowdown, action);
     if (ry_chakra_is_on_host(action) || kernel->seconds == 0)
         return;
     double load = action->part == RY_EXPERTS ? ry_step_load(exporter->step, exporter->index) : 1;
@@ -153,7 +153,7 @@ static void add_kernel(Exporter *exporter, const RyAction *action, const char *p
                                                                              : "",
                                         NULL);
     RyKernel slowed = *kernel;
-    slowed.seconds *= exporter->pace.slowing;
+    slowed.seconds *= exporter->slowdown.slowing;
     add_work(exporter, name, slowed, load);
 }
 
@@ -256,7 +256,7 @@ static void add_collective(Exporter *exporter, const RyAction *post, const char 
     g_autofree char *group = g_strdup_printf("%u", lane_of(exporter, post)->group.name);
     ADD(exporter, "pg_name", STRING)->string_value = group;
     if (operation == RY_DELAY)
-        add_collective_node(exporter, post, pass, RY_BROADCAST, post->message.bytes);
+        add_collective_node(exporter, post, pass, RY_BROADCAST, ry_message_delay_s(post->message));
     else
         add_collective_node(exporter, post, pass,
                             operation == RY_BARRIER ? RY_ALL_REDUCE : operation, 0);
@@ -340,7 +340,7 @@ void ry_chakra_write(const RyChakraJob *job, guint rank, GString *out)
     g_autoptr(GArray) follows = g_array_new(FALSE, FALSE, sizeof(guint64));
     g_autofree Lane *lanes = g_new0(Lane, stage->channels);
     Exporter exporter = {
-        step, job, job->paces[stage_index], index, out, .follows = follows, .lanes = lanes};
+        step, job, job->slowdowns[stage_index], index, out, .follows = follows, .lanes = lanes};
     add_segment(&exporter, stage, NULL);
     add_stall(&exporter);
     for (guint channel = 0; channel < stage->channels; channel++) {

@@ -4,14 +4,14 @@
  * did before it posted it, and whatever comes after the wait for it follows the transfer. */
 #pragma once
 
-#include "formats/chakra/pace.h"
+#include "formats/chakra/slowdown.h"
 #include "plan/plan.h"
 
 typedef struct {
     const RyStep *step;
-    const RyPlan *plan;        /* names the passes */
-    const RyChakraPace *paces; /* for each stage */
-    double host_rate;          /* of a copy to or from host memory */
+    const RyPlan *plan;                /* names the passes */
+    const RyChakraSlowdown *slowdowns; /* for each stage */
+    double host_rate;                  /* of a copy to or from host memory */
 } RyChakraJob;
 
 /* Refuses a step whose traces would be past the limit, or could not finish. */

@@ -196,7 +196,7 @@ static gboolean add_transfer(Matcher *matcher, const Queue *queue, guint group, 
     message.bytes *= ry_chakra_inputs_in_buffer(message.operation, members);
     gboolean lacks_size = message.bytes == 0 && message.operation != RY_BARRIER;
     if (queue->key.kind != RY_CHAKRA_COPY && (lacks_size || members == 1)) {
-        message = (RyMessage){RY_DELAY, seconds};
+        message = ry_message_delay(seconds);
         if (seconds > 0 || !lacks_size)
             doubt(matcher, OPAQUE, queue);
     } else if (sizes_differ && message.operation != RY_ALL_TO_ALL) {

@@ -5,11 +5,10 @@
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/numbers.h"
+#include "base/units.h"
 #include "formats/examples.h"
 
 enum { PORTS = 256, MOST_DEVICES = 1 << 20, MOST_LANES = 12, LONGEST_DESCRIPTION = 128 };
-
-#define GBPS (1e9 / 8)
 
 /* A lane's data rate, after its line code. */
 static const struct {
@@ -97,7 +96,7 @@ static double find_rate(const char *text)
         for (gsize i = 0; i < G_N_ELEMENTS(GENERATIONS); i++)
             if (g_ascii_strncasecmp(skip_spaces(rest + 1), GENERATIONS[i].name,
                                     strlen(GENERATIONS[i].name)) == 0)
-                return (double)lanes * GENERATIONS[i].gbps * GBPS;
+                return (double)lanes * GENERATIONS[i].gbps * RY_GBPS;
     }
     return 0;
 }

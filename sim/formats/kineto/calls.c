@@ -190,7 +190,7 @@ static void add_call(const Resolver *resolver, guint32 event, Clues clues)
     if (message.operation == RY_BARRIER)
         message.bytes = 0;
     if (message.bytes < 0 || message.operation >= RY_DELAY || members_of(trace, group)->len == 0)
-        message = (RyMessage){RY_DELAY, 0};
+        message = ry_message_delay(0);
     g_array_append_vals(trace->calls, &(RyTracedCall){event, group, message, is_shard}, 1);
 }
 

@@ -1,6 +1,6 @@
 #include "formats/logs/job.h"
 
-#include "formats/importer.h"
+#include "formats/loader.h"
 #include "formats/megatron/launch.h"
 
 extern const RyImporter RY_IMPORT_MEGATRON;
@@ -17,7 +17,7 @@ RyScenario *ry_logged_scenario(const RyLogText *logs, const RyAssignment *assign
 {
     for (guint i = 0; i < logs->files->len; i++) {
         g_autofree char *text = ry_log_text_of(logs, i);
-        if (ry_launch_is_listing(text))
+        if (ry_megatron_is_listing(text))
             return ry_loader_import(&RY_IMPORT_MEGATRON, ry_log_text_at(logs, i)->name, text, NULL,
                                     assignments, count, notes, error);
     }

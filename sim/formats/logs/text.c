@@ -8,6 +8,7 @@
 #include "formats/logs/training.h"
 #include "formats/megatron/launch.h"
 #include "formats/rank_lines.h"
+#include "scenario/bundle.h"
 
 static void clear_file(gpointer file)
 {
@@ -40,7 +41,7 @@ gboolean ry_log_text_recognises(const char *text)
     for (gsize i = 0; i < G_N_ELEMENTS(SIGNS); i++)
         if (strstr(text, SIGNS[i]))
             return TRUE;
-    return ry_training_log_recognises(text) || ry_launch_is_listing(text) ||
+    return ry_training_log_recognises(text) || ry_megatron_is_listing(text) ||
            ry_rank_lines_are_logged(text);
 }
 
@@ -88,7 +89,8 @@ RyLogText *ry_log_text_read(const char *path, GError **error)
 {
     g_autoptr(RyLogText) logs = ry_log_text_new();
     gboolean is_cut = FALSE;
-    g_autofree char *text = ry_input_read_log(path, &is_cut, error);
+    const char *bundled = ry_bundle_stand_in(path);
+    g_autofree char *text = bundled ? g_strdup(bundled) : ry_input_read_log(path, &is_cut, error);
     return text && ry_log_text_add(logs, path, text, is_cut, error) ? g_steal_pointer(&logs) : NULL;
 }
 

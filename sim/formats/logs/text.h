@@ -28,7 +28,7 @@ gboolean ry_log_text_recognises(const char *text);
 gboolean ry_log_text_add(RyLogText *logs, const char *name, const char *text, gboolean is_cut,
                          GError **error);
 
-/* Of one file, whatever it holds. */
+/* Of one file, which may be a bundled one, whatever it holds. */
 RyLogText *ry_log_text_read(const char *path, GError **error);
 
 static inline const RyLogFile *ry_log_text_at(const RyLogText *logs, guint index)

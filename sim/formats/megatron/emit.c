@@ -57,12 +57,12 @@ static GPtrArray *strings_new(void)
     return g_ptr_array_new_with_free_func(g_free);
 }
 
-RyMegatronJob ry_megatron_emit(const RyScenario *settings, const RyLaunchee *launchee,
+RyMegatronJob ry_megatron_emit(const RyScenario *settings, const RyPlannedJob *planned,
                                const RyWork *work)
 {
     RyEmitter e = {
         settings,
-        launchee,
+        planned,
         work,
         work->model,
         &work->plan,

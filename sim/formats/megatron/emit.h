@@ -12,7 +12,7 @@ typedef struct {
 } RyMegatronJob;
 
 /* `settings` are resolved, and are those that made `work`. Timed stages have only a plan. */
-RyMegatronJob ry_megatron_emit(const RyScenario *settings, const RyLaunchee *launchee,
+RyMegatronJob ry_megatron_emit(const RyScenario *settings, const RyPlannedJob *planned,
                                const RyWork *work);
 void ry_megatron_job_clear(RyMegatronJob *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RyMegatronJob, ry_megatron_job_clear)

@@ -3,6 +3,7 @@
 
 #include "formats/megatron/emitter.h"
 #include "framework/megatron.h"
+#include "plan/groups.h"
 #include "plan/schedule.h"
 
 /* Room for a rank's tokens in a graph, over the mean: the usual one in Megatron Bridge's recipes.
@@ -54,7 +55,7 @@ static void add_precision(RyEmitter *e)
     ry_emit(e, RY_FLAG_FP8);
     ry_emit(e, RY_FLAG_FP4);
     add_gradients(e);
-    if (ry_megatron_delays_scaling(e->launchee))
+    if (ry_megatron_delays_scaling(e->planned))
         ry_emit_text(e, RY_FLAG_FP8_RECIPE, "delayed");
     else if (model->precision == RY_FP8)
         ry_emit(e, RY_FLAG_FP8_RECIPE);
@@ -169,9 +170,9 @@ static void add_pipeline(RyEmitter *e)
 
 static void add_order(RyEmitter *e)
 {
-    RyMegatronOrder order = ry_megatron_order(e->launchee);
+    RyMegatronOrder order = ry_megatron_order(e->planned);
     gboolean is_dense = e->model->moe.experts == 0;
-    guint etp = ry_megatron_etp(e->launchee);
+    guint etp = ry_megatron_etp(e->planned);
     ry_emit_switch(e, RY_FLAG_ORDER, order == RY_MEGATRON_DP_LAST);
     if (is_dense && etp != e->plan->tp)
         ry_emit_number(e, RY_FLAG_ETP, etp);
@@ -186,7 +187,7 @@ static void add_order(RyEmitter *e)
 static void add_sharding(RyEmitter *e)
 {
     const RyPlan *plan = e->plan;
-    guint copies = plan->dp * plan->cp / plan->dense_shards;
+    guint copies = ry_plan_shard_copies(plan);
     ry_emit(e, RY_FLAG_DISTRIBUTED_OPTIMIZER);
     if (plan->zero >= 2) {
         ry_emit(e, RY_FLAG_FSDP);
@@ -220,7 +221,7 @@ static void add_recompute(RyEmitter *e)
         ry_emit_text(e, RY_FLAG_RECOMPUTE_METHOD, layers ? "block" : "uniform");
         ry_emit_number(e, RY_FLAG_RECOMPUTE_LAYERS, MAX(layers, 1));
     }
-    guint modules = ry_megatron_modules(e->launchee);
+    guint modules = ry_megatron_modules(e->planned);
     if (modules == 0)
         return;
     ry_emit_text(e, RY_FLAG_RECOMPUTE, "selective");
@@ -255,10 +256,10 @@ static void add_optimizer(RyEmitter *e)
  * Transformer Engine's graphs can stop at the router, or take part in the overlapped schedule. */
 static void add_expert_layer_graphs(RyEmitter *e)
 {
-    gboolean preprocesses = ry_megatron_graphs_preprocess(e->launchee);
-    gboolean is_local = preprocesses && !ry_megatron_overlaps_experts(e->launchee);
+    gboolean preprocesses = ry_megatron_graphs_preprocess(e->planned);
+    gboolean is_local = preprocesses && !ry_megatron_overlaps_experts(e->planned);
     g_autofree char *modules =
-        g_strconcat("attn", ry_megatron_graphs_mlp(e->launchee) ? " mlp" : "", " moe_router",
+        g_strconcat("attn", ry_megatron_graphs_mlp(e->planned) ? " mlp" : "", " moe_router",
                     preprocesses ? " moe_preprocess" : "", NULL);
     ry_emit_text(e, RY_FLAG_GRAPHS, is_local ? "local" : "transformer_engine");
     ry_emit_text(e, RY_FLAG_GRAPH_MODULES, modules);
@@ -287,7 +288,7 @@ static void set_connections(RyEmitter *e)
 {
     gboolean wants_one =
         (e->plan->tp > 1 || e->plan->cp > 1) && !ry_gpu_has_microscaling(e->work->platform->gpu);
-    gboolean wants_many = e->plan->zero >= 2 || ry_megatron_overlaps_experts(e->launchee);
+    gboolean wants_many = e->plan->zero >= 2 || ry_megatron_overlaps_experts(e->planned);
     if (wants_one || wants_many)
         set_variable(e, wants_many ? "CUDA_DEVICE_MAX_CONNECTIONS=32"
                                    : "CUDA_DEVICE_MAX_CONNECTIONS=1");

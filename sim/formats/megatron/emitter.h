@@ -6,7 +6,7 @@
 
 typedef struct {
     const RyScenario *settings;
-    const RyLaunchee *launchee;
+    const RyPlannedJob *planned;
     const RyWork *work;
     const RyModel *model;
     const RyPlan *plan;

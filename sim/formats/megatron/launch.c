@@ -19,7 +19,7 @@ static guint relevance(const char *text)
     return count;
 }
 
-gboolean ry_launch_is_listing(const char *text)
+gboolean ry_megatron_is_listing(const char *text)
 {
     return strstr(text, " hidden_size ...") && strstr(text, " num_attention_heads ...");
 }
@@ -27,7 +27,7 @@ gboolean ry_launch_is_listing(const char *text)
 gboolean ry_megatron_recognises(const char *text)
 {
     return !strchr("<{", text[strspn(text, " \t\n")]) &&
-           (ry_launch_is_listing(text) || ry_megatron_is_yaml(text) ||
+           (ry_megatron_is_listing(text) || ry_megatron_is_yaml(text) ||
             (strstr(text, "--") && relevance(text) > 0));
 }
 
@@ -55,7 +55,7 @@ gboolean ry_megatron_find_launch(RyLaunch *launch, RyImport *import, GError **er
     static const RyLaunchProgram MEGATRON = {
         "Megatron", relevance,
         "--num-layers; expected a launch script, a command line or a log that lists its arguments"};
-    gboolean is_listing = ry_launch_is_listing(import->text);
+    gboolean is_listing = ry_megatron_is_listing(import->text);
     if (!is_listing && !ry_megatron_is_yaml(import->text))
         return ry_launch_read_script(launch, &MEGATRON, import, error);
     *launch = ry_launch_listing(import);

@@ -7,6 +7,6 @@
 gboolean ry_megatron_recognises(const char *text);
 
 /* Whether `text` is a log that lists its arguments. */
-gboolean ry_launch_is_listing(const char *text);
+gboolean ry_megatron_is_listing(const char *text);
 
 gboolean ry_megatron_find_launch(RyLaunch *launch, RyImport *import, GError **error);

@@ -31,7 +31,7 @@ static void assume_blackwell(RyTranslation *t)
     g_autofree char *recipe = ry_megatron_meaning(t, RY_FLAG_FP8_RECIPE);
     gboolean is_microscaled =
         precision == RY_FP4 || (precision == RY_FP8 && g_strcmp0(recipe, "mx") == 0);
-    if (!is_microscaled || ry_scenario_count(t->import->given, RY_ELEMENT_TOPOLOGY) > 0 ||
+    if (!is_microscaled || ry_import_is_given_cluster(t->import) ||
         ry_is_set(t->import->given, RY_TRAINING_FP8_RECIPE))
         return;
     ry_translation_put(t, "", RY_NODE_GPU, GPU);
@@ -50,8 +50,9 @@ gboolean ry_megatron_read_launch(RyImport *import, const RyLaunch *launch, GErro
         ry_megatron_pad_vocabulary(&translation);
         check_world(&translation);
         assume_blackwell(&translation);
-        ry_import_note(import,
-                       "the arguments say nothing of the cluster; give one with --topology");
+        if (!ry_import_is_given_cluster(import))
+            ry_import_note(import,
+                           "the arguments say nothing of the cluster; give one with --topology");
     }
     /* Another kind of job explains any value that is missing or bad, so it is reported first. */
     if (!ry_megatron_check_program(launch, error) ||

@@ -1,11 +1,10 @@
 /* The vocabulary and its padding. */
 #include "base/numbers.h"
 #include "formats/megatron/reader.h"
+#include "workload/model.h"
 
 /* A log that was pasted from a web page has no-break spaces. */
 #define GAP "(?: |\\xc2\\xa0)++"
-
-enum { VOCABULARY_UNIT = 128 };
 
 typedef enum { OWN_SIZE = 1, PADDED_SIZE } PrintedSize;
 
@@ -40,12 +39,12 @@ void ry_megatron_pad_vocabulary(RyTranslation *t)
 {
     guint64 tp = ry_translation_count(t, RY_PLAN_TP, 1);
     guint64 vocab = ry_translation_count(t, RY_MODEL_VOCAB, 0);
-    double unit = ry_translation_number(t, RY_ROW(VOCAB_UNIT), VOCABULARY_UNIT);
+    double unit = ry_translation_number(t, RY_ROW(VOCAB_UNIT), RY_VOCABULARY_UNIT);
     guint64 theirs = ry_round_up(vocab, (guint64)MAX(unit, 1) * tp);
     double printed = printed_size(t, PADDED_SIZE);
     theirs = (guint64)ry_translation_number(t, RY_ROW(PADDED_VOCAB),
                                             printed > 0 ? printed : (double)theirs);
-    guint64 ours = ry_round_up(vocab, VOCABULARY_UNIT * tp);
+    guint64 ours = ry_round_up(vocab, RY_VOCABULARY_UNIT * tp);
     if (theirs > ours && !ry_is_set(t->import->given, RY_MODEL_VOCAB)) {
         ry_translation_put_number(t, RY_ROW(VOCAB), (double)theirs);
         ry_import_note(t->import, "model.vocab includes Megatron's padding");

@@ -47,7 +47,7 @@ static gboolean is_yaml(const char *text)
 
 gboolean ry_nemo_recognises(const char *text)
 {
-    return !strchr("<{", text[strspn(text, " \t\n")]) && !ry_launch_is_listing(text) &&
+    return !strchr("<{", text[strspn(text, " \t\n")]) && !ry_megatron_is_listing(text) &&
            !matches(OUTSIDE_COMMENTS "--num-layers", text) &&
            (is_yaml(text) || matches(OUTSIDE_COMMENTS COMMAND, text));
 }

@@ -5,6 +5,7 @@
 #include "formats/torchtitan/flags.h"
 #include "formats/torchtitan/recipe.h"
 #include "formats/torchtitan/stages.h"
+#include "plan/groups.h"
 #include "plan/schedule.h"
 #include "scenario/path.h"
 #include "scenario/resolve.h"
@@ -47,7 +48,7 @@ static RyText word_for(RyTitanFlagId id, guint choice, const char *otherwise)
     return word;
 }
 
-static void add_training(const RyLaunchee *job, GString *out)
+static void add_training(const RyPlannedJob *job, GString *out)
 {
     const RyModel *model = job->model;
     const RyPlan *plan = job->plan;
@@ -67,11 +68,11 @@ static void add_training(const RyLaunchee *job, GString *out)
 }
 
 /* The shard degree is 1 only where nothing is to be sharded, and otherwise -1, for the rest. */
-static void add_degrees(const RyLaunchee *job, GString *out)
+static void add_degrees(const RyPlannedJob *job, GString *out)
 {
     const RyPlan *plan = job->plan;
     gboolean is_whole = plan->zero == 0 || (plan->zero == 1 && plan->dp * plan->cp == 1);
-    guint replicate = (guint)ry_gcd(plan->dp, plan->dp * plan->cp / plan->dense_shards);
+    guint replicate = (guint)ry_gcd(plan->dp, ry_plan_shard_copies(plan));
     add_count(out, RY_TITAN_REPLICATE, is_whole ? plan->dp : replicate);
     add_count(out, RY_TITAN_SHARD, is_whole ? 1 : -1);
     if (!is_whole && plan->zero < 3)
@@ -118,7 +119,7 @@ static void add_modules(guint stages, const guint *layers, GString *out)
     }
 }
 
-static void add_pipeline(const RyLaunchee *job, const guint *layers, GString *out)
+static void add_pipeline(const RyPlannedJob *job, const guint *layers, GString *out)
 {
     const RyPlan *plan = job->plan;
     add(out, RY_TITAN_SCHEDULE,
@@ -130,7 +131,7 @@ static void add_pipeline(const RyLaunchee *job, const guint *layers, GString *ou
     add_modules(ry_schedule_stage_count(plan), layers, out);
 }
 
-static void add_layers(const RyLaunchee *job, GString *out)
+static void add_layers(const RyPlannedJob *job, GString *out)
 {
     const RyPlan *plan = job->plan;
     gboolean compiles = job->platform->stack.is_compiled;
@@ -166,7 +167,7 @@ static void add_launcher(const RyScenario *settings, GString *out)
 }
 
 /* Where the command launches, but does not do quite what was simulated. */
-static void write_caveats(const RyScenario *settings, const RyLaunchee *job, GString *out)
+static void write_caveats(const RyScenario *settings, const RyPlannedJob *job, GString *out)
 {
     const RyPlan *plan = job->plan;
     gboolean is_placed = ry_count(settings, RY_PLACEMENT_POLICY) != RY_POLICY_PACKED;
@@ -193,7 +194,7 @@ static void write_caveats(const RyScenario *settings, const RyLaunchee *job, GSt
             g_string_append_printf(out, "# %s\n", caveats[i].text);
 }
 
-static void write_header(const RyScenario *settings, const RyLaunchee *job, gboolean is_foreign,
+static void write_header(const RyScenario *settings, const RyPlannedJob *job, gboolean is_foreign,
                          GString *out)
 {
     g_autofree char *name = g_strescape(job->model->name ? job->model->name : "the model", NULL);
@@ -231,7 +232,7 @@ static void take_bundled(const RyScenario *settings, RyFramework *framework, RyS
         stack->loss_chunks = ry_count(jobs->pdata[0], RY_SOFTWARE_LOSS_CHUNKS);
 }
 
-gboolean ry_titan_emit(const RyScenario *settings, const RyLaunchee *simulated,
+gboolean ry_titan_emit(const RyScenario *settings, const RyPlannedJob *simulated,
                        const char *comments, GString *out, GError **error)
 {
     if (simulated->model->layers == 0)
@@ -245,7 +246,7 @@ gboolean ry_titan_emit(const RyScenario *settings, const RyLaunchee *simulated,
     gboolean is_foreign = framework.id != RY_TORCHTITAN;
     if (is_foreign || ry_is_given(settings, RY_SOFTWARE_RELEASE))
         take_bundled(settings, &framework, &platform.stack, is_foreign);
-    RyLaunchee job = *simulated;
+    RyPlannedJob job = *simulated;
     job.framework = &framework;
     job.platform = &platform;
 

@@ -6,5 +6,5 @@
 /* `settings` are resolved, and are those that made `simulated`, whose plan is derived. What
  * torchtitan cannot run or be told is said in comments, and `comments` are whole lines to go with
  * them. */
-gboolean ry_titan_emit(const RyScenario *settings, const RyLaunchee *simulated,
+gboolean ry_titan_emit(const RyScenario *settings, const RyPlannedJob *simulated,
                        const char *comments, GString *out, GError **error);

@@ -8,7 +8,7 @@
 
 typedef struct {
     const RyScenario *settings;
-    const RyLaunchee *job;
+    const RyPlannedJob *job;
     const RyTitanFlavour *flavour; /* NULL if the user must register the job's configuration */
     RyPrecision precision;         /* of its converters; bf16 for none */
     RyFp8Recipe fp8_recipe;
@@ -128,7 +128,7 @@ static void write_function(const Recipe *recipe, const RyTitanConfig *base, GStr
     g_string_append(out, "    return config\n");
 }
 
-static Recipe recipe_of(const RyScenario *settings, const RyLaunchee *job)
+static Recipe recipe_of(const RyScenario *settings, const RyPlannedJob *job)
 {
     const RyModel *model = job->model;
     Recipe recipe = {settings, job, ry_titan_flavour_of(settings),
@@ -143,7 +143,7 @@ static Recipe recipe_of(const RyScenario *settings, const RyLaunchee *job)
     return recipe;
 }
 
-char *ry_titan_recipe_write(const RyScenario *settings, const RyLaunchee *job, GString *out)
+char *ry_titan_recipe_write(const RyScenario *settings, const RyPlannedJob *job, GString *out)
 {
     const Recipe recipe = recipe_of(settings, job);
     remark(&recipe, RY_MOE_SKEW, out);

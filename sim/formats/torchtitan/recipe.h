@@ -5,4 +5,4 @@
 #include "framework/framework.h"
 
 /* Appends what the script needs before its command, and returns the flags --module and --config. */
-char *ry_titan_recipe_write(const RyScenario *settings, const RyLaunchee *job, GString *out);
+char *ry_titan_recipe_write(const RyScenario *settings, const RyPlannedJob *job, GString *out);

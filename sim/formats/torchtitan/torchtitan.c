@@ -268,7 +268,7 @@ static gboolean translate(RyImport *import, const RyScenario *remarks, GError **
     read_software(&t, config, is_old);
     ry_titan_read_plan(&t, config, is_old);
     note_unread(&t);
-    if (import->wanted == RY_ELEMENT_SCENARIO)
+    if (import->wanted == RY_ELEMENT_SCENARIO && !ry_import_is_given_cluster(import))
         ry_import_note(import, "the flags say nothing of the cluster; give one with --topology");
     return ry_translation_finish(&t, error);
 }

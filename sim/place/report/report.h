@@ -1,4 +1,4 @@
-/* A placing's reports. docs/place.md describes every key. */
+/* A placing's reports. docs/place-reference.md describes every key. */
 #pragma once
 
 #include "place/place.h"

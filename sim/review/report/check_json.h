@@ -1,5 +1,5 @@
-/* A plan review as JSON: a run, with a `review` in it and in each of its jobs. docs/review.md
- * describes every key. */
+/* A plan review as JSON: a run, with a `review` in it and in each of its jobs.
+ * docs/review-reference.md describes every key. */
 #pragma once
 
 #include "render/json.h"

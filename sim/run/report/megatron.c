@@ -36,12 +36,12 @@ static void size_hybridep(const RyJob *job, RyMegatronJob *emitted)
 RyMegatronJob ry_megatron_job(const RyJob *job)
 {
     RyFramework core = ry_framework_megatron_core();
-    RyLaunchee launchee = ry_job_launchee(job, &job->plan);
-    launchee.framework = &core;
-    RyMegatronJob emitted = ry_megatron_emit(job->settings, &launchee, job->work);
+    RyPlannedJob planned = ry_job_planned(job, &job->plan);
+    planned.framework = &core;
+    RyMegatronJob emitted = ry_megatron_emit(job->settings, &planned, job->work);
     if (job->model.moe.experts > 0 && job->plan.dispatcher == RY_DISPATCH_HYBRIDEP)
         size_hybridep(job, &emitted);
-    g_autoptr(GPtrArray) refusals = ry_framework_refusals(&launchee);
+    g_autoptr(GPtrArray) refusals = ry_framework_refusals(&planned);
     for (guint i = 0; i < refusals->len; i++)
         g_ptr_array_insert(emitted.caveats, (int)i,
                            g_strconcat("Cannot launch: ", refusals->pdata[i], NULL));

@@ -114,7 +114,7 @@ static void add_expected(JsonObject *parent, const RySetup *setup, const RyJobRe
     if (!ry_confidence_is_known(job))
         return;
     JsonObject *expected = ry_json_object(parent, "expected");
-    RyBounds bounds_s = ry_confidence_expected(setup, result);
+    RyBand bounds_s = ry_confidence_expected(setup, result);
     ry_json_number(expected, "low_s", bounds_s.low);
     ry_json_number(expected, "high_s", bounds_s.high);
     ry_json_number(expected, "confidence", RY_CONFIDENCE);

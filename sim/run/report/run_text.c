@@ -127,7 +127,7 @@ void ry_run_text_summary(const RyRun *run, const RyJobResult *result, const RyTe
     ry_run_text_labelled(g_string_append_c(out, '\n'), terminal, "Step", text->str);
 
     if (ry_confidence_is_known(job)) {
-        RyBounds bounds_s = ry_confidence_expected(run->setup, result);
+        RyBand bounds_s = ry_confidence_expected(run->setup, result);
         g_string_printf(text, "%s to %s, as for %.0f%% of such runs left out of the fit",
                         RY_TIME_TEXT(bounds_s.low), RY_TIME_TEXT(bounds_s.high),
                         100 * RY_CONFIDENCE);

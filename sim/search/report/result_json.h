@@ -1,4 +1,4 @@
-/* A search's result as JSON. docs/search.md describes every key. */
+/* A search's result as JSON. docs/search-reference.md describes every key. */
 #pragma once
 
 #include "render/json.h"

@@ -1,4 +1,4 @@
-#include "engine/repeats.h"
+#include "engine/shared_groups.h"
 
 static gboolean has_same_transfers(const RySystem *system, const RyGroup *before,
                                    const RyGroup *group)
@@ -52,7 +52,7 @@ static void share_strands(RySystem *system, const RyGroup *before, RyGroup *grou
     group->link_shift = shift;
 }
 
-void ry_repeats_add_group(RySystem *system, RyGroup group)
+void ry_shared_groups_add(RySystem *system, RyGroup group)
 {
     if (system->groups->len > 0) {
         const RyGroup *before = ry_system_group(system, system->groups->len - 1);

@@ -5,7 +5,7 @@
 
 /* Fills in the bytes of weights, gradients and optimizer state on a GPU that has these weights.
  * Only the work's model, platform, plan and sharding are read. */
-void ry_state_count(const RyWork *work, const RyWeights *weights, double *bytes);
+void ry_model_state_count(const RyWork *work, const RyWeights *weights, double *bytes);
 
 /* Fills in the resident bytes and the optimizer of a rank that has its blocks. */
-void ry_state_add(const RyWork *work, RyRankWork *rank);
+void ry_model_state_add(const RyWork *work, RyRankWork *rank);

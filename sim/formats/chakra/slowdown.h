@@ -8,13 +8,13 @@
 typedef struct {
     double slowing; /* multiplies every kernel on the GPU */
     double exposed; /* the share of launch time beyond a kernel's own that the GPU waits for */
-} RyChakraPace;
+} RyChakraSlowdown;
 
 /* `time_s` is the stage's simulated time, by account. */
-RyChakraPace ry_chakra_pace_of(const RySegment *stage, const double *time_s);
+RyChakraSlowdown ry_chakra_slowdown_of(const RySegment *stage, const double *time_s);
 
 /* How long the GPU waits for the host before a kernel. */
-double ry_chakra_pace_stall_s(RyChakraPace pace, const RyAction *kernel);
+double ry_chakra_slowdown_stall_s(RyChakraSlowdown slowdown, const RyAction *kernel);
 
 static inline gboolean ry_chakra_is_on_host(const RyAction *kernel)
 {

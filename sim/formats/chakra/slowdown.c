@@ -1,4 +1,4 @@
-#include "formats/chakra/pace.h"
+#include "formats/chakra/slowdown.h"
 
 #include <math.h>
 
@@ -27,17 +27,17 @@ static void add_up(const RySegment *segment, Totals *totals)
     }
 }
 
-RyChakraPace ry_chakra_pace_of(const RySegment *stage, const double *time_s)
+RyChakraSlowdown ry_chakra_slowdown_of(const RySegment *stage, const double *time_s)
 {
     Totals totals = {0};
     add_up(stage, &totals);
-    return (RyChakraPace){
+    return (RyChakraSlowdown){
         1 + (totals.kernels_s > 0 ? time_s[RY_TIME_OVERLAP] / totals.kernels_s : 0),
         totals.late_s > 0 ? fdim(time_s[RY_TIME_HOST], totals.stalls_s) / totals.late_s : 0};
 }
 
-double ry_chakra_pace_stall_s(RyChakraPace pace, const RyAction *kernel)
+double ry_chakra_slowdown_stall_s(RyChakraSlowdown slowdown, const RyAction *kernel)
 {
     return ry_chakra_is_on_host(kernel) ? late_s(kernel) + kernel->kernel.seconds
-                                        : pace.exposed * late_s(kernel);
+                                        : slowdown.exposed * late_s(kernel);
 }

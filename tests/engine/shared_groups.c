@@ -1,4 +1,4 @@
-#include "engine/repeats.h"
+#include "engine/shared_groups.h"
 
 #include "engine/fold.h"
 #include "support/support.h"
@@ -10,7 +10,7 @@ static void add_group(RySystem *system, guint32 first_link, guint32 second_link,
     const RyUse uses[] = {{first_link, 1}, {second_link, weight}};
     g_array_append_val(system->strands, strand);
     g_array_append_vals(system->uses, uses, 2);
-    ry_repeats_add_group(system, group);
+    ry_shared_groups_add(system, group);
 }
 
 /* The second and third groups are the first, moved up and down. The fourth has another gap between

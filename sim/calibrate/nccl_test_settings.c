@@ -1,4 +1,4 @@
-#include "calibrate/test_settings.h"
+#include "calibrate/nccl_test_settings.h"
 
 #include "base/error.h"
 #include "base/hostlist.h"
@@ -46,8 +46,8 @@ static gboolean names_device(const RyNcclTable *table)
     return table->device && *table->device;
 }
 
-RyScenario *ry_test_scenario_new(const RyNcclTable *table, const RyScenario *given,
-                                 const char *origin, GError **error)
+RyScenario *ry_nccl_test_scenario_new(const RyNcclTable *table, const RyScenario *given,
+                                      const char *origin, GError **error)
 {
     g_autoptr(RyScenario) scenario = ry_scenario_new();
     const char *gpu = chooses_gpu(given) ? NULL : ry_gpu_names_by_product(table->device);
@@ -97,17 +97,17 @@ static gboolean is_card(const char *gpu)
     return names && names->form == RY_GPU_CARD;
 }
 
-double ry_test_busbw(const RyMeasurement *measurement, const RyNcclTable *table)
+double ry_nccl_test_busbw(const RyMeasurement *measurement, const RyNcclTable *table)
 {
     return measurement->bytes / measurement->measured_s *
            ry_nccl_tests_bus_factor(table->operation, table->ranks);
 }
 
-gboolean ry_test_check_links(const RyMeasurement *measurement, const RyNcclTable *table,
-                             GError **error)
+gboolean ry_nccl_test_check_links(const RyMeasurement *measurement, const RyNcclTable *table,
+                                  GError **error)
 {
     const RyTopology *topology = measurement->setup->topology;
-    double busbw = ry_test_busbw(measurement, table);
+    double busbw = ry_nccl_test_busbw(measurement, table);
     if (!is_card(topology->gpu.name) || topology->nvlink_wiring != RY_PCIE ||
         measurement->setup->nodes > 1 || busbw <= topology->nvlink_bandwidth)
         return TRUE;
@@ -119,8 +119,8 @@ gboolean ry_test_check_links(const RyMeasurement *measurement, const RyNcclTable
                      topology->gpu.name);
 }
 
-void ry_test_note_gpu(const RyNcclTable *table, const RyScenario *given, const char *name,
-                      GString *notes)
+void ry_nccl_test_note_gpu(const RyNcclTable *table, const RyScenario *given, const char *name,
+                           GString *notes)
 {
     const char *logged = ry_gpu_names_by_product(table->device);
     const char *used = logged && !chooses_gpu(given) ? logged : ry_catalogue_node_gpu(given);

@@ -1,4 +1,4 @@
-#include "review/pace.h"
+#include "review/measured_step.h"
 
 #include <math.h>
 
@@ -13,15 +13,15 @@ const char RY_FASTER_ADVICE[] =
     "check the GPU, precision, batch, sequence length, recomputation and software.profile. If all "
     "are right, 'railyard calibrate' fits the model to this run.";
 
-static RyBounds expected_of(const RyRun *run, guint job)
+static RyBand expected_of(const RyRun *run, guint job)
 {
     const RyJobResult *result = &run->jobs[job];
     if (ry_confidence_is_known(result->job))
         return ry_confidence_expected(run->setup, result);
-    return (RyBounds){result->step_s * (1 - BARE_MARGIN), result->step_s * (1 + BARE_MARGIN)};
+    return (RyBand){result->step_s * (1 - BARE_MARGIN), result->step_s * (1 + BARE_MARGIN)};
 }
 
-static RyPace pace_in(RyBounds expected_s, double measured_s)
+static RyStepVerdict verdict_in(RyBand expected_s, double measured_s)
 {
     return measured_s > expected_s.high  ? RY_SLOWER
            : measured_s < expected_s.low ? RY_FASTER
@@ -31,8 +31,8 @@ static RyPace pace_in(RyBounds expected_s, double measured_s)
 static char *text_of(const RyRun *run, guint job, double measured_s)
 {
     double predicted_s = run->jobs[job].step_s;
-    RyBounds expected_s = expected_of(run, job);
-    RyPace pace = pace_in(expected_s, measured_s);
+    RyBand expected_s = expected_of(run, job);
+    RyStepVerdict pace = verdict_in(expected_s, measured_s);
     g_autofree char *gap =
         g_strdup_printf("%.0f%% %s than", 100 * fabs(measured_s / predicted_s - 1),
                         pace == RY_SLOWER ? "longer" : "less");
@@ -42,34 +42,34 @@ static char *text_of(const RyRun *run, guint job, double measured_s)
                            RY_TIME_TEXT(expected_s.high));
 }
 
-RyBounds ry_pace_expected(const RyRun *run)
+RyBand ry_expected_step_s(const RyRun *run)
 {
     return expected_of(run, 0);
 }
 
-RyPace ry_pace_of(const RyRun *run, double measured_s)
+RyStepVerdict ry_measured_step_verdict(const RyRun *run, double measured_s)
 {
-    return pace_in(expected_of(run, 0), measured_s);
+    return verdict_in(expected_of(run, 0), measured_s);
 }
 
-char *ry_pace_text(const RyRun *run, double measured_s)
+char *ry_measured_step_text(const RyRun *run, double measured_s)
 {
     return text_of(run, 0, measured_s);
 }
 
-RySteady *ry_pace_measure(const RyJobLog *log, const RyJob *job)
+RySteady *ry_measured_step_new(const RyJobLog *log, const RyJob *job)
 {
     return ry_steady_new(log->training, job ? ry_job_tokens_per_step(job) / job->plan.gpus : 0);
 }
 
-char *ry_pace_other_job(const RyJobLog *log, const RyJob *job)
+char *ry_log_differs_from_job(const RyJobLog *log, const RyJob *job)
 {
     return ry_logged_difference(log->training, job->plan.gpus, job->global_batch, job->model.seq);
 }
 
-void ry_pace_report(const RyJobLog *log, const RyRun *run, guint job, GArray *findings)
+void ry_measured_step_report(const RyJobLog *log, const RyRun *run, guint job, GArray *findings)
 {
-    g_autoptr(RySteady) steady = ry_pace_measure(log, run ? run->jobs[job].job : NULL);
+    g_autoptr(RySteady) steady = ry_measured_step_new(log, run ? run->jobs[job].job : NULL);
     if (!steady)
         return;
     if (!run || steady->is_cold) {
@@ -78,9 +78,9 @@ void ry_pace_report(const RyJobLog *log, const RyRun *run, guint job, GArray *fi
                         run ? "the log has only warm-up" : "without a workload none is predicted");
         return;
     }
-    g_autofree char *other = ry_pace_other_job(log, run->jobs[job].job);
+    g_autofree char *other = ry_log_differs_from_job(log, run->jobs[job].job);
     g_autofree char *text = text_of(run, job, steady->step_s);
-    RyPace pace = pace_in(expected_of(run, job), steady->step_s);
+    RyStepVerdict pace = verdict_in(expected_of(run, job), steady->step_s);
     if (other)
         ry_findings_add(findings, "job-differs", RY_WARNING_FINDING,
                         "The log's steps cannot be held against the plan's: %s.", other);

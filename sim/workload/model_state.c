@@ -1,4 +1,4 @@
-#include "workload/state.h"
+#include "workload/model_state.h"
 
 #include "workload/sharding/sharding.h"
 
@@ -33,7 +33,7 @@ static double quantized_bytes(const RyWork *work)
                : 0;
 }
 
-void ry_state_count(const RyWork *work, const RyWeights *weights, double *bytes)
+void ry_model_state_count(const RyWork *work, const RyWeights *weights, double *bytes)
 {
     const RyModel *model = work->model;
     gboolean has_master = !keeps_only_fp32(work);
@@ -142,9 +142,9 @@ static RyOptimizerWork optimizer_of(const RyWork *work, const RyRankWork *rank)
     return optimizer;
 }
 
-void ry_state_add(const RyWork *work, RyRankWork *rank)
+void ry_model_state_add(const RyWork *work, RyRankWork *rank)
 {
-    ry_state_count(work, &rank->weights, rank->resident_bytes);
+    ry_model_state_count(work, &rank->weights, rank->resident_bytes);
     rank->resident_bytes[RY_MEMORY_OTHER] = other_bytes(work, rank);
     rank->optimizer = optimizer_of(work, rank);
 }

@@ -6,4 +6,4 @@
 
 /* Appends a group whose transfers and strands are the last in the system, and drops those that the
  * group before it can stand in for. Strands are shared only if the system `will_fold`. */
-void ry_repeats_add_group(RySystem *system, RyGroup group);
+void ry_shared_groups_add(RySystem *system, RyGroup group);
