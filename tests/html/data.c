@@ -45,6 +45,19 @@ TEST(what_no_page_shows_is_left_out)
                         "\"labels\":{\"order\":\"a\"},\"resolved\":{\"scenario.name\":\"b\"}}]}");
 }
 
+TEST(texts_with_units_are_read_for_the_page)
+{
+    g_autoptr(JsonNode) run =
+        json_from_string("{\"settings\":{\"a\":\"50B\",\"b\":\"8\",\"c\":\"5%\",\"d\":\"ring\"},"
+                         "\"labels\":{\"e\":\"2min\"}}",
+                         NULL);
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_auto(RyJsonWriter) page = ry_json_writer_new(RY_JSON_EMBEDDED, out);
+    ry_embed_run(&page, json_node_get_object(run), 1);
+    assert_contains(out->str, "\"quantities\":{\"50B\":{\"count\":50000000000,\"size\":50},"
+                              "\"5%\":{\"share\":0.05},\"2min\":{\"time\":120}}");
+}
+
 TEST(the_largest_jobs_make_pages_under_3_mb)
 {
     const char *const jobs[] = {LLAMA_405B, DEEPSEEK};
@@ -206,6 +219,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_cannot_end_its_script),
         cmocka_unit_test(what_no_page_shows_is_left_out),
+        cmocka_unit_test(texts_with_units_are_read_for_the_page),
         cmocka_unit_test(the_largest_jobs_make_pages_under_3_mb),
         cmocka_unit_test(merged_spans_keep_the_exposed_time),
         cmocka_unit_test(thinned_traces_keep_waiting_apart_from_transfers),

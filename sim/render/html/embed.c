@@ -1,19 +1,31 @@
 #include "render/html/embed.h"
 
+#include "base/units.h"
+
 enum { MOST_EXPLAINED_RUNS = 64 };
 
 typedef enum { WHOLE, IN_SERIES, IN_LONG_SERIES } Depth;
 
+/* What names a page; and, where there is room, the batch and the faults. */
+static gboolean is_setting_on_page(const char *path, Depth depth)
+{
+    static const char *const NAMES[] = {"scenario.name", "topology.name", "node.gpu",
+                                        "software.profile", NULL};
+    static const char *const BATCH[] = {"training.global-batch", "training.seq",
+                                        "training.precision", NULL};
+    gboolean is_fault = g_str_has_prefix(path, "slow-") || g_str_has_prefix(path, "dead-");
+    return g_strv_contains(NAMES, path) ||
+           (depth < IN_LONG_SERIES && (is_fault || g_strv_contains(BATCH, path)));
+}
+
 static gboolean is_on_page(const char *parent, const char *name, Depth depth)
 {
-    static const char *const SETTINGS[] = {"scenario.name", "topology.name", "node.gpu",
-                                           "software.profile", NULL};
     static const char *const NOWHERE[] = {"format_version", "order", "engine", NULL};
     static const char *const ONLY_ALONE[] = {"stages",  "hottest_links", "critical_path",
                                              "traffic", "utilisation",   NULL};
     static const char *const ONLY_AMONG_FEW[] = {"message", "expected", "model", "jobs", NULL};
     if (g_str_equal(parent, "resolved"))
-        return g_strv_contains(SETTINGS, name);
+        return is_setting_on_page(name, depth);
     if (g_str_equal(parent, "options") && g_str_equal(name, "jobs")) /* a fleet's days and costs */
         return TRUE;
     /* The user chose these names. */
@@ -28,6 +40,46 @@ static gboolean is_on_page(const char *parent, const char *name, Depth depth)
 static Depth depth_among(guint runs)
 {
     return runs > MOST_EXPLAINED_RUNS ? IN_LONG_SERIES : IN_SERIES;
+}
+
+/* A bare number needs no reading, and most values are bare numbers or words. */
+static gboolean may_have_unit(const char *text)
+{
+    char *rest = NULL;
+    if (text)
+        g_ascii_strtod(text, &rest);
+    return rest != text && *rest;
+}
+
+/* What `text` is worth in each unit that reads it: 50B is a count or a size. */
+static void add_readings(JsonObject *quantities, const char *text)
+{
+    JsonObject *readings = ry_json_object(quantities, text);
+    for (RyUnit unit = RY_UNIT_COUNT; unit <= RY_UNIT_POWER; unit++) {
+        double value = 0;
+        if (ry_units_parse(unit, text, &value, NULL))
+            ry_json_number(readings, ry_units_name(unit), value);
+    }
+}
+
+/* Writes "quantities", by which a page puts a run's settings and labels in order of value. */
+static void write_quantities(const RyJsonWriter *writer, JsonObject *run)
+{
+    static const char *const TYPED[] = {"settings", "labels"};
+    g_autoptr(JsonObject) quantities = json_object_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(TYPED); i++) {
+        JsonNode *texts = json_object_get_member(run, TYPED[i]);
+        g_autoptr(GList) values = texts && JSON_NODE_HOLDS_OBJECT(texts)
+                                      ? json_object_get_values(json_node_get_object(texts))
+                                      : NULL;
+        for (const GList *value = values; value; value = value->next)
+            if (may_have_unit(ry_json_text_of(value->data)))
+                add_readings(quantities, ry_json_text_of(value->data));
+    }
+    if (json_object_get_size(quantities) == 0)
+        return;
+    ry_json_write_key(writer, "quantities");
+    ry_json_write_object(writer, quantities);
 }
 
 /* It recurses as deep as the document, which the program wrote. */
@@ -45,6 +97,8 @@ static void write_for_page(const RyJsonWriter *writer, JsonNode *node, const cha
                 write_for_page(writer, member, key, depth);
             }
         }
+        if (depth >= IN_SERIES && json_object_has_member(json_node_get_object(node), "settings"))
+            write_quantities(writer, json_node_get_object(node));
         yajl_gen_map_close(writer->generator);
     } else if (JSON_NODE_HOLDS_ARRAY(node)) {
         JsonArray *array = json_node_get_array(node);

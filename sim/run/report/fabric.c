@@ -9,12 +9,20 @@
 
 enum { MOST_KINDS = 16, MOST_GPUS_DRAWN = 72 };
 
+/* Of some links: the load of the busiest, and the share of its rate that the weakest has left. */
+typedef struct {
+    double load, health;
+} Use;
+
+static const Use UNUSED = {0, 1};
+
 typedef struct {
     const RyRun *run;
     const RyTopology *topology;
-    guint32 *ranks;       /* for each GPU: its rank among all the jobs' + 1, or 0 if it is idle */
-    double *switch_loads; /* with cabling: of each switch's busiest link to another */
-    gboolean is_map;      /* every node is given, in its place */
+    guint32 *ranks;   /* for each GPU: its rank among all the jobs' + 1, or 0 if it is idle */
+    double *slowness; /* for each of those ranks: of its GPU, or 0 if that is sound */
+    Use *switches;    /* with cabling: of each switch's links to others */
+    gboolean is_map;  /* every node is given, in its place */
 } Drawing;
 
 /* A node or a group of them, and the siblings that look the same. */
@@ -22,6 +30,7 @@ typedef struct {
     JsonObject *object;
     char *look;
     double load;
+    gboolean has_fault; /* in it or under it */
     guint count;
 } Kind;
 
@@ -30,12 +39,18 @@ typedef struct {
     GHashTable *places; /* a look to its place + 1; NULL if each is kept apart */
 } Siblings;
 
-static double busiest(const Drawing *drawing, guint first_link, guint end_link)
+static Use worse(Use a, Use b)
 {
-    double most = 0;
+    return (Use){fmax(a.load, b.load), fmin(a.health, b.health)};
+}
+
+static Use use_of(const Drawing *drawing, guint first_link, guint end_link)
+{
+    const RyRun *run = drawing->run;
+    Use use = UNUSED;
     for (guint link = first_link; link < end_link; link++)
-        most = fmax(most, drawing->run->link_loads[link]);
-    return most;
+        use = worse(use, (Use){run->link_loads[link], ry_network_health(run->network, link)});
+    return use;
 }
 
 static void clear_kind(gpointer kind)
@@ -68,23 +83,29 @@ static void siblings_add(Siblings *siblings, Kind kind)
 }
 
 /* Loads that round to the same percentage look the same. */
-static Kind kind_new(JsonObject *object, double load, GString *look)
+static Kind kind_new(JsonObject *object, Use use, gboolean holds_fault, GString *look)
 {
-    ry_json_number(object, "load", load);
-    g_string_append_printf(look, "@%.0f", 100 * load);
-    Kind kind = {object, g_compute_checksum_for_string(G_CHECKSUM_SHA1, look->str, -1), load, 0};
+    ry_json_number(object, "load", use.load);
+    if (use.health < 1)
+        ry_json_number(object, "health", use.health);
+    g_string_append_printf(look, "@%.0f/%g", 100 * use.load, use.health);
+    Kind kind = {object, g_compute_checksum_for_string(G_CHECKSUM_SHA1, look->str, -1), use.load,
+                 holds_fault || use.health < 1, 0};
     g_string_free(look, TRUE);
     return kind;
 }
 
-static int by_load(const void *a, const void *b)
+static int by_fault_and_load(const void *a, const void *b)
 {
-    return (((const Kind *)a)->load < ((const Kind *)b)->load) -
-           (((const Kind *)a)->load > ((const Kind *)b)->load);
+    const Kind *first = a;
+    const Kind *second = b;
+    if (first->has_fault != second->has_fault)
+        return first->has_fault ? -1 : 1;
+    return ry_compare_reals(second->load, first->load);
 }
 
-/* Spends `siblings`. Of too many kinds, the busiest are kept. */
-static Kind group_of(Siblings siblings, const char *name, double load)
+/* Spends `siblings`. Of too many kinds, those with faults are kept, and then the busiest. */
+static Kind group_of(Siblings siblings, const char *name, Use use)
 {
     JsonObject *object = json_object_new();
     ry_json_text(object, "name", name);
@@ -92,11 +113,13 @@ static Kind group_of(Siblings siblings, const char *name, double load)
     GString *look = g_string_new(NULL);
     guint most = siblings.places ? MOST_KINDS : G_MAXUINT;
     if (siblings.kinds->len > most)
-        g_array_sort(siblings.kinds, by_load);
+        g_array_sort(siblings.kinds, by_fault_and_load);
     guint omitted = 0;
+    gboolean holds_fault = FALSE;
     for (guint i = 0; i < siblings.kinds->len; i++) {
         const Kind *kind = &g_array_index(siblings.kinds, Kind, i);
         g_string_append_printf(look, "%s*%u ", kind->look, kind->count);
+        holds_fault |= kind->has_fault;
         if (siblings.places)
             ry_json_number(kind->object, "count", kind->count);
         if (i < most)
@@ -107,7 +130,7 @@ static Kind group_of(Siblings siblings, const char *name, double load)
     ry_json_number(object, "omitted", omitted);
     g_clear_pointer(&siblings.places, g_hash_table_unref);
     g_array_unref(siblings.kinds);
-    return kind_new(object, load, look);
+    return kind_new(object, use, holds_fault, look);
 }
 
 static const RyJob *job_of(const Drawing *drawing, guint32 rank)
@@ -138,6 +161,11 @@ static const RyJob *add_gpus(JsonObject *object, const Drawing *drawing, guint f
         json_array_add_int_element(entry, stage);
         json_array_add_int_element(entry, rank);
         g_string_append_printf(look, "%u.%u", job->first_rank, stage);
+        double slowness = drawing->slowness[job->first_rank + rank];
+        if (slowness > 0) {
+            json_array_add_double_element(entry, slowness);
+            g_string_append_printf(look, "x%g", slowness);
+        }
     }
     return job;
 }
@@ -165,6 +193,16 @@ static const RyJob *add_groups(JsonObject *object, const Drawing *drawing, guint
     return job;
 }
 
+/* Of the slowest GPU in the node whose GPUs start at `first`, or 0 if all are sound. */
+static double node_slowness(const Drawing *drawing, guint first)
+{
+    double most = 0;
+    for (guint gpu = first; gpu < first + drawing->topology->gpus_per_node; gpu++)
+        if (drawing->ranks[gpu] > 0)
+            most = fmax(most, drawing->slowness[drawing->ranks[gpu] - 1]);
+    return most;
+}
+
 static Kind node_of(const Drawing *drawing, guint node)
 {
     const RyTopology *topology = drawing->topology;
@@ -179,26 +217,30 @@ static Kind node_of(const Drawing *drawing, guint node)
     g_autofree char *host = ry_placement_host(job->placement, topology, node);
     ry_json_text(object, "name", host);
     ry_json_number(object, "nvlink",
-                   busiest(drawing, first * network->links_per_gpu,
-                           (first + topology->gpus_per_node) * network->links_per_gpu));
+                   use_of(drawing, first * network->links_per_gpu,
+                          (first + topology->gpus_per_node) * network->links_per_gpu)
+                       .load);
+    double slowness = node_slowness(drawing, first);
+    if (slowness > 0)
+        ry_json_number(object, "slowness", slowness);
     guint ports = topology->ports_per_node;
     return kind_new(object,
-                    busiest(drawing, ry_network_port_link(network, node * ports, RY_UP),
-                            ry_network_port_link(network, (node + 1) * ports, RY_UP)),
-                    look);
+                    use_of(drawing, ry_network_port_link(network, node * ports, RY_UP),
+                           ry_network_port_link(network, (node + 1) * ports, RY_UP)),
+                    slowness > 0, look);
 }
 
 /* A group's uplinks end where the next group's would begin. */
-static double uplink_load(const Drawing *drawing, guint tier, guint first_node)
+static Use uplink_use(const Drawing *drawing, guint tier, guint first_node)
 {
     const RyTopology *topology = drawing->topology;
     if (tier + 1 == topology->tier_count)
-        return 0;
+        return UNUSED;
     guint next_node = first_node + topology->tiers[tier].nodes;
     const RyNetwork *network = drawing->run->network;
-    return busiest(drawing,
-                   ry_clos_uplink(network, tier, first_node * topology->ports_per_node, RY_UP),
-                   ry_clos_uplink(network, tier, next_node * topology->ports_per_node, RY_UP));
+    return use_of(drawing,
+                  ry_clos_uplink(network, tier, first_node * topology->ports_per_node, RY_UP),
+                  ry_clos_uplink(network, tier, next_node * topology->ports_per_node, RY_UP));
 }
 
 /* It recurses once for each tier. */
@@ -213,24 +255,27 @@ static Kind tier_group(const Drawing *drawing, guint tier, guint first_node)
                      tier ? tier_group(drawing, tier - 1, node) : node_of(drawing, node));
     g_autofree char *name = g_strdup_printf("%s %u", drawing->topology->level_names[tier + 1],
                                             ry_tier_group(spec, first_node));
-    Kind kind = group_of(siblings, name, uplink_load(drawing, tier, first_node));
+    Kind kind = group_of(siblings, name, uplink_use(drawing, tier, first_node));
     ry_json_number(kind.object, "nodes", end - first_node);
     if (tier + 1 < drawing->topology->tier_count)
         ry_json_number(kind.object, "oversubscription", spec->oversubscription);
     return kind;
 }
 
-static double *switch_loads(const Drawing *drawing)
+static Use *switch_uses(const Drawing *drawing)
 {
     const RyNetwork *network = drawing->run->network;
-    double *loads = g_new0(double, drawing->topology->cabling->switches->len + 1);
+    guint count = drawing->topology->cabling->switches->len + 1;
+    Use *uses = g_new0(Use, count);
+    for (guint i = 0; i < count; i++)
+        uses[i] = UNUSED;
     for (guint link = network->first_fabric_link; link < network->first_host_link; link++) {
         RyLinkEnds ends = ry_graph_link_ends(network, link);
-        double load = busiest(drawing, link, link + 1);
-        loads[ends.from] = fmax(loads[ends.from], load);
-        loads[ends.to] = fmax(loads[ends.to], load);
+        Use use = use_of(drawing, link, link + 1);
+        uses[ends.from] = worse(uses[ends.from], use);
+        uses[ends.to] = worse(uses[ends.to], use);
     }
-    return loads;
+    return uses;
 }
 
 /* The nodes that have their first NIC on one switch, or on none if `leaf` is RY_NONE. */
@@ -240,7 +285,7 @@ static Kind cabled_group(const Drawing *drawing, guint leaf)
     guint ports = drawing->topology->ports_per_node;
     Siblings siblings = siblings_new(drawing);
     guint nodes = 0;
-    double load = 0;
+    Use use = UNUSED;
     for (guint node = 0; node < drawing->run->network->nodes; node++) {
         if (ry_cabling_port(cabling, node * ports)->b != leaf)
             continue;
@@ -248,10 +293,10 @@ static Kind cabled_group(const Drawing *drawing, guint leaf)
         siblings_add(&siblings, node_of(drawing, node));
         for (guint port = node * ports; port < (node + 1) * ports; port++)
             if (ry_cabling_port(cabling, port)->b != RY_NONE)
-                load = fmax(load, drawing->switch_loads[ry_cabling_port(cabling, port)->b]);
+                use = worse(use, drawing->switches[ry_cabling_port(cabling, port)->b]);
     }
     Kind kind = group_of(
-        siblings, leaf == RY_NONE ? "no switch" : ry_cabling_switch(cabling, leaf)->name, load);
+        siblings, leaf == RY_NONE ? "no switch" : ry_cabling_switch(cabling, leaf)->name, use);
     ry_json_number(kind.object, "nodes", nodes);
     if (drawing->is_map && cabling->oversubscription[0] > 0)
         ry_json_number(kind.object, "oversubscription", cabling->oversubscription[0]);
@@ -260,7 +305,7 @@ static Kind cabled_group(const Drawing *drawing, guint leaf)
 
 static Kind cabled_fabric(Drawing *drawing)
 {
-    drawing->switch_loads = switch_loads(drawing);
+    drawing->switches = switch_uses(drawing);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Siblings siblings = siblings_new(drawing);
     const RyTopology *topology = drawing->topology;
@@ -269,9 +314,21 @@ static Kind cabled_fabric(Drawing *drawing)
         if (g_hash_table_add(seen, GUINT_TO_POINTER(leaf)))
             siblings_add(&siblings, cabled_group(drawing, leaf));
     }
-    Kind kind = group_of(siblings, "fabric", 0);
+    Kind kind = group_of(siblings, "fabric", UNUSED);
     ry_json_number(kind.object, "nodes", drawing->run->network->nodes);
     return kind;
+}
+
+static double *rank_slowness(const RySetup *setup)
+{
+    const RyJob *last = &setup->jobs[setup->job_count - 1];
+    double *slowness = g_new0(double, last->first_rank + last->plan.gpus);
+    const GArray *faults = setup->topology->faults.slow_gpus;
+    for (guint i = 0; i < faults->len; i++) {
+        const RyRankFault *fault = &g_array_index(faults, RyRankFault, i);
+        slowness[fault->rank] = fault->factor > 1 ? fault->factor : 0;
+    }
+    return slowness;
 }
 
 static JsonObject *draw(const RyRun *run, gboolean is_map)
@@ -284,10 +341,11 @@ static JsonObject *draw(const RyRun *run, gboolean is_map)
         for (guint rank = 0; rank < job->plan.gpus; rank++)
             ranks[job->placement->ranks[rank].gpu] = job->first_rank + rank + 1;
     }
-    Drawing drawing = {run, topology, ranks, NULL, is_map};
+    g_autofree double *slowness = rank_slowness(run->setup);
+    Drawing drawing = {run, topology, ranks, slowness, NULL, is_map};
     Kind root = topology->cabling ? cabled_fabric(&drawing)
                                   : tier_group(&drawing, topology->tier_count - 1, 0);
-    g_free(drawing.switch_loads);
+    g_free(drawing.switches);
     g_free(root.look);
     return root.object;
 }

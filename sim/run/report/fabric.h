@@ -1,6 +1,6 @@
 /* The cluster as a tree for a page to draw, which web/types.d.ts calls Fabric. Siblings with the
- * same placement and load are given once, with their count, so the tree stays small as the job
- * grows. */
+ * same placement, load and faults are given once, with their count, so the tree stays small as the
+ * job grows. */
 #pragma once
 
 #include "render/json.h"

@@ -54,8 +54,23 @@ static int by_lane_and_start(const void *a, const void *b)
     return ry_compare_reals(first->start_s, second->start_s);
 }
 
-/* Of every rank if there are few, or else of the one in each stage that computes longest. A
- * recording has no stages, and few of its ranks are traced. */
+static gboolean is_among(const GArray *faults, guint rank)
+{
+    for (guint i = 0; i < faults->len; i++)
+        if (g_array_index(faults, RyRankFault, i).rank == rank)
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean has_fault(const RyRun *run, const RyTracedRank *traced)
+{
+    const RyFaults *faults = &run->setup->topology->faults;
+    guint rank = run->setup->jobs[traced->job].first_rank + traced->rank;
+    return is_among(faults->slow_gpus, rank) || is_among(faults->slow_nics, rank);
+}
+
+/* Of every rank if there are few, or else of those with faults and the one in each stage that
+ * computes longest. A recording has no stages, and few of its ranks are traced. */
 static GArray *chosen_spans(const RyRun *run)
 {
     g_autofree double *busy_s = g_new0(double, run->traced->len);
@@ -70,6 +85,8 @@ static GArray *chosen_spans(const RyRun *run)
                 traced_at(run, a)->stage == traced_at(run, b)->stage &&
                 !run->jobs[traced_at(run, a)->job].job->model.recording)
                 beaten[busy_s[a] > busy_s[b] ? b : a] = TRUE;
+    for (guint i = 0; i < run->traced->len; i++)
+        beaten[i] = beaten[i] && !has_fault(run, traced_at(run, i));
     GArray *spans = g_array_new(FALSE, FALSE, sizeof(RySpan));
     for (guint i = 0; i < run->spans->len; i++) {
         const RySpan *span = &g_array_index(run->spans, RySpan, i);
@@ -193,6 +210,15 @@ static guint write_lane(Writer *writer, const Slice *slices, guint left, const R
     return count;
 }
 
+static gboolean has_weak_link(const RyNetwork *network, guint level)
+{
+    g_autoptr(GList) degraded = g_hash_table_get_keys(network->health);
+    for (const GList *link = degraded; link; link = link->next)
+        if (ry_network_link(network, GPOINTER_TO_UINT(link->data))->kind == level)
+            return TRUE;
+    return FALSE;
+}
+
 /* Each level's load through the first job's step, in thousandths of its used links' capacity. */
 static void write_loads(const RyRun *run, const RyJsonWriter *page)
 {
@@ -208,6 +234,7 @@ static void write_loads(const RyRun *run, const RyJsonWriter *page)
                               llround((first * meter->bin_s - run->meter_start_s) / tick_s));
         ry_json_write_integer(page, "millibins", llround(1000 * run->jobs->step_s / meter->bin_s));
         ry_json_write_text(page, "tier", run->setup->topology->level_names[level]);
+        ry_json_write_integer(page, "has_fault", has_weak_link(run->network, level));
         ry_json_open_array(page, "loads");
         for (guint bin = first; bin < RY_METER_BINS && bin * meter->bin_s < end_s; bin++)
             yajl_gen_integer(page->generator, lround(1000 * meter->bytes[bin][level] /
