@@ -16,21 +16,26 @@
     <file>scenarios/two-jobs.xml</file>
     <file>sim/render/html/web/bars.js</file>
     <file>sim/render/html/web/batch.js</file>
+    <file>sim/render/html/web/bill.js</file>
     <file>sim/render/html/web/capacity.js</file>
     <file>sim/render/html/web/chart.js</file>
+    <file>sim/render/html/web/code.js</file>
     <file>sim/render/html/web/collective.js</file>
     <file>sim/render/html/web/compare.js</file>
     <file>sim/render/html/web/design.js</file>
+    <file>sim/render/html/web/plans.js</file>
     <file>sim/render/html/web/placements.js</file>
     <file>sim/render/html/web/place.js</file>
     <file>sim/render/html/web/diagnosis.js</file>
     <file>sim/render/html/web/dom.js</file>
     <file>sim/render/html/web/fabric.js</file>
+    <file>sim/render/html/web/faults.js</file>
     <file>sim/render/html/web/format.js</file>
     <file>sim/render/html/web/heatmap.js</file>
     <file>sim/render/html/web/lanes.js</file>
     <file>sim/render/html/web/main.js</file>
     <file>sim/render/html/web/measured.js</file>
+    <file>sim/render/html/web/order.js</file>
     <file>sim/render/html/web/page.css</file>
     <file>sim/render/html/web/page.html</file>
     <file>sim/render/html/web/colours.js</file>

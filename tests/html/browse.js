@@ -1,8 +1,10 @@
 /* node browse.js PAGE: uses a report with a real mouse, as a reader would. It fails if anything
- * does not respond; otherwise it prints what it tried, then the page's text. */
+ * does not respond; otherwise it prints what it tried, then the page's text as it is printed.
+ * With --framed it also copies the page's command from inside a sandboxed frame. */
 'use strict';
 
 const assert = require('assert');
+const fs = require('fs');
 const { withTab } = require('./chromium');
 
 /** Scrolls to the first match, and gives a point in it: the middle, or `down` pixels from its top. */
@@ -72,6 +74,140 @@ async function zoom(tab) {
   console.log(`zoomed ${whole.length - 1} together`);
 }
 
+/** Details are of one instant, so they go when a key moves it from under the pointer. */
+async function panByKey(tab) {
+  const point = await locate(tab, 'canvas', 38);
+  if (!point) return;
+  await drag(tab, point);
+  const sight = () => tab.evaluate(() =>
+    [document.querySelector('output').textContent, document.getElementById('hint').hidden]);
+  for (const key of ['+', 'ArrowRight']) {
+    await mouse(tab, 'mouseMoved', { ...point, x: point.x + key.length });
+    const [before] = await sight();
+    await tab.send('Input.dispatchKeyEvent', { type: 'keyDown', key });
+    const [after, isHidden] = await sight();
+    assert.ok(after !== before && isHidden, `${key} did not move the timeline, or its details stay`);
+  }
+  await click(tab, 'canvas ~ .controls button:nth-of-type(3)');
+}
+
+/** Points along the first row for the pass F1, and down the middle for what is marked. */
+async function scanTimeline(tab) {
+  const lines = await tab.evaluate(() => {
+    const canvas = document.querySelector('canvas');
+    if (!canvas) return [];
+    const { left, top, width, height } = canvas.getBoundingClientRect();
+    const at = (x, y) => {
+      canvas.dispatchEvent(new PointerEvent('pointermove', { clientX: left + x, clientY: top + y }));
+      return [...document.getElementById('hint').children].map(line => line.textContent);
+    };
+    const steps = length => Array.from({ length: length / 4 }, (_, i) => 4 * i);
+    const passes = steps(width / 4).map(x => at(x, 38)).filter(([name]) => /F1$/.test(name));
+    const marked = steps(height).map(y => at(width / 2, y)).flatMap(hint =>
+      hint.flatMap((line, i) => line.startsWith('◆') ? [`marked ${hint[i - 1]} ${line}`] : []));
+    canvas.dispatchEvent(new PointerEvent('pointerleave'));
+    return [`F1 lasts [${[...new Set(passes.map(([, span]) => span.split(',')[0]))]}]`, ...new Set(marked)];
+  });
+  console.log(lines.join('\n'));
+}
+
+/** Says the order of each column of text, and checks that no order hides a table's best row. */
+async function sortTexts(tab) {
+  const { lines, isBestKept } = await tab.evaluate(() => {
+    const found = { lines: [], isBestKept: true };
+    for (const table of document.querySelectorAll('.sortable')) {
+      const hasBest = Boolean(table.querySelector('.best'));
+      for (const head of table.querySelectorAll('th:not(.number)')) {
+        for (const direction of ['up', 'down']) {
+          head.firstChild.click();
+          const texts = [...table.tBodies[0].rows].map(row => row.cells[head.cellIndex].textContent);
+          found.lines.push(`${head.textContent} ${direction}: ${[...new Set(texts)].join(', ')}.`);
+          found.isBestKept = found.isBestKept && hasBest === Boolean(table.querySelector('.best'));
+        }
+      }
+    }
+    return found;
+  });
+  assert.ok(isBestKept, 'a sorted table hides its best row');
+  console.log(lines.join('\n'));
+}
+
+async function swapAxes(tab) {
+  if (!await locate(tab, '.heatmap')) return;
+  const axes = () => tab.evaluate(() =>
+    [...document.querySelectorAll('.heatmap th')].map(head => head.textContent).join(' ').trim());
+  console.log(`axes: ${await axes()}.`);
+  if (!await locate(tab, '.controls label ~ button')) return;
+  await click(tab, '.controls label ~ button');
+  console.log(`swapped: ${await axes()}.`);
+}
+
+/** What the legend calls the colour of the point that is marked as the best. */
+async function nameBestPoint(tab) {
+  const name = await tab.evaluate(() => {
+    const mark = [...document.querySelectorAll('.mark')].find(one => one.textContent === 'best');
+    const swatch = mark && [...mark.closest('figure').querySelectorAll('.legend i')].find(one =>
+      getComputedStyle(one).backgroundColor === getComputedStyle(mark.previousSibling).fill);
+    return swatch && swatch.parentNode.textContent;
+  });
+  if (name) console.log(`the best point is coloured "${name}"`);
+}
+
+async function paste(tab) {
+  await tab.evaluate(() => document.body.appendChild(document.createElement('textarea')).focus());
+  await tab.send('Input.dispatchKeyEvent', { type: 'keyDown', commands: ['paste'] });
+  return tab.evaluate(() => document.body.removeChild(document.querySelector('textarea')).value);
+}
+
+/** Every block of code has a button that copies exactly its text. The command comes last. */
+async function copyAll(tab) {
+  const texts = await tab.evaluate(() => [...document.querySelectorAll('pre')].map((code, i) => {
+    code.nextSibling.id = `copy${i}`;
+    return code.textContent;
+  }));
+  for (const [i, text] of texts.entries()) {
+    await click(tab, `#copy${i}`);
+    assert.strictEqual(await paste(tab), text);
+    console.log(`copied: ${text}`);
+  }
+  assert.match(texts[texts.length - 1], /^railyard \w+ /);
+}
+
+/** As a notebook shows a page. The frame is as large as the page, so the button is where it was. */
+async function copyInFrame(tab, file) {
+  await tab.load(file);
+  const { x, y, height, command } = await tab.evaluate(() => {
+    const box = document.querySelector('footer button').getBoundingClientRect();
+    return {
+      x: box.left + 9, y: box.top + scrollY + 9, height: document.documentElement.scrollHeight,
+      command: document.querySelector('footer pre').textContent,
+    };
+  });
+  await click(tab, '.code button');
+  assert.notStrictEqual(await paste(tab), command);
+  const page = fs.readFileSync(file, 'utf8').replace(/&/g, '&amp;').replace(/"/g, '&quot;');
+  fs.writeFileSync('framed.html', '<!doctype html><meta charset="utf-8"><body style="margin: 0">' +
+    `<iframe sandbox="allow-scripts" style="border: 0; width: 100%; height: ${height}px" srcdoc="${page}">`);
+  await tab.resize(1280, height);
+  await tab.load('framed.html');
+  await tab.evaluate(() => {});
+  await drag(tab, { x, y });
+  assert.strictEqual(await paste(tab), command);
+  console.log('copied in a frame');
+}
+
+async function printedText(tab) {
+  await tab.send('Emulation.setEmulatedMedia', { media: 'print' });
+  const text = await tab.evaluate(() => {
+    dispatchEvent(new Event('beforeprint'));
+    return document.body.innerText.replace(/[\t\u00a0]/g, ' ');
+  });
+  await tab.send('Emulation.setEmulatedMedia', { media: '' });
+  assert.doesNotMatch(text, /Copy|Copied|Show more|Show figures/);
+  assert.match(text, /Made by Railyard \d+\.\d+/);
+  return text;
+}
+
 /** Pointing at a node leaves its group alone undimmed, and the menu colours every map again. */
 async function recolour(tab) {
   const point = await locate(tab, '.tile');
@@ -125,13 +261,22 @@ withTab(async tab => {
   await hover(tab, 'bar', '.bar span');
   await hover(tab, 'point', 'circle');
   await hover(tab, 'cell', '.heatmap .best');
+  await scanTimeline(tab);
   await zoom(tab);
+  await panByKey(tab);
   await sort(tab);
+  await sortTexts(tab);
+  await swapAxes(tab);
+  await nameBestPoint(tab);
+  await copyAll(tab);
+  assert.ok(await tab.evaluate(() => [...document.querySelectorAll('.scroll')]
+    .every(box => box.scrollWidth <= box.clientWidth)), 'a table scrolls sideways on a desk');
   await tab.resize(380, 800);
-  const { text, width, images } = await tab.evaluate(() => ({
-    text: document.body.innerText, width: document.documentElement.scrollWidth,
-    images: document.images.length,
-  }));
+  const { width, images } = await tab.evaluate(() =>
+    ({ width: document.documentElement.scrollWidth, images: document.images.length }));
+  await tab.resize(1280, 800);
+  const text = await printedText(tab);
+  if (process.argv[3] === '--framed') await copyInFrame(tab, process.argv[2]);
   assert.ok(width <= 380, `the page is ${width} pixels wide on a phone`);
   assert.strictEqual(images, 0, 'a name became markup');
   assert.doesNotMatch(text, /undefined|NaN|\bnull\b|\[object/);

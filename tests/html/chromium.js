@@ -10,6 +10,8 @@ const FLAGS = [
   '--headless', '--remote-debugging-pipe', '--disable-gpu', '--disable-quic', '--no-first-run',
   '--disable-background-networking', '--disable-component-update', '--disable-sync',
   '--disable-dev-shm-usage', '--hide-scrollbars',
+  // In its page's process, a frame can be clicked as soon as it has loaded.
+  '--disable-features=IsolateSandboxedIframes',
   // Chromium will not start its sandbox as root.
   ...process.getuid() === 0 ? ['--no-sandbox'] : [],
 ];

@@ -8,14 +8,16 @@
 #define SMALL_PLAN NAMED_MODEL "--gpus 16 --tp 2 --pp 4 --set plan.microbatches=4 "
 
 /* What browse.js prints of the page that `line` writes must have each of the further texts. */
-#define assert_page(line, ...) check_page(line, (const char *const[]){__VA_ARGS__, NULL})
+#define assert_page(line, ...) check_page(line, "", (const char *const[]){__VA_ARGS__, NULL})
+#define assert_framed_page(line, ...) \
+    check_page(line, "--framed", (const char *const[]){__VA_ARGS__, NULL})
 
-static void check_page(const char *line, const char *const *parts)
+static void check_page(const char *line, const char *option, const char *const *parts)
 {
     g_autofree char *browse = g_canonicalize_filename("tests/html/browse.js", NULL);
     g_autofree char *quoted = g_shell_quote(browse);
-    g_autofree char *script =
-        g_strdup_printf("%s --html page.html >/dev/null; node %s page.html", line, quoted);
+    g_autofree char *script = g_strdup_printf(
+        "%s --html page.html >/dev/null; node %s page.html %s", line, quoted, option);
     g_auto(Reply) reply = shell(script, 0);
     for (; *parts; parts++)
         assert_contains(reply.out, *parts);
@@ -29,6 +31,35 @@ TEST(a_run_zooms_and_explains_itself)
                 "Spread over 2 seeds");
 }
 
+#define PIPELINE \
+    "railyard run --workload llama3-8b --gpus 32 --tp 2 --pp 4 --set plan.microbatches=8"
+
+/* The pass runs from the first to the last of its kernels in the same run's trace. */
+TEST(pointing_at_a_pass_gives_the_whole_of_it)
+{
+    g_auto(Reply) traced = shell(
+        PIPELINE " --trace trace.json >/dev/null; node -p '"
+                 "const own = require(\"./trace.json\").traceEvents"
+                 "  .filter(event => event.name === \"F1\" && event.pid === 1);"
+                 "const last = own[own.length - 1];"
+                 "`F1 lasts [${((last.ts + last.dur - own[0].ts) / 1000).toPrecision(3) * 1} ms]`'",
+        0);
+    assert_page(PIPELINE, traced.out, "copied: " PIPELINE);
+}
+
+/* A leaf has 4 uplinks in each rail, so one that is down leaves 75%. */
+TEST(faults_are_marked_in_both_drawings)
+{
+    assert_page("railyard run --gpus 256 --tp 8 --set leaf.nodes=4 --set model.layers=2 "
+                "--set 'slow-gpu[137].factor=1.5' --set 'slow-nic[3].factor=4' "
+                "--set dead-link.from=leaf6.0" SMALL_JOB,
+                "With 3 faults: the GPU of rank 137 is 1.5 times slower; the NIC of rank 3 is 4 "
+                "times slower; 1 cable from leaf6.0 is down.",
+                "marked Stage 0, rank 137 ◆ slow GPU", "marked Stage 0, rank 3 ◆ slow NIC",
+                "◆ Some of its links are slow or down", "node17\n◆ a GPU 1.5× slower",
+                "node0\n◆ a NIC at 25%", "leaf 6 · 4 nodes ◆ an uplink at 75%");
+}
+
 TEST(each_of_several_jobs_is_shown)
 {
     assert_page("railyard run scenarios/two-jobs.xml", "zoomed", "Job a", "Job b", "4:1",
@@ -38,20 +69,56 @@ TEST(each_of_several_jobs_is_shown)
 TEST(a_review_answers_its_questions)
 {
     assert_page("railyard check scenarios/cable-by-cable.xml", "Four questions",
-                "sbatch --nodes=", "zoomed", "hovered fabric");
+                "copied: sbatch --nodes=", "zoomed", "hovered fabric");
+}
+
+TEST(a_failed_review_says_so_first)
+{
+    assert_page("! railyard check --gpus 1 --set plan.microbatches=1" NAMED_MODEL,
+                "✗ FAIL Do not launch: 1 error (out-of-memory).", "Step time, if it fitted");
 }
 
 TEST(a_sweep_has_a_heat_map_and_scaling_curves)
 {
     assert_page("railyard sweep --vary plan.gpus=8,16 --vary plan.tp=2,3,4" SMALL_JOB, NAME,
                 "Of 6 combinations, 4 ran", "hovered cell: gpus", "refused", "Scaling",
-                "hovered point", "sorted");
+                "hovered point", "sorted", "the best point is coloured \"best\"");
+}
+
+#define LONG_SWEEP                                                                            \
+    "railyard sweep --gpus 16 --tp 2 --set model.layers=1 --set slow-gpu.rank=1 "             \
+    "--vary slow-gpu.factor=1.5,1.05,2,1.1 --vary node.nic-bandwidth=1.6Tbps,100Gbps,25GB/s " \
+    "--vary training.seq=4k,512,2048,1k" SMALL_JOB
+
+/* The best has the least factor, so it is beyond the first 40 rows when they fall by that. */
+TEST(a_long_sweep_is_in_order_of_value_and_keeps_its_best)
+{
+    assert_page(
+        "for i in 0 1; do " LONG_SWEEP "--shard $i/2 --format json >$i.json; done; "
+        "railyard merge 0.json 1.json",
+        "slow-gpu.factor up: 1.05, 1.1, 1.5, 2.",
+        "node.nic-bandwidth up: 100Gbps, 25GB/s, 1.6Tbps.", "training.seq down: 4k, 2048, 1k, 512.",
+        "axes: node.nic-bandwidth slow-gpu.factor 100Gbps 25GB/s 1.6Tbps 1.05 1.1 1.5 2.",
+        "swapped: slow-gpu.factor node.nic-bandwidth 1.05 1.1 1.5 2 100Gbps 25GB/s 1.6Tbps.",
+        "\n2 100Gbps 512 ", "\n1.05 100Gbps 512 ");
+}
+
+/* Every row of this shard has pp 2, which its winner's name must still say. */
+TEST(a_shard_does_not_speak_for_its_sweep)
+{
+    assert_page(
+        "railyard sweep --gpus 16 --vary plan.tp=2,4 --vary plan.pp=1,2 --shard 1/2" SMALL_JOB,
+        "In this shard alone, the fastest that fits is tp 2 · pp 2,", "The whole sweep has 4",
+        "swapped: tp pp");
 }
 
 TEST(a_search_shows_its_winner)
 {
-    assert_page("railyard search --gpus 8 --cp 1 --micro-batch 1" SMALL_JOB, NAME, "sorted",
-                "--tensor-model-parallel-size");
+    assert_framed_page("railyard search --gpus 8 --cp 1 --micro-batch 1" SMALL_JOB, NAME, "sorted",
+                       " · micro-batch 1 · zero ", "tp-overlap · placement.order tp-",
+                       "32 sequences of 8,192 tokens",
+                       "copied: --set plan.tp=", "copied: --tensor-model-parallel-size",
+                       "copied in a frame");
 }
 
 TEST(a_comparison_splits_the_difference)
@@ -76,10 +143,12 @@ TEST(a_placement_is_drawn_beside_the_first_free_nodes)
     assert_page("railyard place --free 'gpu[00-01,04-06,08]' --gpus 32 --set leaf.nodes=4 "
                 "--set leaf.oversubscription=32 --set plan.zero=3 --set model.layers=2" SMALL_JOB,
                 NAME, "The first free nodes", "hovered node: gpu00", "would mend it",
-                "1 in island 1", "gpu07", "SLURM_HOSTFILE=hostfile");
+                "1 in island 1", "gpu07", "SLURM_HOSTFILE=hostfile",
+                "copied: --set 'placement.nodes=gpu[");
     assert_page("railyard place --free 'node[0-1,32-33]' --gpus 16 --set fabric.wiring=tor "
                 "--set leaf.nodes=32 --set dead-switch.name=leaf0" SMALL_JOB,
-                "It cannot run on the first free nodes", "faults-avoided");
+                "It cannot run on the first free nodes", "faults-avoided", "switch leaf0 is down",
+                "A ringed node");
 }
 
 TEST(a_capacity_study_lists_its_assumptions)
@@ -89,18 +158,34 @@ TEST(a_capacity_study_lists_its_assumptions)
                 NAME, "hovered point: 8 GPUs", "illustrative", "Assumptions");
 }
 
+/* The figures are those of the terminal, whose rows the page must have too. */
+TEST(a_printed_capacity_study_says_what_the_terminal_does)
+{
+    const char *line = "railyard capacity --tokens 1B --gpus 16 --tp 2 --pp 1 --cp 1 "
+                       "--vary node.nic-bandwidth=1.6Tbps,100Gbps" SMALL_JOB;
+    g_autofree char *script = g_strconcat(
+        line, "| tr -s ' ' | cut -c2- | grep -E '^(GPUs .*hours at|fabric .*buy|training .*%)'",
+        NULL);
+    g_auto(Reply) terminal = shell(script, 0);
+    g_auto(GStrv) rows = g_strsplit(g_strchomp(terminal.out), "\n", -1);
+    assert_int_equal(g_strv_length(rows), 3);
+    assert_page(line, rows[0], rows[1], rows[2], "\nall – – 305,200", " kWh at 34.6 kW",
+                "node.nic-bandwidth up: 100Gbps, 1.6Tbps.", "with tp 2 · dp 8 · micro-batch 2 · ");
+}
+
 TEST(a_study_of_fabrics_draws_its_frontier)
 {
     assert_page("railyard design --gpus 64 --tp 1 --set node.gpus=2 --set fabric.radix=16 --set "
                 "model.layers=2 --set plan.microbatches=1" NAMED_MODEL,
-                NAME, "hovered point: Design 1", "sorted", "Parts and traffic", "fabric.wiring=");
+                NAME, "hovered point: Design 1", "sorted", "Parts and traffic",
+                "copied: --set fabric.wiring=");
 }
 
 TEST(a_batch_is_drawn_against_its_measurements)
 {
     scratch_file("runs.csv", "run,plan.tp,measured.step_s\n<b>two</b>,2,1.5\nfour,4,2\nbad,3,1\n");
     assert_page("railyard batch runs.csv --gpus 16" SMALL_JOB, NAME, "Of 3 rows, 2 ran",
-                "hovered point: <b>two</b>; Measured 1.5 s", "sorted");
+                "\ncompute 1.", "hovered point: <b>two</b>; Measured 1.5 s", "sorted");
 }
 
 TEST(a_collective_has_its_bandwidth_curve)
@@ -165,6 +250,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_zooms_and_explains_itself),
+        cmocka_unit_test(pointing_at_a_pass_gives_the_whole_of_it),
+        cmocka_unit_test(faults_are_marked_in_both_drawings),
+        cmocka_unit_test(a_failed_review_says_so_first),
+        cmocka_unit_test(a_long_sweep_is_in_order_of_value_and_keeps_its_best),
+        cmocka_unit_test(a_shard_does_not_speak_for_its_sweep),
+        cmocka_unit_test(a_printed_capacity_study_says_what_the_terminal_does),
         cmocka_unit_test(each_of_several_jobs_is_shown),
         cmocka_unit_test(a_review_answers_its_questions),
         cmocka_unit_test(a_comparison_splits_the_difference),

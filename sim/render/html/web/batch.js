@@ -90,10 +90,12 @@ function batchReport({ results: { runs, errors = {} } }) {
       done.length > 0 && section('Where the time goes', done.length > 20 ? 'In the first 20 runs.' : '',
         timeSplit(done.slice(0, 20), nameOf)),
       section('Every run', '', runsTable(runs, [
-        { title: 'Run', value: nameOf },
+        typedColumn('Run', runs, nameOf),
         { title: 'GPUs', value: run => ran(run) ? run.plan.gpus : null, format: formatNumber },
-        { title: 'Error', value: run => measuredOf(run, 'step_error'), format: formatSigned },
-        { title: 'Measured', value: run => measuredOf(run, 'step_s'), format: formatTime },
+        { title: 'Step error', value: run => measuredOf(run, 'step_error'), format: formatSigned },
+        { title: 'Measured step', value: run => measuredOf(run, 'step_s'), format: formatTime },
+        { title: 'Measured peak', value: run => measuredOf(run, 'peak_gib'), format: formatGib },
+        { title: 'Measured reserve', value: run => measuredOf(run, 'reserved_gib'), format: formatGib },
       ])),
     ],
   };

@@ -1,53 +1,49 @@
 /* The page of a capacity study. */
 
-/** @type {Record<string, Look>} */
-const CALENDAR_PARTS = {
-  training: { name: 'training', colour: '#3b7ab5' },
-  checkpoints: { name: 'checkpoints', colour: '#79c2b4' },
-  lost_work: { name: 'lost work', colour: '#eda820' },
-  restarts: { name: 'restarts', colour: '#d55e00' },
-  waiting: { name: 'waiting for repairs', colour: '#4d4d4d' },
-};
-
-/** @type {Record<string, Look>} */
-const COST_PARTS = {
-  gpus: { name: 'GPUs', colour: '#3b7ab5' },
-  fabric: { name: 'fabric', colour: '#eda820' },
-  energy: { name: 'energy', colour: '#79c2b4' },
-};
-
-/** @type {Record<string, string>} */
-const PART_NAMES = {
-  switches: 'switches', copper_cables: 'copper cables', optical_cables: 'optical cables', optics: 'optics',
-  long_haul_optics: 'long-haul optics', long_haul_km: 'km of long-haul fibre', nics: 'NICs',
-};
-
-/** @param {number} watts */
-function formatPower(watts) {
-  return formatInUnits(watts, [[1e9, ' GW'], [1e6, ' MW'], [1e3, ' kW'], [1, ' W']]);
-}
+/** A size that was tried, with its option's name and a plan to fill in its own.
+ * @typedef {Sized & Pick<Alternative, 'name' | 'plan' | 'jobs' | 'shortfall'> & {option: number}} Tried */
 
 /** @param {Sized} size */
 function capOf({ power_cap_w: cap }) {
   return cap ? `GPUs capped at ${formatPower(cap)}` : '';
 }
 
-/** @param {Alternative} option */
-function optionName(option) {
-  return option.name || formatCount(option.gpus, 'GPU');
+/** @param {Pick<Alternative, 'gpus' | 'name'>} size */
+function sizeName({ gpus, name }) {
+  return [formatCount(gpus, 'GPU'), name].filter(Boolean).join(' with ');
 }
 
-/** @param {Alternative} option */
-function problemsOf(option) {
-  return option.error || option.shortfall || [
-    !fits(option) && 'out of memory', !option.meets_deadline && 'late', !option.within_power && 'over power',
-    option.findings.some(({ code }) => code === 'too-many-ports') && 'too many ports',
-  ].filter(Boolean).join(', ');
+/** An option's name lists what was varied. Its other settings are the search's choices.
+ * @param {Pick<Alternative, 'name'>} option @param {string} path */
+function isVaried({ name }, path) {
+  return ` ${name}`.includes(` ${path}=`);
 }
 
-/** @param {number} days */
-function formatDays(days) {
-  return formatInUnits(days, [[1, ' days'], [1 / 24, ' h'], [1 / 24 / 60, ' min']]);
+/** @param {Alternative[]} options @returns {Tried[]} */
+function triedSizes(options) {
+  return options.flatMap((option, index) => {
+    const { name, plan, jobs, shortfall, gpus, quantities } = option;
+    const varied = Object.entries(option.settings || {}).filter(([path]) => isVaried(option, path));
+    return (option.sizes || [option]).map(size => ({
+      ...size, name, plan, jobs, quantities, option: index, shortfall: size.gpus === gpus ? shortfall : '',
+      settings: { ...Object.fromEntries(varied), ...size.settings },
+    }));
+  });
+}
+
+/** @param {Tried} size */
+function planOfSize({ plan, settings = {}, gpus }) {
+  return formatWholePlan(plan, settings, gpus);
+}
+
+/** A column for each setting that was varied, and one for the size.
+ * @template {Pick<Tried, 'name' | 'settings' | 'quantities' | 'gpus'>} One
+ * @param {One[]} sizes @returns {Column<One>[]} */
+function optionColumns(sizes) {
+  const paths = new Set(sizes.flatMap(size =>
+    Object.keys(size.settings || {}).filter(path => isVaried(size, path))));
+  return [...[...paths].map(path => typedColumn(shortPath(path), sizes, size => settingOf(size, path))),
+    { title: 'GPUs', value: size => size.gpus || null, format: formatNumber }];
 }
 
 /** A line for each option through the sizes tried for it, or for each set of options that differ
@@ -74,16 +70,21 @@ function sizesSection(options, { deadline_days: deadline, power_budget_w: budget
       points: sizes.map(size => ({
         x: size.gpus, y: value(size), hollow: !size.meets_deadline || !size.within_power,
         hint: [formatCount(size.gpus, 'GPU'), name, `${formatDays(size.days.p90_overall)} at the overall P90`,
-          `Goodput ${formatPercent(size.goodput)}`, `Cost ${formatLarge(size.cost)}`,
+          `Goodput ${formatPercent(size.goodput)}`, `Cost ${formatMoney(size.cost)}`,
           formatPower(size.power_w), capOf(size), size.launch.ok ? '' : 'Cannot launch'],
       })),
     }));
   const limit = (/** @type {string} */ name, /** @type {number | null} */ value) =>
     value ? [guideLine(name, [[Math.min(...gpus), value], [Math.max(...gpus), value]])] : [];
+  const longest = Math.max(...curves.flatMap(curve => curve.sizes.map(size => size.days.p90_overall)));
+  const [days, unit] = calendarUnit(longest);
+  // A deadline far above every point would flatten them all.
+  const isNear = Number(deadline) < 4 * longest;
   const missed = [deadline && 'the deadline', budget && 'the power budget'].filter(Boolean).join(' or ');
   return section('As the cluster grows', missed && `A hollow point misses ${missed}.`, columns(
-    chart('Time to train', GPUS_AXIS, { title: 'days, overall P90', format: formatNumber },
-      [...limit('deadline', deadline), ...seriesOf(size => size.days.p90_overall)]),
+    chart('Time to train', GPUS_AXIS, { title: `${unit}, overall P90`, format: formatNumber },
+      [...limit('deadline', isNear ? Number(deadline) / days : null),
+        ...seriesOf(size => size.days.p90_overall / days)]),
     ...budget ? [chart('Power', GPUS_AXIS, { title: 'at the meter', format: formatPower },
       [...limit('budget', budget), ...seriesOf(size => size.power_w)])] : [],
     chart('Cost', GPUS_AXIS, { title: 'cost', format: formatLarge }, seriesOf(size => size.cost)),
@@ -93,33 +94,60 @@ function sizesSection(options, { deadline_days: deadline, power_budget_w: budget
       seriesOf(size => size.goodput))));
 }
 
-/** @param {Alternative[]} options @param {Alternative} [best] */
-function optionsTable(options, best) {
-  /** @param {string} title @param {(option: Alternative) => number} value
-   * @param {(value: number) => string} format @returns {Column<Alternative>} */
+/** @param {Tried} size @param {Capacity['smallest']} pick */
+function isPick(size, pick) {
+  return pick !== null && size.option === pick.option && size.gpus === pick.gpus;
+}
+
+/** @param {Capacity} study */
+function hasChoice({ options }) {
+  return options.length > 1 || options.some(option => option.sizes);
+}
+
+/** @param {Tried} size @param {Capacity} study */
+function sizeRemarks(size, study) {
+  if (size.error) return size.error;
+  const picks = /** @type {const} */ ([study.deadline_days ? 'smallest' : 'fastest', 'cheapest']);
+  return [
+    ...picks.filter(name => hasChoice(study) && isPick(size, study[name])),
+    !size.meets_deadline && 'late', !size.within_power && 'over power', !size.launch.ok && 'cannot launch',
+    size.findings.some(({ code }) => code === 'too-many-ports') && 'too many ports', size.shortfall,
+  ].filter(Boolean).join(', ');
+}
+
+/** @param {Tried[]} sizes @param {Capacity} study @param {Capacity['smallest']} lead
+ * @param {string} prices */
+function optionsSections(sizes, study, lead, prices) {
+  /** @param {string} title @param {(size: Tried) => number | undefined} value
+   * @param {(value: number) => string} format @returns {Column<Tried>} */
   const column = (title, value, format) =>
-    ({ title, format, value: option => ran(option) ? value(option) : null });
-  return table(options, [
-    { title: 'Option', value: option => option.name },
-    column('GPUs', option => option.gpus, formatNumber),
-    {
-      title: 'Plan',
-      value: option => option.jobs ? formatCount(option.jobs.length, 'job')
-        : ran(option) ? formatPlan(option.plan) : '',
-    },
-    { title: 'GPU cap', value: option => option.power_cap_w || null, format: formatPower },
-    { title: 'Launches', value: option => ran(option) ? option.launch.ok ? 'yes' : 'no' : '' },
-    ...options.some(option => option.jobs) ? [] : [column('MFU', option => option.mfu, formatPercent)],
-    column('Goodput', option => option.goodput, formatPercent),
-    column('Days, P50', option => option.days.p50, formatNumber),
-    column('Days, P90', option => option.days.p90, formatNumber),
-    column('Overall P90', option => option.days.p90_overall, formatNumber),
-    column('GPU-hours', option => option.gpu_hours, formatLarge),
-    column('Power', option => option.power_w, formatPower),
-    column('MWh', option => option.energy_kwh / 1e3, formatNumber),
-    column('Cost', option => option.cost, formatLarge),
-    { title: 'Problems', value: problemsOf },
-  ], option => option === best ? 'best' : option.meets_deadline && option.within_power ? '' : 'faint');
+    ({ title, format, value: size => size.error ? null : value(size) });
+  const classOf = (/** @type {Tried} */ size) =>
+    isPick(size, lead) ? 'best' : size.meets_deadline && size.within_power ? '' : 'faint';
+  const planned = sizes.filter(size => !size.error && !size.jobs);
+  return [
+    section('The options', lead ? `Costs are at ${prices}.` : '', table(sizes, [
+      ...optionColumns(sizes),
+      column('GPU cap', size => size.power_cap_w, formatPower),
+      column('Goodput', size => size.goodput, formatPercent),
+      column('P50', size => size.days.p50, formatDays),
+      column('P90', size => size.days.p90, formatDays),
+      column('Overall P90', size => size.days.p90_overall, formatDays),
+      column('GPU-hours', size => size.gpu_hours, formatWhole),
+      column('Power', size => size.power_w, formatPower),
+      column('Cost', size => size.cost, formatMoney),
+      { title: 'Remarks', value: size => sizeRemarks(size, study) },
+    ], classOf)),
+    planned.length > 0 && section('Their plans', 'The best that was found at each size.', table(planned, [
+      ...optionColumns(planned),
+      { title: 'Plan', value: planOfSize },
+      column('Step', size => size.step_time_s, formatTime),
+      column('Tokens/s', size => size.tokens_per_s, formatLarge),
+      column('MFU', size => size.mfu || undefined, formatPercent),
+      column('Scaling', size => size.scaling_efficiency, formatPercent),
+    ], classOf), lead && settingsFigure(`The settings for ${formatCount(lead.gpus, 'GPU')}`,
+      planned.find(size => isPick(size, lead)) || {})),
+  ];
 }
 
 /** @param {Alternative[]} options */
@@ -132,11 +160,11 @@ function fleetSection(options) {
     { title: 'Plan', value: ({ job }) => formatPlan(job.plan) },
     { title: 'Tokens', value: ({ job }) => job.tokens, format: formatLarge },
     { title: 'Step', value: ({ job }) => job.step_time_s, format: formatTime },
-    { title: 'Mean days', value: ({ job }) => job.days.mean, format: formatNumber },
-    { title: 'If alone', value: ({ job }) => job.alone_mean_days, format: formatNumber },
-    { title: 'Overall P90', value: ({ job }) => job.days.p90_overall, format: formatNumber },
+    { title: 'Mean time', value: ({ job }) => job.days.mean, format: formatDays },
+    { title: 'If alone', value: ({ job }) => job.alone_mean_days, format: formatDays },
+    { title: 'Overall P90', value: ({ job }) => job.days.p90_overall, format: formatDays },
     { title: 'Power', value: ({ job }) => job.power_w, format: formatPower },
-    { title: 'Cost', value: ({ job }) => job.cost, format: formatLarge },
+    { title: 'Cost', value: ({ job }) => job.cost, format: formatMoney },
     { title: 'Problems', value: ({ job }) => job.meets_deadline ? '' : 'late' },
   ]));
 }
@@ -145,79 +173,65 @@ function fleetSection(options) {
  * @param {Alternative[]} options @param {Alternative} leader */
 function caveatsSection(options, leader) {
   const others = options.filter(option => option !== leader && ran(option));
-  const nameOf = (/** @type {Alternative} */ option) =>
-    [formatCount(option.gpus, 'GPU'), option.name].filter(Boolean).join(' with ');
   return findingsSection([leader, ...others].map(option => ({
-    ...option, name: nameOf(option),
+    ...option, name: sizeName(option),
     findings: option.findings.filter(({ severity }) => option === leader || severity !== 'note'),
   })));
 }
 
-/** @param {Alternative[]} options @param {string} prices */
-function billSections(options, prices) {
-  const tiers = options.flatMap(option => option.topology.tiers.map(tier => ({ option, tier })));
-  const parts = options.flatMap(option => Object.entries(option.parts)
-    .filter(([, part]) => part.count > 0).map(([key, part]) => ({ option, key, part })));
-  return [
-    section('Where the time and the money go', '', columns(
-      figure('Calendar time', stackedBars(options.map(option => ({
-        name: optionName(option), parts: option.time_shares,
-        note: `${formatNumber(option.operations.failures)} failures`,
-      })), CALENDAR_PARTS, formatPercent)),
-      figure(`Cost, at ${prices}`, stackedBars(
-        options.map(option => ({ name: optionName(option), parts: option.costs })),
-        COST_PARTS, formatLarge)))),
-    section('The fabric to build', '', table(tiers, [
-      { title: 'Option', value: ({ option }) => optionName(option) },
-      { title: 'Tier', value: ({ tier }) => tier.name },
-      { title: 'Switches', value: ({ tier }) => tier.switches, format: formatNumber },
-      { title: 'Ports used', value: ({ tier }) => tier.ports, format: formatNumber },
-      { title: 'Planes', value: ({ option }) => option.planes, format: formatNumber },
-      { title: 'Cables', value: ({ tier }) => tier.cables, format: formatNumber },
-      { title: 'Optics', value: ({ tier }) => tier.optics, format: formatNumber },
-    ])),
-    section('The parts to buy', `At ${prices}.`, table(parts, [
-      { title: 'Option', value: ({ option }) => optionName(option) },
-      { title: 'Item', value: ({ key }) => PART_NAMES[key] },
-      { title: 'Count', value: ({ part }) => part.count, format: formatNumber },
-      { title: 'Each', value: ({ part }) => part.each, format: formatNumber },
-      { title: 'Price', value: ({ part }) => part.price, format: formatLarge },
-    ])),
-  ];
+/** @param {Sized} pick @param {Capacity} study @param {string} prices */
+function capacityFigures(pick, study, prices) {
+  const { smallest, tokens, power_budget_w: budget } = study;
+  const merit = pick === smallest ? 'Smallest that is on time' : 'Fastest';
+  return keyFigures([
+    [hasChoice(study) ? merit : 'Size', formatCount(pick.gpus, 'GPU'), `for ${formatLarge(tokens)} tokens`],
+    ['Time to train', formatDays(pick.days.p50), 'at P50'],
+    ['Overall P90', formatDays(pick.days.p90_overall), 'with failures and the model\'s error',
+      pick.meets_deadline ? '' : 'error'],
+    budget ? ['Power', formatPower(pick.power_w),
+      [`of ${formatPower(budget)}`, capOf(pick)].filter(Boolean).join(', '),
+      pick.within_power ? '' : 'error']
+      : ['Goodput', formatPercent(pick.goodput), 'after failures and checkpoints'],
+    ['Cost', formatMoney(pick.cost), `${formatWhole(pick.gpu_hours)} GPU-hours, at ${prices}`],
+  ]);
+}
+
+/** @param {Sized | null} pick @returns {Status | undefined} */
+function capacityStatus(pick) {
+  if (!pick) return { tone: 'error', word: 'no option' };
+  if (!pick.within_power) return { tone: 'error', word: 'over power' };
+  if (!pick.meets_deadline) return { tone: 'error', word: 'late' };
+  return pick.launch.ok ? undefined : { tone: 'warning', word: 'cannot launch' };
+}
+
+/** @param {Tried} size */
+function planSentence(size) {
+  const { framework, ok } = size.launch;
+  return `On ${sizeName(size)}, a step takes ${formatTime(size.step_time_s)} with ${planOfSize(size)}` +
+    (framework === 'any' ? '.' : `, which ${ok ? 'launches' : 'cannot launch'} under ${framework}.`);
 }
 
 /** @param {Page<Capacity>} page @returns {Report} */
 function capacityReport({ results }) {
-  const { options, deadline_days: deadline, power_budget_w: budget } = results;
+  const { options, deadline_days: deadline, cheapest } = results;
   const done = options.filter(ran);
+  const sizes = triedSizes(options);
   const pick = (deadline && results.smallest) || results.fastest;
   const lead = pick ? options[pick.option] : done[0];
   const prices = done.some(option => option.illustrative_prices) ? 'illustrative prices' : 'your prices';
+  const named = new Set([pick, cheapest].flatMap(one => sizes.filter(size => isPick(size, one))));
   return {
     subject: lead && lead.jobs ? { ...lead, model: undefined } : lead,
+    status: capacityStatus(pick),
     conclusion: results.conclusion,
+    basis: [...named].filter(size => !size.jobs).map(planSentence),
     body: [
-      pick && keyFigures([
-        [pick === results.smallest ? 'Smallest that is on time' : 'Fastest', formatCount(pick.gpus, 'GPU'),
-          `for ${formatLarge(results.tokens)} tokens`],
-        ['Time to train', formatDays(pick.days.p50), 'at P50'],
-        ['Overall P90', formatDays(pick.days.p90_overall), 'with failures and the model\'s error',
-          pick.meets_deadline ? '' : 'error'],
-        ['Plan', pick.launch.ok ? 'launches' : 'cannot launch',
-          pick.launch.framework === 'any' ? '' : `under ${pick.launch.framework}`,
-          pick.launch.ok ? '' : 'error'],
-        budget ? ['Power', formatPower(pick.power_w),
-          [`of ${formatPower(budget)}`, capOf(pick)].filter(Boolean).join(', '),
-          pick.within_power ? '' : 'error']
-          : ['Goodput', formatPercent(pick.goodput), 'after failures and checkpoints'],
-        ['Cost', formatLarge(pick.cost), `${formatLarge(pick.gpu_hours)} GPU-hours, at ${prices}`],
-      ]),
-      section('The options', `Costs are at ${prices}.`,
-        optionsTable(options, pick ? options[pick.option] : undefined)),
+      pick && capacityFigures(pick, results, prices),
+      ...optionsSections(sizes, results, pick, prices),
       fleetSection(done),
-      pick && caveatsSection(options, options[pick.option]),
+      pick && caveatsSection(options, lead),
+      ...done.includes(lead) ? billSections(done, lead, prices) : [],
       sizesSection(done, results),
-      ...done.length > 0 ? billSections(done, prices) : [],
       section('Assumptions', '', bullets(results.assumptions)),
     ],
   };

@@ -1,5 +1,5 @@
 /* Colours, after Okabe and Ito's for colour-blind readers. Work is cool, waiting for the network is
- * warm, and idleness is grey. */
+ * warm, and idleness is pale, so that a rank which waits does not look like the one at fault. */
 
 /** @typedef {{name: string, colour: string}} Look */
 
@@ -18,7 +18,7 @@ const ACCOUNTS = {
   pp: { name: 'exposed pp', colour: '#d98fb9' },
   dp: { name: 'exposed dp', colour: '#86300c' },
   offload: { name: 'offload', colour: '#7b5aa6' },
-  straggler: { name: 'stragglers', colour: '#4d4d4d' },
+  straggler: { name: 'waiting for slower GPUs', colour: '#c9bba8' },
 };
 
 /** For a replayed recording, which has no pipeline of its own and keeps its host's gaps.

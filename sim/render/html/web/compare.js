@@ -12,8 +12,7 @@ function causeBars(causes, reach) {
     const piece = styled(element('span', ''),
       { marginLeft: `${time < 0 ? 50 - width : 50}%`, width: `${width}%`, background: colour });
     const zero = styled(element('i', 'limit'), { left: '50%' });
-    return [element('div', '', name), element('div', 'bar', withHint(piece, () => [name, note]), zero),
-      element('div', '', note)];
+    return barRow(name, [withHint(piece, () => [name, note]), zero], note);
   }));
 }
 
@@ -65,7 +64,8 @@ function compareReport(page) {
           { title: 'Setting', value: setting => setting.path },
           ...runs.map((_, index) => ({
             title: runLetter(index),
-            value: (/** @type {Differences['settings'][0]} */ setting) => setting.values[index],
+            value: (/** @type {Differences['settings'][0]} */ setting) =>
+              setting.values[index] ?? 'not set',
           })),
         ])),
       findingsSection(findings),

@@ -1,5 +1,7 @@
 /* The page of a study of fabrics: what each price buys, and one design in full. */
 
+const MOST_DESIGNS_NUMBERED = 12;
+
 /** @param {Designs} study */
 function designCharts({ designs, best, cheapest_per_token: thrifty, budget, job_count: jobs }) {
   const isAlone = jobs === 1;
@@ -8,7 +10,7 @@ function designCharts({ designs, best, cheapest_per_token: thrifty, budget, job_
   const seriesOf = (value, marked, mark) => {
     const points = designs.map((design, i) => ({
       x: design.fabric_price, y: value(design) ?? NaN, hollow: !design.within_budget,
-      mark: i === marked ? `${i + 1}: ${mark}` : '',
+      mark: i === marked ? `${i + 1}: ${mark}` : designs.length <= MOST_DESIGNS_NUMBERED ? `${i + 1}` : '',
       hint: [`Design ${i + 1}: ${design.name}`, `${formatNumber(design.fabric_price)} for a step ` +
         `${formatPercent(design.slowdown - 1)} longer than the fastest`],
     }));
@@ -28,9 +30,9 @@ function designCharts({ designs, best, cheapest_per_token: thrifty, budget, job_
 }
 
 /** @param {Design} design */
-function designDetails({ topology, parts, crossings, buys, settings = {}, fabric_price: total }) {
-  const bought = Object.values(parts).filter(part => part.count > 0 && part.price > 0);
-  return [
+function designDetails(design) {
+  const { topology, crossings, buys } = design;
+  return element('div', 'stack',
     element('p', 'prose', buys && `Over the design before it, ${buys}. `, `Traffic: ${crossings}`),
     figure('Tiers', table(topology.tiers, [
       { title: 'Tier', value: tier => tier.name },
@@ -40,15 +42,8 @@ function designDetails({ topology, parts, crossings, buys, settings = {}, fabric
       { title: 'Uplinks', value: tier => tier.oversubscription, format: ratio => `${formatNumber(ratio)}:1` },
       { title: 'Carries', value: tier => tier.carries || 'nothing' },
     ])),
-    figure('To buy', table([...bought, { name: 'total', count: null, each: null, price: total }], [
-      { title: 'Part', value: part => part.name },
-      { title: 'Count', value: part => part.count, format: formatNumber },
-      { title: 'Each', value: part => part.each, format: formatNumber },
-      { title: 'Price', value: part => part.price, format: formatNumber },
-    ])),
-    element('pre', '', Object.entries(settings)
-      .map(([path, value]) => `--set '${`${path}=${value}`.replace(/'/g, "'\\''")}'`).join(' \\\n')),
-  ];
+    figure('To buy', partsTable(design)),
+    settingsFigure('Its settings', design));
 }
 
 /** @param {Page<Designs>} page @returns {Report} */
@@ -56,13 +51,19 @@ function designReport({ results: study }) {
   const { designs, best, conclusion, candidates, evaluated } = study;
   const chosen = designs[best];
   const nameOf = (/** @type {Entry} */ design) => `Design ${designs.findIndex(one => one === design) + 1}`;
-  const details = element('div', '', ...designDetails(chosen));
+  const planOf = (/** @type {Entry} */ { plan, settings = {} }) => formatWholePlan(plan, settings);
+  const details = element('div', '', designDetails(chosen));
+  const remarks = (/** @type {Design} */ design) => [design === chosen && 'best',
+    design === designs[study.cheapest_per_token] && 'cheapest per token',
+    !design.within_budget && 'over budget'].filter(Boolean).join(', ');
   return {
     subject: chosen,
+    status: chosen.within_budget ? obstacleOf([chosen]) : { tone: 'error', word: 'over budget' },
     conclusion,
+    basis: study.job_count > 1 ? [] : [`On design ${best + 1} the plan is ${planOf(chosen)}.`],
     body: [
       keyFigures([
-        ['Fabric', formatLarge(chosen.fabric_price),
+        ['Fabric', formatMoney(chosen.fabric_price),
           study.illustrative_prices ? 'at illustrative prices' : 'at your prices'],
         ['Step', formatTime(chosen.step_time_s), formatPlan(chosen.plan)],
         ['Switches', formatNumber(chosen.topology.switches),
@@ -77,15 +78,17 @@ function designReport({ results: study }) {
         table(designs, [
           { title: 'Design', value: design => designs.indexOf(design) + 1, format: formatNumber },
           { title: 'Wiring, nodes in a group, uplinks', value: design => design.name },
-          { title: 'Price', value: design => design.fabric_price, format: formatNumber },
+          ...new Set(designs.map(planOf)).size > 1 ? [{ title: 'Plan', value: planOf }] : [],
+          { title: 'Price', value: design => design.fabric_price, format: formatMoney },
           { title: 'Step', value: design => design.step_time_s, format: formatTime },
           { title: 'Longer by', value: design => design.slowdown - 1, format: formatPercent },
-          { title: '1B tokens', value: design => design.cost_per_billion_tokens, format: formatNumber },
+          { title: 'Per 1B tokens', value: design => design.cost_per_billion_tokens, format: formatMoney },
+          { title: 'Remarks', value: remarks },
         ], design => design === chosen ? 'best' : ''),
         figure('Where the time goes', timeSplit(designs, nameOf))),
       section('Parts and traffic', '',
-        menu('Design', designs.map((design, i) => `${i + 1}: ${design.name}`), best,
-          index => details.replaceChildren(...designDetails(designs[index]))),
+        element('div', 'controls', menu('Design', designs.map((design, i) => `${i + 1}: ${design.name}`),
+          best, index => details.replaceChildren(designDetails(designs[index])))),
         details),
     ],
   };

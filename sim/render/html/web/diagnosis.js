@@ -1,5 +1,8 @@
 /* The page of a diagnosis: the verdict and its causes, ahead of the measurements behind them. */
 
+/** @type {Record<string, Status['tone']>} */
+const DIAGNOSIS_TONES = { healthy: 'good', faulty: 'warning', slow: 'error' };
+
 /** @param {Diagnosis} results */
 function diagnosisFigures({ measured, predicted, range, compares, causes }) {
   const gap = measured && predicted ? measured.step_s - predicted.step_time_s : 0;
@@ -19,10 +22,11 @@ function diagnosisFigures({ measured, predicted, range, compares, causes }) {
 }
 
 /** A heading, and those of some named facts that are known.
- * @param {string[]} heading @param {Child} bar @param {Record<string, string | null>} facts */
+ * @param {string[]} heading @param {Child} bar @param {Record<string, Child>} facts */
 function causeCard(heading, bar, facts) {
   const terms = Object.entries(facts).flatMap(([name, text]) =>
-    text ? [element('dt', '', name), element('dd', '', text)] : []);
+    text ? [element('dt', '', name),
+      element('dd', '', ...typeof text === 'string' ? withWholeFlags(text) : [text])] : []);
   return element('div', 'cause', element('h3', '', ...heading.map(text => element('span', '', text))),
     bar, element('dl', '', ...terms));
 }
@@ -46,7 +50,7 @@ function causesSection({ causes, measured }) {
 /** @param {Diagnosis} results */
 function possibilitiesSection({ possibilities }) {
   const cards = possibilities.map(({ code, message, setting, test }) =>
-    causeCard([code], null, { Fault: message, Setting: setting, Test: test }));
+    causeCard([code], null, { Fault: message, Setting: codeBlock(setFlag(setting)), Test: test }));
   return cards.length > 0 && section('Possibilities',
     'Each alone would cost what is unexplained. Nothing but the step speaks for them.',
     element('div', '', ...cards));
@@ -58,7 +62,7 @@ function diagnosisReport(page) {
   return {
     subject: results.predicted,
     untitled: 'A measured run',
-    status: results.status,
+    status: { tone: DIAGNOSIS_TONES[results.status] || 'note', word: results.status },
     conclusion: results.conclusion,
     body: [
       diagnosisFigures(results), causesSection(results), possibilitiesSection(results),
@@ -69,6 +73,6 @@ function diagnosisReport(page) {
       results.notes.length > 0 && section('Notes', '', bullets(results.notes)),
     ],
     footer: 'Figures are measured, except the causes\' costs and those called predicted or expected, ' +
-      'which Railyard simulates.',
+      'which are simulated.',
   };
 }

@@ -17,8 +17,8 @@ function styled(made, style) {
 
 /** @param {string} title @param {string} note @param {...Child} children */
 function section(title, note, ...children) {
-  return element('section', '', element('h2', '', title), note && element('p', 'aside', note),
-    ...children);
+  return element('section', '', element('h2', '', title),
+    note && element('p', 'aside', ...withWholeFlags(note)), ...children);
 }
 
 /** @param {string} title @param {...Child} children */
@@ -70,12 +70,16 @@ function verdict(className, badge, ...children) {
 
 /** @param {string[]} items */
 function bullets(items) {
-  return element('ul', '', ...items.map(item => element('li', '', item)));
+  return element('ul', '', ...items.map(item => element('li', '', ...withWholeFlags(item))));
 }
 
 const hintBox = element('div', '');
 hintBox.id = 'hint';
 hintBox.hidden = true;
+
+function hideHint() {
+  hintBox.hidden = true;
+}
 
 /** Shows details beside the pointer while it is over `target`.
  * @template {Element} Target
@@ -95,6 +99,6 @@ function withHint(target, describe) {
   };
   target.addEventListener('pointermove', show);
   target.addEventListener('pointerdown', show);
-  target.addEventListener('pointerleave', () => { hintBox.hidden = true; });
+  target.addEventListener('pointerleave', hideHint);
   return target;
 }

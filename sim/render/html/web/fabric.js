@@ -24,15 +24,15 @@ function repeats({ count = 1 }) {
 
 /** @param {Fabric} node @param {Job[]} jobs */
 function nodeBox(node, jobs) {
-  const gpus = node.gpus.map(([job, stage, rank]) => {
+  const gpus = node.gpus.map(([job, stage, rank, slowness]) => {
     const idle = job === undefined;
     const isStaged = !idle && !isRecorded(jobs[job].plan);
-    const cell = idle ? element('span', '')
+    const cell = idle ? element('span', '') : slowness ? element('span', 'faulty', FAULT_MARK)
       : styled(element('span', '', isStaged && `${stage}`), stageShade(jobs, job, stage));
     return withHint(cell, () => [
       node.name + (repeats(node) && `, and ${formatNumber(Number(node.count) - 1)} like it here`),
       idle ? 'Idle GPU' : `Rank ${rank}${isStaged ? `, stage ${stage}` : ''}`,
-      !idle && jobs.length > 1 ? `Job ${jobs[job].name}` : '',
+      !idle && jobs.length > 1 ? `Job ${jobs[job].name}` : '', formatSlowness(slowness),
       `Busiest NIC ${formatPercent(node.load)}, NVLink ${formatPercent(node.nvlink)}`,
     ]);
   });
@@ -45,7 +45,8 @@ function nodeBox(node, jobs) {
 function switchBox(part, jobs) {
   return element('div', repeats(part) ? 'switch repeated' : 'switch',
     element('p', '', element('b', '', part.name + repeats(part)),
-      ` · ${formatCount(part.nodes, 'node')}`),
+      ` · ${formatCount(part.nodes, 'node')}`,
+      formatHealth(part) && element('b', 'fault', ` ${formatHealth(part)}`)),
     element('div', '', ...(part.children || []).map(child => fabricBranch(child, jobs)),
       part.omitted > 0 && element('p', 'aside', `and ${formatNumber(part.omitted)} no busier`)));
 }
@@ -61,7 +62,9 @@ function fabricBranch(part, jobs) {
       `The busiest carries ${formatPercent(part.load)} of its capacity over the step`]);
   return part.children ? element('div', 'branch', uplink, switchBox(part, jobs))
     : element('div', 'branch', uplink, nodeBox(part, jobs),
-      element('small', '', part.name + repeats(part)));
+      element('small', '', part.name + repeats(part)),
+      ...[formatSlowness(part.slowness), formatHealth(part)].map(text =>
+        text && element('small', 'fault', text)));
 }
 
 /** @param {Fabric | undefined} fabric @param {Job[]} jobs */

@@ -1,5 +1,7 @@
 /* Numbers as people read them. */
 
+const DAY_S = 86400;
+
 /** @param {number} value @param {number} [digits] */
 function formatNumber(value, digits = 3) {
   const options = Math.abs(value) >= 10 ** digits
@@ -14,9 +16,43 @@ function formatInUnits(value, units, digits = 3) {
 }
 
 /** @param {number} seconds */
-function formatTime(seconds, digits = 3) {
+function formatTime(seconds, digits = Math.abs(seconds) >= 1 ? 4 : 3) {
   if (seconds === 0) return '0';
   return formatInUnits(seconds, [[1, ' s'], [1e-3, ' ms'], [1e-6, ' µs'], [1e-9, ' ns']], digits);
+}
+
+/** The unit that the terminal says a long time in, as its length in days and its name.
+ * @param {number} days @returns {[number, string]} */
+function calendarUnit(days) {
+  return days >= 2 ? [1, 'days'] : days >= 2 / 24 ? [1 / 24, 'hours'] : [60 / DAY_S, 'minutes'];
+}
+
+/** @param {number} days */
+function formatDays(days) {
+  const [size, name] = calendarUnit(days);
+  return days < 2 * size ? formatTime(days * DAY_S)
+    : `${(days / size).toLocaleString('en-US', { maximumFractionDigits: 1 })} ${name}`;
+}
+
+/** To the cent under 100, as in the terminal.
+ * @param {number} amount */
+function formatMoney(amount) {
+  return amount < 100 ? amount.toFixed(2) : formatWhole(amount);
+}
+
+/** @param {number} value */
+function formatWhole(value) {
+  return Math.round(value).toLocaleString('en-US');
+}
+
+/** @param {number} watts */
+function formatPower(watts) {
+  return formatInUnits(watts, [[1e9, ' GW'], [1e6, ' MW'], [1e3, ' kW'], [1, ' W']]);
+}
+
+/** @param {number} kwh */
+function formatEnergy(kwh) {
+  return formatInUnits(kwh, [[1e6, ' GWh'], [1e3, ' MWh'], [1, ' kWh'], [1e-3, ' Wh']]);
 }
 
 /** @param {number} bytes */
@@ -52,20 +88,6 @@ function formatSigned(value, format = formatPercent) {
 /** @param {number} count @param {string} noun */
 function formatCount(count, noun) {
   return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
-
-/** @param {Job['plan']} plan */
-function isRecorded(plan) {
-  return plan.schedule === 'recorded';
-}
-
-/** Such as "tp 8 · pp 4 · dp 32 · 1f1b".
- * @param {Job['plan']} plan */
-function formatPlan(plan) {
-  if (isRecorded(plan)) return 'as recorded';
-  const degrees = ['tp', 'cp', 'ep', 'pp', 'dp', 'chunks'].filter(name => plan[name] > 1)
-    .map(name => `${name}\u00a0${plan[name]}`);
-  return [...degrees, ...plan.pp > 1 ? [plan.schedule] : []].join(' · ') || 'one GPU';
 }
 
 /** Rising numbers, as in "0-7, 12".

@@ -12,12 +12,13 @@ function bestBy(runs, metric) {
 /** @param {Entry[]} runs @param {string[]} paths @param {string} down @param {string} across
  * @param {Metric} metric */
 function heatmapTable(runs, paths, down, across, metric) {
+  const best = bestBy(runs, metric);
   const valuesOf = (/** @type {string} */ path) =>
-    [...new Set(runs.map(run => settingOf(run, path)))].slice(0, MOST_HEATMAP_VALUES);
+    [...new Set(sortedBySetting(runs, path).map(run => settingOf(run, path)))]
+      .filter((value, index) => index < MOST_HEATMAP_VALUES || value === settingOf(best, path));
   const keyOf = (/** @type {string[]} */ ...values) => JSON.stringify(values);
   const cells = new Map([...groupBy(runs, run => keyOf(settingOf(run, down), settingOf(run, across)))]
     .map(([key, own]) => [key, bestBy(own, metric)]));
-  const best = bestBy(runs, metric);
   const worst = bestBy([...cells.values()], { ...metric, moreIsBetter: !metric.moreIsBetter });
   const cellOf = (/** @type {Entry | undefined} */ run) => {
     if (!run) return element('td', '');
@@ -29,29 +30,40 @@ function heatmapTable(runs, paths, down, across, metric) {
     }
     return withHint(cell, () => [formatSettings(run, paths), ...describeRun(run)]);
   };
-  const head = (/** @type {string} */ path, /** @type {string} */ value) =>
-    element('th', '', path && `${shortPath(path)} ${value}`);
   const tops = valuesOf(across);
+  const title = Object.assign(element('th', 'axis', shortPath(across)), { colSpan: tops.length });
   return element('table', 'heatmap',
-    element('tr', '', head('', ''), ...tops.map(value => head(across, value))),
-    ...valuesOf(down).map(value => element('tr', '', head(down, value),
+    element('tr', '', element('th', ''), title),
+    element('tr', '', element('th', 'axis', shortPath(down)), ...tops.map(top => element('th', '', top))),
+    ...valuesOf(down).map(value => element('tr', '', element('th', '', value),
       ...tops.map(top => cellOf(cells.get(keyOf(value, top)))))));
 }
 
 /** @param {Entry[]} runs @param {string[]} paths At least one. @param {number} metric At first. */
 function heatmap(runs, paths, metric) {
   const chosen = { down: paths.length > 1 ? 0 : -1, across: paths.length > 1 ? 1 : 0, metric };
-  const holder = element('div', 'scroll');
+  const [controls, holder] = [element('div', 'controls'), element('div', 'scroll')];
   const draw = () => holder.replaceChildren(heatmapTable(runs, paths, paths[chosen.down] || '',
     paths[chosen.across], METRICS[chosen.metric]));
-  /** @param {string} label @param {string[]} choices @param {keyof chosen} key */
-  const chooser = (label, choices, key) => menu(label, choices, chosen[key], index => {
-    chosen[key] = index;
+  /** Choosing the other axis's setting swaps the two.
+   * @param {'down' | 'across'} axis @param {number} index */
+  const choose = (axis, index) => {
+    const other = axis === 'down' ? 'across' : 'down';
+    if (chosen[other] === index) chosen[other] = chosen[axis];
+    chosen[axis] = index;
+    const [, rows, tops] = controls.querySelectorAll('select');
+    [rows.selectedIndex, tops.selectedIndex] = [chosen.down, chosen.across];
     draw();
-  });
+  };
+  controls.append(menu('Show', METRICS.map(({ title }) => title), metric, index => {
+    chosen.metric = index;
+    draw();
+  }));
+  if (paths.length > 1) {
+    controls.append(menu('Rows', paths, chosen.down, index => choose('down', index)),
+      menu('Columns', paths, chosen.across, index => choose('across', index)),
+      button('Swap axes', () => choose('down', chosen.across)));
+  }
   draw();
-  return figure('', element('div', 'controls',
-    chooser('Show', METRICS.map(({ title }) => title), 'metric'),
-    paths.length > 2 && chooser('Rows', paths, 'down'),
-    paths.length > 2 && chooser('Columns', paths, 'across')), holder);
+  return figure('', controls, holder);
 }

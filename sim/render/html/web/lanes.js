@@ -6,7 +6,7 @@
 /** A band of the canvas that holds a rank's work, or its transfers in one dimension.
  * @typedef {{top: number, height: number, lane: Lane, slices: Slice[], passes: Slice[]}} Row */
 /** @typedef {{top: number, height: number, tier: TierLoad, start: number, bin: number}} LoadRow */
-/** One job's step. Only a simulated plan has `stages`. `marks` are the causes that name each rank.
+/** One job's step. Only a simulated plan has `stages`. `marks` say what is wrong at some ranks.
  * @typedef {{timeline: Timeline, job: number, step: number, stages: boolean,
  *   looks: Record<string, Look>, title?: string, marks?: Map<number, string>}} Panel */
 /** @typedef {Panel & {rows: Row[], loads: LoadRow[], height: number}} Layout */
@@ -236,9 +236,37 @@ function paintRuler(pen, view) {
   }
 }
 
+/** A marked row is also outlined, and a tall row has a second line.
+ * @param {CanvasRenderingContext2D} pen @param {View} view @param {Layout} layout */
+function paintLabels(pen, view, { rows, loads, step, stages, marks }) {
+  /** @param {Row | LoadRow} row @param {string} name @param {string} below @param {boolean} isMarked */
+  const label = ({ top, height }, name, below, isMarked) => {
+    const lift = below && height >= 24 ? 6 : 0;
+    pen.fillStyle = isMarked ? ALARM : INK;
+    pen.font = `${isMarked ? 'bold ' : ''}11px system-ui, sans-serif`;
+    pen.fillText(isMarked ? `${FAULT_MARK} ${name}` : name, 1, top + height / 2 - lift, view.left - 4);
+    pen.fillStyle = isMarked ? ALARM : SOFT;
+    pen.font = '10px system-ui, sans-serif';
+    if (lift) pen.fillText(below, 1, top + height / 2 + lift, view.left - 4);
+    if (isMarked) pen.strokeRect(view.left, top, widthUntil(view, step) - 1, height);
+  };
+  pen.textAlign = 'left';
+  pen.strokeStyle = ALARM;
+  pen.lineWidth = 2;
+  const ranks = rows.filter(row => row.lane.track === 0);
+  const oneEach = stages && new Set(ranks.map(row => row.lane.stage)).size === ranks.length;
+  for (const row of ranks) {
+    const { rank, stage } = row.lane;
+    const mark = marks && marks.get(rank);
+    if (oneEach && !mark) label(row, `stage ${stage}`, '', false);
+    else label(row, `rank ${rank}`, mark || (stages ? `stage ${stage}` : ''), Boolean(mark));
+  }
+  for (const row of loads) label(row, `${row.tier.tier} load`, '', Boolean(row.tier.has_fault));
+}
+
 /** @param {CanvasRenderingContext2D} pen @param {View} view @param {Layout} layout */
 function paintLanes(pen, view, layout) {
-  const { rows, loads, step, stages, marks } = layout;
+  const { rows, loads, step, stages } = layout;
   pen.font = '11px system-ui, sans-serif';
   pen.textBaseline = 'middle';
   pen.textAlign = 'center';
@@ -251,15 +279,5 @@ function paintLanes(pen, view, layout) {
   for (const row of rows)
     (row.lane.track ? paintTransfers : stages ? paintPasses : paintKernels)(pen, view, row);
   for (const row of loads) paintLoad(pen, view, row, step);
-  pen.textAlign = 'left';
-  const oneEach = stages && new Set(ranks.map(row => row.lane.stage)).size === ranks.length;
-  for (const { lane, top, height } of ranks) {
-    const mark = marks && marks.has(lane.rank) ? ' ◆' : '';
-    pen.fillStyle = mark ? ALARM : INK;
-    pen.fillText(oneEach ? `stage ${lane.stage}` : `rank ${lane.rank}${mark}`, 0, top + height / 2,
-      view.left - 4);
-  }
-  pen.fillStyle = INK;
-  for (const { tier, top, height } of loads)
-    pen.fillText(`${tier.tier} load`, 0, top + height / 2, view.left - 4);
+  paintLabels(pen, view, layout);
 }

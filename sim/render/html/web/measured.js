@@ -29,10 +29,10 @@ function stepTimelines(page) {
   const panels = [above, below].flatMap(panel => panel ? [panel] : []);
   if (panels.length === 0) return null;
   const measuredKey = above && traced ? [
-    ' A measured transfer lasts as long as its shortest kernel on any traced rank; the rest, in dark ',
-    'grey, is waiting for a late rank.',
+    ' A measured transfer lasts as long as its shortest kernel on any traced rank; the rest, in ',
+    'beige, is waiting for a late rank.',
     ranksShown(above, ranks.length),
-    causes.some(cause => cause.ranks.length > 0) ? ' Ranks marked ◆ are named by a cause.' : '',
+    causes.some(cause => cause.ranks.length > 0) ? ` Ranks marked ${FAULT_MARK} are named by a cause.` : '',
     traced.is_joined ? '' : ' Some ranks share no collective to join their clocks, so they start apart.',
   ].join('') : '';
   const title = above && below ? 'The measured step and the predicted one'

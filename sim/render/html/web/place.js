@@ -14,14 +14,17 @@ function fragmentationSection({ conclusion, mends }) {
 /** @param {Page<Placing>} page @returns {Report} */
 function placeReport(page) {
   const run = page.results;
-  const { baseline, placing, fragmentation, nodes, settings = {} } = run;
+  const { baseline, placing, fragmentation, nodes } = run;
+  const order = (run.settings || {})['placement.order'];
   const titles = ['The first free nodes', 'As placed'];
   const sides = [baseline, run].flatMap((side, index) =>
     ran(side) ? [{ ...side, ...jobsOf(side)[placing.job], name: titles[index] }] : []);
   const [before, after] = [sides[0], sides[sides.length - 1]];
   return {
     subject: run,
+    status: obstacleOf([after]),
     conclusion: placing.conclusion,
+    basis: [`The plan is ${formatWholePlan(after.plan, order ? { 'placement.order': order } : {})}.`],
     body: [
       keyFigures([
         ['Step time', formatTime(after.step_time_s), `on ${formatCount(nodes.length, 'node')}`],
@@ -33,10 +36,9 @@ function placeReport(page) {
       placementsSection(page, [baseline, run], titles),
       section('Where the time goes', '', timeSplit(sides, side => String(side.name))),
       fragmentationSection(fragmentation),
-      section('To launch it', '', figure('The file hostfile', element('pre', 'hosts', nodes.join('\n'))),
-        placing.commands && figure('In its order', element('pre', '', placing.commands)),
-        figure('Settings that repeat the step', element('pre', '',
-          Object.entries(settings).map(([path, value]) => `${path}=${value}`).join('\n')))),
+      section('To launch it', '', figure('The file hostfile', codeBlock(nodes.join('\n'))),
+        placing.commands && figure('In its order', codeBlock(placing.commands)),
+        settingsFigure('Its settings', run)),
       findingsSection([{ ...after, findings: [...placing.findings, ...after.findings] }]),
     ],
   };

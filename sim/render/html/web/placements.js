@@ -23,6 +23,11 @@ function nodesUnder(part) {
   return part.children ? part.children.flatMap(nodesUnder) : [part];
 }
 
+/** @param {Mapped} node */
+function hasFault({ slowness, health }) {
+  return slowness !== undefined || health !== undefined;
+}
+
 /** The first colours are for colour-blind readers; past those, neighbours differ by the golden angle.
  * @param {number} index */
 function groupShade(index) {
@@ -51,10 +56,13 @@ function islandBox(part, tiles) {
 }
 
 /** @param {Mapped} part */
-function stem({ name, load }) {
+function stem(part) {
+  const { name, load, health } = part;
   const line = styled(element('i', ''), { width: `${2 + 34 * load}px`, background: loadColour(load) });
-  return withHint(element('div', 'stem', line, load > 0 && element('span', '', formatLoad(load))),
-    () => [`Uplinks of ${name}`, `The busiest carries ${formatPercent(load)} of its capacity over the step`]);
+  return withHint(element('div', 'stem', line, load > 0 && element('span', '', formatLoad(load)),
+    health !== undefined && element('span', 'fault', FAULT_MARK)),
+    () => [`Uplinks of ${name}`, `The busiest carries ${formatPercent(load)} of its capacity over the step`,
+      formatHealth(part)]);
 }
 
 /** @param {Mapped} part @param {Map<Mapped, Tile>} tiles @param {number} tile Its size in pixels.
@@ -82,7 +90,9 @@ function nodeMap(map, jobs, { free, wanted, names = [] }) {
     IDLE_NODES[!free ? 'idle' : isFree.has(number) ? 'free' : isWanted.has(number) ? 'wanted' : 'busy'];
   /** @type {Tile[]} */
   const all = nodes.map(node => ({
-    node, group: '', tile: styled(element('span', 'tile'), { background: idleLook(node).colour }),
+    node, group: '',
+    tile: styled(element('span', hasFault(node) ? 'tile faulty' : 'tile'),
+      { background: idleLook(node).colour }),
   }));
   const used = all.filter(({ node }) => node.job !== undefined)
     .sort((a, b) => Number(a.node.job) - Number(b.node.job) || a.node.rank - b.node.rank);
@@ -95,7 +105,8 @@ function nodeMap(map, jobs, { free, wanted, names = [] }) {
     withHint(tile, () => [names[node.number] || node.name,
       node.job === undefined ? idleLook(node).name : `From rank ${node.rank}; ${one.group}`,
       node.job !== undefined && jobs.length > 1 ? `Job ${jobs[node.job].name}` : '',
-      `Busiest NIC ${formatPercent(node.load)}, NVLink ${formatPercent(node.nvlink)}`]);
+      `Busiest NIC ${formatPercent(node.load)}, NVLink ${formatPercent(node.nvlink)}`,
+      formatSlowness(node.slowness), formatHealth(node)]);
   }
   const drawing = tierBox(map, new Map(all.map(one => [one.node, one])), size);
   drawing.style.setProperty('--tile', `${size}px`);
@@ -138,7 +149,7 @@ function placementsSection(page, runs, titles) {
     return element('figure', '',
       element('h3', '', titles[run],
         element('b', '', jobs.map(job => formatTime(job.step_time_s)).join(' / '))),
-      drawn[index].drawing,
+      drawn[index].drawing, !free && faultsLine(runs[run]),
       ...crossings.map((text, job) =>
         element('p', 'aside', jobs.length > 1 && element('b', '', `${jobs[job].name}: `), text)));
   }));
@@ -148,6 +159,8 @@ function placementsSection(page, runs, titles) {
   return placements.length > 0 && section('Placement and link load',
     (maps.length ? 'Each square is a node, coloured by the group of its first rank. ' : '') +
     'Each stem is the busiest uplink of its box, with its mean load over the step.' +
+    (maps.flatMap(nodesUnder).some(hasFault) ? ' A ringed node has a slow GPU, or a NIC that is slow or down.'
+      : '') +
     (left > 0 && !free ? ` ${formatCount(left, 'scenario')} not drawn.` : ''),
     maps.length > 0 && element('div', 'controls',
       menu('Colour by', choices.map(choice => GROUP_NAMES[choice]), 0, paintAll)),

@@ -18,8 +18,8 @@ function whatIfSection({ what_if: trials, memory }, suffix) {
     ])));
 }
 
-/** @param {Review} review @param {string} suffix Tells several jobs apart. */
-function reviewSections({ answers, dimensions, floor, request }, suffix) {
+/** @param {Job} job @param {string} suffix Tells several jobs apart. */
+function reviewSections({ plan, review: { answers, dimensions, floor, request } }, suffix) {
   return [
     section(`Four questions${suffix}`, '', element('div', '',
       ...answers.map(({ ok, question, answer }) => verdict(ok ? 'good' : 'warning',
@@ -35,24 +35,33 @@ function reviewSections({ answers, dimensions, floor, request }, suffix) {
       { title: 'Sent by a GPU', value: row => row.sent_bytes, format: formatBytes },
       { title: 'Widest tier', value: row => row.widest_tier },
     ])),
-    section(`What to ask the scheduler for${suffix}`, '', element('pre', '', `sbatch ${request.slurm}`),
+    !isRecorded(plan) && section(`What to ask the scheduler for${suffix}`, '',
+      codeBlock(`sbatch ${request.slurm}`),
       bullets([...request.slurm_advice, `On Kubernetes: ${request.kubernetes}`])),
   ];
 }
 
+/** @type {Record<string, Status['tone']>} */
+const REVIEW_TONES = { pass: 'good', warn: 'warning', fail: 'error' };
+
 /** @param {Page<Run>} page @returns {Report} */
 function reviewReport(page) {
   const run = page.results;
-  const jobs = run.jobs || [run];
+  const jobs = jobsOf(run);
+  const { status } = run.review;
   const audited = jobs.map(job =>
     ({ ...job, findings: [...job.review.audit ? job.review.audit.findings : [], ...job.findings] }));
+  const summary = [jobFigures(run, whoseStep(run)), findingsSection(audited)];
   return {
     subject: run,
-    conclusion: run.review.verdict
-      + (run.review.audit ? ' The log does not change the placement that is simulated below.' : ''),
+    status: { tone: REVIEW_TONES[status], word: status },
+    conclusion: run.review.verdict +
+      (run.review.audit ? ' The log does not change the placement that is simulated below.' : ''),
+    basis: jobs.map(job => `${jobs.length > 1 ? `Job ${job.name}: ` : ''}` +
+      `${formatCount(job.plan.gpus, 'GPU')}, ${formatPlan(job.plan)}.`),
     body: [
-      jobFigures(run, whoseStep(run)), findingsSection(audited),
-      ...jobs.flatMap(job => reviewSections(job.review, jobs.length > 1 ? `: job ${job.name}` : '')),
+      ...status === 'fail' ? summary.reverse() : summary,
+      ...jobs.flatMap(job => reviewSections(job, jobs.length > 1 ? `: job ${job.name}` : '')),
       ...runSections(page, run, null),
     ],
   };

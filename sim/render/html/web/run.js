@@ -14,7 +14,7 @@ function largestLoss({ time_s: times, step_time_s: step, plan }) {
   /** @type {Record<string, string>} */
   const phrases = {
     bubble: 'the pipeline bubble', overlap: 'kernels slowed by overlap',
-    offload: 'waiting for what is offloaded', straggler: 'waiting for slower GPUs',
+    offload: 'waiting for what is offloaded',
     ...isRecorded(plan) && {
       bubble: 'idleness', host: 'the gaps that were recorded', straggler: 'waiting for late ranks',
     },
@@ -33,9 +33,9 @@ function reservedGib({ memory }) {
 function jobFigures(job, suffix = '') {
   const { expected, memory, bubble } = job;
   const range = expected ? `${Math.round(100 * expected.confidence)}% range ` +
-    `${formatTime(expected.low_s)} to ${formatTime(expected.high_s)}` : '';
+    [expected.low_s, expected.high_s].map(end => formatTime(end).replace(' ', '\u00a0')).join(' to ') : '';
   return keyFigures([
-    [`Step time${suffix}`, formatTime(job.step_time_s), range],
+    [`Step time${suffix}${memory.fits ? '' : ', if it fitted'}`, formatTime(job.step_time_s), range],
     ...job.mfu > 0 ? [
       ['Model FLOPs utilisation', formatPercent(job.mfu),
         `${formatNumber(job.tflops_per_gpu)} TFLOP/s per GPU`],
@@ -55,8 +55,8 @@ function jobFigures(job, suffix = '') {
 /** @param {Job[]} jobs */
 function findingsSection(jobs) {
   const items = jobs.flatMap(job => job.findings.map(({ severity, message, code }) =>
-    verdict(severity, severity, jobs.length > 1 && element('b', '', `${job.name}: `), message,
-      element('span', 'aside', ` ${code}`))));
+    verdict(severity, severity, jobs.length > 1 && element('b', '', `${job.name}: `),
+      ...withWholeFlags(message), ' ', element('span', 'aside', code))));
   return items.length > 0 && section('Findings', '', element('div', '', ...items));
 }
 
@@ -149,7 +149,7 @@ function trialsSection({ trials }) {
 function runSections({ timeline, fabric }, run, findings) {
   const jobs = jobsOf(run);
   return [
-    jobsSection(jobs), timelineSection(timeline, jobs), findings,
+    jobsSection(jobs), timelineSection(timeline, run), findings,
     ...jobs.map(job => whatIfSection(job, jobs.length > 1 ? `: job ${job.name}` : '')),
     trialsSection(run),
     ...jobs.map(job => timeSection(job, jobs.length > 1 ? ` of job ${job.name}` : '')),
@@ -163,11 +163,21 @@ function whoseStep({ jobs = [] }) {
   return jobs.length > 1 ? ` of job ${jobs[0].name}` : '';
 }
 
+/** What would stop some jobs from running at all.
+ * @param {Job[]} jobs @returns {Status | undefined} */
+function obstacleOf(jobs) {
+  if (jobs.some(job => !job.memory.fits)) return { tone: 'error', word: 'does not fit' };
+  // A shard from an early version does not say whether a plan launches.
+  return jobs.some(job => job.launch && !job.launch.ok) ? { tone: 'warning', word: 'cannot launch' }
+    : undefined;
+}
+
 /** @param {Page<Run>} page @returns {Report} */
 function runReport(page) {
   const run = page.results;
   return {
     subject: run,
+    status: obstacleOf(jobsOf(run)),
     conclusion: `A step${whoseStep(run)} takes ${formatTime(run.step_time_s)} on ` +
       `${formatCount(run.plan.gpus, 'GPU')} (${formatPlan(run.plan)})` +
       `${run.memory.fits ? '' : ', but the plan does not fit in memory'}. ${largestLoss(run)}`,

@@ -1,7 +1,7 @@
 /* What the pages of many runs share. */
 
 /** @typedef {{title: string, value: (run: Entry) => number, format: (value: number) => string,
- *   moreIsBetter?: boolean}} Metric */
+ *   moreIsBetter?: boolean, after?: (run: Entry) => string}} Metric */
 
 /** @type {Metric[]} */
 const METRICS = [
@@ -13,7 +13,10 @@ const METRICS = [
   { title: 'MFU', value: run => run.mfu, format: formatPercent, moreIsBetter: true },
   { title: 'Bubble', value: run => run.bubble.of_step, format: formatPercent },
   { title: 'Peak memory', value: run => run.memory.peak_gib, format: formatGib },
-  { title: 'Reserved memory', value: run => reservedGib(run), format: formatGib },
+  {
+    title: 'Reserved memory', value: run => reservedGib(run), format: formatGib,
+    after: run => ` of ${formatNumber(run.memory.budget_gib)}`,
+  },
 ];
 
 /** In order of first appearance.
@@ -45,27 +48,22 @@ function fits(run) {
   return ran(run) && run.memory.fits;
 }
 
-/** @param {Entry} run @param {string} path */
+/** @param {Pick<Entry, 'settings'>} run @param {string} path */
 function settingOf({ settings = {} }, path) {
   return settings[path];
 }
 
 /** The paths whose values differ between the runs.
- * @param {Entry[]} runs */
+ * @param {Pick<Entry, 'settings'>[]} runs */
 function variedPaths(runs) {
   const paths = new Set(runs.flatMap(run => Object.keys(run.settings || {})));
   return [...paths].filter(path => runs.some(run => settingOf(run, path) !== settingOf(runs[0], path)));
 }
 
-/** @param {string} path */
-function shortPath(path) {
-  return path.replace(/^plan\./, '');
-}
-
 /** @param {Entry} run @param {string[]} paths */
 function formatSettings(run, paths) {
   return paths.filter(path => settingOf(run, path))
-    .map(path => `${shortPath(path)}\u00a0${settingOf(run, path)}`).join(' · ');
+    .map(path => formatSetting(path, settingOf(run, path))).join(' · ');
 }
 
 /** @param {Entry} run */
@@ -75,53 +73,65 @@ function describeRun(run) {
     `${fits(run) ? 'Fits' : 'Does not fit'} in ${formatGib(run.memory.budget_gib)}`];
 }
 
-/** @param {string[]} paths @returns {Column<Entry>[]} */
-function settingColumns(paths) {
-  return paths.map(path => ({ title: shortPath(path), value: run => settingOf(run, path) }));
+/** @param {Entry[]} runs @param {string[]} paths */
+function settingColumns(runs, paths) {
+  return paths.map(path => typedColumn(shortPath(path), runs, run => settingOf(run, path)));
+}
+
+/** How far each run is behind `best`, as the terminal says it.
+ * @param {Entry} best @param {Metric} metric @returns {Column<Entry>} */
+function slowerColumn(best, { value, moreIsBetter }) {
+  return {
+    title: 'Slower by', format: formatPercent,
+    value: run => fits(run) ? (value(run) / value(best)) ** (moreIsBetter ? -1 : 1) - 1 : null,
+  };
 }
 
 /** @param {Entry[]} runs @param {Column<Entry>[]} leading @param {Entry} [best] */
 function runsTable(runs, leading, best) {
-  const notes = (/** @type {Entry} */ run) => run.error || run.findings
-    .filter(finding => finding.severity !== 'note').map(finding => finding.code).join(', ');
+  const remarks = (/** @type {Entry} */ run) => run.error || [...run === best ? ['best'] : [],
+    ...run.findings.filter(({ severity }) => severity !== 'note').map(({ code }) => code)].join(', ');
   // A recording has no tokens, FLOPs or memory.
   const known = METRICS.filter(({ value }) => runs.some(run => ran(run) && value(run) > 0));
   return table(runs, [
     ...leading,
     ...known.map(metric =>
       ({ ...metric, value: (/** @type {Entry} */ run) => ran(run) ? metric.value(run) : null })),
-    { title: 'Budget', value: run => ran(run) ? run.memory.budget_gib : null, format: formatGib },
-    { title: 'Problems', value: notes },
+    { title: 'Remarks', value: remarks },
   ], run => run === best ? 'best' : fits(run) ? '' : 'faint');
 }
 
 /** @param {Entry[]} runs @param {(run: Entry) => string} nameOf */
 function timeSplit(runs, nameOf) {
-  return stackedBars(runs.map(run => ({ name: nameOf(run), parts: run.time_s })), ACCOUNTS,
-    formatTime);
+  return stackedBars(runs.map(run =>
+    ({ name: nameOf(run), parts: run.time_s, note: formatTime(run.step_time_s) })), ACCOUNTS, formatTime);
 }
 
-/** Step time against memory, with a line through the runs that no other beats on both.
- * @param {Entry[]} runs @param {(run: Entry) => string} nameOf @param {Entry} best */
-function frontierChart(runs, nameOf, best) {
+/** A metric against memory, with a line through the runs that no other beats on both.
+ * @param {Entry[]} runs @param {(run: Entry) => string} nameOf @param {Entry | undefined} best
+ * @param {Metric} metric That by which `best` is best. */
+function frontierChart(runs, nameOf, best, { title, value, format, moreIsBetter }) {
+  const costOf = (/** @type {Entry} */ run) => moreIsBetter ? -value(run) : value(run);
   const byMemory = runs.filter(run => ran(run) && reservedGib(run) > 0).sort((a, b) =>
-    reservedGib(a) - reservedGib(b) || a.step_time_s - b.step_time_s);
+    reservedGib(a) - reservedGib(b) || costOf(a) - costOf(b));
   if (byMemory.length < 2) return null;
+  const pointOf = (/** @type {Entry} */ run) =>
+    ({ x: reservedGib(run), y: value(run), hint: [nameOf(run), ...describeRun(run)], hollow: !fits(run) });
   /** @type {Point[][]} */
   const [frontier, beaten, tooBig] = [[], [], []];
-  let fastest = Infinity;
+  let least = Infinity;
   for (const run of byMemory) {
-    (!fits(run) ? tooBig : run.step_time_s < fastest ? frontier : beaten).push({
-      x: reservedGib(run), y: run.step_time_s, hint: [nameOf(run), ...describeRun(run)],
-      mark: run === best ? 'best' : '', hollow: !fits(run),
-    });
-    fastest = Math.min(fastest, run.step_time_s);
+    if (!fits(run)) tooBig.push(pointOf(run));
+    else if (costOf(run) < least) frontier.push(pointOf(run));
+    else if (run !== best) beaten.push(pointOf(run));
+    if (fits(run)) least = Math.min(least, costOf(run));
   }
-  return chart('Time against memory', { title: 'reserved GiB', format: formatNumber },
-    { title: 'step time', format: formatTime, tight: true }, [
+  return chart(`${title} against memory`, { title: 'reserved GiB', format: formatNumber },
+    { title: title.replace(/^./, first => first.toLowerCase()), format, tight: true }, [
       { name: 'does not fit', colour: ACCOUNTS.ep.colour, points: tooBig },
       { name: 'beaten on both', colour: FAINT, points: beaten },
       { name: 'frontier', colour: seriesColour(0), points: frontier, line: true },
+      { name: 'best', colour: seriesColour(2), points: best ? [{ ...pointOf(best), mark: 'best' }] : [] },
     ]);
 }
 

@@ -4,7 +4,8 @@
  * @param {Entry[]} runs @param {string[]} paths */
 function sweepScaling(runs, paths) {
   const other = paths.filter(path => path.toLowerCase() !== 'plan.gpus').slice(0, 1);
-  const groups = new Map([...groupBy(runs, run => formatSettings(run, other))].map(([name, own]) =>
+  const ordered = sortedBySetting(runs, other[0]);
+  const groups = new Map([...groupBy(ordered, run => formatSettings(run, other))].map(([name, own]) =>
     [name, [...groupBy(own, run => `${run.plan.gpus}`).values()].map(same => bestBy(same, METRICS[1]))]));
   return section('Scaling', 'A hollow point does not fit in memory.', columns(
     chart('Throughput', GPUS_AXIS, { title: 'tokens/s', format: formatLarge, log: 2 },
@@ -13,37 +14,50 @@ function sweepScaling(runs, paths) {
       scalingSeries(groups, run => run.mfu))));
 }
 
-/** @param {Page<{runs: Entry[]}>} page @returns {Report} */
-function sweepReport({ results: { runs } }) {
-  const paths = variedPaths(runs);
+/** @param {Sweep} sweep @param {string} winner Its name. */
+function sweepConclusion({ runs, best, sweep: { rows } }, winner, byTokens = false) {
   const done = runs.filter(ran);
+  const isShard = runs.length < rows;
+  const found = best === undefined ? `${done.length > 0 ? 'nothing fits in memory' : 'nothing could run'}.`
+    : `the ${byTokens ? 'most productive per GPU' : 'fastest'} that fits is ${winner}, at ` +
+      `${formatTime(runs[best].step_time_s)} a step.`;
+  return (isShard ? `In this shard alone, ${found}` : found[0].toUpperCase() + found.slice(1)) +
+    ` Of ${isShard ? 'its ' : ''}${formatCount(runs.length, 'combination')}, ` +
+    `${formatNumber(done.length)} ran and ${formatNumber(done.filter(fits).length)} fit.` +
+    (isShard ? ` The whole sweep has ${formatNumber(rows)}; merge all its shards to find the best.` : '');
+}
 
-  const every = (/** @type {Entry=} */ best) =>
-    section('Every run', '', runsTable(runs, settingColumns(paths), best));
-  if (done.length === 0) return { conclusion: 'No combination could run.', body: [every()] };
-  const nameOf = (/** @type {Entry} */ run) => formatSettings(run, paths) || formatPlan(run.plan);
-  // Where a GPU's share of the batch varies, a shorter step need not be a better one.
-  const tokens = (/** @type {Entry} */ run) => METRICS[1].value(run) * run.step_time_s;
-  const metric = done.some(run => Math.abs(tokens(run) / tokens(done[0]) - 1) > 1e-3) ? 1 : 0;
-  const best = bestBy(done, METRICS[metric]);
-  const merit = metric ? 'most productive per GPU' : 'fastest';
-  const leaders = sortedRows(fits(best) ? done.filter(fits) : done, METRICS[metric], metric ? -1 : 1)
-    .slice(0, 10);
+/** @param {Page<Sweep>} page @returns {Report} */
+function sweepReport({ results, is_by_tokens: byTokens = 0 }) {
+  const { runs, sweep: { varied: paths, rows } } = results;
+  const best = results.best === undefined ? undefined : runs[results.best];
+  const nameOf = (/** @type {Entry} */ run) => formatSettings(run, paths);
+  const metric = METRICS[byTokens];
+  const done = sortedRows(runs.filter(ran), metric, metric.moreIsBetter ? -1 : 1);
+  // The page's numbers are rounded, so they cannot tell the best from those that nearly tie with it.
+  const ranked = [...new Set([...best ? [best] : [], ...done.filter(fits), ...done, ...runs])];
+  const leaders = ranked.filter(best ? fits : ran).slice(0, 10);
+  /** @type {Status | undefined} */
+  const status = runs.length < rows ? { tone: 'note', word: 'one shard' }
+    : best ? obstacleOf([best]) : { tone: 'error', word: 'no answer' };
   return {
-    subject: best,
-    conclusion: (fits(best) ? `The ${merit} that fits ` : `Nothing fits in memory. The ${merit} `) +
-      `is ${nameOf(best)}, at ${formatTime(best.step_time_s)} a step. Of ` +
-      `${formatCount(runs.length, 'combination')}, ${formatNumber(done.length)} ran and ` +
-      `${formatNumber(done.filter(fits).length)} fit.`,
+    subject: leaders[0],
+    status,
+    conclusion: sweepConclusion(results, best ? nameOf(best) : '', byTokens > 0),
     body: [
-      jobFigures(best),
-      paths.length > 0 && section('Across the settings',
-        `Darker is better${paths.length > 2 ? ', and a cell is the best of its runs' : ''}. ` +
-        '† does not fit in memory.', heatmap(runs, paths, metric)),
-      done.some(run => run.plan.gpus !== best.plan.gpus) && sweepScaling(done, paths),
-      section('Trade-offs', '', columns(frontierChart(runs, nameOf, best),
-        figure('Where the time goes in the best', timeSplit(leaders, nameOf)))),
-      every(best),
+      ...done.length === 0 ? [] : [
+        best && jobFigures(best),
+        section('Across the settings',
+          `Darker is better${paths.length > 2 ? ', and a cell is the best of its runs' : ''}.` +
+          (done.every(fits) ? '' : ' † does not fit in memory.'), heatmap(runs, paths, byTokens)),
+        done.some(run => run.plan.gpus !== done[0].plan.gpus) && sweepScaling(done, paths),
+        section('Trade-offs', '', columns(frontierChart(runs, nameOf, best, metric),
+          figure('Where the time goes in the best', timeSplit(leaders, nameOf)))),
+      ],
+      section('Every run', best ? 'The best come first.' : '',
+        runsTable(ranked, [...settingColumns(runs, paths), ...best ? [slowerColumn(best, metric)] : []],
+          best),
+        best && settingsFigure('The best run\'s settings', best)),
     ],
   };
 }

@@ -1,14 +1,16 @@
 /* Tables that sort by any column. */
 
-/** A column with a `format` holds numbers. Missing values sort last.
+/** A column with a `format` holds numbers, and `after` follows each. Missing values sort last.
  * @template Row
  * @typedef {object} Column
  * @property {string} title
  * @property {(row: Row) => string | number | null | undefined} value
- * @property {(value: number) => string} [format] */
+ * @property {(value: number) => string} [format]
+ * @property {(row: Row) => string} [after]
+ * @property {(a: Row, b: Row) => number} [compare] */
 
 const ROWS_AT_FIRST = 40;
-const COLLATOR = new Intl.Collator('en', { numeric: true });
+const ROWS_IN_PRINT = 400;
 
 /** @param {unknown} value */
 function isMissing(value) {
@@ -20,18 +22,19 @@ function sortedRows(rows, column, direction) {
   return rows.slice().sort((first, second) => {
     const [a, b] = [column.value(first), column.value(second)];
     if (isMissing(a) || isMissing(b)) return Number(isMissing(a)) - Number(isMissing(b));
+    if (column.compare) return direction * column.compare(first, second);
     return direction * (column.format ? Number(a) - Number(b) : COLLATOR.compare(`${a}`, `${b}`));
   });
 }
 
 /** @template Row @param {Row} row @param {Column<Row>} column */
-function tableCell(row, { value, format }) {
+function tableCell(row, { value, format, after = () => '' }) {
   const held = value(row);
   if (!format) return element('td', '', isMissing(held) ? '' : `${held}`);
-  return element('td', 'number', isMissing(held) ? '–' : format(Number(held)));
+  return element('td', 'number', isMissing(held) ? '–' : format(Number(held)) + after(row));
 }
 
-/** Columns that are empty throughout are left out.
+/** Columns that are empty throughout are left out. A long table is cut short, but keeps its best row.
  * @template Row
  * @param {Row[]} rows @param {Column<Row>[]} offered @param {(row: Row) => string} [classOf] */
 function table(rows, offered, classOf = () => '') {
@@ -44,12 +47,16 @@ function table(rows, offered, classOf = () => '') {
     limit *= 10;
     fill();
   }));
-  const fill = () => {
-    body.replaceChildren(...ordered.slice(0, limit).map(row =>
+  const fill = (most = limit) => {
+    const shown = ordered.filter((row, index) => index < most || classOf(row) === 'best');
+    body.replaceChildren(...shown.map(row =>
       element('tr', classOf(row), ...drawn.map(column => tableCell(row, column)))));
-    count.textContent = `The first ${formatNumber(limit)} of ${formatNumber(rows.length)} rows.`;
-    if (limit >= rows.length) more.remove();
+    count.textContent = `The first ${formatNumber(most)} of ${formatNumber(rows.length)} rows` +
+      (shown.length > most ? ', and the best.' : '.');
+    more.hidden = shown.length === rows.length;
   };
+  addEventListener('beforeprint', () => fill(Math.max(limit, ROWS_IN_PRINT)));
+  addEventListener('afterprint', () => fill());
   const heads = drawn.map(column => {
     const head = element('th', column.format ? 'number' : '', button(column.title, () => {
       const descends = head.getAttribute('aria-sort') === 'ascending';

@@ -1,21 +1,37 @@
 /* The timeline: zooming, panning and details on hover. */
 
-const LABELS_WIDTH = 72;
+const LABELS_WIDTH = 76;
 const DEEPEST_ZOOM = 1e5;
 
+/** @param {{start: number, end: number}} span */
+function formatSpan({ start, end }) {
+  return `${formatTime(end - start)}, from ${formatTime(start, 5)}`;
+}
+
+/** The pass that a slice lies in, from its first kernel to its last, and then the slice itself.
+ * @param {Row} row @param {Slice} slice @param {Record<string, Look>} looks */
+function describePass({ passes }, slice, looks) {
+  const parts = PASSES[slice.name[0]] ? passes.filter(({ name }) => name === slice.name) : [];
+  const whole = parts.length > 0 && { start: parts[0].start, end: parts[parts.length - 1].end };
+  if (!whole || slice.end <= whole.start || slice.start >= whole.end) return null;
+  const isPart = slice.start > whole.start || slice.end < whole.end;
+  return [`${PASSES[slice.name[0]].name} · ${slice.name}`, formatSpan(whole),
+    isPart ? `Here: ${looks[slice.account].name} for ${formatTime(slice.end - slice.start)}` : ''];
+}
+
 /** @param {Layout} layout @param {Row} row @param {Slice} slice */
-function describeSlice({ looks, stages, marks }, { lane }, slice) {
+function describeSlice({ looks, stages, marks }, row, slice) {
+  const { lane } = row;
   const [operation, bytes] = slice.name.split(' ');
   const what = lane.track
     ? `${slice.account}: ${operation}${bytes ? ` of ${formatBytes(Number(bytes))}` : ''}`
     : [sliceLook(slice, looks).name, slice.name].filter(Boolean).join(' · ');
   const lost = lane.track ? 'between transfers' : looks[slice.lostTo].name;
   return [
-    what,
-    `${formatTime(slice.end - slice.start)}, from ${formatTime(slice.start, 5)}`,
+    ...(stages && describePass(row, slice, looks)) || [what, formatSpan(slice)],
     slice.lost > 0 ? `${formatTime(slice.lost)} of it is ${lost}` : '',
     stages ? `Stage ${lane.stage}, rank ${lane.rank}` : `Rank ${lane.rank}`,
-    marks && marks.has(lane.rank) ? `Named by ${marks.get(lane.rank)}` : '',
+    marks && marks.has(lane.rank) ? `${FAULT_MARK} ${marks.get(lane.rank)}` : '',
     lane.alike > 1 ? `Stands for ${formatNumber(lane.alike)} ranks: ${lane.ranks}` : '',
   ];
 }
@@ -27,7 +43,8 @@ function describeInstant(layout, time, y, pixel) {
   const load = loads.find(holds);
   if (load) {
     return [`${load.tier.tier}: ${formatPercent(loadBetween(load, time, time + pixel))} load`,
-      `Of the links in use, at ${formatTime(time, 5)}`];
+      `Of the links in use, at ${formatTime(time, 5)}`,
+      load.tier.has_fault ? `${FAULT_MARK} Some of its links are slow or down` : ''];
   }
   const row = rows.find(holds);
   const within = (/** @type {number} */ reach) =>
@@ -75,7 +92,11 @@ function steerTimeline(canvas, view, move) {
   /** @type {Record<string, number[]>} */
   const keys = { '+': [2, 0], '=': [2, 0], '-': [0.5, 0], ArrowLeft: [1, -0.2], ArrowRight: [1, 0.2] };
   canvas.tabIndex = 0;
-  canvas.addEventListener('keydown', ({ key }) => keys[key] && move(keys[key][0], 0.5, keys[key][1]));
+  canvas.addEventListener('keydown', event => {
+    if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    move(keys[event.key][0], 0.5, keys[event.key][1]);
+  });
 }
 
 /** @param {HTMLCanvasElement} canvas @param {View} view @param {Layout} layout */
@@ -106,7 +127,7 @@ function timelineCanvas(view, layout) {
 function timelineFigure(panels) {
   const layouts = panels.map(layOutLanes);
   const step = Math.max(...panels.map(panel => panel.step));
-  const range = element('output', '');
+  const range = element('output', 'screen');
   const view = { from: 0, to: step, left: LABELS_WIDTH, right: 1000 };
   const canvases = layouts.map(layout => timelineCanvas(view, layout));
   const paint = () => {
@@ -120,7 +141,9 @@ function timelineFigure(panels) {
     const old = view.to - view.from;
     const span = Math.min(Math.max(old / factor, step / DEEPEST_ZOOM), step);
     view.from = Math.min(Math.max(view.from + (old - span) * about + span * pan, 0), step - span);
+    const hasMoved = view.to !== view.from + span || span !== old;
     view.to = view.from + span;
+    if (hasMoved) hideHint();
     paint();
   };
   for (const canvas of canvases) steerTimeline(canvas, view, move);
@@ -138,10 +161,12 @@ function accountsOf({ plan }) {
   return isRecorded(plan) ? REPLAYED_ACCOUNTS : ACCOUNTS;
 }
 
-/** @param {Timeline} timeline @param {Job} job @param {number} index @returns {Panel} */
-function simulatedPanel(timeline, job, index) {
+/** @param {Timeline} timeline @param {Run} run @param {number} index Of a job. @returns {Panel} */
+function simulatedPanel(timeline, run, index) {
+  const job = jobsOf(run)[index];
   return {
     timeline, job: index, step: job.step_time_s, stages: !isRecorded(job.plan), looks: accountsOf(job),
+    marks: faultyRanks(run, index),
   };
 }
 
@@ -162,11 +187,15 @@ function ranksShown({ timeline, job, stages }, count) {
   return !stages && shown < count ? ` Of ${formatCount(count, 'rank')}, the rows show ${shown}.` : '';
 }
 
-/** @param {Timeline | undefined} timeline @param {Job[]} jobs */
-function timelineSection(timeline, jobs) {
+/** @param {Timeline | undefined} timeline @param {Run} run */
+function timelineSection(timeline, run) {
   if (!timeline) return null;
-  const panels = jobs.map((job, index) => simulatedPanel(timeline, job, index));
-  return section('Timeline of one step', timelineKey(panels) + ranksShown(panels[0], jobs[0].plan.gpus),
+  const jobs = jobsOf(run);
+  const panels = jobs.map((_, index) => simulatedPanel(timeline, run, index));
+  const faults = faultsOf(run).length > 0
+    ? ` ${FAULT_MARK} marks a rank with a fault, or a tier with links that are slow or down.` : '';
+  return section('Timeline of one step',
+    timelineKey(panels) + ranksShown(panels[0], jobs[0].plan.gpus) + faults,
     ...jobs.flatMap((job, index) => [jobs.length > 1 && element('h3', '', `Job ${job.name}`),
       timelineFigure([panels[index]])]));
 }

@@ -49,6 +49,8 @@ interface Run extends Job {
 interface Entry extends Run {
   settings?: Record<string, string>;
   labels?: Record<string, string>;
+  /** For each of those texts that has a unit: its value in each kind of unit that reads it. */
+  quantities?: Record<string, Shares>;
   error?: string;
   measured?: Shares;
 }
@@ -72,6 +74,8 @@ interface TierLoad {
   start: number;
   millibins: number;
   loads: number[];
+  /** 1 if some of its links are slow or down. */
+  has_fault: number;
 }
 
 interface Timeline {
@@ -89,11 +93,15 @@ interface Fabric {
   count?: number;
   /** Of its busiest link upwards. */
   load: number;
+  /** The share of its rate that its weakest link upwards has left; absent if all are sound. */
+  health?: number;
+  /** Of a node's slowest GPU; absent if all are sound. */
+  slowness?: number;
   nodes: number;
   oversubscription?: number;
   children?: Fabric[];
   omitted: number;
-  /** Job, stage and rank; empty for an idle GPU. */
+  /** Job, stage, rank and any slowness; empty for an idle GPU. */
   gpus: number[][];
   nvlink: number;
 }
@@ -158,12 +166,26 @@ interface Placements {
 
 interface Page<Results> extends Placements {
   command: string;
+  command_line: string;
+  version: string;
   results: Results;
+  /** Of a sweep: 1 if its best is by tokens a second per GPU, and not by step time. */
+  is_by_tokens?: number;
   timeline?: Timeline;
   /** From profiler traces. */
   measured?: Timeline;
   fabric?: Fabric;
 }
+
+interface Sweep {
+  runs: Entry[];
+  /** Absent if none fits. */
+  best?: number;
+  /** `rows` counts those of all shards. */
+  sweep: { rows: number; varied: string[] };
+}
+
+interface Status { tone: 'good' | 'warning' | 'error' | 'note'; word: string }
 
 /** What a kind of page makes of its data. */
 interface Report {
@@ -172,8 +194,10 @@ interface Report {
   /** The title, if the subject gives none. */
   untitled?: string;
   /** A word ahead of the conclusion. */
-  status?: string;
+  status?: Status;
   conclusion: string;
+  /** Sentences on what the conclusion's figures rest on. */
+  basis?: string[];
   body: Child[];
   footer?: string;
 }
@@ -190,6 +214,7 @@ interface Exchange {
 }
 
 interface Review {
+  status: string;
   verdict: string;
   audit?: { findings: Finding[] };
   dimensions: Exchange[];
@@ -239,7 +264,8 @@ interface Placing extends Entry {
 }
 
 /** A cluster size that a capacity study tried. */
-interface Sized extends Pick<Entry, 'launch'> {
+interface Sized extends
+  Pick<Entry, 'launch' | 'findings' | 'settings' | 'quantities' | 'step_time_s' | 'tokens_per_s' | 'mfu'> {
   gpus: number;
   error?: string;
   meets_deadline: boolean;
@@ -254,23 +280,26 @@ interface Sized extends Pick<Entry, 'launch'> {
   power_cap_w?: number;
 }
 
+interface Operated { time_shares: Shares; operations: Shares }
+
 /** One job of a fleet. */
-interface FleetJob extends Job, Pick<Sized, 'meets_deadline' | 'days' | 'cost' | 'power_w'> {
+interface FleetJob extends Job, Operated, Pick<Sized, 'meets_deadline' | 'days' | 'cost' | 'power_w'> {
   tokens: number;
   alone_mean_days: number;
 }
 
-interface Alternative extends Entry, Sized {
+interface Alternative extends Entry, Sized, Operated {
   name: string;
   shortfall?: string;
   sizes?: Sized[];
-  time_shares: Shares;
   costs: Shares;
-  operations: Shares;
+  gpu_hour_price: number;
+  fabric_price: number;
+  fabric_share: number;
   energy_kwh: number;
   jobs?: FleetJob[];
   planes: number;
-  parts: Record<string, { count: number; each: number; price: number }>;
+  parts: Design['parts'];
   topology: { tiers: (Shares & { name: string })[] };
 }
 
@@ -281,6 +310,7 @@ interface Capacity {
   conclusion: string;
   smallest: (Sized & { option: number }) | null;
   fastest: (Sized & { option: number }) | null;
+  cheapest: (Sized & { option: number }) | null;
   options: Alternative[];
   assumptions: string[];
 }
@@ -294,6 +324,7 @@ interface Answer {
   rule_of_thumb?: Entry;
   safer?: Entry;
   gap: number;
+  stopped: boolean;
   findings: Entry['findings'];
   megatron: { flags: string[]; caveats: string[] };
 }
