@@ -29,6 +29,39 @@ static guint busiest_program(const RySystem *system)
     return busiest;
 }
 
+static void add_faulty(GArray *ranks, const RySimulation *simulation, const GArray *faults)
+{
+    const RyJobInput *last = &simulation->jobs[simulation->job_count - 1];
+    for (guint i = 0; i < faults->len; i++) {
+        guint32 rank = g_array_index(faults, RyRankFault, i).rank;
+        if (rank >= last->first_rank + last->placement->size)
+            continue;
+        rank = simulation->rank_classes ? simulation->rank_classes[rank] : rank;
+        g_array_append_val(ranks, rank);
+    }
+}
+
+/* Those with faults come first. `operations` are those of the ranks that are watched already. */
+static void watch_extras(const RySimulation *simulation, double operations, gboolean *watched)
+{
+    const RySystem *system = simulation->system;
+    g_autoptr(GArray) faulty = g_array_new(FALSE, FALSE, sizeof(guint32));
+    add_faulty(faulty, simulation, simulation->network->topology->faults.slow_gpus);
+    add_faulty(faulty, simulation, simulation->network->topology->faults.slow_nics);
+    for (guint i = 0, extra = 0; i < faulty->len + system->ranks->len && extra < MOST_EXTRA_RANKS;
+         i++) {
+        guint32 r = i < faulty->len ? g_array_index(faulty, guint32, i) : i - faulty->len;
+        const RyProgram *program = ry_system_program(system, ry_system_rank(system, r));
+        operations += watched[r] ? 0 : (double)program->length;
+        if (operations > MOST_OPERATIONS_WITH_EXTRAS)
+            break;
+        if (program->busy_length == 0)
+            continue;
+        extra += !watched[r];
+        watched[r] = TRUE;
+    }
+}
+
 gboolean *ry_traced_choose(const RySimulation *simulation, RyDetail detail)
 {
     if (detail < RY_DETAIL_TIMELINE)
@@ -54,17 +87,8 @@ gboolean *ry_traced_choose(const RySimulation *simulation, RyDetail detail)
         watched[chosen[program]] = TRUE;
         operations += (double)own->length;
     }
-    for (guint32 r = 0, extra = 0;
-         detail == RY_DETAIL_TRACE && r < system->ranks->len && extra < MOST_EXTRA_RANKS; r++) {
-        operations +=
-            watched[r] ? 0 : (double)ry_system_program(system, ry_system_rank(system, r))->length;
-        if (operations > MOST_OPERATIONS_WITH_EXTRAS)
-            break;
-        if (ry_system_program(system, ry_system_rank(system, r))->busy_length == 0)
-            continue;
-        extra += !watched[r];
-        watched[r] = TRUE;
-    }
+    if (detail == RY_DETAIL_TRACE)
+        watch_extras(simulation, operations, watched);
     return watched;
 }
 

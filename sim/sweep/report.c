@@ -19,6 +19,10 @@ static void append_lead(const RySweep *sweep, RyBest best, const RyTerminal *ter
             g_string_append_printf(lead, " %s=%s", sweep->varied[c], row->values[c]);
         g_string_append_printf(lead, ", at %s a step", RY_TIME_TEXT(row->results.step_s));
     }
+    if (sweep->shard.count > 1) {
+        lead->str[0] = g_ascii_tolower(lead->str[0]);
+        g_string_prepend(lead, "In this shard alone, ");
+    }
     ry_text_ink(out, terminal, RY_BOLD, lead->str);
     g_string_append_printf(out, "\nOf %s row%s, %s ran and %s fit in memory.\n\n",
                            RY_COUNT_TEXT(count), ry_plural(count), RY_COUNT_TEXT(ran),

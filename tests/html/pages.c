@@ -51,13 +51,13 @@ TEST(pointing_at_a_pass_gives_the_whole_of_it)
 TEST(faults_are_marked_in_both_drawings)
 {
     assert_page("railyard run --gpus 256 --tp 8 --set leaf.nodes=4 --set model.layers=2 "
-                "--set 'slow-gpu[137].factor=1.5' --set 'slow-nic[3].factor=4' "
-                "--set dead-link.from=leaf6.0" SMALL_JOB,
-                "With 3 faults: the GPU of rank 137 is 1.5 times slower; the NIC of rank 3 is 4 "
-                "times slower; 1 cable from leaf6.0 is down.",
-                "marked Stage 0, rank 137 ◆ slow GPU", "marked Stage 0, rank 3 ◆ slow NIC",
+                "--set 'slow-gpu[137].factor=1.5' --set 'slow-nic[203].factor=4' "
+                "--set dead-link.from=leaf2.0" SMALL_JOB,
+                "With 3 faults: the GPU of rank 137 is 1.5 times slower; the NIC of rank 203 is 4 "
+                "times slower; 1 cable from leaf2.0 is down.",
+                "marked Stage 0, rank 137 ◆ slow GPU", "marked Stage 0, rank 203 ◆ slow NIC",
                 "◆ Some of its links are slow or down", "node17\n◆ a GPU 1.5× slower",
-                "node0\n◆ a NIC at 25%", "leaf 6 · 4 nodes ◆ an uplink at 75%");
+                "node25\n◆ a NIC at 25%", "leaf 2 · 4 nodes ◆ an uplink at 75%");
 }
 
 TEST(each_of_several_jobs_is_shown)
@@ -76,6 +76,12 @@ TEST(a_failed_review_says_so_first)
 {
     assert_page("! railyard check --gpus 1 --set plan.microbatches=1" NAMED_MODEL,
                 "✗ FAIL Do not launch: 1 error (out-of-memory).", "Step time, if it fitted");
+}
+
+TEST(a_log_alone_is_audited)
+{
+    assert_page("! railyard check scenarios/example-run.log", "✗ FAIL The job needs fixing",
+                "tcp-fallback");
 }
 
 TEST(a_sweep_has_a_heat_map_and_scaling_curves)
@@ -253,6 +259,7 @@ int main(void)
         cmocka_unit_test(pointing_at_a_pass_gives_the_whole_of_it),
         cmocka_unit_test(faults_are_marked_in_both_drawings),
         cmocka_unit_test(a_failed_review_says_so_first),
+        cmocka_unit_test(a_log_alone_is_audited),
         cmocka_unit_test(a_long_sweep_is_in_order_of_value_and_keeps_its_best),
         cmocka_unit_test(a_shard_does_not_speak_for_its_sweep),
         cmocka_unit_test(a_printed_capacity_study_says_what_the_terminal_does),

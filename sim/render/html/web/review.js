@@ -44,9 +44,22 @@ function reviewSections({ plan, review: { answers, dimensions, floor, request } 
 /** @type {Record<string, Status['tone']>} */
 const REVIEW_TONES = { pass: 'good', warn: 'warning', fail: 'error' };
 
+/** A log that was checked with no workload, so that nothing was simulated.
+ * @param {Review} review @returns {Report} */
+function auditReport({ status, verdict: conclusion, audit }) {
+  return {
+    untitled: audit && audit.log,
+    status: { tone: REVIEW_TONES[status], word: status },
+    conclusion,
+    body: [findingsSection([{ findings: audit ? audit.findings : [] }])],
+    footer: 'The findings are from the log alone.',
+  };
+}
+
 /** @param {Page<Run>} page @returns {Report} */
 function reviewReport(page) {
   const run = page.results;
+  if (!run.resolved) return auditReport(run.review);
   const jobs = jobsOf(run);
   const { status } = run.review;
   const audited = jobs.map(job =>

@@ -52,7 +52,7 @@ function jobFigures(job, suffix = '') {
   ]);
 }
 
-/** @param {Job[]} jobs */
+/** @param {{ name?: string | null, findings: Finding[] }[]} jobs */
 function findingsSection(jobs) {
   const items = jobs.flatMap(job => job.findings.map(({ severity, message, code }) =>
     verdict(severity, severity, jobs.length > 1 && element('b', '', `${job.name}: `),

@@ -216,7 +216,7 @@ interface Exchange {
 interface Review {
   status: string;
   verdict: string;
-  audit?: { findings: Finding[] };
+  audit?: { log: string; findings: Finding[] };
   dimensions: Exchange[];
   answers: { question: string; ok: boolean; answer: string }[];
   floor: { text: string };
