@@ -52,7 +52,8 @@ char *ry_input_decode(const char *name, const char *bytes, gsize size, GError **
     gsize length = 0;
     g_autofree char *text =
         g_convert(bytes, (gssize)size, "UTF-8", charset_of(bytes, size), NULL, &length, NULL);
-    if (!text || strlen(text) != length) {
+    /* iconv lets through code points beyond Unicode's, on which a regular expression can crash. */
+    if (!text || !g_utf8_validate_len(text, length, NULL)) {
         ry_refuse(error,
                   "%s:1: this is not a text file; expected UTF-8, UTF-16 or Windows-1252 "
                   "(save a workbook as CSV)",
