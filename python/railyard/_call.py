@@ -1,6 +1,7 @@
 """What every command's function does: asks the library, and hands over its notes and results."""
 
 import json
+import os
 import tempfile
 import warnings
 from collections.abc import Sequence
@@ -22,14 +23,15 @@ def call(command: str, inputs: Sequence[Input], options: list[str], progress: Pr
     The report is made with the results, since making it when it is shown would mean a second run.
     """
     with tempfile.TemporaryDirectory(prefix="railyard-") as folder:
-        page = None if isinstance(html, bool) else html
-        if html is True and not is_text:
-            page = Path(folder, "report.html")
+        page: File | None = Path(folder, "report.html") if html and not is_text else None
+        if isinstance(html, (str, os.PathLike)):
+            page = html
         arguments = [*options, *single("--html", page), *operands_of(inputs)]
         reply = answer(Request(command, settings_of(inputs), arguments), progress)
         report = Path(page).read_text(encoding="utf-8") if page and Path(page).is_file() else None
-    for note in reply.notes:
-        warnings.warn(note.removeprefix("railyard: note: "), Note, stacklevel=3)
+    # One warning, since notes may be a report, and Python would drop the lines that it has seen.
+    if reply.notes:
+        warnings.warn(reply.notes.replace("railyard: note: ", "").strip(), Note, stacklevel=3)
     if is_text or not reply.output.startswith("{"):
         return reply.output
     result = Result(json.loads(reply.output))

@@ -42,13 +42,13 @@ class BadInput(Error, ValueError):
 
 class Request(NamedTuple):
     command: str
-    settings: Sequence[tuple[str, str]]
+    settings: Sequence[tuple[str, str | None]]
     arguments: Sequence[str]
 
 
 class Reply(NamedTuple):
     output: str
-    notes: list[str]
+    notes: str
 
 
 def _encode(text: str) -> bytes:
@@ -66,14 +66,13 @@ def _call(request: Request, listen: Callable[[float, bytes | None, object], bool
     simulation = _c.railyard_new()
     try:
         for path, value in request.settings:
-            _c.railyard_set(simulation, _encode(path), _encode(value))
+            _c.railyard_set(simulation, _encode(path), None if value is None else _encode(value))
         status = _c.railyard_call(
             simulation, _encode(request.command), arguments, _Listener(listen), None)
         if status not in (OK, FOUND_ERROR):
             message = _decode(_c.railyard_error(simulation))
             raise BadInput(message) if status == BAD_INPUT else Error(message)
-        return Reply(_decode(_c.railyard_json(simulation)),
-                     _decode(_c.railyard_notes(simulation)).splitlines())
+        return Reply(_decode(_c.railyard_json(simulation)), _decode(_c.railyard_notes(simulation)))
     finally:
         _c.railyard_free(simulation)
 

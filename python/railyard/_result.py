@@ -2,6 +2,7 @@
 
 import contextlib
 import html
+import pprint
 from typing import TYPE_CHECKING, Any
 
 from ._library import BadInput
@@ -25,16 +26,22 @@ class Result(dict[str, Any]):
         import pandas
 
         key = key or self._rows
-        lists = [name for name, value in self.items() if isinstance(value, list)]
-        if key and key not in lists:
-            raise BadInput(f"the results have no list '{key}'; they have: {', '.join(lists)}")
-        entries = self[key] if key else [self]
+        entries: Any = self
+        for name in key.split(".") if key else []:
+            entries = entries.get(name) if isinstance(entries, dict) else None
+        if key and not isinstance(entries, list):
+            raise BadInput(f"the results have no list '{key}'; see their keys()")
+        entries = entries if key else [self]
         frame = pandas.json_normalize([e if isinstance(e, dict) else {key: e} for e in entries])
         # Settings are text in JSON, and as text 16 would be sorted before 2.
-        for column in frame.filter(regex=r"^(settings|resolved)\."):
+        for column in frame.filter(regex=r"^(settings|resolved)\.(?!.*\.name$)"):
             with contextlib.suppress(ValueError):
                 frame[column] = pandas.to_numeric(frame[column])
         return frame
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        # A notebook stores this beside the report, and in full a sweep is thousands of lines.
+        printer.text(pprint.pformat(dict(self), depth=2, sort_dicts=False, width=100))
 
     def _repr_html_(self) -> str | None:
         # A frame keeps the page's styles and scripts apart from the notebook's.

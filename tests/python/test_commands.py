@@ -114,6 +114,23 @@ def test_values_are_spelt_as_settings():
     assert result["resolved"]["scenario.name"] == "naïve, 模型"
 
 
+def test_the_latest_of_two_paths_to_one_thing_holds():
+    result = railyard.run(JOB, {"training.global-batch": 64}, {"plan.microbatches": 2},
+                          pandas.Series({"training.global-batch": 256}))
+    assert result["plan"]["microbatches"] == 256 / 16
+
+
+def test_a_flags_value_names_no_file():
+    with pytest.raises(railyard.BadInput, match="--trace needs a value"):
+        railyard.run(JOB, trace=False)
+    assert railyard.run(JOB, html=numpy.False_).html is None
+
+
+def test_a_winner_runs_again():
+    best = railyard.search(JOB, tp=2, pp=1, cp=1)["runs"][0]
+    assert railyard.run(best["resolved"])["step_time_s"] == best["step_time_s"]
+
+
 def test_a_varied_value_may_hold_a_comma():
     runs = railyard.sweep(JOB, vary={"scenario.name": ["a,b", "c"]})["runs"]
     assert [run["settings"]["scenario.name"] for run in runs] == ["a,b", "c"]

@@ -39,7 +39,8 @@ def test_any_list_makes_a_frame():
     result = railyard.run(JOB, pp=4)
     peaks = [stage["memory_gib"]["peak"] for stage in result["stages"]]
     assert result.to_frame("stages")["memory_gib.peak"].tolist() == peaks
-    with pytest.raises(railyard.BadInput, match="no list 'stage'; they have: .*stages"):
+    assert len(result.to_frame("critical_path.links")) == len(result["critical_path"]["links"])
+    with pytest.raises(railyard.BadInput, match="no list 'stage'"):
         result.to_frame("stage")
 
 
@@ -49,6 +50,7 @@ def test_jupyter_shows_the_report_and_text_stays_text():
     [(tag, attributes)] = tags_of(shown["text/html"])
     assert tag == "iframe" and attributes["sandbox"] == "allow-scripts"
     assert attributes["srcdoc"] == result.html
+    assert "step_time_s" in shown["text/plain"] and "memory_gib" not in shown["text/plain"]
     assert "railyard run --workload llama3-8b --gpus 16" in result.html
 
 

@@ -64,7 +64,7 @@ static void append_parameter(GString *out, const RyOptionSpec *option, gboolean 
                                is_required ? "" : " | None = None");
 }
 
-/* An overload has no option that asks for text but the one that it requires, which may be NULL. */
+/* Of the options that ask for text, an overload takes only `required`, which may be NULL. */
 static void append_signature(GString *out, const RyCommand *command, gboolean is_overload,
                              const RyOptionSpec *required, const char *returned)
 {
@@ -74,7 +74,10 @@ static void append_signature(GString *out, const RyCommand *command, gboolean is
                            is_overload ? "@overload\n" : "", function);
     for (guint i = 0; i < options->len; i++) {
         const RyOptionSpec *option = options->pdata[i];
-        if (!is_overload || !asks_for_text(option) || option == required)
+        g_autofree char *keyword = keyword_of(option);
+        if (is_overload && asks_for_text(option) && option != required)
+            g_string_append_printf(out, "    %s: None = None,\n", keyword);
+        else
             append_parameter(out, option, option == required);
     }
     g_string_append_printf(out, "    progress: Progress | None = None,\n) -> %s:\n%s", returned,
@@ -111,18 +114,18 @@ static void append_body(GString *out, const RyCommand *command, const GPtrArray 
     for (guint i = 0; i < options->len; i++) {
         const RyOptionSpec *option = options->pdata[i];
         g_autofree char *keyword = keyword_of(option);
-        const char *spelling = option->kind == RY_OPTION_FLAG ? "_flag"
-                               : option->repeats              ? "_repeated"
-                                                              : "_single";
+        const char *spelling = option->kind == RY_OPTION_FLAG ? "flag"
+                               : option->repeats              ? "repeated"
+                                                              : "single";
         if (!is_named(option, "--html"))
-            g_string_append_printf(out, "        *%s(\"%s\", %s),\n", spelling, option->name,
-                                   keyword);
+            g_string_append_printf(out, "        *_arguments.%s(\"%s\", %s),\n", spelling,
+                                   option->name, keyword);
         if (asks_for_text(option))
             g_string_append_printf(is_text, "%s%s is not None", is_text->len ? " or " : "",
                                    keyword);
     }
     g_string_append_printf(
-        out, "    ]\n    reply = _call(\n        \"%s\", inputs, options, progress,\n",
+        out, "    ]\n    reply = _call.call(\n        \"%s\", inputs, options, progress,\n",
         command->name);
     g_string_append_printf(out, "        is_text=%s,\n", is_text->len ? is_text->str : "True");
     if (command->rows)
