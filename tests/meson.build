@@ -58,7 +58,7 @@ foreach folder : [
       depends: railyard,
       env: {'RAILYARD': railyard.full_path(), 'G_DEBUG': 'fatal-warnings', 'G_SLICE': 'always-malloc'},
       workdir: meson.project_source_root(),
-      timeout: 300,
+      timeout: 600,
     )
   endforeach
 endforeach

@@ -8,6 +8,7 @@
 /* Those from RY_OPTION_INPUT on name files, and those after it outputs. */
 typedef enum {
     RY_OPTION_TEXT,
+    RY_OPTION_LIST, /* text that may be given again; every value counts, not only the last */
     RY_OPTION_FLAG,
     RY_OPTION_COUNT,
     RY_OPTION_CHOICE,
@@ -27,7 +28,6 @@ typedef struct {
     guint least, most;      /* of a count */
     const char *choices;    /* separated by |; NULL if `argument` lists them so */
     const char *path;
-    gboolean repeats; /* every value that is given counts, and not only the last */
     /* Names of options that cannot go with it, separated by spaces, and what it does that rules
      * them out. */
     const char *excludes, *reason;

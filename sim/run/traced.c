@@ -29,28 +29,38 @@ static guint busiest_program(const RySystem *system)
     return busiest;
 }
 
-static void add_faulty(GArray *ranks, const RySimulation *simulation, const GArray *faults)
+/* The jobs' ranks (guint32) that have a slow GPU or NIC. */
+static GArray *faulty_ranks(const RySimulation *simulation)
 {
+    const RyFaults *faults = &simulation->network->topology->faults;
+    const GArray *kinds[] = {faults->slow_gpus, faults->slow_nics};
     const RyJobInput *last = &simulation->jobs[simulation->job_count - 1];
-    for (guint i = 0; i < faults->len; i++) {
-        guint32 rank = g_array_index(faults, RyRankFault, i).rank;
-        if (rank >= last->first_rank + last->placement->size)
-            continue;
-        rank = simulation->rank_classes ? simulation->rank_classes[rank] : rank;
-        g_array_append_val(ranks, rank);
+    GArray *ranks = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (gsize k = 0; k < G_N_ELEMENTS(kinds); k++) {
+        for (guint i = 0; i < kinds[k]->len; i++) {
+            guint32 rank = g_array_index(kinds[k], RyRankFault, i).rank;
+            if (rank < last->first_rank + last->placement->size)
+                g_array_append_val(ranks, rank);
+        }
     }
+    return ranks;
+}
+
+/* The rank of the system that stands for one of the jobs'. */
+static guint32 class_of(const RySimulation *simulation, guint32 rank)
+{
+    return simulation->rank_classes ? simulation->rank_classes[rank] : rank;
 }
 
 /* Those with faults come first. `operations` are those of the ranks that are watched already. */
 static void watch_extras(const RySimulation *simulation, double operations, gboolean *watched)
 {
     const RySystem *system = simulation->system;
-    g_autoptr(GArray) faulty = g_array_new(FALSE, FALSE, sizeof(guint32));
-    add_faulty(faulty, simulation, simulation->network->topology->faults.slow_gpus);
-    add_faulty(faulty, simulation, simulation->network->topology->faults.slow_nics);
+    g_autoptr(GArray) faulty = faulty_ranks(simulation);
     for (guint i = 0, extra = 0; i < faulty->len + system->ranks->len && extra < MOST_EXTRA_RANKS;
          i++) {
-        guint32 r = i < faulty->len ? g_array_index(faulty, guint32, i) : i - faulty->len;
+        guint32 r = i < faulty->len ? class_of(simulation, g_array_index(faulty, guint32, i))
+                                    : i - faulty->len;
         const RyProgram *program = ry_system_program(system, ry_system_rank(system, r));
         operations += watched[r] ? 0 : (double)program->length;
         if (operations > MOST_OPERATIONS_WITH_EXTRAS)
@@ -117,6 +127,16 @@ static char *list_class(const RySimulation *simulation, guint32 class, const RyJ
     return g_string_free(list, FALSE);
 }
 
+/* A slow NIC holds back its whole ring, whose ranks then fold together. Their row is named after
+ * the one with the fault. */
+static guint32 namesake_of(const RySimulation *simulation, guint32 class, const GArray *faulty)
+{
+    for (guint i = 0; i < faulty->len; i++)
+        if (class_of(simulation, g_array_index(faulty, guint32, i)) == class)
+            return g_array_index(faulty, guint32, i);
+    return ry_system_rank(simulation->system, class)->origin;
+}
+
 static void clear_traced(gpointer traced)
 {
     g_free(((RyTracedRank *)traced)->stands_for);
@@ -132,6 +152,7 @@ void ry_traced_collect(RyRun *run, const RySimulation *simulation, const gboolea
     run->meter_start_s = g_array_index(simulation->outcome->jobs, RyJobOutcome, 0).last_start_s;
     if (!watched)
         return;
+    g_autoptr(GArray) faulty = faulty_ranks(simulation);
     g_autofree guint32 *numbers = g_new0(guint32, system->ranks->len);
     for (guint32 r = 0; r < system->ranks->len; r++) {
         if (!watched[r])
@@ -139,7 +160,7 @@ void ry_traced_collect(RyRun *run, const RySimulation *simulation, const gboolea
         const RyRank *rank = ry_system_rank(system, r);
         RyTracedRank traced = {.job = ry_simulation_job_of(simulation, rank), .alike = rank->count};
         const RyJobInput *job = &simulation->jobs[traced.job];
-        traced.rank = rank->origin - job->first_rank;
+        traced.rank = namesake_of(simulation, r, faulty) - job->first_rank;
         traced.stage = ry_plan_coordinates(&run->setup->jobs[traced.job].plan, traced.rank).pp;
         traced.stands_for = simulation->rank_classes ? list_class(simulation, r, job)
                                                      : g_strdup_printf("%u", traced.rank);

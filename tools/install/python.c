@@ -75,10 +75,11 @@ static void append_signature(GString *out, const RyCommand *command, gboolean is
     for (guint i = 0; i < options->len; i++) {
         const RyOptionSpec *option = options->pdata[i];
         g_autofree char *keyword = keyword_of(option);
-        if (is_overload && asks_for_text(option) && option != required)
+        gboolean is_required = required && is_named(option, required->name);
+        if (is_overload && asks_for_text(option) && !is_required)
             g_string_append_printf(out, "    %s: None = None,\n", keyword);
         else
-            append_parameter(out, option, option == required);
+            append_parameter(out, option, is_required);
     }
     g_string_append_printf(out, "    progress: Progress | None = None,\n) -> %s:\n%s", returned,
                            is_overload ? "    ...\n" : "");
@@ -114,9 +115,9 @@ static void append_body(GString *out, const RyCommand *command, const GPtrArray 
     for (guint i = 0; i < options->len; i++) {
         const RyOptionSpec *option = options->pdata[i];
         g_autofree char *keyword = keyword_of(option);
-        const char *spelling = option->kind == RY_OPTION_FLAG ? "flag"
-                               : option->repeats              ? "repeated"
-                                                              : "single";
+        const char *spelling = option->kind == RY_OPTION_FLAG   ? "flag"
+                               : option->kind == RY_OPTION_LIST ? "repeated"
+                                                                : "single";
         if (!is_named(option, "--html"))
             g_string_append_printf(out, "        *_arguments.%s(\"%s\", %s),\n", spelling,
                                    option->name, keyword);

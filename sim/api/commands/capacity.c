@@ -75,8 +75,8 @@ static const RyOptionSpec OPTIONS[] = {
      .help = "To be met 9 times in 10; without --gpus, finds the smallest size that does"},
     {"--power", RY_OPTION_TEXT, "POWER",
      .help = "A budget for the site, as in 20MW; limits the size, and may cap the GPUs"},
-    {"--vary", RY_OPTION_TEXT, "PATH=A,B",
-     .help = "An option for each value; repeat for every combination", .repeats = TRUE},
+    {"--vary", RY_OPTION_LIST, "PATH=A,B",
+     .help = "An option for each value; repeat for every combination"},
     {"--any-plan", RY_OPTION_FLAG, .help = "Also count plans that the framework cannot launch"},
     {0},
 };

@@ -140,9 +140,8 @@ static gboolean run_command(RyCall *call, GError **error)
 static const RyOptionSpec OPTIONS[] = {
     {"--log", RY_OPTION_INPUT, "FILE",
      .help = "Audit a live job from its step times, 'rank map:' lines or NCCL's 'Channel' lines"},
-    {"--job", RY_OPTION_TEXT, "NAME",
-     .help = "The job that a log is of; repeat for each log [the scenario's jobs, in order]",
-     .repeats = TRUE},
+    {"--job", RY_OPTION_LIST, "NAME",
+     .help = "The job that a log is of; repeat for each log [the scenario's jobs, in order]"},
     RY_WHAT_IF_OPTION,
     {0},
 };

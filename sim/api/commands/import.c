@@ -133,8 +133,8 @@ static gboolean run_command(RyCall *call, GError **error)
 static const RyOptionSpec OPTIONS[] = {
     {"--output", RY_OPTION_OUTPUT, "FILE", "Write this file in place of standard output",
      .short_name = "-o"},
-    {"--env", RY_OPTION_TEXT, "NAME=VALUE",
-     .help = "A variable of a launch script; 1, 2 and so on are its arguments", .repeats = TRUE},
+    {"--env", RY_OPTION_LIST, "NAME=VALUE",
+     .help = "A variable of a launch script; 1, 2 and so on are its arguments"},
     {"--op", RY_OPTION_TEXT, "OP",
      .help = "The collective, for an nccl-tests log that leaves it in doubt"},
     {0},

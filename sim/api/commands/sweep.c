@@ -120,8 +120,8 @@ static gboolean run_command(RyCall *call, GError **error)
 }
 
 static const RyOptionSpec OPTIONS[] = {
-    {"--vary", RY_OPTION_TEXT, "PATH=A,B,...",
-     .help = "Values of any setting, or of topology or workload; \\, is a comma", .repeats = TRUE},
+    {"--vary", RY_OPTION_LIST, "PATH=A,B,...",
+     .help = "Values of any setting, or of topology or workload; \\, is a comma"},
     {"--shard", RY_OPTION_TEXT, "I/N",
      .help = "Run only part I of N, counting from 0, for 'railyard merge'"},
     {"--journal", RY_OPTION_JOURNAL, "FILE",
