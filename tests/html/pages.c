@@ -53,8 +53,8 @@ TEST(faults_are_marked_in_both_drawings)
     assert_page("railyard run --gpus 256 --tp 8 --set leaf.nodes=4 --set model.layers=2 "
                 "--set 'slow-gpu[137].factor=1.5' --set 'slow-nic[203].factor=4' "
                 "--set dead-link.from=leaf2.0" SMALL_JOB,
-                "With 3 faults: the GPU of rank 137 is 1.5 times slower; the NIC of rank 203 is 4 "
-                "times slower; 1 cable from leaf2.0 is down.",
+                "With 3 faults: the GPU of rank 137 is 1.5 times slower;",
+                "the NIC of rank 203 is 4 times slower; 1 cable from leaf2.0 is down.",
                 "marked Stage 0, rank 137 ◆ slow GPU", "marked Stage 0, rank 203 ◆ slow NIC",
                 "◆ Some of its links are slow or down", "node17\n◆ a GPU 1.5× slower",
                 "node25\n◆ a NIC at 25%", "leaf 2 · 4 nodes ◆ an uplink at 75%");
