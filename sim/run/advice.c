@@ -352,7 +352,7 @@ char *ry_advice_to_fit(const RyRun *run, const RyJobResult *result)
             break;
     }
     return g_strdup_printf(
-        "No change of plan that was tried fits on %u GPUs (the best needs %.1f GiB); "
+        "No change of plan that was tried fits on %u GPU%s (the best needs %.1f GiB); "
         "use more GPUs, or GPUs with more memory.",
-        result->job->plan.gpus, current.reserved / RY_GIB);
+        result->job->plan.gpus, ry_plural(result->job->plan.gpus), current.reserved / RY_GIB);
 }

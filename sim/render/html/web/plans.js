@@ -12,7 +12,7 @@ function isRecorded(plan) {
 function formatPlan(plan) {
   if (isRecorded(plan)) return 'as recorded';
   const degrees = DEGREES.filter(name => plan[name] > 1).map(name => `${name}\u00a0${plan[name]}`);
-  return [...degrees, ...plan.pp > 1 ? [plan.schedule] : []].join(' · ') || 'one GPU';
+  return [...degrees, ...plan.pp > 1 ? [plan.schedule] : []].join(' · ') || 'not split';
 }
 
 /** @param {string} path */
