@@ -139,6 +139,28 @@ TEST(compare_splits_the_difference)
     expect("railyard compare a.xml missing.xml", 2, "missing.xml");
 }
 
+TEST(compare_varies_each_scenario_or_the_settings_alone)
+{
+    write_scenario("a.xml", "10ms", "40GB/s", "1");
+    write_scenario("b.xml", "15ms", "80GB/s", "1");
+    g_autoptr(JsonNode) root = json_of("railyard compare a.xml b.xml --set software.profile=ideal "
+                                       "--vary stages.forward=20ms,5ms --format json",
+                                       0);
+    JsonObject *document = json_node_get_object(root);
+    assert_int_equal(json_array_get_length(ry_member_array(document, "runs")), 4);
+    assert_contains(ry_member_text(document, "differences.conclusion"),
+                    "D (b.xml stages.forward=5ms) is the fastest");
+    JsonObject *change =
+        json_array_get_object_element(ry_member_array(document, "differences.causes"), 0);
+    assert_near(-ry_member_number(change, "time_s.compute"), 0.015);
+
+    expect("railyard compare " SMALL "--vary plan.tp=3,2", 0, "Only B (plan.tp=2) can run");
+    expect("railyard compare " SMALL "--vary plan.tq=1,2", 2, "plan.tq");
+    expect("railyard compare " SMALL "--vary plan.tp=2", 2, "needs two runs");
+    expect("railyard compare a.xml", 2, "needs two runs");
+    expect("railyard compare " SMALL "--vary engine.seed=$(seq -s, 257)", 2, "railyard sweep");
+}
+
 /* Job b takes 3 ms in A and 6 ms in B, which lists it first; job c is only in B. */
 TEST(compare_covers_every_job)
 {
@@ -195,6 +217,7 @@ int main(void)
         cmocka_unit_test(check_knows_a_log),
         cmocka_unit_test(check_audits_a_log_for_each_job),
         cmocka_unit_test(compare_splits_the_difference),
+        cmocka_unit_test(compare_varies_each_scenario_or_the_settings_alone),
         cmocka_unit_test(compare_covers_every_job),
         cmocka_unit_test(run_emits_flags),
         cmocka_unit_test(compare_counts_the_sequences_of_timed_stages),
