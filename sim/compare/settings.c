@@ -75,8 +75,7 @@ GPtrArray *ry_setting_differences(const RyRun *const *runs, const RyJobResult *c
     for (guint i = 0; i < count; i++) {
         if (!runs[i])
             continue;
-        const char *job = firsts[i]->job->name;
-        g_autofree char *prefix = g_strdup_printf("job[%s].", job ? job : "");
+        g_autofree char *prefix = ry_path_in_job(firsts[i]->job->name, "");
         g_autoptr(RyScenario) whole = ry_resolve_join(runs[i]->setup->settings);
         table.current = i;
         table.job_prefix = prefix;

@@ -189,7 +189,7 @@ static void read_jobs(RyRequirements *requirements)
         gboolean is_open =
             has_path && !job->model.recording && !ry_is_set(job->settings, RY_PLACEMENT_RANK_MAP);
         requirements->jobs[j] =
-            (RyOpenJob){j < outer ? g_strdup("") : g_strdup_printf("job[%s].", job->name),
+            (RyOpenJob){j < outer ? g_strdup("") : ry_path_in_job(job->name, ""),
                         is_open && !ry_is_given(job->settings, RY_PLACEMENT_ORDER),
                         is_open && !ry_is_given(job->settings, RY_PLACEMENT_POLICY) &&
                             !ry_is_set(job->settings, RY_PLACEMENT_NODES) &&

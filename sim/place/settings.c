@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "scenario/path.h"
 
 static gboolean check_is_open(const RyScenario *settings, GError **error)
 {
@@ -49,7 +50,7 @@ gboolean ry_place_request_read(RyPlaceRequest *request, const RyScenario *scenar
                                 "one, as in <job name=\"new\">");
     gboolean is_named =
         job->name && ry_scenario_find_named(scenario, RY_ELEMENT_JOB, job->name) != RY_NONE;
-    request->prefix = is_named ? g_strdup_printf("job[%s].", job->name) : g_strdup("");
+    request->prefix = is_named ? ry_path_in_job(job->name, "") : g_strdup("");
     request->may_reorder = !job->model.recording && !ry_is_given(job->settings, RY_PLACEMENT_ORDER);
     request->may_align = !ry_is_given(job->settings, RY_PLACEMENT_POLICY) ||
                          job->placement->request.policy != RY_POLICY_PACKED;

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "hardware/cabling.h"
 #include "run/rearrangement.h"
+#include "scenario/path.h"
 
 #define FASTER 2.0
 
@@ -113,7 +114,7 @@ static void hold_placements(const Study *study, RyWhatIf *trial)
             (setup->job_count == 1 && request->policy == RY_POLICY_PACKED && !request->islands))
             continue;
         ry_edit_drop(&trial->edit, j, RY_PLACEMENT_ISLANDS);
-        g_autofree char *prefix = job->name ? g_strdup_printf("job[%s].", job->name) : g_strdup("");
+        g_autofree char *prefix = job->name ? ry_path_in_job(job->name, "") : g_strdup("");
         ry_edit_set(&trial->edit, g_strconcat(prefix, "placement.nodes", NULL),
                     hosts_in_rank_order(setup->topology, job->placement));
         /* These two only order the nodes, which the list now does. */

@@ -27,7 +27,7 @@ void ry_edit_drop(RyEdit *edit, guint job, RySetting setting)
 
 char *ry_edit_job_path(const RySetup *setup, guint job, const char *path)
 {
-    return job == 0 ? g_strdup(path) : g_strdup_printf("job[%s].%s", setup->jobs[job].name, path);
+    return job == 0 ? g_strdup(path) : ry_path_in_job(setup->jobs[job].name, path);
 }
 
 gboolean ry_edit_lay(const RyEdit *edit, RyScenario *scenario, GError **error)

@@ -11,6 +11,12 @@ gboolean ry_path_set(RyScenario *scenario, const char *path, const char *value, 
 gboolean ry_path_set_count(RyScenario *scenario, const char *path, guint64 count,
                            const char *origin, GError **error);
 
+/* The path of a setting in the job of that name. With an empty `path`, how all such paths begin. */
+static inline char *ry_path_in_job(const char *name, const char *path)
+{
+    return g_strdup_printf("job[%s].%s", name ? name : "", path);
+}
+
 /* Whether they set the same thing in any scenario, as "leaf.nodes" and "tier[leaf].nodes" do, or
  * "plan.microbatches" and "training.global-batch". */
 gboolean ry_path_same(const char *one, const char *other);

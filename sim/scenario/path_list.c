@@ -40,7 +40,7 @@ static void visit_scenario(const RyScenario *scenario, const char *prefix, RyPat
             visit_element(scenario, element, i, prefix, visit, data);
             if (element->job) {
                 const char *name = ry_element_value(element, RY_JOB_NAME)->text;
-                g_autofree char *inner = g_strdup_printf("job[%s].", name ? name : "");
+                g_autofree char *inner = ry_path_in_job(name, "");
                 visit_scenario(element->job, inner, visit, data);
             }
         }
