@@ -71,7 +71,8 @@ typedef struct {
 typedef struct {
     guint job, rank, stage;
     guint alike;
-    char *stands_for; /* those ranks, as a short list */
+    gboolean has_fault; /* its GPU or NIC is slow */
+    char *stands_for;   /* those ranks, as a short list */
 } RyTracedRank;
 
 typedef struct {

@@ -127,14 +127,13 @@ static char *list_class(const RySimulation *simulation, guint32 class, const RyJ
     return g_string_free(list, FALSE);
 }
 
-/* A slow NIC holds back its whole ring, whose ranks then fold together. Their row is named after
- * the one with the fault. */
-static guint32 namesake_of(const RySimulation *simulation, guint32 class, const GArray *faulty)
+/* A rank of the class that has a fault, or RY_NONE. */
+static guint32 faulty_member(const RySimulation *simulation, guint32 class, const GArray *faulty)
 {
     for (guint i = 0; i < faulty->len; i++)
         if (class_of(simulation, g_array_index(faulty, guint32, i)) == class)
             return g_array_index(faulty, guint32, i);
-    return ry_system_rank(simulation->system, class)->origin;
+    return RY_NONE;
 }
 
 static void clear_traced(gpointer traced)
@@ -160,7 +159,11 @@ void ry_traced_collect(RyRun *run, const RySimulation *simulation, const gboolea
         const RyRank *rank = ry_system_rank(system, r);
         RyTracedRank traced = {.job = ry_simulation_job_of(simulation, rank), .alike = rank->count};
         const RyJobInput *job = &simulation->jobs[traced.job];
-        traced.rank = namesake_of(simulation, r, faulty) - job->first_rank;
+        /* A slow NIC holds back its whole ring, whose ranks then fold together. Their row is named
+         * after the one with the fault. */
+        guint32 culprit = faulty_member(simulation, r, faulty);
+        traced.has_fault = culprit != RY_NONE;
+        traced.rank = (traced.has_fault ? culprit : rank->origin) - job->first_rank;
         traced.stage = ry_plan_coordinates(&run->setup->jobs[traced.job].plan, traced.rank).pp;
         traced.stands_for = simulation->rank_classes ? list_class(simulation, r, job)
                                                      : g_strdup_printf("%u", traced.rank);

@@ -87,7 +87,8 @@ void ry_measured_lanes_write(const RyTracedJob *job, const GArray *causes, const
         if (standings[t] != CHOSEN)
             continue;
         add_row(&lanes, job, t);
-        RyTracedRank rank = {.rank = ry_match_trace(job->match, t)->rank, .alike = 1, no_others};
+        RyTracedRank rank = {
+            .rank = ry_match_trace(job->match, t)->rank, .alike = 1, .stands_for = no_others};
         g_array_append_val(ranks, rank);
     }
     ry_lanes_write_spans(&lanes, page);

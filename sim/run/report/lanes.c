@@ -54,21 +54,6 @@ static int by_lane_and_start(const void *a, const void *b)
     return ry_compare_reals(first->start_s, second->start_s);
 }
 
-static gboolean is_among(const GArray *faults, guint rank)
-{
-    for (guint i = 0; i < faults->len; i++)
-        if (g_array_index(faults, RyRankFault, i).rank == rank)
-            return TRUE;
-    return FALSE;
-}
-
-static gboolean has_fault(const RyRun *run, const RyTracedRank *traced)
-{
-    const RyFaults *faults = &run->setup->topology->faults;
-    guint rank = run->setup->jobs[traced->job].first_rank + traced->rank;
-    return is_among(faults->slow_gpus, rank) || is_among(faults->slow_nics, rank);
-}
-
 /* Of every rank if there are few, or else of those with faults and the one in each stage that
  * computes longest. A recording has no stages, and few of its ranks are traced. */
 static GArray *chosen_spans(const RyRun *run)
@@ -86,7 +71,7 @@ static GArray *chosen_spans(const RyRun *run)
                 !run->jobs[traced_at(run, a)->job].job->model.recording)
                 beaten[busy_s[a] > busy_s[b] ? b : a] = TRUE;
     for (guint i = 0; i < run->traced->len; i++)
-        beaten[i] = beaten[i] && !has_fault(run, traced_at(run, i));
+        beaten[i] = beaten[i] && !traced_at(run, i)->has_fault;
     GArray *spans = g_array_new(FALSE, FALSE, sizeof(RySpan));
     for (guint i = 0; i < run->spans->len; i++) {
         const RySpan *span = &g_array_index(run->spans, RySpan, i);
