@@ -14,7 +14,6 @@ enum { END_STAGES = 2 };
 
 /* The optimizer is offloaded only where its state would take this share of a GPU. */
 #define LARGE_STATE 0.15
-#define ADAM_STATE_BYTES 12
 
 typedef struct {
     const RySpace *space;
@@ -110,7 +109,9 @@ static gboolean has_large_state(const Offered *offered)
                      (plan->zero == 0    ? 1
                       : plan->shard_size ? plan->shard_size
                                          : offered->copies);
-    return ADAM_STATE_BYTES * offered->space->parameters / holders >
+    /* Only Adam is offloaded, with its fp32 weight. */
+    double state_bytes = RY_FP32_BYTES + RY_ADAM.moments * offered->model->moment_bytes;
+    return state_bytes * offered->space->parameters / holders >
            LARGE_STATE * offered->space->job->budget_bytes;
 }
 
