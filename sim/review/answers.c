@@ -64,7 +64,9 @@ static RyAnswer answer_islands(const RyTopology *topology, const RyJobResult *re
                                RY_PERCENT_TEXT(result->time_s[dimension] / result->step_s));
     }
     double shortfall = topology->cabling ? topology->cabling->shortfall : 0;
-    if (islands == 1 && shortfall > 0)
+    if (result->job->plan.gpus == 1)
+        g_string_append(text, "Yes: it has one GPU.");
+    else if (islands == 1 && shortfall > 0)
         g_string_append_printf(text,
                                "Yes: its %s GPUs are in one island. But the fabric is no tree, and "
                                "its shortest paths can load a cable %.3g times over.",
