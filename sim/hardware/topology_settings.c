@@ -1,8 +1,6 @@
 /* Reads and checks a cluster's settings. */
 #include "hardware/topology.h"
 
-#include <math.h>
-
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/numbers.h"
@@ -277,9 +275,7 @@ RyTopology *ry_topology_new(const RyScenario *settings, GError **error)
         .profile = ry_text(settings, RY_SOFTWARE_PROFILE),
         .pxn = ry_flag(settings, RY_COLLECTIVES_PXN),
         .queue_pairs = ry_count(settings, RY_COLLECTIVES_QUEUE_PAIRS),
-        .window_bytes = ry_is_set(settings, RY_COLLECTIVES_WINDOW)
-                            ? ry_number(settings, RY_COLLECTIVES_WINDOW)
-                            : (double)INFINITY,
+        .window_bytes = ry_limit(settings, RY_COLLECTIVES_WINDOW),
         .has_nccl_channels = is_nccl,
         .fidelity = ry_count(settings, RY_COLLECTIVES_FIDELITY),
         .folds = ry_flag(settings, RY_ENGINE_FOLD),

@@ -4,6 +4,8 @@
  * with every default worked out, and the rest of the library reads only those. */
 #pragma once
 
+#include <math.h>
+
 #include "scenario/settings.h"
 
 typedef struct RyScenario RyScenario;
@@ -123,6 +125,12 @@ static inline const char *ry_text(const RyScenario *scenario, RySetting setting)
 static inline gboolean ry_is_set(const RyScenario *scenario, RySetting setting)
 {
     return ry_value(scenario, setting)->source != RY_UNSET;
+}
+
+/* A number that sets no limit unless it is set. */
+static inline double ry_limit(const RyScenario *scenario, RySetting setting)
+{
+    return ry_is_set(scenario, setting) ? ry_number(scenario, setting) : (double)INFINITY;
 }
 
 static inline gboolean ry_is_given(const RyScenario *scenario, RySetting setting)
