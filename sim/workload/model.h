@@ -15,7 +15,7 @@ typedef struct RySublayer RySublayer;
 typedef struct {
     guint experts, top_k, ffn, shared_ffn, dense_layers, every, groups, group_top_k;
     guint width; /* of a token that goes to an expert: model.hidden, or the latent one */
-    gboolean is_latent;
+    gboolean is_latent, is_clamped;
     double skew, capacity_factor;
 } RyMoe;
 

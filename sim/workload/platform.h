@@ -9,6 +9,7 @@
 typedef struct {
     RyCudaGraphs graphs;
     gboolean is_compiled, fuses_attention, fuses_elementwise, fuses_loss;
+    gboolean compiles_elementwise; /* so it fuses even what no kernel was written for */
     gboolean fuses_norms, fuses_router, fuses_experts, fuses_accumulation;
     guint loss_chunks;
     gboolean has_ampere_attention; /* on this GPU */

@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "workload/platform.h"
 
 static gboolean is_fused(const RyScenario *settings, RySetting when)
@@ -20,6 +18,9 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .graphs = ry_count(settings, RY_SOFTWARE_CUDA_GRAPHS),
         .is_compiled = ry_flag(settings, RY_SOFTWARE_COMPILE),
         .fuses_elementwise = is_fused(settings, RY_SOFTWARE_FUSED_ELEMENTWISE),
+        .compiles_elementwise =
+            ry_flag(settings, RY_SOFTWARE_COMPILE) &&
+            ry_count(settings, RY_SOFTWARE_FUSED_ELEMENTWISE) == RY_FUSED_COMPILED,
         .fuses_loss = is_fused(settings, RY_SOFTWARE_FUSED_LOSS),
         .fuses_norms = ry_flag(settings, RY_SOFTWARE_FUSED_NORMS),
         .fuses_router = ry_flag(settings, RY_SOFTWARE_FUSED_ROUTER),
@@ -44,9 +45,7 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .attention_speed = ry_number(settings, RY_SOFTWARE_ATTENTION_SPEED),
         .attention_backward_speed = ry_number(settings, RY_SOFTWARE_ATTENTION_BACKWARD_SPEED),
         .memory_efficiency = ry_number(settings, RY_SOFTWARE_MEMORY_EFFICIENCY),
-        .sm_bandwidth = ry_is_set(settings, RY_SOFTWARE_SM_BANDWIDTH)
-                            ? ry_number(settings, RY_SOFTWARE_SM_BANDWIDTH)
-                            : (double)INFINITY,
+        .sm_bandwidth = ry_limit(settings, RY_SOFTWARE_SM_BANDWIDTH),
         .eager_passes = ry_number(settings, RY_SOFTWARE_EAGER_PASSES),
         .softmax_passes = ry_number(settings, RY_SOFTWARE_SOFTMAX_PASSES),
         .loss_passes = ry_number(settings, RY_SOFTWARE_LOSS_PASSES),

@@ -1,6 +1,4 @@
 /* Reads and checks a workload's settings. */
-#include <math.h>
-
 #include "base/error.h"
 #include "base/nearest.h"
 #include "workload/pipeline.h"
@@ -33,6 +31,10 @@ static gboolean check_experts(const RyModel *model, GError **error)
             "with moe.dense-layers=%u and moe.every=%u, none of the %u layers has "
             "experts; lower them, or remove the moe element",
             model->moe.dense_layers, model->moe.every, model->layers);
+    if (model->moe.is_clamped && !model->gated)
+        return ry_refuse_setting(error, settings, RY_MOE_CLAMP,
+                                 "moe.clamp limits the two inputs of a gate, and a plain MLP has "
+                                 "none; use model.mlp=gated, or remove it");
     /* A token picks an expert at most once. */
     if (model->moe.skew * model->moe.top_k > experts)
         return ry_refuse_setting(error, settings, RY_MOE_SKEW,
@@ -150,10 +152,9 @@ static gboolean read_transformer(RyModel *model, const RyScenario *settings, GEr
         .group_top_k = ry_count(settings, RY_MOE_GROUP_TOP_K),
         .width = ry_count(settings, is_latent ? RY_MOE_LATENT_DIM : RY_MODEL_HIDDEN),
         .is_latent = is_latent,
+        .is_clamped = ry_is_set(settings, RY_MOE_CLAMP),
         .skew = ry_number(settings, RY_MOE_SKEW),
-        .capacity_factor = ry_is_set(settings, RY_MOE_CAPACITY_FACTOR)
-                               ? ry_number(settings, RY_MOE_CAPACITY_FACTOR)
-                               : (double)INFINITY,
+        .capacity_factor = ry_limit(settings, RY_MOE_CAPACITY_FACTOR),
     };
     model->mla = (RyMla){ry_count(settings, RY_MLA_Q_RANK), ry_count(settings, RY_MLA_KV_RANK),
                          ry_count(settings, RY_MLA_NOPE_DIM), ry_count(settings, RY_MLA_ROPE_DIM),

@@ -81,6 +81,7 @@ TEST(rare_shapes_and_settings_read_back)
     static const char *const PLANS[] = {
         MOE "moe.dense-layers=9 moe.every=3 moe.skew=1.5 moe.capacity-factor=1.25",
         MOE "moe.dense-layers=20 moe.every=7",
+        MOE "model.bias=true moe.clamp=7.5",
         MOE
         "model.mlp-pattern=EDDEE model.window=512 model.attention-pattern=FWW moe.latent-dim=512",
         MOE "model.mlp-pattern=B full-attention.head-dim=256 full-attention.keys-as-values=true",
@@ -119,7 +120,11 @@ TEST(a_plan_brings_what_it_needs)
         {DENSE "training.precision=fp16 training.gradient-precision=fp32",
          "--accumulate-allreduce-grads-in-fp32"},
         {MOE, "--moe-grouped-gemm\n    --moe-permute-fusion"},
-        {MOE "model.bias=true", "--no-bias-dropout-fusion\n    --no-bias-swiglu-fusion"},
+        {MOE "model.bias=true", "--no-bias-dropout-fusion"},
+        {MOE "model.bias=true model.mlp=plain", "--no-bias-gelu-fusion"},
+        {MOE "model.bias=true moe.clamp=7", "--quick-geglu\n    --activation-func-clamp-value 7\n"},
+        {MOE "model.bias=true moe.clamp=7 moe.dense-layers=1", "--no-bias-gelu-fusion"},
+        {MOE "moe.clamp=7", "Megatron fuses quick GEGLU only"},
         {MOE "moe.top-k=1", "--moe-router-pre-softmax"},
         {MOE "node.gpu=b200-sxm training.precision=fp4", "NVTE_CUTEDSL_FUSED_GROUPED_MLP=1"},
         {MOE "software.cuda-graphs=layers plan.moe-overlap=true", "-impl transformer_engine"},

@@ -105,6 +105,10 @@ TEST(nemo_2_takes_the_rest_from_the_class)
          "plan.micro-batch=2 plan.zero=1 training.precision=fp8 training.gradient-precision=bf16"},
         {CLASS("deepseek.DeepSeekV3Config") TRAINER_2,
          "mla.kv-rank=512 moe.experts=256 moe.dense-layers=3 moe.shared-ffn=2048"},
+        {CLASS("deepseek.DeepSeekV3Config") "    activation_func_clamp_value: 7.0\n"
+                                            "    activation_func: {_target_: "
+                                            "megatron.core.fusions.quick_gelu}\n" TRAINER_2,
+         "moe.clamp=7"},
         {CLASS("qwen3.Qwen3Config600M") "    num_layers: 3\n" TRAINER_2 "  callbacks:\n"
                                         "  - _target_: nemo.a.MegatronCommOverlapCallback\n"
                                         "  strategy:\n    pipeline_model_parallel_size: 2\n"

@@ -81,6 +81,9 @@ TEST(layers_are_of_the_kinds_and_in_the_order_that_the_file_gives)
         {"{'model_type':'glm4_moe','use_qk_norm':true,'mlp_layer_types':['dense','dense','sparse','"
          "sparse']," EXPERTS GATED "}",
          "moe.dense-layers=2 model.qk-norm=true"},
+        {"{'model_type':'gpt_oss'," EXPERTS GATED "}", "moe.clamp=7"},
+        {"{'model_type':'gpt_oss','swiglu_limit':7.5," EXPERTS GATED "}", "moe.clamp=7.5"},
+        {"{'model_type':'mixtral','swiglu_limit':10," EXPERTS GATED "}", "!moe.clamp"},
         {"{'model_type':'mpt','attn_config':{'model_type':'','attn_type':'multiquery_attention'}"
          "," SHAPE "}",
          "workload.name=mpt model.kv-heads=1"},

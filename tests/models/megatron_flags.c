@@ -105,6 +105,8 @@ TEST(shapes_and_batches_follow_megatrons_source)
         /* 4 x 64, where --swiglu would leave it to the default of 8/3. */
         {HALF "--quick-geglu", "model.ffn=256 !model.mlp"},
         {HALF "--swiglu", "!model.ffn"},
+        {HALF "--num-experts 4 --quick-geglu --activation-func-clamp-value 7.0", "moe.clamp=7"},
+        {HALF "--num-experts 4 --swiglu --activation-func-clamp-value 10", "!moe.clamp"},
         {HALF "--window-size 8,0 --window-attn-skip-freq [1,1,0]*4",
          "model.window=9 model.full-attention-every=3"},
         /* gpt-oss: 128 in its config.json, and this in Megatron's example. */

@@ -273,6 +273,8 @@ static void draw_experts(Draw *draw, GRand *random)
     SET("plan.ep=%u plan.etp=%u plan.dispatcher=%s", draw->ep, draw->etp, NAMES[draw->dispatcher]);
     SET("moe.experts=%u moe.top-k=%u moe.ffn=%u moe.shared-ffn=%u moe.dense-layers=%u",
         draw->experts, draw->top_k, draw->expert_ffn, draw->shared_ffn, draw->dense_layers);
+    if (draw->gated && one_in(random, 3))
+        SET("moe.clamp=%d", 7);
 
     /* Uneven loads would scale Muon's gathers in the experts' own tensor group, like tokens. */
     gboolean gathers_weights = draw->muon && draw->etp > 1 && draw->etp != draw->tp;

@@ -105,6 +105,21 @@ TEST(moe_act_drops_the_input_of_the_second_expert_gemm)
     assert_near(sent_again(RY_TIME_EP, MOE EXPERTS, MODULES "moe_act"), 0);
 }
 
+/* A token has two copies, and each has two branches of 512 values. */
+TEST(a_clamp_keeps_its_input_unless_it_is_repeated_or_fused)
+{
+#define CLAMPED MOE "moe.clamp=7 "
+    assert_near(kept_for_a_token(CLAMPED) - kept_for_a_token(MOE), 2 * 2 * 2 * 512);
+    assert_repeats(CLAMPED MODULES "moe_act", "activation clamp");
+    assert_near(kept_for_a_token(CLAMPED MODULES "moe_act"),
+                kept_for_a_token(MOE MODULES "moe_act"));
+#define COMPILED "software.fused-elementwise=compiled software.compile=true"
+    assert_near(kept_for_a_token(CLAMPED COMPILED), kept_for_a_token(MOE COMPILED));
+#define FUSED "node.gpu=b200-sxm training.precision=fp4 software.fused-experts=true"
+    assert_near(kept_for_a_token(CLAMPED FUSED), kept_for_a_token(MOE FUSED));
+    assert_refused(CLAMPED "model.mlp=plain", "moe.clamp", "model.mlp=gated");
+}
+
 /* The first expert has 3 shares and the others 5/7, so its rank of four has 9/7 of the mean. */
 TEST(what_is_repeated_needs_room_on_the_busiest_rank)
 {
@@ -184,6 +199,7 @@ int main(void)
         cmocka_unit_test(mlp_keeps_its_input_and_is_for_dense_layers),
         cmocka_unit_test(moe_keeps_its_norm_and_dispatches_again),
         cmocka_unit_test(moe_act_drops_the_input_of_the_second_expert_gemm),
+        cmocka_unit_test(a_clamp_keeps_its_input_unless_it_is_repeated_or_fused),
         cmocka_unit_test(what_is_repeated_needs_room_on_the_busiest_rank),
         cmocka_unit_test(shared_experts_repeats_their_tensor_traffic),
         cmocka_unit_test(mla_up_proj_keeps_only_the_latents),

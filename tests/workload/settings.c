@@ -45,6 +45,7 @@ static const struct {
     {GROUPED, "moe.group-top-k=1"},
     {MOE "moe.skew=2", "moe.capacity-factor=1.5"},
     {MOE, "moe.skew=2"},
+    {MOE, "moe.clamp=7"},
     {MLA, "mla.q-rank=256"},
     {MLA, "mla.kv-rank=256"},
     {MLA, "mla.nope-dim=64"},

@@ -6,6 +6,5 @@
      gemm-efficiency="83.6%" gemm-ramp="136" gemm-small-tile="0.192" gemm-wave="40.7%"
      attention-efficiency="69.6%" attention-ramp="375" attention-tail="0.842"
      attention-softmax="64" ampere-attention-efficiency="66.2%" ampere-attention-ramp="253"
-     sustained-clock="95.7%" attention-power="72.6%" nvlink-efficiency="73%"
-     collective-latency="1.43"
-     tree-channel-bandwidth="17.8GB/s"/>
+     sustained-clock="95.8%" attention-power="72.6%" nvlink-efficiency="73%"
+     tree-channel-bandwidth="17.8GB/s" collective-latency="1.43"/>

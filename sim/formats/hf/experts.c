@@ -15,6 +15,7 @@
 #define STEP "interleave_moe_layer_step|decoder_sparse_step|moe_layer_interval"
 #define FREQUENCY "moe_layer_freq"
 #define GROUPS "n_group|num_expert_group"
+#define LIMIT "swiglu_limit"
 #define RANGE "moe_layer_start_index|moe_layer_end_index"
 
 /* A step counts layers from 1, and a frequency from 0. */
@@ -47,6 +48,14 @@ static void place_experts(const RyHfReader *reader)
     ry_hf_read_indices(reader, "mlp_only_layers", RY_DENSE_LETTER, reader->mlps);
 }
 
+static void read_clamp(const RyHfReader *reader)
+{
+    JsonNode *limit = ry_hf_config_find(reader->config, LIMIT);
+    g_autofree char *text = limit ? json_to_string(limit, FALSE) : NULL;
+    if (text)
+        ry_hf_put_text(reader, RY_MOE_CLAMP, LIMIT, text);
+}
+
 static void read_shape(const RyHfReader *reader)
 {
     ry_hf_require(reader, RY_MOE_EXPERTS, RY_HF_EXPERTS);
@@ -56,6 +65,8 @@ static void read_shape(const RyHfReader *reader)
     ry_hf_put(reader, RY_MOE_SHARED_FFN, SHARED_WIDTH, ry_hf_count(reader, SHARED_WIDTH, shared),
               0);
     ry_hf_copy(reader, RY_MOE_LATENT_DIM, "moe_latent_size", 0);
+    if (reader->traits & RY_HF_CLAMPED_EXPERTS)
+        read_clamp(reader);
     if (ry_hf_count(reader, GROUPS, 1) > 1) {
         ry_hf_copy(reader, RY_MOE_GROUPS, GROUPS, 1);
         ry_hf_copy(reader, RY_MOE_GROUP_TOP_K, "topk_group", -1);

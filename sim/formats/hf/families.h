@@ -15,7 +15,8 @@ typedef enum {
     RY_HF_HALF_LAYERS = 1 << 8,      /* a layer is a mixer or an MLP, and not both */
     RY_HF_ENDS_IN_FULL_ATTENTION = 1 << 9,
     RY_HF_WEIGHTLESS_QK_NORM = 1 << 10, /* use_qk_norm adds no weights */
-    RY_HF_NOT_MODELLED = 1 << 11,       /* because of what `left_out` says */
+    RY_HF_CLAMPED_EXPERTS = 1 << 11,    /* swiglu_limit is a quick GEGLU's */
+    RY_HF_NOT_MODELLED = 1 << 12,       /* because of what `left_out` says */
 } RyHfTraits;
 
 typedef struct {

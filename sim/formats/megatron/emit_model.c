@@ -49,15 +49,27 @@ static void add_experts(RyEmitter *e)
     ry_megatron_emit_expert_layers(e);
 }
 
+static void add_activation(RyEmitter *e)
+{
+    if (!e->model->moe.is_clamped) {
+        ry_emit(e, RY_FLAG_GATED);
+        return;
+    }
+    ry_emit_switch(e, RY_FLAG_QUICK_GEGLU, TRUE);
+    ry_emit(e, RY_FLAG_CLAMP);
+}
+
 void ry_megatron_emit_model(RyEmitter *e)
 {
-    static const RyFlagId SHAPE[] = {RY_FLAG_HIDDEN, RY_FLAG_FFN,    RY_FLAG_HEADS,  RY_FLAG_VOCAB,
-                                     RY_FLAG_GATED,  RY_FLAG_UNTIED, RY_FLAG_NO_BIAS};
+    static const RyFlagId SHAPE[] = {RY_FLAG_HIDDEN, RY_FLAG_FFN, RY_FLAG_HEADS, RY_FLAG_VOCAB};
     const RyModel *model = e->model;
     if (!ry_megatron_is_hybrid(model)) /* whose pattern counts them */
         ry_emit(e, RY_FLAG_LAYERS);
     for (gsize i = 0; i < G_N_ELEMENTS(SHAPE); i++)
         ry_emit(e, SHAPE[i]);
+    add_activation(e);
+    ry_emit(e, RY_FLAG_UNTIED);
+    ry_emit(e, RY_FLAG_NO_BIAS);
     ry_emit_text(e, RY_FLAG_NORMALIZATION, model->bias ? "LayerNorm" : "RMSNorm");
     ry_emit_text(e, RY_FLAG_POSITION_KIND, model->positions ? "learned_absolute" : "rope");
     ry_emit_number(e, RY_FLAG_POSITIONS, model->positions ? model->positions : model->seq);

@@ -75,8 +75,12 @@ static void add_expert_kernels(RyEmitter *e)
     ry_emit_switch(e, RY_FLAG_FUSED_ROUTER, e->stack->fuses_router);
     /* Grouped experts cannot fuse their biases into what follows. */
     ry_emit_switch(e, RY_FLAG_NO_FUSED_BIAS_DROPOUT, model->bias);
-    ry_emit_switch(e, model->gated ? RY_FLAG_NO_FUSED_BIAS_SWIGLU : RY_FLAG_NO_FUSED_BIAS_GELU,
-                   model->bias);
+    /* GELU is fused only outside the experts, and quick GEGLU only in them. Either needs biases. */
+    gboolean clamps_dense = model->moe.is_clamped && ry_model_has_dense_layers(model);
+    ry_emit_switch(e, RY_FLAG_NO_FUSED_BIAS_GELU, model->bias && (!model->gated || clamps_dense));
+    if (clamps_dense || (model->moe.is_clamped && !model->bias))
+        RY_CAVEAT(e, "Megatron fuses quick GEGLU only where all layers have experts with biases, "
+                     "so this activation will be slower than is simulated.");
     if (is_fused && model->gated && e->plan->etp == 1) {
         ry_emit_switch(e, RY_FLAG_FUSED_EXPERTS, TRUE);
         ry_emit_text(e, RY_FLAG_GATE_INTERLEAVE, "32");

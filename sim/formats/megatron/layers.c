@@ -190,6 +190,9 @@ void ry_megatron_read_mlps(RyTranslation *t, const char *hybrid)
     if (!has_experts && ry_translation_count(t, RY_MOE_EXPERTS, 0) == 0)
         return;
     ry_megatron_read_group(t, RY_FLAGS_MOE);
+    /* SwiGLU's clamp is inside its fused kernel, and costs nothing. */
+    if (ry_translation_is_on(t, RY_ROW(QUICK_GEGLU)))
+        ry_megatron_read_flag(t, RY_FLAG_CLAMP);
     if (!hybrid && !ry_is_set(t->import->given, RY_MODEL_MLP_PATTERN))
         place_experts(t);
 }

@@ -17,6 +17,26 @@ void ry_mlp_count(const RyModel *model, double width, double ffn, double copies,
     size->products += used * matrices;
 }
 
+/* Megatron clamps the two branches and joins them again outside its fused activation, so PyTorch
+ * keeps them both before and after. */
+static void add_clamp(RyBlock *block, double elements)
+{
+    /* Kernels, and the values that they move for each element, as PyTorch 2.13 dispatches them. */
+    static const struct {
+        double kernels, traffic;
+    } PASSES[] = {{3, 8}, {7, 15}};
+    RyScript *scripts[] = {&block->forward, &block->backward};
+    double bytes = elements * block->model->value_bytes;
+    RyBookmark start = ry_recompute_bookmark(block);
+    ry_block_begin_operator(block, "clamp");
+    for (gsize i = 0; i < G_N_ELEMENTS(scripts); i++)
+        ry_block_launch(block, scripts[i], ry_block_streaming(block, bytes * PASSES[i].traffic),
+                        PASSES[i].kernels);
+    ry_block_save(block, branches_of(block->model) * bytes);
+    if (ry_recomputes(block, RY_MODULE_MOE_ACT))
+        ry_recompute_since(block, start, 0);
+}
+
 void ry_mlp_write(RyBlock *block, RyLinear first, const char *second_name, RyLinearKind second)
 {
     double width = first.outputs;
@@ -28,6 +48,9 @@ void ry_mlp_write(RyBlock *block, RyLinear first, const char *second_name, RyLin
     first.matrices = (guint)branches;
     first.skips_gradient_cast = is_fused;
     ry_linear(block, first);
+    if (is_routed && block->model->moe.is_clamped && !is_fused &&
+        !block->stack->compiles_elementwise)
+        add_clamp(block, elements);
     /* Fused, it costs only the GEMM's second output, and backward its extra input. */
     if (is_fused)
         ry_block_elementwise(block, "activation", elements, 1, branches);
