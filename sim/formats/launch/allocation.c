@@ -31,7 +31,7 @@ static guint number_in(GHashTable *arguments, const char *names)
 
 /* By the options of sbatch or srun; 0 if they do not say. Where they ask for no GPUs, each task is
  * taken to have one, but a node's only task may be a launcher that starts any number. */
-static guint gpus_per_node(GHashTable *options, gboolean may_have_launcher)
+static guint gpus_per_node(GHashTable *options)
 {
     guint nodes = number_in(options, "nodes|N");
     guint tasks = number_in(options, "ntasks-per-node");
@@ -41,7 +41,7 @@ static guint gpus_per_node(GHashTable *options, gboolean may_have_launcher)
         count_in(options, "gres", "gpu:"),
         (guint64)number_in(options, "gpus-per-task") * (tasks ? tasks : shared_tasks),
         nodes ? number_in(options, "gpus|G") / nodes : 0,
-        tasks == 1 && may_have_launcher ? 0 : tasks,
+        tasks == 1 ? 0 : tasks,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(counts); i++)
         if (counts[i] > 0)
@@ -60,8 +60,19 @@ void ry_allocation_define(GHashTable *variables, GHashTable *slurm)
     define(variables, "SLURM_NNODES", number_in(slurm, "nodes|N"));
     define(variables, "SLURM_JOB_NUM_NODES", number_in(slurm, "nodes|N"));
     define(variables, "SLURM_NTASKS", number_in(slurm, "ntasks|n"));
-    define(variables, "SLURM_GPUS_ON_NODE", gpus_per_node(slurm, TRUE));
-    define(variables, "SLURM_GPUS_PER_NODE", gpus_per_node(slurm, TRUE));
+    define(variables, "SLURM_GPUS_ON_NODE", gpus_per_node(slurm));
+    define(variables, "SLURM_GPUS_PER_NODE", gpus_per_node(slurm));
+}
+
+/* The GPUs of an allocation that does not say how many each node has. */
+static guint64 allocated_gpus(GHashTable *slurm, gboolean has_launcher)
+{
+    guint gpus = number_in(slurm, "gpus|G");
+    guint64 tasks = number_in(slurm, "ntasks|n");
+    guint per_task = number_in(slurm, "gpus-per-task");
+    if (gpus > 0 || per_task > 0)
+        return gpus ? gpus : tasks * per_task;
+    return !has_launcher && tasks > number_in(slurm, "nodes|N") ? tasks : 0;
 }
 
 /* The launcher's own sizes hold; Slurm's allocation stands in for those that are not known. */
@@ -74,15 +85,21 @@ void ry_allocation_add_world(GHashTable *arguments, GHashTable *slurm)
     gboolean has_launcher = ry_arguments_find(arguments, PER_NODE) != NULL;
     /* With no count of nodes, torchrun takes one, and deepspeed all of those in its hostfile. */
     gboolean is_one_node = has_launcher && !ry_arguments_find(arguments, NODES) &&
-                           !ry_arguments_find(arguments, "hostfile");
+                           !ry_arguments_find(arguments, "hostfile|H");
     if (!nodes)
         nodes = is_one_node ? 1 : number_in(slurm, "nodes|N");
     if (!per_node)
-        per_node = gpus_per_node(arguments, has_launcher);
+        per_node = gpus_per_node(arguments);
     if (!per_node)
-        per_node = gpus_per_node(slurm, has_launcher);
+        per_node = gpus_per_node(slurm);
+    if (!per_node && !has_launcher)
+        per_node = number_in(arguments, "ntasks-per-node") || number_in(slurm, "ntasks-per-node");
     guint64 world = has_launcher ? 0 : number_in(arguments, "np|n|ntasks");
-    world = world ? world : (guint64)nodes * per_node;
+    /* A task for each node is a launcher too, whatever its name. */
+    if (world == 0 || (world == nodes && per_node > 0))
+        world = (guint64)nodes * per_node;
+    if (world == 0 && !is_one_node && !ry_arguments_find(arguments, NODES))
+        world = allocated_gpus(slurm, has_launcher);
     g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, world);
     const RyArgument *cause = ry_arguments_find(arguments, nodes ? PER_NODE : NODES);
     if (world > 0)

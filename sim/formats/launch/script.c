@@ -7,6 +7,7 @@
 #include "formats/launch/allocation.h"
 #include "formats/shell/shell.h"
 
+#define LONG_DASH "(?<!\\S)\\xe2\\x80[\\x93\\x94](?=[a-z])"
 #define FLAG_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_."
 
 /* The first of the commands that are most like the program's, or NULL. Another with more than half
@@ -86,11 +87,24 @@ gboolean ry_script_variables(GHashTable *variables, const RyImport *import, GErr
 /* Web pages and word processors put in no-break spaces, and make a flag's -- one long dash. */
 static char *as_typed(const char *text)
 {
-    g_autoptr(GRegex) dash =
-        g_regex_new("(?<!\\S)\\xe2\\x80[\\x93\\x94](?=[a-z])", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) dash = g_regex_new(LONG_DASH, G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) space = g_regex_new("\\xc2\\xa0", G_REGEX_RAW, 0, NULL);
     g_autofree char *spaced = g_regex_replace_literal(space, text, -1, 0, " ", 0, NULL);
     return g_regex_replace_literal(dash, spaced, -1, 0, "--", 0, NULL);
+}
+
+gboolean ry_script_has_flags(const char *text)
+{
+    return strstr(text, "--") || g_regex_match_simple(LONG_DASH, text, G_REGEX_RAW, 0);
+}
+
+/* These come between a launcher and its program, and their -n and -N are not the launcher's. */
+static char *without_wrappers(const char *command)
+{
+    g_autoptr(GRegex) wrapper =
+        g_regex_new("(?<![^\\s/])(numactl|nice|ionice)(\\s++(-\\S++|\\d\\S*+|all\\b)){1,32}+",
+                    G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(wrapper, command, -1, 0, "\\1", 0, NULL);
 }
 
 static GPtrArray *follow(const RyImport *import, const char *script, GHashTable *slurm,
@@ -210,7 +224,8 @@ gboolean ry_launch_read_script(RyLaunch *launch, const RyLaunchProgram *program,
     note_unknown_words(import, command);
     note_stray_flags(import, commands, command);
     launch->command = g_strdup(command);
-    ry_arguments_add_flags(launch->arguments, command);
+    g_autofree char *own = without_wrappers(command);
+    ry_arguments_add_flags(launch->arguments, own);
     ry_allocation_add_world(launch->arguments, slurm);
     return TRUE;
 }

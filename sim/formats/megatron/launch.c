@@ -28,7 +28,7 @@ gboolean ry_megatron_recognises(const char *text)
 {
     return !strchr("<{", text[strspn(text, " \t\n")]) &&
            (ry_megatron_is_listing(text) || ry_megatron_is_yaml(text) ||
-            (strstr(text, "--") && relevance(text) > 0));
+            (relevance(text) > 0 && ry_script_has_flags(text)));
 }
 
 /* A log may hold several runs, and the first is read. */

@@ -79,9 +79,13 @@ void ry_shell_hide(RyShell *shell)
 {
     g_autofree char *name = g_strndup(shell->at, ry_shell_name_length(shell->at));
     const char *value = g_hash_table_lookup(shell->variables, name);
-    if (shell->hidden && !shell->is_skipping && !g_hash_table_contains(shell->hidden, name) &&
-        ry_shell_spend(shell, value ? strlen(value) : 0))
-        g_hash_table_insert(shell->hidden, g_steal_pointer(&name), g_strdup(value));
+    if (!shell->hidden || shell->is_skipping || g_hash_table_contains(shell->hidden, name) ||
+        !ry_shell_spend(shell, value ? strlen(value) : 0))
+        return;
+    g_hash_table_insert(shell->hidden, g_strdup(name), g_strdup(value));
+    /* It starts unset, though a value given here may use the outer one. */
+    if (shell->at[strlen(name)] != '=')
+        g_hash_table_remove(shell->variables, name);
 }
 
 static void restore(gpointer name, gpointer value, gpointer variables)

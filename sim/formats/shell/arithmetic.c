@@ -126,7 +126,8 @@ static const char *take_step(Expression *expression)
     return take(expression, "++") ? "+" : take(expression, "--") ? "-" : NULL;
 }
 
-void ry_shell_let(RyShell *shell, const char *text)
+/* FALSE unless the text is one assignment, whose value can be known. */
+static gboolean assign_one(RyShell *shell, const char *text)
 {
     Expression target = {.at = text};
     gboolean is_bracketed = take(&target, "(");
@@ -136,8 +137,9 @@ void ry_shell_let(RyShell *shell, const char *text)
     step = step ? step : take_step(&target);
     int signs = (int)strspn(target.at, "+-*/%");
     const char *equals = target.at + signs;
-    if (!*name || (!step && (*equals != '=' || equals[1] == '=')))
-        return;
+    if (!*name || (step && strchr(target.at, ',')) ||
+        (!step && (*equals != '=' || equals[1] == '=')))
+        return FALSE;
 
     /* N *= 2 gives N*(2). */
     g_autofree char *result = step
@@ -145,8 +147,28 @@ void ry_shell_let(RyShell *shell, const char *text)
                                   : g_strdup_printf("%s%.*s(%s%s", signs ? name : "", signs,
                                                     target.at, equals + 1, is_bracketed ? "" : ")");
     gint64 value = 0;
-    g_autofree char *number = ry_shell_calculate(shell->variables, result, &value)
-                                  ? g_strdup_printf("%" G_GINT64_FORMAT, value)
-                                  : ry_shell_unknown(name);
+    if (!ry_shell_calculate(shell->variables, result, &value))
+        return FALSE;
+    g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, value);
     ry_shell_assign(shell, name, number);
+    return TRUE;
+}
+
+#define NAME "\\b([A-Za-z_]\\w*+)"
+#define STEP "(?:\\+\\+|--)"
+
+void ry_shell_let(RyShell *shell, const char *text)
+{
+    if (assign_one(shell, text))
+        return;
+    g_autoptr(GRegex) assigned = g_regex_new("(?|" STEP "\\s*+" NAME "|" NAME "\\s*+(?:" STEP
+                                             "|(?:<<|>>|[-+*/%&|^])?=(?!=)))",
+                                             G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(assigned, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        g_autofree char *unknown = ry_shell_unknown(name);
+        ry_shell_assign(shell, name, unknown);
+    }
 }

@@ -121,6 +121,15 @@ static guint8 is_split(const char *start, const char *end)
     return !strpbrk(word, "\"'\\") || strstr(word, "[@]") || strstr(word, "${@:");
 }
 
+/* In a function, declare does what local does, unless it is told to be global or only to print. */
+static gboolean makes_local(const GPtrArray *words)
+{
+    if (words->len == 0 || !g_str_equal(words->pdata[0], "declare"))
+        return words->len > 0 && g_str_equal(words->pdata[0], "local");
+    const char *options = words->len > 1 ? words->pdata[1] : "";
+    return *options != '-' || !strpbrk(options, "gpfF");
+}
+
 RyShellTruth ry_shell_run_simple(RyShell *shell)
 {
     static const char *const DECLARERS[] = {"export", "local", "declare", "readonly", "env", NULL};
@@ -129,7 +138,7 @@ RyShellTruth ry_shell_run_simple(RyShell *shell)
     g_autofree char *output = NULL;
     for (ry_shell_skip_space(shell, FALSE); !shell->error; ry_shell_skip_space(shell, FALSE)) {
         gboolean may_assign = words->len == 0 || g_strv_contains(DECLARERS, words->pdata[0]);
-        if (words->len > 0 && g_str_equal(words->pdata[0], "local"))
+        if (makes_local(words))
             ry_shell_hide(shell);
         if (take_redirection(shell, &output) || (may_assign && take_assignment(shell)))
             continue;

@@ -128,7 +128,8 @@ void ry_shell_refuse(RyShell *shell, const char *problem);
 /* FALSE if the value cannot be known, or would overflow. */
 gboolean ry_shell_calculate(GHashTable *variables, const char *text, gint64 *value);
 
-/* Follows what `let` or ((...)) holds, if that assigns a variable as N *= 2 and N++ do. */
+/* Follows what `let` or ((...)) holds, if that assigns a variable as N *= 2 and N++ do. What it
+ * assigns in any other way becomes unknown. */
 void ry_shell_let(RyShell *shell, const char *text);
 
 /* conditions.c */

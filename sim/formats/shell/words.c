@@ -202,6 +202,8 @@ static void append_output(RyShell *shell, const char *command, GString *out)
         g_string_append_printf(out, "%" G_GINT64_FORMAT, value);
     else
         g_string_append_printf(out, RY_SHELL_UNKNOWN "%s" RY_SHELL_END, unknown ? unknown : "");
+    if (*command == '(')
+        ry_shell_let(shell, command);
 }
 
 /* JOB=$(sbatch ...) keeps a job's number, and also starts the job. The ) has just been passed. */
