@@ -33,7 +33,7 @@ static RyScenario *given_by(const RyAssignment *assignments, guint count)
         g_autofree char *path = g_ascii_strdown(next->path, -1);
         /* Files are not read for this, since one may be a pipe. */
         if (g_str_equal(path, "topology") || g_str_equal(path, "topology.ref"))
-            ry_scenario_ensure(given, RY_ELEMENT_TOPOLOGY, next->origin);
+            ry_path_set(given, "topology.name", "given", next->origin, NULL);
         else if (strchr(path, '.') && !g_str_has_suffix(path, ".ref") &&
                  !g_str_has_prefix(path, "job"))
             ry_path_set(given, next->path, next->value, next->origin, NULL);
