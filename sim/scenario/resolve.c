@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "scenario/defaults.h"
+#include "scenario/path.h"
 
 static const RyElementKind JOB_PARTS[] = {RY_ELEMENT_WORKLOAD, RY_ELEMENT_PLAN,
                                           RY_ELEMENT_PLACEMENT};
@@ -55,6 +56,16 @@ static gboolean complete(RyScenario *flat, RyNeeds needs, GError **error)
            ry_defaults_plan(flat, error);
 }
 
+/* A path with no job in it means the first, so advice to set one would not help a later job. */
+static void blame_job(const char *name, gboolean has_own_paths, GError **error)
+{
+    g_autofree char *prefix = ry_path_in_job(name, "");
+    if (has_own_paths && error && strstr((*error)->message, "--set "))
+        g_prefix_error(error, "job '%s', whose paths begin '%s': ", name, prefix);
+    else
+        g_prefix_error(error, "job '%s': ", name);
+}
+
 GPtrArray *ry_resolve(const RyScenario *scenario, RyNeeds needs, GError **error)
 {
     guint named = ry_scenario_count(scenario, RY_ELEMENT_JOB);
@@ -80,7 +91,8 @@ GPtrArray *ry_resolve(const RyScenario *scenario, RyNeeds needs, GError **error)
             name_job(flat, job, i);
         if ((named && !check_name(jobs, error)) || !complete(flat, needs, error)) {
             if (named)
-                g_prefix_error(error, "job '%s': ", ry_text(flat, RY_JOB_NAME));
+                blame_job(ry_text(flat, RY_JOB_NAME),
+                          i > 0 && ry_element_value(job, RY_JOB_NAME)->text, error);
             return NULL;
         }
     }

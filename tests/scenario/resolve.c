@@ -124,6 +124,8 @@ TEST(bad_paths_are_refused_with_a_way_out)
     assert_refused("fabric.tiers=leaf,plan", "cannot name a tier");
     assert_refused("plan[1].tp=2", "takes no key");
     assert_refused("leaf[1].nodes=2", "write leaf.nodes");
+    assert_refused(SMALL "job[c].plan.gpus=8 job[c].model.layers=4", "paths begin 'job[c].'",
+                   "model.hidden");
     assert_refused(SMALL "job[main].plan.gpus=8", "job 'main'", "another job has this name");
     assert_refused(SMALL "job.name=a]", "cannot hold");
     assert_refused("cable[x].count=2", "position");
