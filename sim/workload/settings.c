@@ -34,7 +34,7 @@ static gboolean check_experts(const RyModel *model, GError **error)
     if (model->moe.is_clamped && !model->gated)
         return ry_refuse_setting(error, settings, RY_MOE_CLAMP,
                                  "moe.clamp limits the two inputs of a gate, and a plain MLP has "
-                                 "none; use model.mlp=gated, or remove it");
+                                 "none; use model.mlp=gated, or moe.clamp=0");
     /* A token picks an expert at most once. */
     if (model->moe.skew * model->moe.top_k > experts)
         return ry_refuse_setting(error, settings, RY_MOE_SKEW,
@@ -152,7 +152,7 @@ static gboolean read_transformer(RyModel *model, const RyScenario *settings, GEr
         .group_top_k = ry_count(settings, RY_MOE_GROUP_TOP_K),
         .width = ry_count(settings, is_latent ? RY_MOE_LATENT_DIM : RY_MODEL_HIDDEN),
         .is_latent = is_latent,
-        .is_clamped = ry_is_set(settings, RY_MOE_CLAMP),
+        .is_clamped = ry_number(settings, RY_MOE_CLAMP) > 0,
         .skew = ry_number(settings, RY_MOE_SKEW),
         .capacity_factor = ry_limit(settings, RY_MOE_CAPACITY_FACTOR),
     };

@@ -109,6 +109,11 @@ TEST(nemo_2_takes_the_rest_from_the_class)
                                             "    activation_func: {_target_: "
                                             "megatron.core.fusions.quick_gelu}\n" TRAINER_2,
          "moe.clamp=7"},
+        {CLASS("deepseek.DeepSeekV3Config") "    gated_linear_unit: false\n    "
+                                            "activation_func_clamp_value: 7.0\n"
+                                            "    activation_func: {_target_: "
+                                            "megatron.core.fusions.quick_gelu}\n" TRAINER_2,
+         "model.mlp=plain !moe.clamp"},
         {CLASS("qwen3.Qwen3Config600M") "    num_layers: 3\n" TRAINER_2 "  callbacks:\n"
                                         "  - _target_: nemo.a.MegatronCommOverlapCallback\n"
                                         "  strategy:\n    pipeline_model_parallel_size: 2\n"

@@ -70,6 +70,9 @@ TEST(what_is_not_modelled_or_not_known_is_named)
         {HALF "--attention-dropout 0", "though --attention-dropout is 0"},
         {HALF "--recompute-granularity full --recompute-num-layers 4", "one in 4"},
         {EXPERTS "--moe-grouped-gemm", "as if the arguments had --moe-permute-fusion\n"},
+        {HALF "--quick-geglu --no-bias-gelu-fusion --no-bias-swiglu-fusion",
+         NOTED "--no-bias-gelu-fusion\n"},
+        {EXPERTS "--quick-geglu --disable-bias-linear", "does not fuse quick GEGLU"},
         {DEEPSPEED "--zero-stage 2", "plan.zero is 2, from --zero-stage"},
     };
     assert_said(CASES, G_N_ELEMENTS(CASES));

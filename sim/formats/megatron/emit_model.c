@@ -57,6 +57,7 @@ static void add_activation(RyEmitter *e)
     }
     ry_emit_switch(e, RY_FLAG_QUICK_GEGLU, TRUE);
     ry_emit(e, RY_FLAG_CLAMP);
+    ry_emit_text(e, RY_FLAG_GATE_OFFSET, "1.0"); /* the rest of gpt-oss's activation */
 }
 
 void ry_megatron_emit_model(RyEmitter *e)

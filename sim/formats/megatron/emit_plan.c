@@ -66,6 +66,20 @@ static void add_precision(RyEmitter *e)
         ry_emit(e, RY_FLAG_MX_GATHER_BUFFER);
 }
 
+/* One switch fuses GELU, which experts cannot use, and quick GEGLU, which only they can. It needs
+ * biases. Quick GEGLU then copies its offset from the host, which no graph can hold. */
+static void add_activation_fusion(RyEmitter *e, gboolean has_fused_experts)
+{
+    const RyModel *model = e->model;
+    gboolean has_others = ry_model_has_dense_layers(model) || model->moe.shared_ffn > 0;
+    gboolean is_in_graph = e->stack->graphs == RY_GRAPHS_STEP && !has_fused_experts;
+    gboolean must_unfuse = !model->gated || (model->moe.is_clamped && (has_others || is_in_graph));
+    ry_emit_switch(e, RY_FLAG_NO_FUSED_BIAS_GELU, model->bias && must_unfuse);
+    if (model->moe.is_clamped && (must_unfuse || (!model->bias && !has_fused_experts)))
+        RY_CAVEAT(e, "Megatron fuses quick GEGLU only in routed experts with biases, outside a "
+                     "graph, so this activation will be slower than is simulated.");
+}
+
 static void add_expert_kernels(RyEmitter *e)
 {
     const RyModel *model = e->model;
@@ -75,12 +89,7 @@ static void add_expert_kernels(RyEmitter *e)
     ry_emit_switch(e, RY_FLAG_FUSED_ROUTER, e->stack->fuses_router);
     /* Grouped experts cannot fuse their biases into what follows. */
     ry_emit_switch(e, RY_FLAG_NO_FUSED_BIAS_DROPOUT, model->bias);
-    /* GELU is fused only outside the experts, and quick GEGLU only in them. Either needs biases. */
-    gboolean clamps_dense = model->moe.is_clamped && ry_model_has_dense_layers(model);
-    ry_emit_switch(e, RY_FLAG_NO_FUSED_BIAS_GELU, model->bias && (!model->gated || clamps_dense));
-    if (clamps_dense || (model->moe.is_clamped && !model->bias))
-        RY_CAVEAT(e, "Megatron fuses quick GEGLU only where all layers have experts with biases, "
-                     "so this activation will be slower than is simulated.");
+    add_activation_fusion(e, is_fused && e->plan->etp == 1);
     if (is_fused && model->gated && e->plan->etp == 1) {
         ry_emit_switch(e, RY_FLAG_FUSED_EXPERTS, TRUE);
         ry_emit_text(e, RY_FLAG_GATE_INTERLEAVE, "32");

@@ -181,6 +181,14 @@ static void place_experts(RyTranslation *t)
     }
 }
 
+static void read_clamp(RyTranslation *t)
+{
+    ry_megatron_read_flag(t, RY_FLAG_CLAMP);
+    if (ry_translation_count(t, RY_MODEL_BIAS, 0) == 0)
+        ry_import_note(t->import, "without biases Megatron does not fuse quick GEGLU, so it will "
+                                  "be slower than is simulated");
+}
+
 void ry_megatron_read_mlps(RyTranslation *t, const char *hybrid)
 {
     gboolean has_experts = hybrid ? strchr(hybrid, RY_EXPERTS_LETTER) != NULL
@@ -191,8 +199,8 @@ void ry_megatron_read_mlps(RyTranslation *t, const char *hybrid)
         return;
     ry_megatron_read_group(t, RY_FLAGS_MOE);
     /* SwiGLU's clamp is inside its fused kernel, and costs nothing. */
-    if (ry_translation_is_on(t, RY_ROW(QUICK_GEGLU)))
-        ry_megatron_read_flag(t, RY_FLAG_CLAMP);
+    if (ry_translation_is_on(t, RY_ROW(QUICK_GEGLU)) && ry_translation_is_on(t, RY_ROW(GATED)))
+        read_clamp(t);
     if (!hybrid && !ry_is_set(t->import->given, RY_MODEL_MLP_PATTERN))
         place_experts(t);
 }

@@ -18,7 +18,7 @@ typedef enum {
     NO_PATTERN,  /* of a hybrid's layers */
     NO_BIAS,
     BIASED_GELU,
-    GATED,
+    SWIGLU,
     ROTARY,
     UNFUSED,
     QUANTIZED,
@@ -132,6 +132,7 @@ static void find_conditions(RyTranslation *t, gboolean holds[CONDITIONS])
 {
     RyPrecision precision = ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16);
     gboolean has_bias = ry_translation_count(t, RY_MODEL_BIAS, 0) > 0;
+    gboolean is_quick = ry_translation_is_on(t, RY_ROW(QUICK_GEGLU));
     g_autofree char *optimizer = ry_megatron_meaning(t, RY_FLAG_OPTIMIZER);
     holds[ALWAYS] = TRUE;
     holds[SCRIPT] = !t->launch->is_listing;
@@ -139,8 +140,9 @@ static void find_conditions(RyTranslation *t, gboolean holds[CONDITIONS])
     holds[PREDICTIONS] = ry_translation_count(t, RY_MODEL_MTP_LAYERS, 0) > 1;
     holds[NO_PATTERN] = !ry_launch_find(t->launch, RY_NAMES(HYBRID_PATTERN));
     holds[NO_BIAS] = !has_bias;
-    holds[GATED] = ry_translation_count(t, RY_MODEL_MLP, RY_MLP_GATED) == RY_MLP_GATED;
-    holds[BIASED_GELU] = has_bias && !holds[GATED];
+    holds[SWIGLU] =
+        ry_translation_count(t, RY_MODEL_MLP, RY_MLP_GATED) == RY_MLP_GATED && !is_quick;
+    holds[BIASED_GELU] = has_bias && !holds[SWIGLU];
     holds[ROTARY] = ry_translation_count(t, RY_MODEL_POSITIONS, 0) == 0;
     holds[UNFUSED] = ry_translation_count(t, RY_SOFTWARE_FLASH_ATTENTION, 1) == 0;
     holds[QUANTIZED] = precision == RY_FP8 || precision == RY_FP4;
