@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "base/units.h"
 #include "scenario/settings.h"
 
 #define COMMAND(name) extern const RyCommand RY_COMMAND_##name;
@@ -13,7 +14,6 @@
 static const RyCommand *const COMMANDS[] = {
 #define COMMAND(name) &RY_COMMAND_##name,
 #include "api/commands.def"
-#include "base/units.h"
 #undef COMMAND
 };
 

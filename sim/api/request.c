@@ -99,8 +99,13 @@ char *ry_request_command_line(const RyRequest *request)
 {
     GString *line = g_string_new("railyard");
     append_word(line, request->command->name);
-    for (guint i = 0; i < request->operands->len; i++)
-        append_word(line, request->operands->pdata[i]);
+    for (guint i = 0; i < request->operands->len; i++) {
+        const char *operand = request->operands->pdata[i];
+        /* A file whose name starts with a dash would be taken for an option. */
+        g_autofree char *word =
+            g_strconcat(*operand == '-' && operand[1] ? "./" : "", operand, NULL);
+        append_word(line, word);
+    }
     for (guint i = 0; i < request->assignments->len; i++)
         append_assignment(line, &g_array_index(request->assignments, RyAssignment, i));
     for (guint i = 0; i < request->options->len; i++) {

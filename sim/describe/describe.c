@@ -5,8 +5,6 @@
 #include "hardware/cabling.h"
 #include "run/report/run_json.h"
 
-#define GIGABITS_IN_BYTE 8e-9
-
 static double oversubscription(const RyTopology *topology, guint tier)
 {
     return topology->cabling ? topology->cabling->oversubscription[tier]
@@ -130,7 +128,7 @@ static void add_fabric_traits(const RyTopology *topology, RyTable *table)
 {
     if (topology->planes > 1)
         ry_table_add(table, "planes\t%u, each with %g Gb/s of every NIC", topology->planes,
-                     topology->nic_bandwidth * GIGABITS_IN_BYTE / topology->planes);
+                     topology->nic_bandwidth / RY_GBPS / topology->planes);
     if (topology->has_distance)
         ry_table_add(table, "window\t%s",
                      isfinite(topology->window_bytes) ? RY_BYTES_TEXT(topology->window_bytes)
@@ -160,7 +158,7 @@ static void append_topology(const RySetup *setup, const RyTerminal *terminal, GS
                  RY_RATE_TEXT(gpu->memory_bandwidth));
     ry_table_add(&table, "node\t%u GPU%s, %u NIC%s of %g Gb/s", topology->gpus_per_node,
                  ry_plural(topology->gpus_per_node), topology->nics_per_node,
-                 ry_plural(topology->nics_per_node), topology->nic_bandwidth * GIGABITS_IN_BYTE);
+                 ry_plural(topology->nics_per_node), topology->nic_bandwidth / RY_GBPS);
     add_scale_up(topology, &inventory, &table);
     ry_table_add(&table, "fabric\t%s wiring, %s routing; %s switches, %s cables",
                  topology->cabling ? "explicit"

@@ -94,12 +94,6 @@ static void add_units(RyMappings *mappings, const RySetup *setup)
     }
 }
 
-static guint rules_broken(const RyJob *job)
-{
-    g_autoptr(GPtrArray) refusals = ry_job_refusals(job, &job->plan);
-    return refusals->len;
-}
-
 /* A job takes the other order where this one breaks more of its framework's rules, or is the same.
  */
 static guint order_for(RySetup *const *setups, guint job, guint wanted)
@@ -108,7 +102,9 @@ static guint order_for(RySetup *const *setups, guint job, guint wanted)
         return setups[RY_PP_LAST] ? RY_PP_LAST : RY_DP_LAST;
     if (ry_plan_has_order(&setups[RY_DP_LAST]->jobs[job].plan, RY_PP_LAST))
         return RY_PP_LAST;
-    return rules_broken(&setups[wanted]->jobs[job]) > rules_broken(&setups[!wanted]->jobs[job])
+    const RyJob *own = &setups[wanted]->jobs[job];
+    const RyJob *other = &setups[!wanted]->jobs[job];
+    return ry_job_refusal_count(own, &own->plan) > ry_job_refusal_count(other, &other->plan)
                ? !wanted
                : wanted;
 }

@@ -15,7 +15,8 @@ typedef struct {
     guint spare_nodes; /* of those, added only to be left idle by an aligned placement */
     GArray *units;     /* guint: runs of nodes that an NVLink domain, a group or a job takes */
 
-    /* Of the first mapping, run on the reference fabric. */
+    /* Of the first plan, packed on the reference fabric. `events` are of its aligned run, if that
+     * was chosen. */
     double *steps_s; /* for each job */
     guint64 events;
     gboolean has_quick_results; /* they need no further runs, for advice or for each job alone */

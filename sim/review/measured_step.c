@@ -32,14 +32,14 @@ static char *text_of(const RyRun *run, guint job, double measured_s)
 {
     double predicted_s = run->jobs[job].step_s;
     RyBand expected_s = expected_of(run, job);
-    RyStepVerdict pace = verdict_in(expected_s, measured_s);
+    RyStepVerdict verdict = verdict_in(expected_s, measured_s);
     g_autofree char *gap =
         g_strdup_printf("%.0f%% %s than", 100 * fabs(measured_s / predicted_s - 1),
-                        pace == RY_SLOWER ? "longer" : "less");
-    return g_strdup_printf("A step takes %s, %s the %s predicted (expected %s to %s).",
-                           RY_TIME_TEXT(measured_s), pace == RY_AS_EXPECTED ? "in line with" : gap,
-                           RY_TIME_TEXT(predicted_s), RY_TIME_TEXT(expected_s.low),
-                           RY_TIME_TEXT(expected_s.high));
+                        verdict == RY_SLOWER ? "longer" : "less");
+    return g_strdup_printf(
+        "A step takes %s, %s the %s predicted (expected %s to %s).", RY_TIME_TEXT(measured_s),
+        verdict == RY_AS_EXPECTED ? "in line with" : gap, RY_TIME_TEXT(predicted_s),
+        RY_TIME_TEXT(expected_s.low), RY_TIME_TEXT(expected_s.high));
 }
 
 RyBand ry_expected_step_s(const RyRun *run)
@@ -80,14 +80,14 @@ void ry_measured_step_report(const RyJobLog *log, const RyRun *run, guint job, G
     }
     g_autofree char *other = ry_log_differs_from_job(log, run->jobs[job].job);
     g_autofree char *text = text_of(run, job, steady->step_s);
-    RyStepVerdict pace = verdict_in(expected_of(run, job), steady->step_s);
+    RyStepVerdict verdict = verdict_in(expected_of(run, job), steady->step_s);
     if (other)
         ry_findings_add(findings, "job-differs", RY_WARNING_FINDING,
                         "The log's steps cannot be held against the plan's: %s.", other);
-    else if (pace == RY_SLOWER)
+    else if (verdict == RY_SLOWER)
         ry_findings_add(findings, "step-slow", RY_WARNING_FINDING,
                         "%s 'railyard diagnose' looks for the cause.", text);
-    else if (pace == RY_FASTER)
+    else if (verdict == RY_FASTER)
         ry_findings_add(findings, "step-fast", RY_NOTE_FINDING, "%s %s", text, RY_FASTER_ADVICE);
     else
         ry_findings_add(findings, "step-as-expected", RY_NOTE_FINDING, "%s", text);

@@ -149,12 +149,6 @@ static gboolean bound(const Adviser *adviser, Option *option)
     return TRUE;
 }
 
-static guint count_refusals(const RyJob *job, const RyPlan *plan)
-{
-    g_autoptr(GPtrArray) refusals = ry_job_refusals(job, plan);
-    return refusals->len;
-}
-
 static gboolean try_move(const Adviser *adviser, const RyPlan *from, Move move, Option *option)
 {
     RyPlan *plan = &option->plan;
@@ -165,7 +159,8 @@ static gboolean try_move(const Adviser *adviser, const RyPlan *from, Move move, 
     if (plan->shard_size > 0)
         plan->shard_size = (guint)ry_gcd(plan->shard_size, plan->gpus / plan->tp / plan->pp);
     option->step = step_of(adviser->job, plan);
-    if (!option->step || count_refusals(adviser->job, plan) > count_refusals(adviser->job, from))
+    if (!option->step ||
+        ry_job_refusal_count(adviser->job, plan) > ry_job_refusal_count(adviser->job, from))
         return FALSE;
     RyMemory memory = ry_memory_of_step(option->step);
     option->needed = ry_memory_needed(&memory);

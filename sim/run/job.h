@@ -58,6 +58,12 @@ static inline RyPlannedJob ry_job_planned(const RyJob *job, const RyPlan *plan)
 /* Sentences on why the job's framework will not launch it under that plan. */
 GPtrArray *ry_job_refusals(const RyJob *job, const RyPlan *plan);
 
+static inline guint ry_job_refusal_count(const RyJob *job, const RyPlan *plan)
+{
+    g_autoptr(GPtrArray) refusals = ry_job_refusals(job, plan);
+    return refusals->len;
+}
+
 /* The name of the node that a rank of a placed job runs on. */
 char *ry_job_host(const RyJob *job, guint rank);
 

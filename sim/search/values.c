@@ -9,9 +9,6 @@
 
 enum { MOST_UNEVEN_CHUNKS = 4, MOST_MICRO_BATCH = 64, DOMAINS_STEP = 4, MOST_VALUES = 512 };
 
-/* The embedding and the loss may each have a stage with no layer. */
-enum { END_STAGES = 2 };
-
 /* The optimizer is offloaded only where its state would take this share of a GPU. */
 #define LARGE_STATE 0.15
 
@@ -133,7 +130,8 @@ static void offer_chunks(Offered *offered)
         return;
     }
     guint layers = offered->model->layers + offered->model->mtp_layers;
-    guint most = layers == 0 ? MOST_UNEVEN_CHUNKS : (offered->model->layers + END_STAGES) / plan.pp;
+    guint most =
+        layers == 0 ? MOST_UNEVEN_CHUNKS : (offered->model->layers + RY_LAYOUT_ENDS) / plan.pp;
     for (plan.chunks = 2; plan.chunks <= MIN(most, RY_MAX_CHUNKS); plan.chunks++) {
         guint stages = plan.pp * plan.chunks;
         if (plan.chunks <= MOST_UNEVEN_CHUNKS || plan.layout ||
@@ -214,7 +212,7 @@ static gboolean offer_pipeline_values(Offered *offered, const RyPoint *point, Ry
     const RyPlan *plan = &offered->plan;
     if (knob == RY_KNOB_PP) {
         offer_divisors(offered, plan->gpus / plan->tp / plan->cp,
-                       plan->layout ? RY_MAX_LAYERS : offered->model->layers + END_STAGES);
+                       plan->layout ? RY_MAX_LAYERS : offered->model->layers + RY_LAYOUT_ENDS);
     } else if (knob == RY_KNOB_ZERO && offered->copies > 1) {
         offer_up_to(offered, (guint)ry_setting_spec(RY_PLAN_ZERO)->most);
     } else if (knob == RY_KNOB_SHARD_SIZE) {

@@ -32,7 +32,7 @@ typedef struct {
     double bytes;
 } RyMessage;
 
-/* A delay has no size, so its seconds take the size's place. Only these two should know that. */
+/* A delay has no size, so its seconds take the size's place. */
 static inline RyMessage ry_message_delay(double seconds)
 {
     return (RyMessage){RY_DELAY, seconds};

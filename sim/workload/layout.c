@@ -8,13 +8,12 @@
 #include "workload/repeats.h"
 
 #define SYMBOLS "EtmL|"
-enum { ENDS = 2 }; /* the embedding and the loss, each of which may take a layer's place */
 
 gboolean ry_layout_is_even(const RyModel *model, const RyPlan *plan)
 {
     guint stages = ry_schedule_stage_count(plan);
     guint layers = model->layers + model->mtp_layers;
-    return layers % stages == 0 || (layers + ENDS) % stages == 0;
+    return layers % stages == 0 || (layers + RY_LAYOUT_ENDS) % stages == 0;
 }
 
 static gboolean parse_megatron(const char *text, GArray *counts)
@@ -120,12 +119,12 @@ guint *ry_layout_new(const RyModel *model, const RyPlan *plan, GError **error)
         ry_blame_setting(error, settings, RY_PLAN_LAYOUT);
         return NULL;
     }
-    if (stages > model->layers + ENDS) {
+    if (stages > model->layers + RY_LAYOUT_ENDS) {
         ry_refuse_setting(
             error, settings, plan->chunks > 1 ? RY_PLAN_CHUNKS : RY_PLAN_PP,
             "pp x chunks = %u x %u = %u stages are too many for %u layers, the embedding "
             "and the loss; use at most %u",
-            plan->pp, plan->chunks, stages, model->layers, model->layers + ENDS);
+            plan->pp, plan->chunks, stages, model->layers, model->layers + RY_LAYOUT_ENDS);
         return NULL;
     }
     guint *counts = g_new(guint, stages);

@@ -23,8 +23,7 @@ static void set_all(RyCases *cases, const GArray *assignments)
     }
 }
 
-/* Takes the scenario. It goes by its file's name, if any, and by the settings that were `varied`.
- */
+/* Takes the scenario. It goes by its file's name, if any, and by what was `varied`. */
 static void add_entry(const Entries *entries, RyScenario *scenario, const char *name,
                       const GArray *varied)
 {
