@@ -188,7 +188,7 @@ static gboolean price(RyDiagnosis *diagnosis, GArray *faults, GError **error)
         extend_message(cause, g_strdup_printf("Simulated with %s, it costs %s%s.",
                                               fault->assumption, RY_TIME_TEXT(fault->seconds),
                                               share < 1 - RY_LEAST_CAUSE
-                                                  ? ", of which less is left to explain"
+                                                  ? ", but the run lost less than that to it"
                                                   : ""));
     }
     return TRUE;

@@ -348,6 +348,6 @@ char *ry_advice_to_fit(const RyRun *run, const RyJobResult *result)
     }
     return g_strdup_printf(
         "No change of plan that was tried fits on %u GPU%s (the best needs %.1f GiB); "
-        "use more GPUs, or GPUs with more memory.",
+        "use more GPUs, or GPUs with more memory, unless 'railyard search' finds a plan.",
         result->job->plan.gpus, ry_plural(result->job->plan.gpus), current.reserved / RY_GIB);
 }
