@@ -174,4 +174,8 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     names = {}
     for block in blocks:
         exec(block, names)
-    assert names["result"]["step_time_s"] > 0
+    assert names["result"]["memory"]["fits"]
+
+
+def test_the_docstrings_example_fits_in_memory():
+    assert eval(re.search(r">>> (.*\))", railyard.__doc__)[1])["memory"]["fits"]
