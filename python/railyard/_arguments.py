@@ -1,15 +1,18 @@
 """Spells Python's values as the program's command line does. The library checks them."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, SupportsFloat
 
 from ._library import BadInput
+from ._result import Result
 
 File = str | os.PathLike[str]
 Scalar = File | SupportsFloat
 Value = Scalar | Iterable[Scalar] | Mapping[str, Any]
-Input = File | Iterable[File] | Mapping[str, Any]
+Input = File | Iterable[File | Result] | Mapping[str, Any]
 
 
 def _is_scalar(value: object) -> bool:
@@ -21,8 +24,12 @@ def _is_dict(value: object) -> bool:
     return hasattr(value, "keys")
 
 
+def _is_settings(value: object) -> bool:
+    return _is_dict(value) and not isinstance(value, Result)
+
+
 def _as_list(value: Any) -> list[Any]:
-    return [value] if _is_scalar(value) else list(value)
+    return [value] if _is_scalar(value) or _is_dict(value) else list(value)
 
 
 def _spell(value: Any) -> str:
@@ -60,9 +67,22 @@ def repeated(option: str, values: Value | None) -> list[str]:
 def settings_of(inputs: Sequence[Any]) -> list[tuple[str, str | None]]:
     """All, in order, since the library knows which paths set the same thing."""
     return [(str(path), None if value is None else _spell(value))
-            for one in inputs if _is_dict(one) for path, value in one.items()]
+            for one in inputs if _is_settings(one) for path, value in one.items()]
 
 
-def operands_of(inputs: Sequence[Any]) -> list[str]:
-    return [_spell(operand) for one in inputs if one is not None and not _is_dict(one)
-            for operand in _as_list(one)]
+def _operand(value: Any, spare_file: Path) -> str:
+    if _is_settings(value):
+        raise BadInput("a list holds operands, not dicts; give each dict of settings as an "
+                       "argument of its own, and use vary for several jobs")
+    if isinstance(value, Result):
+        spare_file.write_text(json.dumps(value), encoding="utf-8")
+        value = spare_file
+    return _spell(value)
+
+
+def operands_of(inputs: Sequence[Any], folder: str) -> list[str]:
+    """A Result stands for a file of its JSON, which is written in `folder`."""
+    operands = [operand for one in inputs if one is not None and not _is_settings(one)
+                for operand in _as_list(one)]
+    return [_operand(operand, Path(folder, f"result{index}.json"))
+            for index, operand in enumerate(operands)]

@@ -26,7 +26,7 @@ def call(command: str, inputs: Sequence[Input], options: list[str], progress: Pr
         page: File | None = Path(folder, "report.html") if html and not is_text else None
         if isinstance(html, (str, os.PathLike)):
             page = html
-        arguments = [*options, *single("--html", page), *operands_of(inputs)]
+        arguments = [*options, *single("--html", page), *operands_of(inputs, folder)]
         reply = answer(Request(command, settings_of(inputs), arguments), progress)
         report = Path(page).read_text(encoding="utf-8") if page and Path(page).is_file() else None
     # One warning, since notes may be a report, and Python would drop the lines that it has seen.

@@ -95,6 +95,25 @@ def test_shards_merge(tmp_path):
     assert merged["runs"] == railyard.sweep(JOB, vary=vary)["runs"]
 
 
+def test_results_merge_as_their_files_do(tmp_path):
+    vary = {"plan.tp": [1, 2, 3, 4], "scenario.name": ["naïve"]}
+    parts = [railyard.sweep(JOB, vary=vary, shard=f"{part}/2") for part in (0, 1)]
+    file = tmp_path / "1.json"
+    file.write_text(railyard.sweep(JOB, vary=vary, shard="1/2", format="json"))
+    whole = railyard.sweep(JOB, vary=vary)["runs"]
+    for inputs in [parts], parts, [iter(parts)], [parts[0], file]:
+        assert railyard.merge(*inputs)["runs"] == whole
+    with pytest.raises(railyard.BadInput, match="^missing shard 1 of 2"):
+        railyard.merge(parts[0])
+    with pytest.raises(railyard.BadInput, match="result1.json:1: this is not a finished part"):
+        railyard.merge(parts[0], railyard.run(JOB))
+
+
+def test_a_list_of_dicts_names_no_file():
+    with pytest.raises(railyard.BadInput, match="^a list holds operands, not dicts.*vary"):
+        railyard.compare([JOB, {**JOB, "plan.tp": 2}])
+
+
 def test_every_command_has_a_case():
     listed = re.search(r"Commands:\n(.*?)\n\n", program("--help"), re.S)[1]
     tried = {case[0].split()[0] for case in CASES + TEXT_CASES} | {"merge"}
