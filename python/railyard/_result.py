@@ -3,12 +3,34 @@
 import contextlib
 import html
 import pprint
+import re
 from typing import TYPE_CHECKING, Any
 
 from ._library import BadInput
 
 if TYPE_CHECKING:
     import pandas
+
+
+def _find(value: Any, path: str) -> Any:
+    """The path is as in railyard.h, such as "options[0].sizes". None if it leads nowhere."""
+    for index, name in re.findall(r"\[(\d+)\]|([^.[]+)", path):
+        if index:
+            is_there = isinstance(value, list) and int(index) < len(value)
+            value = value[int(index)] if is_there else None
+        else:
+            value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _typed(column: "pandas.Series") -> "pandas.Series":
+    """Settings are text in JSON, where 16 would be sorted before 2, and "true" is not True."""
+    import pandas
+
+    with contextlib.suppress(ValueError):
+        return pandas.to_numeric(column)
+    truths = column.astype(str).str.lower().map({"true": True, "false": False})
+    return truths if truths.count() == column.count() else column
 
 
 class Result(dict[str, Any]):
@@ -19,25 +41,22 @@ class Result(dict[str, Any]):
     _rows: str | None = None
 
     def to_frame(self, key: str | None = None) -> "pandas.DataFrame":
-        """A row for each entry of the list at `key`, such as "stages", and a column for each path.
+        """A row for each entry of the list at `key`, such as "stages" or "options[0].sizes".
 
         Without `key` the rows are the command's own, such as a sweep's runs, or else one result.
+        There is a column for each path, and those of the varied settings come first.
         """
         import pandas
 
         key = key or self._rows
-        entries: Any = self
-        for name in key.split(".") if key else []:
-            entries = entries.get(name) if isinstance(entries, dict) else None
-        if key and not isinstance(entries, list):
-            raise BadInput(f"the results have no list '{key}'; see their keys()")
-        entries = entries if key else [self]
+        entries = _find(self, key) if key else [self]
+        if not isinstance(entries, list):
+            raise BadInput(f"the results have no list '{key}'; see their keys(), and give a path "
+                           "such as 'stages' or 'options[0].sizes'")
         frame = pandas.json_normalize([e if isinstance(e, dict) else {key: e} for e in entries])
-        # Settings are text in JSON, and as text 16 would be sorted before 2.
         for column in frame.filter(regex=r"^(settings|resolved)\.(?!.*\.name$)"):
-            with contextlib.suppress(ValueError):
-                frame[column] = pandas.to_numeric(frame[column])
-        return frame
+            frame[column] = _typed(frame[column])
+        return frame[sorted(frame, key=lambda column: not column.startswith("settings."))]
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         # A notebook stores this beside the report, and in full a sweep is thousands of lines.

@@ -5,6 +5,7 @@ import json
 import pickle
 from html.parser import HTMLParser
 
+import numpy
 import pytest
 from IPython.core.formatters import DisplayFormatter
 
@@ -33,6 +34,26 @@ def test_a_sweeps_settings_sort_as_numbers():
     frame = frame.to_frame().sort_values("settings.plan.gpus")
     assert frame["plan.gpus"].tolist() == [8, 16]
     assert frame["settings.node.nic-bandwidth"].tolist() == ["200Gbps"] * 2
+
+
+def test_a_sweeps_settings_come_first_and_booleans_are_booleans():
+    vary = {"plan.tp": [2, 7], "plan.tp-overlap": [True, numpy.False_], "scenario.name": ["true"]}
+    frame = railyard.sweep(JOB, vary=vary).to_frame()
+    assert list(frame)[:3] == [f"settings.{path}" for path in vary]
+    assert frame["settings.plan.tp-overlap"].tolist() == [True, False] * 2
+    assert len(frame[frame["settings.plan.tp-overlap"]]) == 2
+    assert frame["settings.scenario.name"].tolist() == ["true"] * 4
+    # The rows with tp 7 cannot run, so they resolve nothing.
+    assert frame["resolved.plan.tp-overlap"].dropna().tolist() == [True, False]
+
+
+def test_a_path_indexes_lists():
+    result = railyard.capacity(JOB, tp=1, pp=1, tokens="1B")
+    sizes = [size["gpus"] for size in result["options"][0]["sizes"]]
+    assert sizes and result.to_frame("options[0].sizes")["gpus"].tolist() == sizes
+    for path in "options[9].sizes", "options[-1].sizes", "options.sizes", "options[0]", "[0]":
+        with pytest.raises(railyard.BadInput, match="no list"):
+            result.to_frame(path)
 
 
 def test_any_list_makes_a_frame():
