@@ -49,9 +49,10 @@ typedef struct {
     guint keywords;    /* so many of the first operands are words, and the rest name inputs */
     RyTakes takes;
     const char *rows; /* the list in its JSON that makes its table; NULL if the whole is one row */
-    const RyOptionSpec *options; /* its own, up to one with no name; may be NULL */
-    char *(*more_help)(void);    /* to go above the examples; may be NULL */
-    gboolean stops_early;        /* with a result, when its user interrupts it */
+    const RyOptionSpec *options;    /* its own, up to one with no name; may be NULL */
+    char *(*more_help)(void);       /* to go above the examples; may be NULL */
+    gboolean stops_early;           /* with a result, when its user interrupts it */
+    gboolean operand_asks_for_text; /* with an operand it has no JSON */
     gboolean (*run)(RyCall *call, GError **error);
 } RyCommand;
 

@@ -173,6 +173,15 @@ def test_notes_are_warnings_at_the_callers_line():
     assert caught[0].filename == __file__
 
 
+def test_types_say_what_is_returned(tmp_path):
+    api = pytest.importorskip("mypy.api")
+    calls = ["list()", "list('settings')", "list(format='csv')"]
+    source = "import railyard\n" + "".join(f"reveal_type(railyard.{call})\n" for call in calls)
+    report, _, _ = api.run(["--cache-dir", str(tmp_path), "-c", source])
+    revealed = re.findall(r'Revealed type is "(?:.*\.)?(\w+)"', report)
+    assert revealed == [type(eval(f"railyard.{call}")).__name__ for call in calls]
+
+
 def test_a_star_import_keeps_the_builtin_list():
     names = {}
     exec("from railyard import *", names)

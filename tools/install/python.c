@@ -64,14 +64,15 @@ static void append_parameter(GString *out, const RyOptionSpec *option, gboolean 
                                is_required ? "" : " | None = None");
 }
 
-/* Of the options that ask for text, an overload takes only `required`, which may be NULL. */
+/* `inputs` declares the positional parameters. Of the options that ask for text, an overload takes
+ * only `required`, which may be NULL. */
 static void append_signature(GString *out, const RyCommand *command, gboolean is_overload,
-                             const RyOptionSpec *required, const char *returned)
+                             const char *inputs, const RyOptionSpec *required, const char *returned)
 {
     g_autofree char *function = function_of(command);
     g_autoptr(GPtrArray) options = options_of(command);
-    g_string_append_printf(out, "\n\n%sdef %s(\n    *inputs: Input,\n",
-                           is_overload ? "@overload\n" : "", function);
+    g_string_append_printf(out, "\n\n%sdef %s(\n    %s,\n", is_overload ? "@overload\n" : "",
+                           function, inputs);
     for (guint i = 0; i < options->len; i++) {
         const RyOptionSpec *option = options->pdata[i];
         g_autofree char *keyword = keyword_of(option);
@@ -138,15 +139,19 @@ static void append_body(GString *out, const RyCommand *command, const GPtrArray 
 
 static void append_function(GString *out, const RyCommand *command)
 {
+    const char *any = "*inputs: Input";
     g_autoptr(GPtrArray) options = options_of(command);
     gboolean has_json = (command->takes & RY_TAKES_FORMAT) != 0;
     if (has_json) {
-        append_signature(out, command, TRUE, NULL, "Result");
+        append_signature(out, command, TRUE, command->operand_asks_for_text ? "*" : any, NULL,
+                         "Result");
+        if (command->operand_asks_for_text)
+            append_signature(out, command, TRUE, "operand: str, /, *", NULL, "str");
         for (guint i = 0; i < options->len; i++)
             if (asks_for_text(options->pdata[i]))
-                append_signature(out, command, TRUE, options->pdata[i], "str");
+                append_signature(out, command, TRUE, any, options->pdata[i], "str");
     }
-    append_signature(out, command, FALSE, NULL, has_json ? "Result | str" : "str");
+    append_signature(out, command, FALSE, any, NULL, has_json ? "Result | str" : "str");
     append_docstring(out, command, options);
     append_body(out, command, options);
 }

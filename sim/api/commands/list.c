@@ -33,5 +33,6 @@ const RyCommand RY_COMMAND_LIST = {
                 "  railyard list settings\n",
     .most = 1,
     .takes = RY_TAKES_FORMAT,
+    .operand_asks_for_text = TRUE,
     .run = run_command,
 };
