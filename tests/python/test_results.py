@@ -48,7 +48,7 @@ def test_a_sweeps_settings_come_first_and_booleans_are_booleans():
 
 
 def test_a_path_indexes_lists():
-    result = railyard.capacity(JOB, tp=1, pp=1, tokens="1B")
+    result = railyard.capacity(JOB, {"plan.gpus": None}, tp=1, pp=1, tokens="1B", deadline="1h")
     sizes = [size["gpus"] for size in result["options"][0]["sizes"]]
     assert sizes and result.to_frame("options[0].sizes")["gpus"].tolist() == sizes
     for path in "options[9].sizes", "options[-1].sizes", "options.sizes", "options[0]", "[0]":
