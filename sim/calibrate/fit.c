@@ -51,7 +51,10 @@ static double *predict_all(const RyFit *fit, const double *values, gboolean is_d
     guint count = fit->problem.count * (is_differencing ? fit->problem.unknown_count : 1);
     g_autofree double *results = g_new0(double, count);
     Batch batch = {&fit->problem, values, is_differencing, results};
-    if (!ry_parallel_try(fit->workers, count, predict_one, &batch, error))
+    /* Differences are most of the work, so they alone count as progress. */
+    RyWorkers quiet = fit->workers ? ry_workers_quiet(fit->workers) : (RyWorkers){.threads = 1};
+    if (!ry_parallel_try(is_differencing ? fit->workers : &quiet, count, predict_one, &batch,
+                         error))
         return NULL;
     return g_steal_pointer(&results);
 }

@@ -4,6 +4,7 @@ sources += files(
   'evidence.c',
   'fit.c',
   'nccl_test_settings.c',
+  'passes.c',
   'proposal.c',
   'report/text.c',
   'settings.c',

@@ -28,6 +28,15 @@ def test_progress_rises_to_one_on_the_callers_thread():
     assert set(threads) == {threading.current_thread()}
 
 
+@pytest.mark.filterwarnings("ignore::railyard.Note")
+def test_progress_rises_through_the_rounds_of_a_fit(tmp_path):
+    steps = tmp_path / "steps.csv"
+    steps.write_text("plan.tp,measured.step_s\n2,1.5\n")
+    shares = []
+    railyard.calibrate(steps, JOB, {"faults.jitter": "2%"}, progress=shares.append)
+    assert shares == sorted(shares) and shares.index(1) == len(shares) - 1
+
+
 def test_ctrl_c_cancels_the_work_and_writes_nothing(tmp_path):
     threads = threading.active_count()
     # The timer's thread could not run if the library held the GIL.

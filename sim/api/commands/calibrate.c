@@ -7,6 +7,7 @@
 #include "api/traces.h"
 #include "base/error.h"
 #include "calibrate/nccl_test_settings.h"
+#include "calibrate/passes.h"
 #include "calibrate/report/text.h"
 #include "formats/kineto/kineto.h"
 #include "formats/loader.h"
@@ -14,6 +15,11 @@
 #include "formats/table/case_table.h"
 #include "scenario/bundle.h"
 #include "scenario/emit.h"
+
+/* Of the progress that is left, what reading one run's traces and one round of the fit each take.
+ */
+#define READING_SHARE 0.1
+#define ROUND_SHARE 0.3
 
 static gboolean add_log(RyCalibration *calibration, const RyScenario *cluster, const char *path,
                         const char *text, RyOperation operation, GString *notes, GError **error)
@@ -163,9 +169,15 @@ static gboolean run_command(RyCall *call, GError **error)
     const char *test = ry_call_option(call, "--op");
     RyOperation operation = RY_OPERATIONS;
     g_autoptr(RyCalibration) calibration = ry_calibration_new();
-    if ((test && !ry_nccl_tests_find_operation(test, &operation, error)) ||
-        !add_files(calibration, call, operation, error) ||
-        !ry_calibration_fit(calibration, &call->workers, error))
+    RyPasses passes;
+    call->workers.progress = ry_passes_join(&passes, call->request->progress);
+    ry_passes_expect(&passes, READING_SHARE);
+    gboolean is_sound = (!test || ry_nccl_tests_find_operation(test, &operation, error)) &&
+                        add_files(calibration, call, operation, error);
+    ry_passes_expect(&passes, ROUND_SHARE);
+    is_sound = is_sound && ry_calibration_fit(calibration, &call->workers, error);
+    call->workers.progress = call->request->progress;
+    if (!is_sound)
         return FALSE;
     ry_emit_xml(calibration->profile, RY_ELEMENT_SOFTWARE, RY_FROM_DEFAULT,
                 "A calibrated profile. Name this file in software.profile.",
