@@ -95,6 +95,25 @@ def test_shards_merge(tmp_path):
     assert merged["runs"] == railyard.sweep(JOB, vary=vary)["runs"]
 
 
+def test_results_merge_as_their_files_do(tmp_path):
+    vary = {"plan.tp": [1, 2, 3, 4], "scenario.name": ["naïve"]}
+    parts = [railyard.sweep(JOB, vary=vary, shard=f"{part}/2") for part in (0, 1)]
+    file = tmp_path / "1.json"
+    file.write_text(railyard.sweep(JOB, vary=vary, shard="1/2", format="json"))
+    whole = railyard.sweep(JOB, vary=vary)["runs"]
+    for inputs in [parts], parts, [iter(parts)], [parts[0], file]:
+        assert railyard.merge(*inputs)["runs"] == whole
+    with pytest.raises(railyard.BadInput, match="^missing shard 1 of 2"):
+        railyard.merge(parts[0])
+    with pytest.raises(railyard.BadInput, match="result1.json:1: this is not a finished part"):
+        railyard.merge(parts[0], railyard.run(JOB))
+
+
+def test_a_list_of_dicts_names_no_file():
+    with pytest.raises(railyard.BadInput, match="^a list holds operands, not dicts.*vary"):
+        railyard.compare([JOB, {**JOB, "plan.tp": 2}])
+
+
 def test_every_command_has_a_case():
     listed = re.search(r"Commands:\n(.*?)\n\n", program("--help"), re.S)[1]
     tried = {case[0].split()[0] for case in CASES + TEXT_CASES} | {"merge"}
@@ -154,6 +173,15 @@ def test_notes_are_warnings_at_the_callers_line():
     assert caught[0].filename == __file__
 
 
+def test_types_say_what_is_returned(tmp_path):
+    api = pytest.importorskip("mypy.api")
+    calls = ["list()", "list('settings')", "list(format='csv')"]
+    source = "import railyard\n" + "".join(f"reveal_type(railyard.{call})\n" for call in calls)
+    report, _, _ = api.run(["--cache-dir", str(tmp_path), "-c", source])
+    revealed = re.findall(r'Revealed type is "(?:.*\.)?(\w+)"', report)
+    assert revealed == [type(eval(f"railyard.{call}")).__name__ for call in calls]
+
+
 def test_a_star_import_keeps_the_builtin_list():
     names = {}
     exec("from railyard import *", names)
@@ -174,4 +202,8 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     names = {}
     for block in blocks:
         exec(block, names)
-    assert names["result"]["step_time_s"] > 0
+    assert names["result"]["memory"]["fits"]
+
+
+def test_the_docstrings_example_fits_in_memory():
+    assert eval(re.search(r">>> (.*\))", railyard.__doc__)[1])["memory"]["fits"]
