@@ -153,6 +153,21 @@ async function nameBestPoint(tab) {
   if (name) console.log(`the best point is coloured "${name}"`);
 }
 
+/** Says each chart's ticks, and which marks cover another mark or a point. */
+async function readCharts(tab) {
+  const lines = await tab.evaluate(() => [...document.querySelectorAll('svg')].flatMap(svg => {
+    const ticks = [...svg.querySelectorAll('.grid + text')].map(tick => tick.textContent);
+    const meets = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    const covering = [...svg.querySelectorAll('.mark')].filter(mark =>
+      [...svg.querySelectorAll('.mark, circle')].some(other =>
+        other !== mark && meets(mark.getBoundingClientRect(), other.getBoundingClientRect())));
+    const name = svg.getAttribute('aria-label');
+    return [`${name} has ticks ${ticks.join(' ')}.`,
+      `${name} has marks in the way: [${covering.map(mark => mark.textContent)}]`];
+  }));
+  console.log(lines.join('\n'));
+}
+
 async function paste(tab) {
   await tab.evaluate(() => document.body.appendChild(document.createElement('textarea')).focus());
   await tab.send('Input.dispatchKeyEvent', { type: 'keyDown', commands: ['paste'] });
@@ -272,6 +287,7 @@ withTab(async tab => {
   assert.ok(await tab.evaluate(() => [...document.querySelectorAll('.scroll')]
     .every(box => box.scrollWidth <= box.clientWidth)), 'a table scrolls sideways on a desk');
   await tab.resize(380, 800);
+  await readCharts(tab);
   const { width, images } = await tab.evaluate(() =>
     ({ width: document.documentElement.scrollWidth, images: document.images.length }));
   await tab.resize(1280, 800);
