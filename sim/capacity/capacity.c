@@ -228,11 +228,38 @@ RyCapacity *ry_capacity_new(const RyScenario *base, const RyCases *cases, const 
     return g_steal_pointer(&capacity);
 }
 
+void ry_capacity_try_as_given(RyCapacity *capacity, const RyScenario *given, const GArray *last,
+                              const RyWorkers *workers)
+{
+    RyPick lead = ry_capacity_lead(capacity);
+    if (!lead.option || lead.option->jobs || capacity->was_stopped)
+        return;
+    g_auto(RyPlanner) planner = ry_planner_new(capacity->goal, workers, 1);
+    GError *error = NULL;
+    g_autoptr(RySetup) setup = NULL;
+    g_autoptr(RyScenario) scenario = take_up(given, capacity->alternatives[lead.alternative].one,
+                                             last, &planner, &setup, &error);
+    capacity->as_given = scenario ? ry_option_new_as_given(scenario, lead.option->gpus, &planner)
+                                  : ry_option_new_failed(error, TRUE);
+    /* A run that was cut short says nothing of the plan. */
+    if (!capacity->as_given->run && ry_planner_must_stop(&planner))
+        g_clear_pointer(&capacity->as_given, ry_option_free);
+}
+
+gboolean ry_capacity_is_replanned(const RyCapacity *capacity)
+{
+    const RyOption *given = capacity->as_given;
+    const RyOption *lead = ry_capacity_lead(capacity).option;
+    return given && (!given->run || given->result->step_s != lead->result->step_s ||
+                     ry_option_launches(given) != ry_option_launches(lead));
+}
+
 void ry_capacity_free(RyCapacity *capacity)
 {
     for (guint a = 0; a < capacity->count; a++)
         ry_sizing_clear(&capacity->alternatives[a].sizing);
     g_clear_pointer(&capacity->other_batch, ry_option_free);
+    g_clear_pointer(&capacity->as_given, ry_option_free);
     g_array_unref(capacity->results);
     g_free(capacity->alternatives);
     g_free(capacity);

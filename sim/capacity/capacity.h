@@ -28,6 +28,7 @@ typedef struct {
     RyPick cheapest;       /* of those, and not one that is underpriced unless all are */
     RyPick fastest;        /* of all that run */
     RyOption *other_batch; /* much better than the lead, with another global batch; may be NULL */
+    RyOption *as_given;    /* the lead without its search; NULL unless that was tried */
     gboolean was_stopped;  /* by its user, so sizes and cases may be missing */
 } RyCapacity;
 
@@ -38,6 +39,15 @@ RyCapacity *ry_capacity_new(const RyScenario *base, const RyCases *cases, const 
                             RyGoal goal, const RyWorkers *workers, GError **error);
 void ry_capacity_free(RyCapacity *capacity);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyCapacity, ry_capacity_free)
+
+/* Works out `as_given`, so that the lead's days are not taken for those of the user's own plan.
+ * `given` is the study's base with no setting reopened for the search. */
+void ry_capacity_try_as_given(RyCapacity *capacity, const RyScenario *given, const GArray *last,
+                              const RyWorkers *workers);
+
+/* Whether the plan as given is known to have another step than the lead, or not to launch or run.
+ */
+gboolean ry_capacity_is_replanned(const RyCapacity *capacity);
 
 static inline RyPick ry_capacity_result(const RyCapacity *capacity, guint index)
 {

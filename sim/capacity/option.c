@@ -179,7 +179,7 @@ static RyScenario *keep_to_budget(RyOption *option, const RyScenario *sized,
     return ry_loader_derive_case(sized, chosen, NULL, error);
 }
 
-/* `plan` is NULL for a fleet. */
+/* `plan` is NULL if there was no search. */
 static gboolean follow_plan(RyOption *option, const RyScenario *sized, const RyCases *plan,
                             const RyPlanner *planner)
 {
@@ -229,13 +229,21 @@ static const RyChosenPlans *choose_under_cap(const RyScenario *sized, RyOptionRe
     return capped ? ry_planner_choose(planner, capped, request, error) : NULL;
 }
 
+static RyScenario *at_size(const RyScenario *scenario, guint gpus, const RyPlanner *planner,
+                           GError **error)
+{
+    g_autoptr(RyScenario) sized = ry_scenario_copy(scenario);
+    if (planner->constraints.gpus == 0 && !ry_path_set_count(sized, "plan.gpus", gpus, NULL, error))
+        return NULL;
+    return g_steal_pointer(&sized);
+}
+
 static gboolean work_out(RyOption *option, const RyScenario *scenario, RyOptionRequest request,
                          RyPlanner *planner)
 {
     GError **error = &option->error;
-    g_autoptr(RyScenario) sized = ry_scenario_copy(scenario);
-    if (planner->constraints.gpus == 0 &&
-        !ry_path_set_count(sized, "plan.gpus", request.gpus, NULL, error))
+    g_autoptr(RyScenario) sized = at_size(scenario, request.gpus, planner, error);
+    if (!sized)
         return FALSE;
     if (request.global_batch &&
         !ry_path_set_count(sized, "training.global-batch", request.global_batch, NULL, error))
@@ -282,6 +290,19 @@ RyOption *ry_option_new_fleet(const RyScenario *scenario, const RyPlanner *plann
     if (!follow_plan(fleet, scenario, NULL, planner))
         drop_results(fleet);
     return fleet;
+}
+
+RyOption *ry_option_new_as_given(const RyScenario *scenario, guint gpus, const RyPlanner *planner)
+{
+    RyOption *option = g_new0(RyOption, 1);
+    option->gpus = gpus;
+    g_autoptr(RyScenario) sized = at_size(scenario, gpus, planner, &option->error);
+    if (!sized || !follow_plan(option, sized, NULL, planner) ||
+        !check_fit(option->result, &option->error)) {
+        drop_results(option);
+        option->meets_deadline = FALSE;
+    }
+    return option;
 }
 
 RyOption *ry_option_new_failed(GError *error, gboolean is_bad)

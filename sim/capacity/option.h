@@ -49,6 +49,9 @@ struct RyOption {
 RyOption *ry_option_new(const RyScenario *scenario, RyOptionRequest request, RyPlanner *planner);
 RyOption *ry_option_new_fleet(const RyScenario *scenario, const RyPlanner *planner);
 
+/* With no search: what the plan leaves open takes its default, as in `railyard run`. */
+RyOption *ry_option_new_as_given(const RyScenario *scenario, guint gpus, const RyPlanner *planner);
+
 /* Takes `error`. */
 RyOption *ry_option_new_failed(GError *error, gboolean is_bad);
 

@@ -128,6 +128,56 @@ TEST(a_tight_plan_comes_with_the_days_of_a_safer_one)
     assert_contains(json_object_get_string_member(gravest, "message"), "With it the overall P90");
 }
 
+/* The dearer option is listed first, and so is the fastest of equals. */
+TEST(the_conclusion_has_the_warnings_of_the_cheapest_too)
+{
+    g_autoptr(JsonNode) root = answer_of(NEARLY_FULL " --vary prices.gpu-hour=3,2");
+    assert_near(number_at(root, "fastest.option"), 0);
+    assert_contains(text_at(root, "conclusion"), "prices.gpu-hour=2 has the warning memory-tight");
+}
+
+/* A script leaves the schedule's chunks and the overlap of tp to the search. */
+#define SCRIPT                                                                       \
+    "railyard run --workload llama3-8b --set model.layers=8 --gpus 8 --tp 2 --pp 4 " \
+    "--set training.global-batch=8 --emit megatron-script >train.sh 2>/dev/null; railyard "
+
+TEST(a_script_that_was_replanned_has_its_own_days_too)
+{
+    g_autoptr(JsonNode) run = answer_of(SCRIPT "run train.sh");
+    g_autoptr(JsonNode) root = answer_of(SCRIPT "capacity train.sh --tokens 10B");
+    double step_s = number_at(run, "step_time_s");
+    assert_true(number_at(root, "fastest.step_time_s") < step_s);
+    assert_near(number_at(root, "as_given.step_time_s"), step_s);
+    /* A step has 8 x 8,192 tokens, and eight GPUs lose under 1% of their time. */
+    assert_close(number_at(root, "as_given.days.p50"), 10e9 / (8 * 8192) * step_s / 86400, 0.01);
+    assert_true(g_str_has_prefix(text_at(root, "conclusion"), "With a new plan, the job trains"));
+    assert_contains(text_at(root, "conclusion"), "As given, and as 'railyard run' simulates it");
+
+    g_autoptr(JsonNode) reopened =
+        answer_of(SCRIPT "capacity train.sh --tokens 10B --tp auto --pp auto --deadline 1h");
+    assert_near(number_at(reopened, "as_given.step_time_s"), step_s);
+    assert_contains(text_at(reopened, "conclusion"), "), which is late.");
+}
+
+TEST(a_plan_that_the_search_keeps_is_called_the_given_one)
+{
+    g_autoptr(JsonNode) root = answer_of(JOB " --gpus 1 --micro-batch 1");
+    assert_false(json_object_has_member(json_node_get_object(root), "as_given"));
+    assert_contains(text_at(root, "conclusion"), "That is for the plan as given.");
+}
+
+/* Three replicas cannot share a batch of 8, and one GPU cannot hold the state of 8B parameters. */
+TEST(a_plan_that_cannot_run_as_given_has_no_days)
+{
+    g_autoptr(JsonNode) odd = answer_of("railyard capacity --tokens 1T --gpus 3" MODEL);
+    assert_contains(text_at(odd, "as_given.error"), "global-batch");
+    g_autoptr(JsonNode) full =
+        answer_of("railyard capacity --workload llama3-8b --tokens 1B --gpus 8 --pp 1 --cp 1 "
+                  "--set plan.zero=0 --set training.global-batch=8");
+    assert_contains(text_at(full, "as_given.error"), "does not fit in memory");
+    assert_contains(text_at(full, "conclusion"), "the plan as given cannot run there");
+}
+
 TEST(a_nearby_batch_is_named_with_the_settings_that_repeat_it)
 {
     const char *job = "railyard capacity --tokens 1T --gpus 3 --tp 1 --cp 1 --micro-batch 1" MODEL;
@@ -207,6 +257,10 @@ int main(void)
         cmocka_unit_test(an_option_that_cannot_launch_is_passed_over),
         cmocka_unit_test(a_setting_that_cannot_launch_is_kept_and_explained),
         cmocka_unit_test(a_tight_plan_comes_with_the_days_of_a_safer_one),
+        cmocka_unit_test(the_conclusion_has_the_warnings_of_the_cheapest_too),
+        cmocka_unit_test(a_script_that_was_replanned_has_its_own_days_too),
+        cmocka_unit_test(a_plan_that_the_search_keeps_is_called_the_given_one),
+        cmocka_unit_test(a_plan_that_cannot_run_as_given_has_no_days),
         cmocka_unit_test(a_nearby_batch_is_named_with_the_settings_that_repeat_it),
         cmocka_unit_test(each_kind_of_gpu_may_have_a_price),
         cmocka_unit_test(a_leaf_that_cannot_be_built_is_not_the_cheapest),

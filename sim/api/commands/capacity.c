@@ -59,13 +59,15 @@ static gboolean run_command(RyCall *call, GError **error)
         ry_loader_template(base, (RyAmendment){ry_space_reopen, reopened}, call->reply->notes);
     g_autoptr(RyCapacity) capacity =
         ry_capacity_new(start, cases, call->assignments, goal, &call->workers, error);
-    if (capacity && reopened && ry_capacity_lead(capacity).option &&
-        ry_capacity_lead(capacity).option->jobs)
+    if (!capacity)
+        return FALSE;
+    if (reopened && ry_capacity_lead(capacity).option && ry_capacity_lead(capacity).option->jobs)
         return ry_refuse(error, "several jobs keep the plans that they are given, so no setting "
                                 "can be auto; give a value, or --vary it");
-    if (capacity)
-        report(call, capacity);
-    return capacity != NULL;
+    g_autoptr(RyScenario) given = ry_loader_template(base, (RyAmendment){0}, NULL);
+    ry_capacity_try_as_given(capacity, given, call->assignments, &call->workers);
+    report(call, capacity);
+    return TRUE;
 }
 
 static const RyOptionSpec OPTIONS[] = {

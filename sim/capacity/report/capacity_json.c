@@ -65,6 +65,7 @@ static void add_operations(JsonObject *entry, const RyOption *option)
     ry_json_number(operations, "rendezvous_s", option->startup.rendezvous_s);
     ry_json_number(operations, "broadcast_s", option->startup.broadcast_s);
     ry_json_number(operations, "spares_needed", needed == RY_NONE ? (double)NAN : needed);
+    ry_json_number(operations, "restart_time_s", campaign->relaunch_s);
 }
 
 static void add_bill(JsonObject *entry, const RyBill *bill)
@@ -199,6 +200,16 @@ static void add_pick(JsonObject *document, const char *name, const RyCapacity *c
     add_size(entry, capacity, pick.option);
 }
 
+static void add_as_given(JsonObject *document, const RyCapacity *capacity)
+{
+    if (!ry_capacity_is_replanned(capacity))
+        return;
+    JsonObject *entry = ry_json_object(document, "as_given");
+    add_figures(entry, capacity->as_given);
+    if (capacity->as_given->run)
+        ry_launch_json(entry, capacity->as_given->result);
+}
+
 JsonObject *ry_capacity_json(const RyCapacity *capacity)
 {
     JsonObject *document = ry_json_document();
@@ -215,6 +226,7 @@ JsonObject *ry_capacity_json(const RyCapacity *capacity)
     add_pick(document, "smallest", capacity, capacity->smallest);
     add_pick(document, "cheapest", capacity, capacity->cheapest);
     add_pick(document, "fastest", capacity, capacity->fastest);
+    add_as_given(document, capacity);
     JsonArray *options = ry_json_array(document, "options");
     for (guint a = 0; a < capacity->count; a++)
         json_array_add_object_element(options, option_json(capacity, &capacity->alternatives[a]));

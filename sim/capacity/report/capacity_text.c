@@ -276,10 +276,11 @@ static void append_bill(const RyOption *option, const RyTerminal *terminal, GStr
     ry_table_add(&table, "GPUs\t%s\t%s GPU-hours at %s", ry_money_text(bill->gpu_cost).text,
                  RY_COUNT_TEXT(round(bill->gpu_hours)),
                  ry_money_text(option->prices.per_gpu_hour).text);
-    ry_table_add(&table, "fabric\t%s\t%s of one that costs %s to buy, while %s runs",
-                 ry_money_text(bill->fabric_cost).text,
-                 bill->fabric_share < 1 - 1e-9 ? RY_PERCENT_TEXT(bill->fabric_share) : "all",
-                 ry_money_text(bill->fabric_price).text, option->jobs ? "each job" : "the job");
+    gboolean is_shared = bill->fabric_share < 1 - 1e-9;
+    ry_table_add(&table, "fabric\t%s\tdepreciation while %s runs, on %s%sthe fabric's price of %s",
+                 ry_money_text(bill->fabric_cost).text, option->jobs ? "each job" : "the job",
+                 is_shared ? RY_PERCENT_TEXT(bill->fabric_share) : "", is_shared ? " of " : "",
+                 ry_money_text(bill->fabric_price).text);
     ry_table_add(&table, "energy\t%s\t%s kWh at %s", ry_money_text(bill->energy_cost).text,
                  RY_COUNT_TEXT(round(bill->energy_kwh)), RY_POWER_TEXT(bill->power_w));
     ry_table_add(&table, "all\t%s\t", ry_money_text(bill->cost).text);

@@ -41,6 +41,8 @@ static void add_pick(GPtrArray *sentences, const RyCapacity *capacity, const cha
 
 static const char *subject_of(const RyCapacity *capacity)
 {
+    if (ry_capacity_is_replanned(capacity))
+        return "With a new plan, the job";
     return ry_option_job_count(capacity->fastest.option) > 1 ? "The fleet" : "The job";
 }
 
@@ -135,11 +137,11 @@ static void add_cheapest(GPtrArray *sentences, const RyCapacity *capacity)
                                     "needs more ports than the one that is priced.");
 }
 
-static void add_warnings(GPtrArray *sentences, const RyCapacity *capacity, const RyOption *lead)
+static void add_warnings(GPtrArray *sentences, const RyCapacity *capacity, RyPick pick)
 {
     static const char *const SAID_IN_FULL[] = {"cannot-launch", "settings-kept", "stopped",
                                                "over-power", NULL};
-    g_autoptr(GArray) findings = ry_option_findings_new(capacity, lead);
+    g_autoptr(GArray) findings = ry_option_findings_new(capacity, pick.option);
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     for (guint i = 0; i < findings->len; i++) {
         const RyFinding *finding = &g_array_index(findings, RyFinding, i);
@@ -152,8 +154,10 @@ static void add_warnings(GPtrArray *sentences, const RyCapacity *capacity, const
     const char *plural = ry_plural(codes->len);
     g_ptr_array_add(codes, NULL);
     g_autofree char *list = ry_names_join((const char *const *)codes->pdata, "and");
-    ry_sentences_add(sentences, "The plan for %s has the warning%s %s.",
-                     ry_gpus_text(lead->gpus).text, plural, list);
+    g_autofree char *name = ry_alternative_name(&capacity->alternatives[pick.alternative]);
+    ry_sentences_add(sentences, "The plan for %s%s%s has the warning%s %s.",
+                     ry_gpus_text(pick.option->gpus).text, *name ? " with " : "", name, plural,
+                     list);
 }
 
 /* Whether an option was passed over only because it cannot launch. */
@@ -179,7 +183,9 @@ static void add_caveats(GPtrArray *sentences, const RyCapacity *capacity, const 
     else if (has_better_barred(capacity, lead))
         ry_sentences_add(sentences, "A better option was passed over because it cannot "
                                     "launch; --any-plan counts it.");
-    add_warnings(sentences, capacity, lead);
+    add_warnings(sentences, capacity, ry_capacity_lead(capacity));
+    if (capacity->cheapest.option && capacity->cheapest.option != lead)
+        add_warnings(sentences, capacity, capacity->cheapest);
     char *one_price = ry_one_price_text(capacity);
     if (one_price)
         g_ptr_array_add(sentences, one_price);
@@ -214,6 +220,25 @@ static gboolean was_searched(const RyOption *option)
     return option && option->chosen && ry_cases_at(option->chosen, 0)->settings->len > 0;
 }
 
+static void add_replanned(GPtrArray *sentences, const RyCapacity *capacity, const RyOption *lead)
+{
+    const RyOption *given = capacity->as_given;
+    ry_sentences_add(sentences, "The search chose the plan for %s, with a step of %s%s.",
+                     ry_gpus_text(lead->gpus).text, RY_TIME_TEXT(lead->result->step_s),
+                     given->run ? "" : "; the plan as given cannot run there");
+    if (!given->run)
+        return;
+    g_autofree char *how = given->cap_w > 0
+                               ? g_strdup_printf("but capped at %s", RY_POWER_TEXT(given->cap_w))
+                               : g_strdup("and as 'railyard run' simulates it");
+    ry_sentences_add(
+        sentences, "As given, %s, the job has a step of %s and takes %s (overall P90 %s)%s%s.", how,
+        RY_TIME_TEXT(given->result->step_s), ry_units_show_calendar(given->duration.p50_s).text,
+        ry_units_show_calendar(given->duration.p90_overall_s).text,
+        ry_timeliness_text(capacity, given),
+        ry_option_launches(given) ? "" : ", but it cannot launch");
+}
+
 GStrv ry_capacity_conclusion(const RyCapacity *capacity)
 {
     GPtrArray *sentences = g_ptr_array_new();
@@ -234,15 +259,20 @@ GStrv ry_capacity_conclusion(const RyCapacity *capacity)
         add_deadline_met(sentences, capacity, goal, has_choice);
     else
         add_deadline_missed(sentences, capacity, goal, has_choice);
-    if (!has_choice && was_searched(capacity->fastest.option))
-        ry_sentences_add(sentences, "That is for the best plan that keeps the settings given.");
+    const RyOption *lead = ry_capacity_lead(capacity).option;
+    if (lead && ry_capacity_is_replanned(capacity))
+        add_replanned(sentences, capacity, lead);
+    else if (!has_choice && was_searched(capacity->fastest.option))
+        ry_sentences_add(sentences, "That is for the %s.",
+                         capacity->as_given ? "plan as given"
+                                            : "best plan that keeps the settings given");
     if (capacity->cheapest.option && has_choice)
         add_cheapest(sentences, capacity);
     if (!capacity->fastest.option && capacity->count == 1)
         ry_sentences_add(sentences, "Why: %s.",
                          capacity->alternatives->sizing.answer->error->message);
-    if (capacity->fastest.option)
-        add_caveats(sentences, capacity, ry_capacity_lead(capacity).option);
+    if (lead)
+        add_caveats(sentences, capacity, lead);
     g_ptr_array_add(sentences, NULL);
     return (GStrv)g_ptr_array_free(sentences, FALSE);
 }

@@ -10,7 +10,7 @@ static RyText overall_text(const RyOption *option)
     return ry_units_show_calendar(option->duration.p90_overall_s);
 }
 
-static const char *timeliness(const RyCapacity *capacity, const RyOption *option)
+const char *ry_timeliness_text(const RyCapacity *capacity, const RyOption *option)
 {
     if (capacity->goal.deadline_s == 0)
         return "";
@@ -27,7 +27,7 @@ char *ry_other_batch_text(const RyCapacity *capacity)
                               ry_gpus_text(lead->gpus - other->gpus).text,
                               RY_COUNT_TEXT(other->gpus), overall_text(other).text)
             : g_strdup_printf("cut the overall P90 on as many GPUs to %s%s",
-                              overall_text(other).text, timeliness(capacity, other));
+                              overall_text(other).text, ry_timeliness_text(capacity, other));
     return g_strdup_printf("A training.global-batch of %s in place of %s would %s.",
                            RY_COUNT_TEXT(other->run->jobs->job->plan.global_batch),
                            RY_COUNT_TEXT(lead->run->jobs->job->plan.global_batch), gain);
@@ -40,7 +40,7 @@ static void add_search_finding(GArray *findings, const RyCapacity *capacity, con
         option->safer && g_str_equal(finding->code, "memory-tight")
             ? g_strdup_printf(" With it the overall P90 is %s in place of %s%s.",
                               overall_text(option->safer).text, overall_text(option).text,
-                              timeliness(capacity, option->safer))
+                              ry_timeliness_text(capacity, option->safer))
             : g_strdup("");
     ry_findings_add(findings, finding->code, finding->severity, "%s%s", finding->message, price);
 }

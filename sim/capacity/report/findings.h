@@ -7,6 +7,9 @@
  * has a run. */
 GArray *ry_option_findings_new(const RyCapacity *capacity, const RyOption *option);
 
+/* ", which is late" or the like; "" without a deadline. */
+const char *ry_timeliness_text(const RyCapacity *capacity, const RyOption *option);
+
 /* What another batch would gain, in a sentence. The study must have an `other_batch`. */
 char *ry_other_batch_text(const RyCapacity *capacity);
 
