@@ -170,13 +170,50 @@ TEST(a_printed_capacity_study_says_what_the_terminal_does)
     const char *line = "railyard capacity --tokens 1B --gpus 16 --tp 2 --pp 1 --cp 1 "
                        "--vary node.nic-bandwidth=1.6Tbps,100Gbps" SMALL_JOB;
     g_autofree char *script = g_strconcat(
-        line, "| tr -s ' ' | cut -c2- | grep -E '^(GPUs .*hours at|fabric .*buy|training .*%)'",
+        line,
+        "| tr -s ' ' | cut -c2- | grep -E '^(GPUs .*hours at|fabric .*price of|training .*%)'",
         NULL);
     g_auto(Reply) terminal = shell(script, 0);
     g_auto(GStrv) rows = g_strsplit(g_strchomp(terminal.out), "\n", -1);
     assert_int_equal(g_strv_length(rows), 3);
     assert_page(line, rows[0], rows[1], rows[2], "\nall – – 305,200", " kWh at 34.6 kW",
                 "node.nic-bandwidth up: 100Gbps, 1.6Tbps.", "with tp 2 · dp 8 · micro-batch 2 · ");
+}
+
+/* The manual's example, where goodput spans less than half a percent. */
+TEST(a_capacity_study_warns_of_every_size_and_has_a_tick_at_each)
+{
+    assert_page("railyard capacity --workload llama3-70b --tokens 1T --deadline 30d",
+                "cheapest, memory-tight", "\n512 GPUs: The winner reserves",
+                "Goodput has ticks 256 384 512 ", " 98.10% 98.15% 98.20% ",
+                "each 10 minutes + rendezvous 31.92 s + broadcast");
+}
+
+/* Timed stages make the days plain. A step of 8 microbatches takes 8 x 3 s on one GPU and half of
+ * that on two, so 10,000 steps are 66.7 and 33.3 hours of training: either side of two days. */
+TEST(a_capacity_study_has_one_unit_in_a_column)
+{
+    assert_page("railyard capacity --tokens 80M --vary plan.gpus=1,2 --pp 1 --micro-batch 1 "
+                "--set stages.forward=1s --set stages.backward=2s --set training.seq=1000 "
+                "--set training.global-batch=8",
+                "% 66.7 hours 66.7 hours ", "% 33.4 hours 33.4 hours ", "\ntraining 33.3 hours ",
+                "\nrestarts <0.1 hours ");
+}
+
+TEST(a_capacity_study_sets_the_plan_as_given_beside_its_own)
+{
+    assert_page("railyard capacity --tokens 1B --gpus 16 --tp 2 --pp 4 --cp 1" SMALL_JOB,
+                "With a new plan, the job trains", "at P50, with the search's plan",
+                "\nAs given\n");
+}
+
+/* The manual's example has designs close together. Marks are largest on a phone. */
+TEST(the_marks_of_designs_cover_nothing)
+{
+    assert_page("railyard design --workload mixtral-8x7b --gpus 1024 --tp 2 --pp 4 --ep 8 "
+                "--set plan.microbatches=8 --set prices.switch=25000 --set prices.optic=500 "
+                "--set prices.cable=100 --set prices.gpu-hour=2 --budget 1.2M",
+                "against price has marks in the way: []", "counted has marks in the way: []");
 }
 
 TEST(a_study_of_fabrics_draws_its_frontier)
@@ -274,6 +311,10 @@ int main(void)
         cmocka_unit_test(a_sweep_has_a_heat_map_and_scaling_curves),
         cmocka_unit_test(a_search_shows_its_winner),
         cmocka_unit_test(a_capacity_study_lists_its_assumptions),
+        cmocka_unit_test(a_capacity_study_warns_of_every_size_and_has_a_tick_at_each),
+        cmocka_unit_test(a_capacity_study_has_one_unit_in_a_column),
+        cmocka_unit_test(a_capacity_study_sets_the_plan_as_given_beside_its_own),
+        cmocka_unit_test(the_marks_of_designs_cover_nothing),
         cmocka_unit_test(a_diagnosis_sets_the_measured_step_above_the_predicted),
         cmocka_unit_test(a_diagnosis_of_a_log_charts_its_steps),
         cmocka_unit_test(a_replay_has_ranks_and_no_stages),

@@ -27,20 +27,34 @@ function partsTable({ parts, fabric_price: price }) {
   ], part => part === total ? 'total' : '');
 }
 
+/** A format with one unit for a whole column: that of its shortest time, but not minutes beside half a day.
+ * @param {number[]} column In days. @returns {(days: number) => string} */
+function calendarFormat(column) {
+  const longest = Math.max(...column);
+  const [size, unit] = calendarUnit(Math.max(Math.min(...column), longest < 0.5 ? 0 : 2 / 24));
+  if (longest < 2 * size) return days => `${formatNumber(days * DAY_S)} s`;
+  const tenths = { minimumFractionDigits: 1, maximumFractionDigits: 1 };
+  return days => `${days / size < 0.05 ? '<0.1' : (days / size).toLocaleString('en-US', tenths)} ${unit}`;
+}
+
 /** @param {Operated & Pick<Sized, 'days'>} job */
 function calendarTable({ time_shares: shares, days, operations }) {
   const long = (/** @type {number} */ seconds) => formatDays(seconds / DAY_S);
   /** @type {Record<string, string>} */
   const remarks = {
+    training: `${formatCount(operations.steps, 'step')} in ${formatDays(shares.training * days.mean)}`,
     checkpoints: `one every ${long(operations.checkpoint_interval_s)}`,
     lost_work: `${operations.failures.toFixed(2)} failures` +
       (operations.job_mtbf_s ? `, one every ${long(operations.job_mtbf_s)}` : ''),
-    restarts: `each with a rendezvous of ${formatTime(operations.rendezvous_s)}` +
-      (operations.broadcast_s ? ` and a broadcast of ${formatTime(operations.broadcast_s)}` : ''),
+    restarts: [`each ${long(operations.restart_time_s)}`, `rendezvous ${formatTime(operations.rendezvous_s)}`,
+      ...operations.broadcast_s ? [`broadcast ${formatTime(operations.broadcast_s)}`] : [],
+    ].map(term => term.replace(/ /g, '\u00a0')).join(' + '),
   };
-  return table(Object.keys(CALENDAR_PARTS).filter(key => shares[key] > 0), [
+  const keys = Object.keys(CALENDAR_PARTS).filter(key => shares[key] > 0);
+  const daysOf = (/** @type {string} */ key) => shares[key] * days.mean;
+  return table(keys, [
     { title: 'Spent on', value: key => CALENDAR_PARTS[key].name },
-    { title: 'Time', value: key => shares[key] * days.mean, format: formatDays },
+    { title: 'Time', value: daysOf, format: calendarFormat(keys.map(daysOf)) },
     { title: 'Share', value: key => shares[key], format: formatPercent },
     { title: 'From', value: key => remarks[key] },
   ]);
@@ -52,15 +66,16 @@ function costTable(option) {
   /** @type {Record<string, string>} */
   const remarks = {
     gpus: `${formatWhole(option.gpu_hours)} GPU-hours at ${formatMoney(option.gpu_hour_price)}`,
-    fabric: `${share < 1 ? formatPercent(share) : 'all'} of one that costs ` +
-      `${formatMoney(option.fabric_price)} to buy, while ${option.jobs ? 'each' : 'the'} job runs`,
+    fabric: `depreciation while ${option.jobs ? 'each' : 'the'} job runs, on ` +
+      `${share < 1 ? `${formatPercent(share)} of ` : ''}the fabric's price of ` +
+      formatMoney(option.fabric_price),
     energy: `${formatEnergy(option.energy_kwh)} at ${formatPower(option.power_w)}`,
   };
   const rows = Object.entries(COST_PARTS).map(([key, { name }]) =>
     ({ name, amount: costs[key], remark: remarks[key] }));
   const total = { name: 'all', amount: cost, remark: '' };
   return table([...rows, total], [
-    { title: 'Spent on', value: row => row.name },
+    { title: 'Spent\u00a0on', value: row => row.name },
     { title: 'Cost', value: row => row.amount, format: formatMoney },
     { title: 'From', value: row => row.remark },
   ], row => row === total ? 'total' : '');

@@ -59,8 +59,8 @@ function sizeCurves(options) {
   }));
 }
 
-/** @param {Alternative[]} options @param {Capacity} study */
-function sizesSection(options, { deadline_days: deadline, power_budget_w: budget }) {
+/** @param {Alternative[]} options @param {Capacity} study @param {Tried[]} picks */
+function sizesSection(options, { deadline_days: deadline, power_budget_w: budget }, picks) {
   const curves = sizeCurves(options);
   const gpus = curves.flatMap(curve => curve.sizes.map(size => size.gpus));
   if (curves.every(curve => curve.sizes.length < 2)) return null;
@@ -81,20 +81,21 @@ function sizesSection(options, { deadline_days: deadline, power_budget_w: budget
   // A deadline far above every point would flatten them all.
   const isNear = Number(deadline) < 4 * longest;
   const missed = [deadline && 'the deadline', budget && 'the power budget'].filter(Boolean).join(' or ');
+  const across = { ...GPUS_AXIS, named: [...picks.map(size => size.gpus), ...gpus] };
   return section('As the cluster grows', missed && `A hollow point misses ${missed}.`, columns(
-    chart('Time to train', GPUS_AXIS, { title: `${unit}, overall P90`, format: formatNumber },
+    chart('Time to train', across, { title: `${unit}, overall P90`, format: formatNumber },
       [...limit('deadline', isNear ? Number(deadline) / days : null),
         ...seriesOf(size => size.days.p90_overall / days)]),
-    ...budget ? [chart('Power', GPUS_AXIS, { title: 'at the meter', format: formatPower },
+    ...budget ? [chart('Power', across, { title: 'at the meter', format: formatPower },
       [...limit('budget', budget), ...seriesOf(size => size.power_w)])] : [],
-    chart('Cost', GPUS_AXIS, { title: 'cost', format: formatLarge }, seriesOf(size => size.cost)),
-    chart('Scaling efficiency', GPUS_AXIS, { title: 'throughput per GPU, relative', format: formatPercent },
+    chart('Cost', across, { title: 'cost', format: formatLarge }, seriesOf(size => size.cost)),
+    chart('Scaling efficiency', across, { title: 'throughput per GPU, relative', format: formatPercent },
       seriesOf(size => size.scaling_efficiency)),
-    chart('Goodput', GPUS_AXIS, { title: 'share of time that trains', format: formatPercent, tight: true },
+    chart('Goodput', across, { title: 'share of time that trains', format: formatPercent, tight: true },
       seriesOf(size => size.goodput))));
 }
 
-/** @param {Tried} size @param {Capacity['smallest']} pick */
+/** @param {Pick<Tried, 'option' | 'gpus'>} size @param {Capacity['smallest']} pick */
 function isPick(size, pick) {
   return pick !== null && size.option === pick.option && size.gpus === pick.gpus;
 }
@@ -104,14 +105,18 @@ function hasChoice({ options }) {
   return options.length > 1 || options.some(option => option.sizes);
 }
 
+/** @param {Sized} size */
+function warningsOf({ findings }) {
+  return findings.filter(({ severity }) => severity !== 'note');
+}
+
 /** @param {Tried} size @param {Capacity} study */
 function sizeRemarks(size, study) {
   if (size.error) return size.error;
   const picks = /** @type {const} */ ([study.deadline_days ? 'smallest' : 'fastest', 'cheapest']);
   return [
     ...picks.filter(name => hasChoice(study) && isPick(size, study[name])),
-    !size.meets_deadline && 'late', !size.within_power && 'over power', !size.launch.ok && 'cannot launch',
-    size.findings.some(({ code }) => code === 'too-many-ports') && 'too many ports', size.shortfall,
+    !size.meets_deadline && 'late', ...new Set(warningsOf(size).map(({ code }) => code)), size.shortfall,
   ].filter(Boolean).join(', ');
 }
 
@@ -125,14 +130,15 @@ function optionsSections(sizes, study, lead, prices) {
   const classOf = (/** @type {Tried} */ size) =>
     isPick(size, lead) ? 'best' : size.meets_deadline && size.within_power ? '' : 'faint';
   const planned = sizes.filter(size => !size.error && !size.jobs);
+  const formatLength = calendarFormat(sizes.flatMap(size => size.error ? [] : Object.values(size.days)));
   return [
     section('The options', lead ? `Costs are at ${prices}.` : '', table(sizes, [
       ...optionColumns(sizes),
       column('GPU cap', size => size.power_cap_w, formatPower),
       column('Goodput', size => size.goodput, formatPercent),
-      column('P50', size => size.days.p50, formatDays),
-      column('P90', size => size.days.p90, formatDays),
-      column('Overall P90', size => size.days.p90_overall, formatDays),
+      column('P50', size => size.days.p50, formatLength),
+      column('P90', size => size.days.p90, formatLength),
+      column('Overall P90', size => size.days.p90_overall, formatLength),
       column('GPU-hours', size => size.gpu_hours, formatWhole),
       column('Power', size => size.power_w, formatPower),
       column('Cost', size => size.cost, formatMoney),
@@ -153,6 +159,7 @@ function optionsSections(sizes, study, lead, prices) {
 /** @param {Alternative[]} options */
 function fleetSection(options) {
   const rows = options.flatMap(option => (option.jobs || []).map(job => ({ option, job })));
+  const formatLength = calendarFormat(rows.flatMap(({ job }) => [job.alone_mean_days, job.days.p90_overall]));
   return rows.length > 0 && section('The jobs', 'Each while all of them share the fabric.', table(rows, [
     { title: 'Option', value: ({ option }) => option.name },
     { title: 'Job', value: ({ job }) => job.name || '' },
@@ -160,32 +167,39 @@ function fleetSection(options) {
     { title: 'Plan', value: ({ job }) => formatPlan(job.plan) },
     { title: 'Tokens', value: ({ job }) => job.tokens, format: formatLarge },
     { title: 'Step', value: ({ job }) => job.step_time_s, format: formatTime },
-    { title: 'Mean time', value: ({ job }) => job.days.mean, format: formatDays },
-    { title: 'If alone', value: ({ job }) => job.alone_mean_days, format: formatDays },
-    { title: 'Overall P90', value: ({ job }) => job.days.p90_overall, format: formatDays },
+    { title: 'Mean time', value: ({ job }) => job.days.mean, format: formatLength },
+    { title: 'If alone', value: ({ job }) => job.alone_mean_days, format: formatLength },
+    { title: 'Overall P90', value: ({ job }) => job.days.p90_overall, format: formatLength },
     { title: 'Power', value: ({ job }) => job.power_w, format: formatPower },
     { title: 'Cost', value: ({ job }) => job.cost, format: formatMoney },
     { title: 'Problems', value: ({ job }) => job.meets_deadline ? '' : 'late' },
   ]));
 }
 
-/** All of the leading option's findings, and the warnings of the other options.
- * @param {Alternative[]} options @param {Alternative} leader */
-function caveatsSection(options, leader) {
-  const others = options.filter(option => option !== leader && ran(option));
-  return findingsSection([leader, ...others].map(option => ({
-    ...option, name: sizeName(option),
-    findings: option.findings.filter(({ severity }) => option === leader || severity !== 'note'),
+/** All of the leading size's findings, then the warnings of the other sizes that the conclusion names,
+ * and of the rest. A long study embeds the messages of its picks alone.
+ * @param {Tried[]} sizes @param {Tried[]} picks The lead first. */
+function caveatsSection(sizes, picks) {
+  const others = sizes.filter(size => !size.error && !picks.some(pick => isPick(size, pick)));
+  return findingsSection([...picks, ...others].map((size, index) => ({
+    name: sizeName(size),
+    findings: index === 0 ? size.findings : warningsOf(size).filter(({ message }) => message),
   })));
+}
+
+/** @param {Sized} given @returns {[string, string, string, string]} */
+function asGivenFigure({ days, meets_deadline: isInTime, launch }) {
+  return ['As given', formatDays(days.p50),
+    `at P50, without the search${launch.ok ? '' : '; cannot launch'}`, isInTime && launch.ok ? '' : 'error'];
 }
 
 /** @param {Sized} pick @param {Capacity} study @param {string} prices */
 function capacityFigures(pick, study, prices) {
-  const { smallest, tokens, power_budget_w: budget } = study;
+  const { smallest, tokens, power_budget_w: budget, as_given: given } = study;
   const merit = pick === smallest ? 'Smallest that is on time' : 'Fastest';
   return keyFigures([
     [hasChoice(study) ? merit : 'Size', formatCount(pick.gpus, 'GPU'), `for ${formatLarge(tokens)} tokens`],
-    ['Time to train', formatDays(pick.days.p50), 'at P50'],
+    ['Time to train', formatDays(pick.days.p50), given ? 'at P50, with the search\'s plan' : 'at P50'],
     ['Overall P90', formatDays(pick.days.p90_overall), 'with failures and the model\'s error',
       pick.meets_deadline ? '' : 'error'],
     budget ? ['Power', formatPower(pick.power_w),
@@ -193,6 +207,7 @@ function capacityFigures(pick, study, prices) {
       pick.within_power ? '' : 'error']
       : ['Goodput', formatPercent(pick.goodput), 'after failures and checkpoints'],
     ['Cost', formatMoney(pick.cost), `${formatWhole(pick.gpu_hours)} GPU-hours, at ${prices}`],
+    ...given && !given.error ? [asGivenFigure(given)] : [],
   ]);
 }
 
@@ -219,19 +234,20 @@ function capacityReport({ results }) {
   const pick = (deadline && results.smallest) || results.fastest;
   const lead = pick ? options[pick.option] : done[0];
   const prices = done.some(option => option.illustrative_prices) ? 'illustrative prices' : 'your prices';
-  const named = new Set([pick, cheapest].flatMap(one => sizes.filter(size => isPick(size, one))));
+  const picks = [pick, cheapest && isPick(cheapest, pick) ? null : cheapest].flatMap(one =>
+    one ? sizes.filter(size => isPick(size, one)).map(size => ({ ...size, findings: one.findings })) : []);
   return {
     subject: lead && lead.jobs ? { ...lead, model: undefined } : lead,
     status: capacityStatus(pick),
     conclusion: results.conclusion,
-    basis: [...named].filter(size => !size.jobs).map(planSentence),
+    basis: picks.filter(size => !size.jobs).map(planSentence),
     body: [
       pick && capacityFigures(pick, results, prices),
       ...optionsSections(sizes, results, pick, prices),
       fleetSection(done),
-      pick && caveatsSection(options, lead),
+      pick && caveatsSection(sizes, picks),
       ...done.includes(lead) ? billSections(done, lead, prices) : [],
-      sizesSection(done, results),
+      sizesSection(done, results, picks),
       section('Assumptions', '', bullets(results.assumptions)),
     ],
   };

@@ -311,6 +311,7 @@ interface Capacity {
   smallest: (Sized & { option: number }) | null;
   fastest: (Sized & { option: number }) | null;
   cheapest: (Sized & { option: number }) | null;
+  as_given?: Sized;
   options: Alternative[];
   assumptions: string[];
 }
