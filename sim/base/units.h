@@ -21,6 +21,7 @@ typedef enum {
     RY_UNIT_FLOPS,    /* 989TFLOP/s */
     RY_UNIT_DISTANCE, /* 80km */
     RY_UNIT_POWER,    /* 700W */
+    RY_UNITS
 } RyUnit;
 
 /* What a table of settings calls it, as in "rate". */

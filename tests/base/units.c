@@ -77,7 +77,7 @@ TEST(exact_text_reads_back_bit_for_bit)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (guint i = 0; i < 9000; i++) {
-        RyUnit unit = i % (RY_UNIT_POWER + 1);
+        RyUnit unit = i % RY_UNITS;
         double value = pow(10, g_rand_double_range(random, -9, 15));
         if (unit == RY_UNIT_COUNT || unit == RY_UNIT_RATIO)
             value = unit == RY_UNIT_COUNT ? round(value) : 1 + value;

@@ -48,7 +48,7 @@ static gboolean check_decoded(G_GNUC_UNUSED const FuzzTarget *target, const char
 static gboolean read_units(G_GNUC_UNUSED const FuzzTarget *target, const char *text, GError **error)
 {
     gboolean accepted = FALSE;
-    for (RyUnit unit = RY_UNIT_COUNT; unit <= RY_UNIT_POWER; unit++) {
+    for (RyUnit unit = RY_UNIT_COUNT; unit < RY_UNITS; unit++) {
         double value = 0;
         double again = 0;
         if (!ry_units_parse(unit, text, &value, NULL))

@@ -55,7 +55,7 @@ static gboolean may_have_unit(const char *text)
 static void add_readings(JsonObject *quantities, const char *text)
 {
     JsonObject *readings = ry_json_object(quantities, text);
-    for (RyUnit unit = RY_UNIT_COUNT; unit <= RY_UNIT_POWER; unit++) {
+    for (RyUnit unit = RY_UNIT_COUNT; unit < RY_UNITS; unit++) {
         double value = 0;
         if (ry_units_parse(unit, text, &value, NULL))
             ry_json_number(readings, ry_units_name(unit), value);
