@@ -89,11 +89,23 @@ void ry_json_open_array(const RyJsonWriter *writer, const char *key)
     yajl_gen_array_open(writer->generator);
 }
 
+/* Whether a page would round `text`, which is `value` to six digits, as it would `value`. It shows
+ * large numbers whole, and digits that end in 5 may be a tie that `value` is not. */
+static gboolean rounds_alike(const char *text, double value)
+{
+    const char *last = text + strcspn(text, "e") - 1;
+    while (last > text && *last == '0')
+        last--;
+    return (fabs(value) < 1e5 && *last != '5') || g_ascii_strtod(text, NULL) == value;
+}
+
 /* yajl's own doubles follow the locale. Digits alone would read back as an integer. */
 static void write_double(const RyJsonWriter *writer, double value)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(text, sizeof text, writer->style == RY_JSON_EMBEDDED ? "%.6g" : "%.17g", value);
+    if (writer->style != RY_JSON_EMBEDDED ||
+        !rounds_alike(g_ascii_formatd(text, sizeof text, "%.6g", value), value))
+        g_ascii_formatd(text, sizeof text, "%.17g", value);
     if (writer->style != RY_JSON_EMBEDDED &&
         !strpbrk(text, writer->style == RY_JSON_FOR_CHECKSUM ? "." : ".e"))
         g_strlcat(text, ".0", sizeof text);

@@ -10,7 +10,8 @@ typedef enum {
     RY_JSON_COMPACT,
     RY_JSON_PRETTY, /* indented, with a line end after the document */
     /* For a script element: compact, with nothing that HTML could take for markup, and with six
-     * digits. In the other styles every double reads back exactly. */
+     * digits where more would not change a rounded figure. In the other styles every double reads
+     * back exactly. */
     RY_JSON_EMBEDDED,
     RY_JSON_FOR_CHECKSUM, /* compact, with 2e-12.0 for 2e-12, as stored shards' checksums need */
 } RyJsonStyle;
