@@ -196,6 +196,13 @@ async function copyInFrame(tab, file) {
   console.log('copied in a frame');
 }
 
+/** The titles of the columns whose figures need scrolling sideways. */
+function hiddenFigures(tab) {
+  return tab.evaluate(() => [...new Set([...document.querySelectorAll('.sortable td.number')]
+    .filter(cell => cell.getBoundingClientRect().right > innerWidth)
+    .map(cell => cell.closest('table').rows[0].cells[cell.cellIndex].textContent))]);
+}
+
 async function printedText(tab) {
   await tab.send('Emulation.setEmulatedMedia', { media: 'print' });
   const text = await tab.evaluate(() => {
@@ -272,6 +279,7 @@ withTab(async tab => {
   assert.ok(await tab.evaluate(() => [...document.querySelectorAll('.scroll')]
     .every(box => box.scrollWidth <= box.clientWidth)), 'a table scrolls sideways on a desk');
   await tab.resize(380, 800);
+  assert.deepStrictEqual(await hiddenFigures(tab), [], 'figures are out of view on a phone');
   const { width, images } = await tab.evaluate(() =>
     ({ width: document.documentElement.scrollWidth, images: document.images.length }));
   await tab.resize(1280, 800);

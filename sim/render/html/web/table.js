@@ -11,6 +11,8 @@
 
 const ROWS_AT_FIRST = 40;
 const ROWS_IN_PRINT = 400;
+const COLUMNS_ON_PHONE = 4;
+const LONGEST_SHORT_TEXT = 14;
 
 /** @param {unknown} value */
 function isMissing(value) {
@@ -27,11 +29,13 @@ function sortedRows(rows, column, direction) {
   });
 }
 
-/** @template Row @param {Row} row @param {Column<Row>} column */
-function tableCell(row, { value, format, after = () => '' }) {
+/** @template Row @param {Row} row @param {Column<Row>} column @param {boolean} isLong */
+function tableCell(row, { title, value, format, after = () => '' }, isLong) {
   const held = value(row);
-  if (!format) return element('td', '', isMissing(held) ? '' : `${held}`);
-  return element('td', 'number', isMissing(held) ? '–' : format(Number(held)) + after(row));
+  const cell = format ? element('td', 'number', isMissing(held) ? '–' : format(Number(held)) + after(row))
+    : element('td', isLong ? 'long' : '', isMissing(held) ? '' : `${held}`);
+  cell.dataset.title = title;
+  return cell;
 }
 
 /** Columns that are empty throughout are left out. A long table is cut short, but keeps its best row.
@@ -39,6 +43,9 @@ function tableCell(row, { value, format, after = () => '' }) {
  * @param {Row[]} rows @param {Column<Row>[]} offered @param {(row: Row) => string} [classOf] */
 function table(rows, offered, classOf = () => '') {
   const drawn = offered.filter(column => rows.some(row => !isMissing(column.value(row))));
+  // In a row that wraps, a long text has a line to itself.
+  const isLong = drawn.map(({ format, value }) =>
+    !format && rows.some(row => `${value(row) ?? ''}`.length > LONGEST_SHORT_TEXT));
   const body = element('tbody', '');
   let ordered = rows;
   let limit = ROWS_AT_FIRST;
@@ -50,7 +57,7 @@ function table(rows, offered, classOf = () => '') {
   const fill = (most = limit) => {
     const shown = ordered.filter((row, index) => index < most || classOf(row) === 'best');
     body.replaceChildren(...shown.map(row =>
-      element('tr', classOf(row), ...drawn.map(column => tableCell(row, column)))));
+      element('tr', classOf(row), ...drawn.map((column, index) => tableCell(row, column, isLong[index])))));
     count.textContent = `The first ${formatNumber(most)} of ${formatNumber(rows.length)} rows` +
       (shown.length > most ? ', and the best.' : '.');
     more.hidden = shown.length === rows.length;
@@ -67,7 +74,9 @@ function table(rows, offered, classOf = () => '') {
     }));
     return head;
   });
-  const made = element('div', 'scroll',
+  // On a phone, a row wraps onto several lines if it would otherwise have figures out of view.
+  const wraps = drawn.slice(COLUMNS_ON_PHONE).some(column => column.format);
+  const made = element('div', wraps ? 'scroll wrapped' : 'scroll',
     element('table', 'sortable', element('thead', '', element('tr', '', ...heads)), body), more);
   fill();
   return made;
