@@ -31,6 +31,7 @@
     <file>sim/render/html/web/fabric.js</file>
     <file>sim/render/html/web/faults.js</file>
     <file>sim/render/html/web/format.js</file>
+    <file>sim/render/html/web/header.js</file>
     <file>sim/render/html/web/heatmap.js</file>
     <file>sim/render/html/web/lanes.js</file>
     <file>sim/render/html/web/main.js</file>

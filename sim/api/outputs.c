@@ -188,7 +188,7 @@ gboolean ry_outputs_write(const RyCall *call, GError **error)
 RyPage ry_call_blank_page(RyCall *call)
 {
     return (RyPage){call->request->command->name, call->command_line,
-                    ry_outputs_content(call, ry_call_option(call, "--html"))};
+                    ry_outputs_content(call, ry_call_option(call, "--html")), call->assignments};
 }
 
 void ry_call_page(RyCall *call, JsonObject *document, const RyRun *run)

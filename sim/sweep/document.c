@@ -73,16 +73,21 @@ gboolean ry_sweep_print_csv(const RySweep *sweep, FILE *stream, GError **error)
 
 gboolean ry_sweep_page(const RySweep *sweep, const RyPage *blank, GError **error)
 {
-    g_auto(RyJsonWriter) page = ry_page_open(blank);
+    /* The command line of a merge has no settings. */
+    RyPage headed = *blank;
+    headed.given = sweep->given;
+    g_auto(RyJsonWriter) page = ry_page_open(&headed);
     RyBest best = ry_sweep_best(sweep);
     ry_json_write_integer(&page, "is_by_tokens", best.is_by_tokens);
+    if (best.launchable != RY_NONE)
+        ry_json_write_integer(&page, "launchable", best.launchable);
     ry_json_open_object(&page, "results");
     ry_json_open_array(&page, "runs");
     for (guint i = 0; i < sweep->rows->len; i++) {
         g_autoptr(JsonObject) entry = ry_sweep_entry(sweep, i, error);
         if (!entry)
             return FALSE;
-        ry_embed_run(&page, entry, i == best.row ? 1 : sweep->rows->len);
+        ry_embed_run(&page, entry, i == best.row || i == best.launchable ? 1 : sweep->rows->len);
     }
     yajl_gen_array_close(page.generator);
     close_with_summary(&page, sweep, NULL);

@@ -7,6 +7,7 @@
 #include "base/input.h"
 #include "render/json_reader.h"
 #include "render/json_writer.h"
+#include "scenario/path.h"
 
 enum { LINE_BYTES = 65536 };
 
@@ -18,7 +19,8 @@ void ry_part_checksum_row(GChecksum *checksum, guint index, const char *json)
 
 static const char *finish_checksum(GChecksum *checksum, guint rows, JsonObject *document)
 {
-    static const char *const PATHS[] = {"sweep", "part.index", "part.count", "part.program"};
+    static const char *const PATHS[] = {"sweep", "part.index", "part.count", "part.program",
+                                        "part.given"};
     g_autoptr(GString) text = g_string_new(rows ? "]" : "[]");
     for (gsize i = 0; i < G_N_ELEMENTS(PATHS); i++) {
         g_auto(RyJsonWriter) writer = ry_json_writer_new(RY_JSON_FOR_CHECKSUM, text);
@@ -35,6 +37,11 @@ void ry_part_mark(JsonObject *document, const RySweep *sweep, GChecksum *checksu
     ry_json_number(part, "index", sweep->shard.index);
     ry_json_number(part, "count", sweep->shard.count);
     ry_json_text(part, "program", sweep->program);
+    JsonObject *settings = ry_json_object(part, "given");
+    for (guint i = 0; i < sweep->given->len; i++) {
+        const RyAssignment *given = &g_array_index(sweep->given, RyAssignment, i);
+        ry_json_text(settings, given->path, given->value);
+    }
     ry_json_text(part, "checksum", finish_checksum(checksum, sweep->rows->len, document));
 }
 
@@ -149,6 +156,20 @@ static gboolean read_summary(JsonObject *document, const RySweep *sweep, RySweep
            sweep->rows->len - part->first_row == ry_shard_rows(part->shard, part->total);
 }
 
+/* All the parts of a sweep have the same. Those of early versions have none. */
+static void read_given(JsonObject *document, RySweep *sweep)
+{
+    JsonNode *node = ry_json_find(document, "part.given");
+    if (sweep->given->len > 0 || !node || !JSON_NODE_HOLDS_OBJECT(node))
+        return;
+    JsonObjectIter members;
+    const char *path = NULL;
+    json_object_iter_init_ordered(&members, json_node_get_object(node));
+    for (JsonNode *value = NULL; json_object_iter_next_ordered(&members, &path, &value);)
+        if (ry_json_text_of(value))
+            ry_sweep_add_given(sweep, path, ry_json_text_of(value));
+}
+
 gboolean ry_part_read(RySweepPart *part, RySweep *sweep, const RyProgress *progress, GError **error)
 {
     part->first_row = sweep->rows->len;
@@ -165,7 +186,10 @@ gboolean ry_part_read(RySweepPart *part, RySweep *sweep, const RyProgress *progr
                      finish_checksum(checksum, sweep->rows->len - part->first_row, document)))
         return ry_refuse(error, "%s has changed since it was written; run its shard again",
                          part->path);
-    return (written && read_summary(document, sweep, part)) || refuse_part(&reader, error);
+    if (!written || !read_summary(document, sweep, part))
+        return refuse_part(&reader, error);
+    read_given(document, sweep);
+    return TRUE;
 }
 
 void ry_part_clear(RySweepPart *part)

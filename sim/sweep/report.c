@@ -2,6 +2,30 @@
 
 #include <math.h>
 
+/* Such as " plan.tp=2, at 1.500 s a step". */
+static void append_row_name(const RySweep *sweep, guint index, GString *out)
+{
+    const RySweepRow *row = ry_sweep_row(sweep, index);
+    for (guint c = 0; sweep->varied[c]; c++)
+        g_string_append_printf(out, " %s=%s", sweep->varied[c], row->values[c]);
+    g_string_append_printf(out, ", at %s a step", RY_TIME_TEXT(row->results.step_s));
+}
+
+static void append_launch_caveat(const RySweep *sweep, RyBest best, const RyTerminal *terminal,
+                                 GString *out)
+{
+    g_autofree char *reason =
+        g_strconcat("It cannot launch. ", ry_sweep_row(sweep, best.row)->refusal, NULL);
+    ry_text_wrap(out, terminal, 0, 0, reason);
+    if (best.launchable == RY_NONE) {
+        g_string_append(out, "No row that fits can launch.\n");
+        return;
+    }
+    g_string_append(out, "The best that launches:");
+    append_row_name(sweep, best.launchable, out);
+    g_string_append_c(out, '\n');
+}
+
 static void append_lead(const RySweep *sweep, RyBest best, const RyTerminal *terminal, GString *out)
 {
     guint count = sweep->rows->len;
@@ -13,18 +37,18 @@ static void append_lead(const RySweep *sweep, RyBest best, const RyTerminal *ter
     }
     g_autoptr(GString) lead = g_string_new(ran ? "No row fits in memory" : "No row ran");
     if (best.row != RY_NONE) {
-        const RySweepRow *row = ry_sweep_row(sweep, best.row);
         g_string_assign(lead, best.is_by_tokens ? "Most tokens per GPU:" : "Fastest:");
-        for (guint c = 0; sweep->varied[c]; c++)
-            g_string_append_printf(lead, " %s=%s", sweep->varied[c], row->values[c]);
-        g_string_append_printf(lead, ", at %s a step", RY_TIME_TEXT(row->results.step_s));
+        append_row_name(sweep, best.row, lead);
     }
     if (sweep->shard.count > 1) {
         lead->str[0] = g_ascii_tolower(lead->str[0]);
         g_string_prepend(lead, "In this shard alone, ");
     }
     ry_text_ink(out, terminal, RY_BOLD, lead->str);
-    g_string_append_printf(out, "\nOf %s row%s, %s ran and %s fit in memory.\n\n",
+    g_string_append_c(out, '\n');
+    if (best.row != best.launchable)
+        append_launch_caveat(sweep, best, terminal, out);
+    g_string_append_printf(out, "Of %s row%s, %s ran and %s fit in memory.\n\n",
                            RY_COUNT_TEXT(count), ry_plural(count), RY_COUNT_TEXT(ran),
                            RY_COUNT_TEXT(fitting));
 }
@@ -41,12 +65,14 @@ static void add_results(RyTable *table, const RySweep *sweep, guint index, RyBes
                  row->tokens_per_s > 0 ? RY_COUNT_TEXT(round(row->tokens_per_s / row->gpus)) : "-",
                  row->mfu > 0 ? RY_PERCENT_TEXT(row->mfu) : "-", RY_PERCENT_TEXT(row->bubble),
                  row->peak_gib > 0 ? ry_row_reserved_text(row).text : "-");
+    const char *caveat = ry_sweep_row(sweep, index)->refusal ? ", cannot launch" : "";
     if (index == best.row || !row->fits || best.row == RY_NONE) {
-        ry_table_add_cell(table, index == best.row ? "best" : "does not fit");
+        ry_table_add(table, "%s%s", index == best.row ? "best" : "does not fit", caveat);
         return;
     }
     double most = ry_sweep_merit(&ry_sweep_row(sweep, best.row)->results, best.is_by_tokens);
-    ry_table_add(table, "%.1f%% slower", 100 * (most / ry_sweep_merit(row, best.is_by_tokens) - 1));
+    ry_table_add(table, "%.1f%% %s%s", 100 * (most / ry_sweep_merit(row, best.is_by_tokens) - 1),
+                 best.is_by_tokens ? "more GPU time per token" : "slower", caveat);
 }
 
 /* Each reason once, since one value often spoils many rows. */

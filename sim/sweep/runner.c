@@ -12,6 +12,10 @@ gboolean ry_sweep_prepare(RySweep *sweep, const RyGrid *grid, GError **error)
     sweep->varied = g_new0(char *, grid->axes->cases->len + 1);
     for (guint a = 0; a < grid->axes->cases->len; a++)
         sweep->varied[a] = g_strdup(ry_grid_path(grid->axes, a));
+    for (guint i = 0; grid->last && i < grid->last->len; i++) {
+        const RyAssignment *given = &g_array_index(grid->last, RyAssignment, i);
+        ry_sweep_add_given(sweep, given->path, given->value);
+    }
     g_array_set_size(sweep->rows, ry_shard_rows(sweep->shard, sweep->total));
     return TRUE;
 }

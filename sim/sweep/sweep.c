@@ -10,6 +10,7 @@
 #include "render/csv.h"
 #include "render/json_reader.h"
 #include "render/json_writer.h"
+#include "scenario/path.h"
 
 static gboolean fail_file(const char *reason, GError **error)
 {
@@ -31,6 +32,7 @@ RySweep *ry_sweep_new(RyKeep keep, GError **error)
     RySweep *sweep = g_new(RySweep, 1);
     *sweep = (RySweep){.shard = {0, 1},
                        .rows = g_array_new(FALSE, TRUE, sizeof(RySweepRow)),
+                       .given = g_array_new(FALSE, FALSE, sizeof(RyAssignment)),
                        .texts = g_string_chunk_new(BUFSIZ),
                        .keep = keep,
                        .file = file};
@@ -43,6 +45,7 @@ void ry_sweep_free(RySweep *sweep)
     for (guint i = 0; i < sweep->rows->len; i++)
         g_free(ry_sweep_row(sweep, i)->values);
     g_array_unref(sweep->rows);
+    g_array_unref(sweep->given);
     g_string_chunk_free(sweep->texts);
     if (sweep->file >= 0)
         close(sweep->file);
@@ -69,6 +72,25 @@ static const char **intern_values(RySweep *sweep, JsonNode *node)
     return values;
 }
 
+void ry_sweep_add_given(RySweep *sweep, const char *path, const char *value)
+{
+    RyAssignment given = {intern(sweep, path), intern(sweep, value), NULL};
+    g_array_append_val(sweep->given, given);
+}
+
+/* NULL if it launches, or is from an early version's shard, which does not say. */
+static char *refusal_of(JsonObject *entry)
+{
+    JsonArray *reasons = ry_member_array(entry, "launch.reasons");
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; reasons && i < json_array_get_length(reasons); i++) {
+        const char *reason = ry_json_text_of(json_array_get_element(reasons, i));
+        if (reason)
+            g_string_append_printf(text, "%s%s", text->len ? " " : "", reason);
+    }
+    return g_string_free(text, text->len == 0);
+}
+
 static void append_indented(JsonObject *entry, gboolean is_of_shard, GString *text)
 {
     g_auto(RyJsonWriter) writer = ry_json_writer_new(RY_JSON_PRETTY, text);
@@ -87,6 +109,7 @@ gboolean ry_sweep_put(RySweep *sweep, guint index, RyRow results, JsonObject *en
                       const char *json, GError **error)
 {
     g_autoptr(GString) text = g_string_new(sweep->keep == RY_KEEP_ALL ? json : NULL);
+    g_autofree char *refusal = refusal_of(entry);
     if (sweep->keep == RY_KEEP_CSV_COLUMNS)
         ry_csv_thin_run(entry);
     if (sweep->keep == RY_KEEP_INDENTED)
@@ -96,7 +119,8 @@ gboolean ry_sweep_put(RySweep *sweep, guint index, RyRow results, JsonObject *en
     g_mutex_lock(&sweep->lock);
     results.error = intern(sweep, results.error);
     RySweepRow *row = ry_sweep_row(sweep, index);
-    *row = (RySweepRow){results, intern_values(sweep, json_object_get_member(entry, "settings")),
+    *row = (RySweepRow){results, intern(sweep, refusal),
+                        intern_values(sweep, json_object_get_member(entry, "settings")),
                         sweep->file_size, text->len};
     sweep->file_size += (gint64)row->length;
     g_mutex_unlock(&sweep->lock);
@@ -122,6 +146,21 @@ JsonObject *ry_sweep_entry(const RySweep *sweep, guint index, GError **error)
     return json ? ry_json_parse(json) : NULL;
 }
 
+static guint best_row(const RySweep *sweep, gboolean is_by_tokens, gboolean must_launch)
+{
+    guint best = RY_NONE;
+    double merit = 0;
+    for (guint i = 0; i < sweep->rows->len; i++) {
+        const RySweepRow *row = ry_sweep_row(sweep, i);
+        if (row->results.fits && !(must_launch && row->refusal) &&
+            ry_sweep_merit(&row->results, is_by_tokens) > merit) {
+            merit = ry_sweep_merit(&row->results, is_by_tokens);
+            best = i;
+        }
+    }
+    return best;
+}
+
 RyBest ry_sweep_best(const RySweep *sweep)
 {
     double least = INFINITY;
@@ -133,14 +172,7 @@ RyBest ry_sweep_best(const RySweep *sweep)
             most = fmax(most, row->tokens_per_s / row->gpus * row->step_s);
         }
     }
-    RyBest best = {RY_NONE, least > 0 && most > least * (1 + 1e-9)};
-    double merit = 0;
-    for (guint i = 0; i < sweep->rows->len; i++) {
-        const RyRow *row = &ry_sweep_row(sweep, i)->results;
-        if (row->fits && ry_sweep_merit(row, best.is_by_tokens) > merit) {
-            merit = ry_sweep_merit(row, best.is_by_tokens);
-            best.row = i;
-        }
-    }
-    return best;
+    gboolean is_by_tokens = least > 0 && most > least * (1 + 1e-9);
+    return (RyBest){best_row(sweep, is_by_tokens, FALSE), best_row(sweep, is_by_tokens, TRUE),
+                    is_by_tokens};
 }

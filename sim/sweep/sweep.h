@@ -16,6 +16,7 @@ static inline guint ry_shard_rows(RyShard shard, guint total)
 
 typedef struct {
     RyRow results;
+    const char *refusal; /* why its framework would not launch it, or NULL */
     const char **values; /* of the varied settings, ending with NULL; NULL until the row is put */
     gint64 offset;       /* of its JSON in the file */
     gsize length;
@@ -38,6 +39,7 @@ typedef struct {
     RyShard shard;
     char *program; /* the build that made a shard; NULL for a whole sweep */
     GArray *rows;  /* RySweepRow */
+    GArray *given; /* RyAssignment: what was set for every row */
     GStringChunk *texts;
     RyKeep keep;
     int file; /* -1 if nothing is kept */
@@ -55,6 +57,9 @@ static inline RySweepRow *ry_sweep_row(const RySweep *sweep, guint index)
     return &g_array_index(sweep->rows, RySweepRow, index);
 }
 
+/* Adds copies to `given`. */
+void ry_sweep_add_given(RySweep *sweep, const char *path, const char *value);
+
 /* Any thread may call this, for a row that `rows` has room for. It may remove members of `entry`.
  * `json` is the entry's text if the caller has that, or NULL. */
 gboolean ry_sweep_put(RySweep *sweep, guint index, RyRow results, JsonObject *entry,
@@ -65,7 +70,8 @@ char *ry_sweep_json(const RySweep *sweep, guint index, GError **error);
 JsonObject *ry_sweep_entry(const RySweep *sweep, guint index, GError **error);
 
 typedef struct {
-    guint row; /* RY_NONE if none fits */
+    guint row;        /* RY_NONE if none fits */
+    guint launchable; /* the best of those that also launch, or RY_NONE */
     /* The rows differ in the tokens that a GPU has to get through, so that a shorter step need not
      * be a better one. */
     gboolean is_by_tokens;

@@ -76,6 +76,28 @@ TEST(a_sweep_with_nowhere_to_keep_its_rows_says_so)
     assert_contains(reply.err, "name another folder in TMPDIR");
 }
 
+#define SCHEDULES                                                                      \
+    "railyard sweep --workload llama3-8b --gpus 8 --tp 2 --pp 4 --set model.layers=8 " \
+    "--set plan.microbatches=8 --vary plan.schedule="
+
+TEST(a_winner_that_cannot_launch_is_explained)
+{
+    g_auto(Reply) reply = shell(SCHEDULES "1f1b,zb-h2", 0);
+    assert_contains(reply.out, "Fastest: plan.schedule=zb-h2, ");
+    assert_contains(reply.out, "\nIt cannot launch. The stack has no plan.schedule=zb-h2;");
+    assert_contains(reply.out, "\nThe best that launches: plan.schedule=1f1b, at ");
+    assert_contains(reply.out, "best, cannot launch\n");
+    g_auto(Reply) none = shell(SCHEDULES "gpipe,zb-h2", 0);
+    assert_contains(none.out, "\nNo row that fits can launch.\n");
+}
+
+TEST(a_shorter_step_is_not_called_slower)
+{
+    g_auto(Reply) reply =
+        shell("railyard sweep --workload llama3-8b --tp 2 --vary plan.gpus=16,32", 0);
+    assert_contains(reply.out, "% more GPU time per token\n");
+}
+
 TEST(a_table_is_refused_only_if_no_row_runs)
 {
     scratch_file("none.csv", "plan.pp\n2\n3\n");
@@ -111,6 +133,8 @@ int main(void)
         cmocka_unit_test(a_shard_with_no_rows_merges),
         cmocka_unit_test(what_is_not_a_whole_shard_is_refused_with_its_line),
         cmocka_unit_test(a_sweep_with_nowhere_to_keep_its_rows_says_so),
+        cmocka_unit_test(a_winner_that_cannot_launch_is_explained),
+        cmocka_unit_test(a_shorter_step_is_not_called_slower),
         cmocka_unit_test(a_table_is_refused_only_if_no_row_runs),
         cmocka_unit_test(measured_fits_is_compared_and_an_absent_result_is_not),
     };

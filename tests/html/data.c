@@ -34,7 +34,7 @@ TEST(what_no_page_shows_is_left_out)
     g_autoptr(JsonNode) document = json_from_string(
         "{\"stages\":[{\"order\":[\"F0\"],\"layers\":2}],\"runs\":[{\"stages\":[],\"mfu\":0."
         "123456789,"
-        "\"labels\":{\"order\":\"a\"},\"resolved\":{\"plan.tp\":\"8\",\"scenario.name\":\"b\"}}]}",
+        "\"labels\":{\"order\":\"a\"},\"resolved\":{\"plan.tp\":\"1\",\"scenario.name\":\"b\"}}]}",
         NULL);
     g_autoptr(GString) out = g_string_new(NULL);
     g_auto(RyJsonWriter) page = ry_json_writer_new(RY_JSON_EMBEDDED, out);
@@ -43,6 +43,17 @@ TEST(what_no_page_shows_is_left_out)
     assert_string_equal(out->str,
                         "{\"results\":{\"stages\":[{\"layers\":2}],\"runs\":[{\"mfu\":0.123457,"
                         "\"labels\":{\"order\":\"a\"},\"resolved\":{\"scenario.name\":\"b\"}}]}");
+}
+
+/* To six digits these would be 27.055, which rounds up, and 2030070. */
+TEST(a_figure_keeps_the_digits_that_decide_its_rounding)
+{
+    g_autoptr(JsonNode) figures =
+        json_from_string("[27.0549774169921875, 2030074.25, 0.05, 0.123456789]", NULL);
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_auto(RyJsonWriter) page = ry_json_writer_new(RY_JSON_EMBEDDED, out);
+    ry_json_write(&page, figures);
+    assert_string_equal(out->str, "[27.054977416992188,2030074.25,0.05,0.123457]");
 }
 
 TEST(texts_with_units_are_read_for_the_page)
@@ -65,7 +76,7 @@ TEST(the_largest_jobs_make_pages_under_3_mb)
         g_autoptr(RyRun) run = traced(jobs[i]);
         g_autoptr(JsonObject) document = ry_run_json(run);
         g_autoptr(GString) page = g_string_new(NULL);
-        ry_page_write(&(RyPage){"run", "railyard run", page}, document, run);
+        ry_page_write(&(RyPage){"run", "railyard run", page, NULL}, document, run);
         assert_between((double)page->len, 5e5, 3e6);
     }
 }
@@ -219,6 +230,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_cannot_end_its_script),
         cmocka_unit_test(what_no_page_shows_is_left_out),
+        cmocka_unit_test(a_figure_keeps_the_digits_that_decide_its_rounding),
         cmocka_unit_test(texts_with_units_are_read_for_the_page),
         cmocka_unit_test(the_largest_jobs_make_pages_under_3_mb),
         cmocka_unit_test(merged_spans_keep_the_exposed_time),

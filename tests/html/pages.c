@@ -60,6 +60,33 @@ TEST(faults_are_marked_in_both_drawings)
                 "node25\n◆ a NIC at 25%", "leaf 2 · 4 nodes ◆ an uplink at 75%");
 }
 
+TEST(a_headline_has_the_whole_plan_and_what_else_was_set)
+{
+    assert_page("railyard run --gpus 16 --tp 2 --set plan.recompute=full --set plan.zero=3 "
+                "--set node.nic-bandwidth=25Gbps --set 'topology.name=<img src=x>'" SMALL_JOB,
+                "on 16 GPUs (tp 2 · dp 8 · micro-batch 1 · zero 3 · recompute full).",
+                "\nSet: node.nic-bandwidth=25Gbps · topology.name=<img src=x> · "
+                "training.global-batch=32\n");
+    assert_page("railyard check two-jobs --set 'job[b].plan.zero=2'",
+                "Job a has 64 GPUs (ep 64 · dp 64 · micro-batch 1 · zero 1 · ",
+                "Job b has 64 GPUs (ep 64 · dp 64 · micro-batch 1 · zero 2 · ");
+}
+
+/* Of 16 settings, two are in the conclusion and 12 are listed. */
+TEST(a_headline_folds_a_long_list_of_settings)
+{
+    assert_page("railyard run --gpus 12 --set stages.forward=1ms --set stages.backward=2ms "
+                "--pp 12 $(printf -- '--set stage[%d].forward=2ms ' $(seq 0 11))",
+                "stage[9].forward=2ms\nand 2 more settings\n");
+}
+
+TEST(a_model_with_no_name_goes_by_its_size)
+{
+    assert_page("railyard run --workload llama3-8b --gpus 16 --tp 2 --emit megatron-script "
+                ">train.sh; railyard run train.sh",
+                "\nA model of 8.03B parameters\n");
+}
+
 TEST(each_of_several_jobs_is_shown)
 {
     assert_page("railyard run scenarios/two-jobs.xml", "zoomed", "Job a", "Job b", "4:1",
@@ -88,7 +115,19 @@ TEST(a_sweep_has_a_heat_map_and_scaling_curves)
 {
     assert_page("railyard sweep --vary plan.gpus=8,16 --vary plan.tp=2,3,4" SMALL_JOB, NAME,
                 "Of 6 combinations, 4 ran", "hovered cell: gpus", "refused", "Scaling",
-                "hovered point", "sorted", "the best point is coloured \"best\"");
+                "hovered point", "sorted", "the best point is coloured \"best\"",
+                "More GPU time per token");
+}
+
+TEST(a_merge_says_what_its_shards_were_given_and_what_launches)
+{
+    assert_page("for i in 0 1; do railyard sweep --vary plan.schedule=1f1b,zb-h2 --shard $i/2 "
+                "--set model.layers=8 --format json" SMALL_PLAN ">$i.json; done; "
+                "railyard merge 0.json 1.json",
+                "Set: model.layers=8 · plan.microbatches=4\n",
+                "Its plan has 16 GPUs (tp 2 · pp 4 · dp 2 · zb-h2 · ",
+                "It cannot launch. The stack has no plan.schedule=zb-h2;",
+                "The best that launches is schedule 1f1b, at ", "copied: --set plan.schedule=1f1b");
 }
 
 #define LONG_SWEEP                                                                            \
@@ -134,6 +173,15 @@ TEST(a_comparison_splits_the_difference)
                 "hovered node: node0; From rank 0; expert group 0",
                 "hovered uplink: Uplinks of leaf 0", "recoloured", "4:1 oversubscribed",
                 "ep and dp cross the spine (4:1)");
+}
+
+TEST(a_comparison_says_what_its_runs_share_and_tells_them_apart)
+{
+    assert_page("railyard compare --workload llama3-8b --gpus 16 --pp 2 --vary plan.tp=2,4",
+                "\nllama3-8b\n", "h100-sxm · topology default", "512 sequences of 8,192 tokens",
+                "Common to every run: 16 GPUs · pp 2 · 1f1b · micro-batch 1");
+    assert_page("railyard compare moe-island --set model.layers=8 --vary moe.skew=1,1.5",
+                "\nB: moe-island moe.skew=1.5\n");
 }
 
 TEST(a_comparison_has_every_job_and_any_fabric)
@@ -200,6 +248,11 @@ TEST(a_collective_has_its_bandwidth_curve)
                 "all_reduce over 16 ranks", "hovered point", "sorted");
 }
 
+TEST(a_collective_of_one_size_has_no_peak)
+{
+    assert_page("railyard collective all_reduce --gpus 16", "\nBus bandwidth\n", "\nfor 32 MiB\n");
+}
+
 #define TRACED_JOB "workload=llama3-8b model.layers=2 plan.gpus=4 plan.tp=2 plan.microbatches=2"
 
 /* Into a folder whose name is markup, with a file that a note will name. */
@@ -258,6 +311,12 @@ int main(void)
         cmocka_unit_test(a_run_zooms_and_explains_itself),
         cmocka_unit_test(pointing_at_a_pass_gives_the_whole_of_it),
         cmocka_unit_test(faults_are_marked_in_both_drawings),
+        cmocka_unit_test(a_headline_has_the_whole_plan_and_what_else_was_set),
+        cmocka_unit_test(a_headline_folds_a_long_list_of_settings),
+        cmocka_unit_test(a_model_with_no_name_goes_by_its_size),
+        cmocka_unit_test(a_merge_says_what_its_shards_were_given_and_what_launches),
+        cmocka_unit_test(a_comparison_says_what_its_runs_share_and_tells_them_apart),
+        cmocka_unit_test(a_collective_of_one_size_has_no_peak),
         cmocka_unit_test(a_failed_review_says_so_first),
         cmocka_unit_test(a_log_alone_is_audited),
         cmocka_unit_test(a_long_sweep_is_in_order_of_value_and_keeps_its_best),

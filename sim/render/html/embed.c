@@ -1,13 +1,32 @@
 #include "render/html/embed.h"
 
+#include <string.h>
+
 #include "base/units.h"
+#include "scenario/settings.h"
 
 enum { MOST_EXPLAINED_RUNS = 64 };
 
 typedef enum { WHOLE, IN_SERIES, IN_LONG_SERIES } Depth;
 
-/* What names a page; and, where there is room, the batch and the faults. */
-static gboolean is_setting_on_page(const char *path, Depth depth)
+/* A setting of a job's plan or placement that is not at a fixed default. The micro-batch is always
+ * said. */
+static gboolean is_plan_choice(const char *path, const char *value)
+{
+    const char *job_end = g_str_has_prefix(path, "job[") ? strstr(path, "].") : NULL;
+    path = job_end ? job_end + strlen("].") : path;
+    RyElementKind kind = g_str_has_prefix(path, "plan.")        ? RY_ELEMENT_PLAN
+                         : g_str_has_prefix(path, "placement.") ? RY_ELEMENT_PLACEMENT
+                                                                : RY_ELEMENT_NONE;
+    RySetting setting =
+        kind == RY_ELEMENT_NONE ? RY_SETTING_NONE : ry_setting_find(kind, strchr(path, '.') + 1);
+    return setting == RY_PLAN_MICRO_BATCH ||
+           (setting != RY_SETTING_NONE &&
+            g_strcmp0(value, ry_setting_spec(setting)->fallback) != 0);
+}
+
+/* What names a page; and, where there is room, the batch, the plan and the faults. */
+static gboolean is_setting_on_page(const char *path, const char *value, Depth depth)
 {
     static const char *const NAMES[] = {"scenario.name", "topology.name", "node.gpu",
                                         "software.profile", NULL};
@@ -15,17 +34,18 @@ static gboolean is_setting_on_page(const char *path, Depth depth)
                                         "training.precision", NULL};
     gboolean is_fault = g_str_has_prefix(path, "slow-") || g_str_has_prefix(path, "dead-");
     return g_strv_contains(NAMES, path) ||
-           (depth < IN_LONG_SERIES && (is_fault || g_strv_contains(BATCH, path)));
+           (depth < IN_LONG_SERIES &&
+            (is_fault || g_strv_contains(BATCH, path) || is_plan_choice(path, value)));
 }
 
-static gboolean is_on_page(const char *parent, const char *name, Depth depth)
+static gboolean is_on_page(const char *parent, const char *name, JsonNode *member, Depth depth)
 {
     static const char *const NOWHERE[] = {"format_version", "order", "engine", NULL};
     static const char *const ONLY_ALONE[] = {"stages",  "hottest_links", "critical_path",
                                              "traffic", "utilisation",   NULL};
     static const char *const ONLY_AMONG_FEW[] = {"message", "expected", "model", "jobs", NULL};
     if (g_str_equal(parent, "resolved"))
-        return is_setting_on_page(name, depth);
+        return is_setting_on_page(name, ry_json_text_of(member), depth);
     if (g_str_equal(parent, "options") && g_str_equal(name, "jobs")) /* a fleet's days and costs */
         return TRUE;
     /* The user chose these names. */
@@ -92,7 +112,7 @@ static void write_for_page(const RyJsonWriter *writer, JsonNode *node, const cha
         yajl_gen_map_open(writer->generator);
         json_object_iter_init_ordered(&members, json_node_get_object(node));
         for (JsonNode *member = NULL; json_object_iter_next_ordered(&members, &key, &member);) {
-            if (is_on_page(name, key, depth)) {
+            if (is_on_page(name, key, member, depth)) {
                 ry_json_write_key(writer, key);
                 write_for_page(writer, member, key, depth);
             }

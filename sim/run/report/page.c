@@ -7,6 +7,7 @@
 #include "run/report/fabric.h"
 #include "run/report/lanes.h"
 #include "scenario/bundle.h"
+#include "scenario/path.h"
 
 #define DATA "{{data}}"
 
@@ -41,6 +42,12 @@ RyJsonWriter ry_page_open(const RyPage *blank)
     ry_json_write_text(&page, "command", blank->command);
     ry_json_write_text(&page, "command_line", blank->command_line);
     ry_json_write_text(&page, "version", RY_VERSION);
+    ry_json_open_object(&page, "given");
+    for (guint i = 0; blank->given && i < blank->given->len; i++) {
+        const RyAssignment *given = &g_array_index(blank->given, RyAssignment, i);
+        ry_json_write_text(&page, given->path, given->value);
+    }
+    yajl_gen_map_close(page.generator);
     return page;
 }
 

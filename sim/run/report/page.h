@@ -10,6 +10,7 @@ typedef struct {
     const char *command;      /* its name, which picks the report that is drawn */
     const char *command_line; /* for the reader to run again */
     GString *out;
+    const GArray *given; /* RyAssignment: what the user set over the scenario; may be NULL */
 } RyPage;
 
 /* `run`, which may be NULL, adds the timeline and the fabric. */

@@ -34,17 +34,20 @@ function collectiveReport({ results }) {
       `${groups > 1 ? `, in ${formatNumber(groups)} groups at once,` : ''} reaches ${peak} of ` +
       `bus bandwidth, at ${formatBinary(best.bytes)}.`,
     body: [
-      keyFigures([
+      keyFigures(rows.length === 1 ? [
+        ['Bus bandwidth', peak, `by ${best.algorithm}`],
+        ['Time', formatTime(best.time_s), `for ${formatBinary(best.bytes)}`],
+      ] : [
         ['Peak bus bandwidth', peak, `by ${best.algorithm}`],
         ['Half of that from', formatBinary(half.bytes), `in ${formatTime(half.time_s)}`],
         ['The smallest message takes', formatTime(rows[0].time_s), formatBinary(rows[0].bytes)],
       ]),
-      section('By message size', 'Sizes and bandwidths are as nccl-tests defines them.', columns(
+      rows.length > 1 && section('By message size', '', columns(
         chart('Bus bandwidth', across, { title: 'GB/s', format: formatNumber },
           algorithmSeries(rows, size => size.busbw_gb_s)),
         chart('Time', across, { title: 'time', format: formatTime, log: 10 },
           algorithmSeries(rows, size => size.time_s)))),
-      section('Every size', '', table(rows, [
+      section('Every size', 'Sizes and bandwidths are as nccl-tests defines them.', table(rows, [
         { title: 'Size', value: size => size.bytes, format: formatBinary },
         { title: 'Time', value: size => size.time_s, format: formatTime },
         { title: 'Algorithm GB/s', value: size => size.algbw_gb_s, format: formatNumber },

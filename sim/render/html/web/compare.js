@@ -1,5 +1,7 @@
 /* The page of scenarios side by side. */
 
+const MOST_MODELS_IN_TITLE = 3;
+
 /** Bars to either side of zero, one for each cause that matters.
  * @param {Shares} causes @param {number} reach The size that fills a side. */
 function causeBars(causes, reach) {
@@ -51,11 +53,16 @@ function compareReport(page) {
   const names = new Set(runs.filter(ran).map(run => (run.resolved || {})['scenario.name']));
   const findings = runs.flatMap((run, index) => !ran(run) ? [] : jobsOf(run).map(job =>
     ({ ...job, name: runLetter(index) + (jobs.length > 1 && job.name ? `, job ${job.name}` : '') })));
-  const titles = runs.map((run, index) =>
-    `${runLetter(index)}: ${(run.labels || {}).name || (run.labels || {}).scenario}`);
+  const labels = runs.map(run => run.labels || {});
+  const titles = labels.map(({ name, scenario }, index) => `${runLetter(index)}: ` +
+    (name && labels.filter(other => other.name === name).length === 1 ? name : scenario));
+  const { resolved, model } = sharedSubject(runs);
+  const models = new Set(runs.filter(ran).flatMap(jobsOf).map(job => modelName(job.model)));
   return {
-    subject: { resolved: { 'scenario.name': [...names].filter(Boolean).join(' / ') || 'A comparison' } },
+    subject: { model, resolved: { ...resolved, 'scenario.name': [...names].filter(Boolean).join(' / ') } },
+    untitled: (models.size <= MOST_MODELS_IN_TITLE && [...models].join(' / ')) || 'A comparison',
     conclusion,
+    basis: sharedPlanSentences(runs),
     body: [
       placementsSection(page, runs, titles),
       ...jobs.flatMap(job => comparedSections(runs, job, jobs.length > 1 ? `, job ${job.name}` : '')),

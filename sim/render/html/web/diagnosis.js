@@ -64,6 +64,7 @@ function diagnosisReport(page) {
     untitled: 'A measured run',
     status: { tone: DIAGNOSIS_TONES[results.status] || 'note', word: results.status },
     conclusion: results.conclusion,
+    basis: results.predicted ? [`The prediction is for ${formatSizeAndPlan(results.predicted)}.`] : [],
     body: [
       diagnosisFigures(results), causesSection(results), possibilitiesSection(results),
       // Traces say more than a log, but a log says more than a prediction alone.

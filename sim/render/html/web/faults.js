@@ -7,6 +7,11 @@
 const FAULT_MARK = '◆';
 const MOST_FAULTS_SAID = 6;
 
+/** @param {string} path */
+function isFaultPath(path) {
+  return /^(slow|dead)-/.test(path);
+}
+
 /** @param {Pick<Run, 'resolved'>} run */
 function faultsOf({ resolved = {} }) {
   /** @type {Map<string, Fault>} */

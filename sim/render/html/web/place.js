@@ -15,7 +15,9 @@ function fragmentationSection({ conclusion, mends }) {
 function placeReport(page) {
   const run = page.results;
   const { baseline, placing, fragmentation, nodes } = run;
-  const order = (run.settings || {})['placement.order'];
+  // The page shows the nodes by themselves.
+  const resolved = Object.fromEntries(Object.entries(run.resolved || {})
+    .filter(([path]) => !path.endsWith('placement.nodes')));
   const titles = ['The first free nodes', 'As placed'];
   const sides = [baseline, run].flatMap((side, index) =>
     ran(side) ? [{ ...side, ...jobsOf(side)[placing.job], name: titles[index] }] : []);
@@ -24,7 +26,7 @@ function placeReport(page) {
     subject: run,
     status: obstacleOf([after]),
     conclusion: placing.conclusion,
-    basis: [`The plan is ${formatWholePlan(after.plan, order ? { 'placement.order': order } : {})}.`],
+    basis: [`The plan is ${formatJobPlan({ ...run, resolved }, jobsOf(run)[placing.job])}.`],
     body: [
       keyFigures([
         ['Step time', formatTime(after.step_time_s), `on ${formatCount(nodes.length, 'node')}`],

@@ -70,8 +70,8 @@ function reviewReport(page) {
     status: { tone: REVIEW_TONES[status], word: status },
     conclusion: run.review.verdict +
       (run.review.audit ? ' The log does not change the placement that is simulated below.' : ''),
-    basis: jobs.map(job => `${jobs.length > 1 ? `Job ${job.name}: ` : ''}` +
-      `${formatCount(job.plan.gpus, 'GPU')}, ${formatPlan(job.plan)}.`),
+    basis: jobs.map(job => `${jobs.length > 1 ? `Job ${job.name}` : 'The plan'} has ` +
+      `${formatSizeAndPlan(run, job)}.`),
     body: [
       ...status === 'fail' ? summary.reverse() : summary,
       ...jobs.flatMap(job => reviewSections(job, jobs.length > 1 ? `: job ${job.name}` : '')),

@@ -179,7 +179,7 @@ function runReport(page) {
     subject: run,
     status: obstacleOf(jobsOf(run)),
     conclusion: `A step${whoseStep(run)} takes ${formatTime(run.step_time_s)} on ` +
-      `${formatCount(run.plan.gpus, 'GPU')} (${formatPlan(run.plan)})` +
+      formatSizeAndPlan(run) +
       `${run.memory.fits ? '' : ', but the plan does not fit in memory'}. ${largestLoss(run)}`,
     body: [jobFigures(run, whoseStep(run)), ...runSections(page, run, findingsSection(jobsOf(run)))],
   };

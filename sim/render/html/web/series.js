@@ -66,6 +66,31 @@ function formatSettings(run, paths) {
     .map(path => formatSetting(path, settingOf(run, path))).join(' · ');
 }
 
+/** The model and the settings that all the runs have. Faults are left to each run.
+ * @param {Entry[]} runs @returns {Subject} */
+function sharedSubject(runs) {
+  const done = runs.filter(ran);
+  const { resolved = {}, model } = done[0] || {};
+  const isShared = (/** @type {[string, string]} */ [path, value]) =>
+    !isFaultPath(path) && done.every(run => (run.resolved || {})[path] === value);
+  const models = new Set(done.flatMap(jobsOf).map(job => modelName(job.model)));
+  return {
+    resolved: Object.fromEntries(Object.entries(resolved).filter(isShared)),
+    model: models.size === 1 ? model : undefined,
+  };
+}
+
+/** The GPUs and the parts of a plan that all the runs' jobs have, as a sentence if there are any.
+ * @param {Entry[]} runs */
+function sharedPlanSentences(runs) {
+  const done = runs.filter(ran);
+  const plans = done.flatMap(run => jobsOf(run).map(job =>
+    [formatCount(job.plan.gpus, 'GPU'), ...formatJobPlan(run, job).split(' · ')]));
+  const shared = (plans[0] || []).filter(part => plans.every(plan => plan.includes(part)));
+  const whole = plans.length > done.length ? 'job' : 'run';
+  return shared.length > 0 ? [`Common to every ${whole}: ${shared.join(' · ')}.`] : [];
+}
+
 /** @param {Entry} run */
 function describeRun(run) {
   if (run.error) return [run.error];
@@ -82,7 +107,7 @@ function settingColumns(runs, paths) {
  * @param {Entry} best @param {Metric} metric @returns {Column<Entry>} */
 function slowerColumn(best, { value, moreIsBetter }) {
   return {
-    title: 'Slower by', format: formatPercent,
+    title: moreIsBetter ? 'More GPU time per token' : 'Slower by', format: formatPercent,
     value: run => fits(run) ? (value(run) / value(best)) ** (moreIsBetter ? -1 : 1) - 1 : null,
   };
 }

@@ -27,10 +27,20 @@ function sweepConclusion({ runs, best, sweep: { rows } }, winner, byTokens = fal
     (isShard ? ` The whole sweep has ${formatNumber(rows)}; merge all its shards to find the best.` : '');
 }
 
+/** The winner's whole plan and, if it cannot launch, why not and which run can.
+ * @param {Entry} best @param {Entry | undefined} launchable @param {(run: Entry) => string} nameOf */
+function winnerSentences(best, launchable, nameOf) {
+  const plan = `Its plan has ${formatSizeAndPlan(best)}.`;
+  return best === launchable ? [plan] : [plan, `It cannot launch. ${best.launch.reasons.join(' ')}`,
+    launchable ? `The best that launches is ${nameOf(launchable)}, at ` +
+      `${formatTime(launchable.step_time_s)} a step.` : 'No run that fits can launch.'];
+}
+
 /** @param {Page<Sweep>} page @returns {Report} */
-function sweepReport({ results, is_by_tokens: byTokens = 0 }) {
+function sweepReport({ results, is_by_tokens: byTokens = 0, launchable: launchableIndex = -1 }) {
   const { runs, sweep: { varied: paths, rows } } = results;
   const best = results.best === undefined ? undefined : runs[results.best];
+  const launchable = runs[launchableIndex];
   const nameOf = (/** @type {Entry} */ run) => formatSettings(run, paths);
   const metric = METRICS[byTokens];
   const done = sortedRows(runs.filter(ran), metric, metric.moreIsBetter ? -1 : 1);
@@ -44,6 +54,7 @@ function sweepReport({ results, is_by_tokens: byTokens = 0 }) {
     subject: leaders[0],
     status,
     conclusion: sweepConclusion(results, best ? nameOf(best) : '', byTokens > 0),
+    basis: best ? winnerSentences(best, launchable, nameOf) : sharedPlanSentences(runs),
     body: [
       ...done.length === 0 ? [] : [
         best && jobFigures(best),
@@ -57,7 +68,9 @@ function sweepReport({ results, is_by_tokens: byTokens = 0 }) {
       section('Every run', best ? 'The best come first.' : '',
         runsTable(ranked, [...settingColumns(runs, paths), ...best ? [slowerColumn(best, metric)] : []],
           best),
-        best && settingsFigure('The best run\'s settings', best)),
+        best && settingsFigure('The best run\'s settings', best),
+        launchable && launchable !== best &&
+          settingsFigure('The settings of the best that launches', launchable)),
     ],
   };
 }

@@ -168,9 +168,13 @@ interface Page<Results> extends Placements {
   command: string;
   command_line: string;
   version: string;
+  /** The settings that the user gave over the scenario, as typed. */
+  given: Record<string, string>;
   results: Results;
   /** Of a sweep: 1 if its best is by tokens a second per GPU, and not by step time. */
   is_by_tokens?: number;
+  /** Of a sweep: the best of the runs that fit and launch. */
+  launchable?: number;
   timeline?: Timeline;
   /** From profiler traces. */
   measured?: Timeline;
@@ -187,10 +191,12 @@ interface Sweep {
 
 interface Status { tone: 'good' | 'warning' | 'error' | 'note'; word: string }
 
+interface Subject { resolved?: Record<string, string>; model?: { name: string | null; parameters?: number } }
+
 /** What a kind of page makes of its data. */
 interface Report {
   /** The run whose scenario names the page. */
-  subject?: { resolved?: Record<string, string>; model?: { name: string | null } };
+  subject?: Subject;
   /** The title, if the subject gives none. */
   untitled?: string;
   /** A word ahead of the conclusion. */
