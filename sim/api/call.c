@@ -32,7 +32,9 @@ RyCall ry_call_new(const RyRequest *request, RyReply *reply)
                    .drafts = ry_output_set_new(),
                    .inputs = g_ptr_array_new_with_free_func(g_free)};
     call.format = ry_call_number(&call, "--format", request->format);
-    call.workers = (RyWorkers){ry_call_number(&call, "--threads", 0), request->progress};
+    call.passes = g_new(RyPasses, 1);
+    call.workers = (RyWorkers){ry_call_number(&call, "--threads", 0),
+                               ry_passes_join(call.passes, request->progress)};
     if (!(request->command->takes & RY_TAKES_OPERATIONS))
         note_unread(&call);
     return call;
@@ -52,6 +54,7 @@ void ry_call_clear(RyCall *call)
     g_ptr_array_unref(call->inputs);
     g_array_unref(call->assignments);
     g_free(call->command_line);
+    g_free(call->passes);
 }
 
 const char *ry_call_option(const RyCall *call, const char *name)

@@ -1,6 +1,7 @@
 /* What a command works with while it answers a request that has been checked against its row. */
 #pragma once
 
+#include "api/passes.h"
 #include "api/request.h"
 #include "base/output.h"
 #include "formats/loader.h"
@@ -15,6 +16,7 @@ struct RyCall {
     RyFormat format;
     const RyTerminal *terminal;
     RyWorkers workers;
+    RyPasses *passes; /* what the workers report to */
     char *command_line;
     GArray *outputs;     /* RyOutput */
     RyOutputSet *drafts; /* those that are written, but not yet in their places */

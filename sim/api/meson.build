@@ -25,6 +25,7 @@ commands = static_library(
     'commands/sweep.c',
     'logs.c',
     'outputs.c',
+    'passes.c',
     'request.c',
     'settings.c',
     'traces.c',

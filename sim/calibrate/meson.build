@@ -4,7 +4,6 @@ sources += files(
   'evidence.c',
   'fit.c',
   'nccl_test_settings.c',
-  'passes.c',
   'proposal.c',
   'report/text.c',
   'settings.c',

@@ -37,6 +37,15 @@ def test_progress_rises_through_the_rounds_of_a_fit(tmp_path):
     assert shares == sorted(shares) and shares.index(1) == len(shares) - 1
 
 
+@pytest.mark.parametrize("command, keywords", [
+    (railyard.run, {"what_if": True, "trials": 8}), (railyard.check, {"what_if": True})])
+def test_progress_rises_through_the_work_that_follows_a_run(command, keywords):
+    shares = []
+    command({"workload": "llama3-8b", "plan.gpus": 64, "faults.jitter": "2%"}, tp=2, pp=2,
+            progress=shares.append, **keywords)
+    assert shares == sorted(shares)
+
+
 def test_ctrl_c_cancels_the_work_and_writes_nothing(tmp_path):
     threads = threading.active_count()
     # The timer's thread could not run if the library held the GIL.

@@ -18,9 +18,6 @@ static void draw(double done, gpointer data)
 {
     RyProgressBar *bar = data;
     gint64 now_us = g_get_monotonic_time();
-    if (done < bar->done) /* the next piece of work has begun */
-        bar->started_us = now_us;
-    bar->done = done;
     if (now_us - bar->started_us < FIRST_AFTER_US || now_us - bar->drawn_us < EVERY_US || done <= 0)
         return;
     bar->drawn_us = now_us;

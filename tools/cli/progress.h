@@ -6,7 +6,6 @@
 
 typedef struct {
     gint64 started_us, drawn_us;
-    double done;
 } RyProgressBar;
 
 /* If the work `can_be_interrupted`, the first Ctrl-C asks for what it has, and the second kills it.

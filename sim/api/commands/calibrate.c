@@ -7,7 +7,6 @@
 #include "api/traces.h"
 #include "base/error.h"
 #include "calibrate/nccl_test_settings.h"
-#include "calibrate/passes.h"
 #include "calibrate/report/text.h"
 #include "formats/kineto/kineto.h"
 #include "formats/loader.h"
@@ -169,15 +168,12 @@ static gboolean run_command(RyCall *call, GError **error)
     const char *test = ry_call_option(call, "--op");
     RyOperation operation = RY_OPERATIONS;
     g_autoptr(RyCalibration) calibration = ry_calibration_new();
-    RyPasses passes;
-    call->workers.progress = ry_passes_join(&passes, call->request->progress);
-    ry_passes_expect(&passes, READING_SHARE);
-    gboolean is_sound = (!test || ry_nccl_tests_find_operation(test, &operation, error)) &&
-                        add_files(calibration, call, operation, error);
-    ry_passes_expect(&passes, ROUND_SHARE);
-    is_sound = is_sound && ry_calibration_fit(calibration, &call->workers, error);
-    call->workers.progress = call->request->progress;
-    if (!is_sound)
+    ry_passes_expect(call->passes, READING_SHARE);
+    if ((test && !ry_nccl_tests_find_operation(test, &operation, error)) ||
+        !add_files(calibration, call, operation, error))
+        return FALSE;
+    ry_passes_expect(call->passes, ROUND_SHARE);
+    if (!ry_calibration_fit(calibration, &call->workers, error))
         return FALSE;
     ry_emit_xml(calibration->profile, RY_ELEMENT_SOFTWARE, RY_FROM_DEFAULT,
                 "A calibrated profile. Name this file in software.profile.",

@@ -41,7 +41,7 @@ static gboolean review(RyCall *call, const RyScenario *scenario, const GPtrArray
                                 "in --workload llama3-70b");
     RyRunOptions options = {.detail = html ? RY_DETAIL_TRACE : RY_DETAIL_RESULTS,
                             .progress = call->workers.progress};
-    g_autoptr(RyRun) run = simulates ? ry_run_new(scenario, &options, error) : NULL;
+    g_autoptr(RyRun) run = simulates ? ry_call_first_run(call, scenario, &options, error) : NULL;
     g_autoptr(RySetup) bare = simulates ? NULL : ry_setup_new(scenario, RY_NEED_CLUSTER, error);
     const RySetup *setup = run ? run->setup : bare;
     if (!setup)

@@ -48,6 +48,8 @@ static void report(RyCall *call, const RyDiagnosis *diagnosis)
 
 static gboolean run_command(RyCall *call, GError **error)
 {
+    /* The inputs decide whether traces are read, a step is run and causes are sized. */
+    ry_passes_expect(call->passes, 0.5);
     g_autoptr(RyInputs) inputs = ry_inputs_sort(call->operands, error);
     g_autoptr(RyScenario) scenario =
         inputs && check_outputs(call, inputs, error)

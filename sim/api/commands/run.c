@@ -13,6 +13,9 @@
 #include "run/trials.h"
 #include "scenario/emit.h"
 
+/* Of the progress, for a run that other work follows. */
+#define FIRST_RUN_SHARE 0.2
+
 static gboolean emit_xml(const RySetup *setup, GString *out, GError **error G_GNUC_UNUSED)
 {
     g_autoptr(RyScenario) whole = ry_resolve_join(setup->settings);
@@ -29,6 +32,18 @@ gboolean ry_call_emit(RyCall *call, const RySetup *setup, GError **error)
     if (setup->jobs->model.recording && WRITERS[form] != emit_xml)
         return ry_refuse(error, "a recording has no plan to launch; use --emit xml");
     return WRITERS[form](setup, call->reply->out, error);
+}
+
+RyRun *ry_call_first_run(RyCall *call, const RyScenario *scenario, const RyRunOptions *options,
+                         GError **error)
+{
+    guint trials = ry_call_number(call, "--trials", 0);
+    int later = (trials > 0) + (ry_call_option(call, "--what-if") != NULL) +
+                (ry_call_option(call, "--chakra") != NULL);
+    ry_passes_expect(call->passes, later == 0 ? 1 : MIN(FIRST_RUN_SHARE, 1.0 / MAX(trials, 1)));
+    RyRun *run = ry_run_new(scenario, options, error);
+    ry_passes_expect(call->passes, 1.0 / MAX(later, 1));
+    return run;
 }
 
 GPtrArray *ry_call_what_if(const RyCall *call, const RyRun *run)
@@ -95,7 +110,7 @@ static gboolean run_command(RyCall *call, GError **error)
                             .progress = call->workers.progress,
                             .is_traced = trace != NULL};
     options.detail = trace || ry_call_option(call, "--html") ? RY_DETAIL_TRACE : options.detail;
-    g_autoptr(RyRun) run = ry_run_new(scenario, &options, error);
+    g_autoptr(RyRun) run = ry_call_first_run(call, scenario, &options, error);
     if (!run || (trials && !ry_trials_run(run, scenario, trials, &call->workers, error)) ||
         (trace && !ry_trace_write(run, ry_outputs_content(call, trace), error)))
         return FALSE;

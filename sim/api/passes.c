@@ -1,4 +1,4 @@
-#include "calibrate/passes.h"
+#include "api/passes.h"
 
 static double whole_done(const RyPasses *passes)
 {
