@@ -175,7 +175,7 @@ TEST(a_plan_that_cannot_run_as_given_has_no_days)
         answer_of("railyard capacity --workload llama3-8b --tokens 1B --gpus 8 --pp 1 --cp 1 "
                   "--set plan.zero=0 --set training.global-batch=8");
     assert_contains(text_at(full, "as_given.error"), "does not fit in memory");
-    assert_contains(text_at(full, "conclusion"), "the plan as given cannot run there");
+    assert_contains(text_at(full, "conclusion"), "for the rest, the job cannot run there");
 }
 
 TEST(a_nearby_batch_is_named_with_the_settings_that_repeat_it)

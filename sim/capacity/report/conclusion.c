@@ -223,9 +223,10 @@ static gboolean was_searched(const RyOption *option)
 static void add_replanned(GPtrArray *sentences, const RyCapacity *capacity, const RyOption *lead)
 {
     const RyOption *given = capacity->as_given;
-    ry_sentences_add(sentences, "The search chose the plan for %s, with a step of %s%s.",
-                     ry_gpus_text(lead->gpus).text, RY_TIME_TEXT(lead->result->step_s),
-                     given->run ? "" : "; the plan as given cannot run there");
+    ry_sentences_add(
+        sentences, "The search chose the plan for %s, with a step of %s%s.",
+        ry_gpus_text(lead->gpus).text, RY_TIME_TEXT(lead->result->step_s),
+        given->run ? "" : "; as given, with defaults for the rest, the job cannot run there");
     if (!given->run)
         return;
     g_autofree char *how = given->cap_w > 0
