@@ -59,11 +59,12 @@ static gboolean complete(RyScenario *flat, RyNeeds needs, GError **error)
 /* A path with no job in it means the first, so advice to set one would not help a later job. */
 static void blame_job(const char *name, gboolean has_own_paths, GError **error)
 {
+    g_prefix_error(error, "job '%s': ", name);
+    if (!has_own_paths || !error || !strstr((*error)->message, "--set "))
+        return;
     g_autofree char *prefix = ry_path_in_job(name, "");
-    if (has_own_paths && error && strstr((*error)->message, "--set "))
-        g_prefix_error(error, "job '%s', whose paths begin '%s': ", name, prefix);
-    else
-        g_prefix_error(error, "job '%s': ", name);
+    g_autoptr(GError) plain = g_steal_pointer(error);
+    ry_refuse(error, "%s (this job's paths begin '%s')", plain->message, prefix);
 }
 
 GPtrArray *ry_resolve(const RyScenario *scenario, RyNeeds needs, GError **error)
@@ -92,7 +93,7 @@ GPtrArray *ry_resolve(const RyScenario *scenario, RyNeeds needs, GError **error)
         if ((named && !check_name(jobs, error)) || !complete(flat, needs, error)) {
             if (named)
                 blame_job(ry_text(flat, RY_JOB_NAME),
-                          i > 0 && ry_element_value(job, RY_JOB_NAME)->text, error);
+                          i > 0 && job && ry_element_value(job, RY_JOB_NAME)->text, error);
             return NULL;
         }
     }
