@@ -46,8 +46,7 @@ static inline double ry_import_given_or(const RyImport *import, RySetting settin
 /* A whole topology or its GPU, and not just some detail of the default one. */
 static inline gboolean ry_import_is_given_cluster(const RyImport *import)
 {
-    return ry_is_given(import->given, RY_TOPOLOGY_NAME) ||
-           ry_is_given(import->given, RY_NODE_GPU) ||
+    return ry_is_given(import->given, RY_NODE_GPU) ||
            ry_scenario_count(import->given, RY_ELEMENT_GPU) > 0;
 }
 

@@ -31,9 +31,9 @@ static RyScenario *given_by(const RyAssignment *assignments, guint count)
     RyScenario *given = ry_scenario_new();
     for (const RyAssignment *next = assignments; count-- > 0; next++) {
         g_autofree char *path = g_ascii_strdown(next->path, -1);
-        /* Files are not read for this, since one may be a pipe. */
+        /* Files are not read for this, since one may be a pipe. A topology brings some GPU. */
         if (g_str_equal(path, "topology") || g_str_equal(path, "topology.ref"))
-            ry_path_set(given, "topology.name", "given", next->origin, NULL);
+            ry_scenario_ensure(given, RY_ELEMENT_GPU, next->origin);
         else if (strchr(path, '.') && !g_str_has_suffix(path, ".ref") &&
                  !g_str_has_prefix(path, "job"))
             ry_path_set(given, next->path, next->value, next->origin, NULL);

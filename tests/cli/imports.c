@@ -46,6 +46,27 @@ TEST(import_refuses_what_run_would)
     assert_contains(mended.out, "tp");
 }
 
+TEST(a_detail_of_the_default_cluster_is_no_cluster)
+{
+    g_auto(Reply) detail =
+        shell(SCRIPT "'--seq-length 64' >a.sh\nrailyard run a.sh --set fabric.routing=spray", 0);
+    assert_contains(detail.err, "say nothing of the cluster");
+    g_auto(Reply) whole = shell(
+        "railyard run a.sh --topology dgx-a100; railyard run a.sh --set node.gpu=b200-sxm", 0);
+    assert_null(strstr(whole.err, "say nothing of the cluster"));
+}
+
+TEST(a_file_of_several_topologies_gives_its_default_or_the_one_named)
+{
+    scratch_file("two.yaml", "- topology: a\n  cluster_default: true\n  tree: {switches: [{switch: "
+                             "s, nodes: 'n[0-3]'}]}\n"
+                             "- topology: b\n  tree: {switches: [{switch: s, nodes: 'n[0-7]'}]}\n");
+    g_auto(Reply) usual = shell("railyard describe --topology two.yaml", 0);
+    assert_contains(usual.out, "in 4 nodes");
+    g_auto(Reply) named = shell("railyard describe --set topology.name=b --topology two.yaml", 0);
+    assert_contains(named.out, "in 8 nodes");
+}
+
 TEST(a_launch_for_blackwell_imports_without_a_cluster)
 {
     g_auto(Reply) alone =
@@ -62,6 +83,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cases_supply_what_a_script_lacks),
         cmocka_unit_test(import_refuses_what_run_would),
+        cmocka_unit_test(a_detail_of_the_default_cluster_is_no_cluster),
+        cmocka_unit_test(a_file_of_several_topologies_gives_its_default_or_the_one_named),
         cmocka_unit_test(a_launch_for_blackwell_imports_without_a_cluster),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
