@@ -55,10 +55,7 @@ RyScenario *ry_logs_scenario(RyCall *call, const char *name, const RyLogText *lo
 static void note_settings(const RyCall *call, const RyCase *one)
 {
     g_autoptr(GString) words = g_string_new(NULL);
-    for (guint i = 0; i < one->settings->len; i++) {
-        const RyAssignment *setting = &g_array_index(one->settings, RyAssignment, i);
-        g_string_append_printf(words, " %s=%s", setting->path, setting->value);
-    }
+    ry_case_append_settings(words, one->settings);
     if (words->len > 0)
         ry_call_note(call, "%s: the job ran with%s", one->origin, words->str);
 }

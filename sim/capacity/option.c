@@ -17,10 +17,7 @@ static RyCases *copy_first(const RyCases *plan)
 {
     RyCases *copy = ry_cases_new();
     ry_cases_add(copy, "the search");
-    const GArray *settings = plan ? ry_cases_at(plan, 0)->settings : NULL;
-    for (guint i = 0; settings && i < settings->len; i++)
-        ry_cases_set(copy, g_array_index(settings, RyAssignment, i).path,
-                     g_array_index(settings, RyAssignment, i).value);
+    ry_cases_set_all(copy, plan ? ry_cases_at(plan, 0)->settings : NULL);
     return copy;
 }
 

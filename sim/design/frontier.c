@@ -53,10 +53,7 @@ static RyScenario *scenario_of(const RyMappings *mappings, const RyMappedFabric 
                                RyCases *cases, GError **error)
 {
     ry_fabric_add_case(&trial->fabric, mappings->requirements, cases);
-    const GArray *settings = ry_cases_at(mappings->cases, trial->mapping)->settings;
-    for (guint i = 0; i < settings->len; i++)
-        ry_cases_set(cases, g_array_index(settings, RyAssignment, i).path,
-                     g_array_index(settings, RyAssignment, i).value);
+    ry_cases_set_all(cases, ry_cases_at(mappings->cases, trial->mapping)->settings);
     return ry_loader_derive_case(mappings->requirements->scenario,
                                  ry_cases_at(cases, cases->cases->len - 1), NULL, error);
 }

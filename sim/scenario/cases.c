@@ -44,6 +44,22 @@ void ry_cases_set(RyCases *cases, const char *path, const char *value)
     g_array_append_val(one->settings, assignment);
 }
 
+void ry_cases_set_all(RyCases *cases, const GArray *settings)
+{
+    for (guint i = 0; settings && i < settings->len; i++) {
+        const RyAssignment *setting = &g_array_index(settings, RyAssignment, i);
+        ry_cases_set(cases, setting->path, setting->value);
+    }
+}
+
+void ry_case_append_settings(GString *out, const GArray *settings)
+{
+    for (guint i = 0; settings && i < settings->len; i++) {
+        const RyAssignment *setting = &g_array_index(settings, RyAssignment, i);
+        g_string_append_printf(out, " %s=%s", setting->path, setting->value);
+    }
+}
+
 void ry_cases_label(RyCases *cases, const char *name, const char *text)
 {
     RyLabel label = {keep(cases, name), keep(cases, text)};

@@ -39,7 +39,11 @@ RyCase *ry_cases_add(RyCases *cases, const char *origin);
 
 /* Adds to the last case. */
 void ry_cases_set(RyCases *cases, const char *path, const char *value);
+void ry_cases_set_all(RyCases *cases, const GArray *settings); /* RyAssignment; may be NULL */
 void ry_cases_label(RyCases *cases, const char *name, const char *text);
+
+/* Appends " path=value" for each RyAssignment. `settings` may be NULL. */
+void ry_case_append_settings(GString *out, const GArray *settings);
 
 /* The label's text, or NULL. */
 const char *ry_case_label(const RyCase *one, const char *name);

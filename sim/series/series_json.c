@@ -27,12 +27,17 @@ static void add_measured(JsonObject *measured, const RyCase *one, const RyRun *r
         json_object_set_boolean_member(measured, "fits_right", row.fits == (one->fit == RY_FITTED));
 }
 
+void ry_series_add_assignments(JsonObject *object, const GArray *assignments)
+{
+    for (guint i = 0; i < assignments->len; i++) {
+        const RyAssignment *one = &g_array_index(assignments, RyAssignment, i);
+        ry_json_text(object, one->path, one->value);
+    }
+}
+
 void ry_series_add_settings(JsonObject *entry, const RyCase *one)
 {
-    JsonObject *settings = ry_json_object(entry, "settings");
-    for (guint i = 0; i < one->settings->len; i++)
-        ry_json_text(settings, g_array_index(one->settings, RyAssignment, i).path,
-                     g_array_index(one->settings, RyAssignment, i).value);
+    ry_series_add_assignments(ry_json_object(entry, "settings"), one->settings);
 }
 
 JsonObject *ry_series_entry(const RyCase *one, const RyRun *run, const GError *error)

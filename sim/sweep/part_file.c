@@ -7,7 +7,7 @@
 #include "base/input.h"
 #include "render/json_reader.h"
 #include "render/json_writer.h"
-#include "scenario/path.h"
+#include "series/series_json.h"
 
 enum { LINE_BYTES = 65536 };
 
@@ -37,11 +37,7 @@ void ry_part_mark(JsonObject *document, const RySweep *sweep, GChecksum *checksu
     ry_json_number(part, "index", sweep->shard.index);
     ry_json_number(part, "count", sweep->shard.count);
     ry_json_text(part, "program", sweep->program);
-    JsonObject *settings = ry_json_object(part, "given");
-    for (guint i = 0; i < sweep->given->len; i++) {
-        const RyAssignment *given = &g_array_index(sweep->given, RyAssignment, i);
-        ry_json_text(settings, given->path, given->value);
-    }
+    ry_series_add_assignments(ry_json_object(part, "given"), sweep->given);
     ry_json_text(part, "checksum", finish_checksum(checksum, sweep->rows->len, document));
 }
 

@@ -3,9 +3,8 @@
 
 #include "workload/model.h"
 
-enum {
-    RY_LAYOUT_ENDS = 2
-}; /* the embedding and the loss, each of which may take a layer's place */
+/* The embedding and the loss, each of which may take a layer's place. */
+enum { RY_LAYOUT_ENDS = 2 };
 
 /* One count for each stage: plan.layout if there is one, and otherwise as even as can be. The last
  * stage also has the prediction layers, which are not counted here but take the place of others. */

@@ -15,30 +15,21 @@ typedef struct {
     GPtrArray *scenarios;
 } Entries;
 
-static void set_all(RyCases *cases, const GArray *assignments)
-{
-    for (guint i = 0; assignments && i < assignments->len; i++) {
-        const RyAssignment *given = &g_array_index(assignments, RyAssignment, i);
-        ry_cases_set(cases, given->path, given->value);
-    }
-}
-
 /* Takes the scenario. It goes by its file's name, if any, and by what was `varied`. */
 static void add_entry(const Entries *entries, RyScenario *scenario, const char *name,
                       const GArray *varied)
 {
     g_autoptr(GString) title = g_string_new(name);
-    for (guint i = 0; varied && i < varied->len; i++) {
-        const RyAssignment *given = &g_array_index(varied, RyAssignment, i);
-        g_string_append_printf(title, "%s%s=%s", title->len ? " " : "", given->path, given->value);
-    }
+    ry_case_append_settings(title, varied);
+    if (!name)
+        g_string_erase(title, 0, 1);
     g_ptr_array_add(entries->scenarios, scenario);
     ry_cases_add(entries->cases, title->str);
     ry_cases_label(entries->cases, "scenario", title->str);
     if (ry_settings_name(scenario))
         ry_cases_label(entries->cases, "name", ry_settings_name(scenario));
-    set_all(entries->cases, varied);
-    set_all(entries->cases, entries->call->assignments);
+    ry_cases_set_all(entries->cases, varied);
+    ry_cases_set_all(entries->cases, entries->call->assignments);
 }
 
 static gboolean add_plain(const Entries *entries, const char *name, GError **error)

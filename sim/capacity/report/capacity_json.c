@@ -112,10 +112,8 @@ static void add_chosen(JsonObject *settings, const RyOption *option, gboolean wi
 {
     if (with_size && option->gpus > 0)
         ry_json_text(settings, "plan.gpus", ry_units_exact(RY_UNIT_COUNT, option->gpus).text);
-    const GArray *chosen = option->chosen ? ry_cases_at(option->chosen, 0)->settings : NULL;
-    for (guint i = 0; chosen && i < chosen->len; i++)
-        ry_json_text(settings, g_array_index(chosen, RyAssignment, i).path,
-                     g_array_index(chosen, RyAssignment, i).value);
+    if (option->chosen)
+        ry_series_add_assignments(settings, ry_cases_at(option->chosen, 0)->settings);
 }
 
 static void add_figures(JsonObject *entry, const RyOption *option)

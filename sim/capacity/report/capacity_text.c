@@ -176,11 +176,8 @@ static void append_plan(const RyOption *option, const RyTerminal *terminal, GStr
         "P90 is %s with failures alone, and overall, with the model's own error too, %s.",
         ry_units_show_calendar(option->duration.p90_s).text,
         ry_units_show_calendar(option->duration.p90_overall_s).text);
-    const GArray *chosen = ry_cases_at(option->chosen, 0)->settings;
     g_autoptr(GString) settings = g_string_new(NULL);
-    for (guint i = 0; i < chosen->len; i++)
-        g_string_append_printf(settings, " %s=%s", g_array_index(chosen, RyAssignment, i).path,
-                               g_array_index(chosen, RyAssignment, i).value);
+    ry_case_append_settings(settings, ry_cases_at(option->chosen, 0)->settings);
     if (settings->len > 0)
         ry_text_paragraph(out, terminal, "The search chose%s", settings->str);
     if (result->job->framework.id != RY_ANY_FRAMEWORK)

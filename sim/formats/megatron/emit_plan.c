@@ -89,8 +89,9 @@ static void add_expert_kernels(RyEmitter *e)
     ry_emit_switch(e, RY_FLAG_FUSED_ROUTER, e->stack->fuses_router);
     /* Grouped experts cannot fuse their biases into what follows. */
     ry_emit_switch(e, RY_FLAG_NO_FUSED_BIAS_DROPOUT, model->bias);
-    add_activation_fusion(e, is_fused && e->plan->etp == 1);
-    if (is_fused && model->gated && e->plan->etp == 1) {
+    gboolean runs_fused = is_fused && model->gated && e->plan->etp == 1;
+    add_activation_fusion(e, runs_fused);
+    if (runs_fused) {
         ry_emit_switch(e, RY_FLAG_FUSED_EXPERTS, TRUE);
         ry_emit_text(e, RY_FLAG_GATE_INTERLEAVE, "32");
         set_variable(e, "NVTE_CUTEDSL_FUSED_GROUPED_MLP=1");
