@@ -4,13 +4,13 @@
 
 #include "base/error.h"
 #include "calibrate/nccl_test_settings.h"
+#include "calibrate/scatter.h"
 #include "run/confidence.h"
 #include "run/settings.h"
 
-enum { ROUNDS = 4, MOST_FOLDS = 12 };
+enum { MOST_FOLDS = 12 };
 
-#define NOISE 0.03     /* relative error of one measurement */
-#define OUTLIER 0.25   /* the error from which a step counts for less */
+#define NOISE 0.03     /* relative error of one measurement, at the least */
 #define INDEPENDENT 12 /* the most measurements that one family counts as */
 #define DETERMINED 0.7 /* the most of its prior uncertainty that a determined constant keeps */
 
@@ -139,23 +139,6 @@ static RyErrors errors_of(const RyEvidence *evidence, const double *predicted)
     return ry_errors_new(count, families, predicted, evidence->measured_s);
 }
 
-/* Fits, and again with less weight on the steps that the fit cannot explain. `weights` are those
- * of the fit's problem. */
-static gboolean fit_robustly(RyFit *fit, double *weights, GError **error)
-{
-    if (!ry_fit_improve(fit, ROUNDS, error))
-        return FALSE;
-    gboolean has_outlier = FALSE;
-    for (guint m = 0; m < fit->problem.count; m++) {
-        double size = fabs(log(fit->predicted[m] / fit->problem.measured[m])) / OUTLIER;
-        if (size > 1 && !ry_evidence_at(fit->problem.data, m)->is_collective) {
-            weights[m] /= size * size;
-            has_outlier = TRUE;
-        }
-    }
-    return !has_outlier || ry_fit_improve(fit, ROUNDS, error);
-}
-
 /* The first measurement of the same run, which has the same prediction. */
 static guint first_alike(const RyFit *fit, guint measurement)
 {
@@ -189,13 +172,14 @@ static double *predict_left_out(const RyFit *fit)
     return unseen;
 }
 
-static void add_suspect(RyCalibration *calibration, guint measurement, const RyJobResult *result)
+static void add_suspect(RyCalibration *calibration, const RyFit *fit, guint measurement,
+                        const RyJobResult *result)
 {
     double ratio = result->step_s / calibration->evidence->measured_s[measurement];
     RySuspectRow suspect = {
         measurement,
         result->fits ? 0 : ry_memory_needed(ry_result_memory(result)) - result->job->budget_bytes,
-        fabs(log(ratio)) > OUTLIER ? ratio - 1 : 0};
+        ry_scatter_is_outlier(fit, measurement) ? ratio - 1 : 0};
     if (!result->fits || suspect.error != 0)
         g_array_append_val(calibration->suspects, suspect);
 }
@@ -214,7 +198,7 @@ static gboolean review_steps(RyCalibration *calibration, const RyFit *fit, GErro
         g_autoptr(RyRun) run = ry_evidence_run(evidence, m, fit->values, error);
         if (!run || (fit->workers && !ry_progress_check(&fit->workers->progress, error)))
             return FALSE;
-        add_suspect(calibration, m, run->jobs);
+        add_suspect(calibration, fit, m, run->jobs);
         ry_confidence_cover(calibration->profile, run->setup);
         RyMiss miss = {ry_confidence_exposure(run->setup, run->jobs),
                        log(evidence->measured_s[m] / unseen[m]),
@@ -263,8 +247,9 @@ static gboolean fit_constants(RyCalibration *calibration, const GArray *constant
         check->expected_busbw = check->measured_busbw * evidence->measured_s[check->measurement] /
                                 fit->predicted[check->measurement];
     }
-    if (!fit_robustly(fit, weights, error))
+    if (!ry_scatter_fit(fit, weights, error))
         return FALSE;
+    calibration->scatter = fit->problem.noise > NOISE ? fit->problem.noise : 0;
     calibration->after = errors_of(evidence, fit->predicted);
     store_constants(calibration, fit);
     return review_steps(calibration, fit, error) &&

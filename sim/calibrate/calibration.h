@@ -40,6 +40,7 @@ typedef struct {
     RyScenario *profile; /* complete, so that it stays the same when bundled profiles change */
     RyErrors before, after;
     RyErrors left_out;   /* of each step of a model, by a fit to the other measurements */
+    double scatter;      /* of the steps about the fit, if that made them count for less; or 0 */
     GArray *adjustments; /* RyAdjustment */
     GArray *suspects;    /* RySuspectRow */
     RyGivenSettings given;

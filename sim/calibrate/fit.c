@@ -277,6 +277,16 @@ double *ry_fit_covariance(const RyFit *fit)
     return covariance;
 }
 
+double ry_fit_covariance_of(const RyFit *fit, const double *covariance, const double *one,
+                            const double *other)
+{
+    guint count = fit->problem.unknown_count;
+    double sum = 0;
+    for (guint i = 0; i < count * count; i++)
+        sum += one[i / count] * covariance[i] * other[i % count];
+    return sum;
+}
+
 double *ry_fit_uncertainties(const RyFit *fit)
 {
     guint count = fit->problem.unknown_count;

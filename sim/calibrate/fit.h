@@ -65,6 +65,10 @@ double *ry_fit_again(const RyFit *fit, const double *weights, GError **error);
 /* [unknown][unknown]: of the values' logarithms, after the fit. */
 double *ry_fit_covariance(const RyFit *fit);
 
+/* The covariance of the logarithms of two predictions, from that and their elasticities. */
+double ry_fit_covariance_of(const RyFit *fit, const double *covariance, const double *one,
+                            const double *other);
+
 /* For each unknown, its uncertainty after the fit over that before: near 1 if the data says nothing
  * of it. */
 double *ry_fit_uncertainties(const RyFit *fit);

@@ -105,36 +105,25 @@ static gboolean gather(Candidates *candidates, const GArray *steps, GError **err
     return TRUE;
 }
 
-/* The covariance of the logarithms of two predictions, from their elasticities and the covariance
- * of the constants' logarithms. */
-static double covariance_of(const double *one, const double *other, const double *constants,
-                            guint count)
-{
-    double sum = 0;
-    for (guint i = 0; i < count * count; i++)
-        sum += one[i / count] * constants[i] * other[i % count];
-    return sum;
-}
-
 /* A measurement of c takes cov(t, c)^2 / (var(c) + noise^2) from the variance of any t. */
 static RyProposal *choose(const Candidates *candidates, const RyFit *tried, const GArray *steps)
 {
     const RyFit *fit = candidates->fit;
-    guint count = fit->problem.unknown_count;
     g_autofree double *constants = ry_fit_covariance(fit);
     guint targets = steps->len + tried->problem.count;
     RyProposal *best = NULL;
     for (guint c = 0; c < tried->problem.count; c++) {
         const double *own = ry_fit_elasticities(tried, c);
-        double variance = covariance_of(own, own, constants, count) + pow(fit->problem.noise, 2);
+        double variance =
+            ry_fit_covariance_of(fit, constants, own, own) + pow(fit->problem.noise, 2);
         double now = 0;
         double removed = 0;
         for (guint t = 0; t < targets; t++) {
             const double *target = t < steps->len
                                        ? ry_fit_elasticities(fit, g_array_index(steps, guint, t))
                                        : ry_fit_elasticities(tried, t - steps->len);
-            now += covariance_of(target, target, constants, count);
-            removed += pow(covariance_of(target, own, constants, count), 2) / variance;
+            now += ry_fit_covariance_of(fit, constants, target, target);
+            removed += pow(ry_fit_covariance_of(fit, constants, target, own), 2) / variance;
         }
         RyProposal *proposal = &g_array_index(candidates->proposals, RyProposal, c);
         proposal->doubt_now = sqrt(now / targets);

@@ -1,6 +1,8 @@
 /* Calibration must recover a site whose true constants are known. */
-#include "calibrate/calibration.h"
+#include <math.h>
+
 #include "bench/report.h"
+#include "calibrate/calibration.h"
 #include "calibrate/nccl_test_settings.h"
 #include "scenario/emit.h"
 #include "support/support.h"
@@ -186,6 +188,34 @@ TEST(an_outlier_is_named_and_does_not_drag_the_fit)
     assert_close(ry_number(slipped->profile, RY_SOFTWARE_RANGE_HIGH), high, 0.05);
 }
 
+/* Each plan is measured twice, once `factor` times too slow and once that much too fast, on a site
+ * whose host is at 80% of the profile's speed. */
+static RyCalibration *calibrate_to_pairs(double factor)
+{
+    static const char *const PLANS[] = {"", HOST_BOUND};
+    RyCalibration *calibration = ry_calibration_new();
+    for (gsize i = 0; i < 2 * G_N_ELEMENTS(PLANS); i++) {
+        RyMeasurement step = {
+            .scenario = scenario_of(JOB "plan.gpus=8 %s", PLANS[i / 2]),
+            .measured_s = step_of(JOB "plan.gpus=8 %s software.host-speed=80%%", PLANS[i / 2]) *
+                          (i % 2 ? factor : 1 / factor)};
+        assert_true(ry_evidence_add(calibration->evidence, step, "steps", "test", NULL));
+    }
+    assert_true(ry_calibration_fit(calibration, NULL, NULL));
+    return calibration;
+}
+
+TEST(steps_that_scatter_teach_less)
+{
+    g_autoptr(RyCalibration) steady = calibrate_to_pairs(1);
+    g_autoptr(RyCalibration) scattered = calibrate_to_pairs(1.1);
+    assert_true(steady->scatter == 0);
+    /* Four errors of about 0.1, and three degrees of freedom with that of the assumed noise. */
+    assert_close(scattered->scatter, 0.1 * 2 / sqrt(3), 0.25);
+    assert_between(steady->proposal.doubt_now, 0, 0.6 * scattered->proposal.doubt_now);
+    assert_true(adjustment_of(steady, RY_SOFTWARE_COMPUTE_SPEED)->is_determined);
+}
+
 TEST(repeats_of_a_run_do_not_predict_each_other)
 {
     g_autoptr(RyCalibration) calibration =
@@ -270,6 +300,7 @@ int main(void)
         cmocka_unit_test(a_test_on_part_of_each_node_crosses_the_network),
         cmocka_unit_test(six_steps_tell_host_kernels_and_fabric_apart),
         cmocka_unit_test(an_outlier_is_named_and_does_not_drag_the_fit),
+        cmocka_unit_test(steps_that_scatter_teach_less),
         cmocka_unit_test(repeats_of_a_run_do_not_predict_each_other),
         cmocka_unit_test(a_profile_keeps_its_history_and_no_rows_choices),
         cmocka_unit_test(steps_on_one_node_call_for_a_run_on_two),

@@ -189,6 +189,11 @@ void ry_calibration_text(const RyCalibration *calibration, const RyTerminal *ter
     g_string_append_printf(out, "  on the measurements given, starting from %s\n",
                            calibration->base_name);
     append_errors(calibration, out);
+    if (calibration->scatter > 0)
+        ry_text_paragraph(out, terminal,
+                          "The steps scatter by %.1f%% about the fit, so each moved the constants "
+                          "less than a steady one would.",
+                          100 * calibration->scatter);
     append_checks(calibration->checks, terminal, out);
     append_suspects(calibration, terminal, out);
     append_adjustments(calibration->adjustments, terminal, out);
