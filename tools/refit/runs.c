@@ -10,6 +10,10 @@
 /* Of a family's runs, so many are fitted to, evenly spaced; all are scored. */
 enum { MOST_FITTED = 96 };
 
+/* The energy of a FLOP is fitted anew each time, so a stored clock stays until it moves this far.
+ */
+#define LEAST_CLOCK_CHANGE 0.002
+
 #define HOPPER "h100-sxm h200-sxm h800-sxm"
 #define BLACKWELL "b200-sxm gb200 gb300 b300-sxm"
 #define EVERY_GPU "a100-80gb-sxm a100-40gb-sxm " HOPPER " " BLACKWELL
@@ -95,7 +99,9 @@ static gboolean store_clocks(RyRefit *refit, double energy, GError **error)
         if (!resolved)
             return FALSE;
         RyGpu gpu = ry_gpu_read(resolved->pdata[0]);
-        ry_refit_put(refit, *name, RY_GPU_SUSTAINED_CLOCK, sustained_clock(energy, &gpu), "");
+        double clock = sustained_clock(energy, &gpu);
+        gboolean stays = fabs(clock - gpu.sustained_clock) < LEAST_CLOCK_CHANGE;
+        ry_refit_put(refit, *name, RY_GPU_SUSTAINED_CLOCK, stays ? gpu.sustained_clock : clock, "");
     }
     return TRUE;
 }
