@@ -19,6 +19,11 @@ static void note_unused(GArray *findings, const RyJob *job, const Unused *parts,
                 ry_no_effect_add(findings, NULL, *setting, part->reason);
 }
 
+static gboolean shares_kv_heads(const RyModel *model, const RyPlan *plan)
+{
+    return model->mla.kv_rank == 0 && MAX(ry_model_fewest_kv_heads(model), plan->tp) < model->heads;
+}
+
 static void note_unused_work(GArray *findings, const RyJob *job)
 {
     const RyModel *model = &job->model;
@@ -59,6 +64,9 @@ static void note_unused_work(GArray *findings, const RyJob *job)
          "attention is not fused",
          {RY_SOFTWARE_ATTENTION_KERNEL, RY_SOFTWARE_ATTENTION_SPEED,
           RY_SOFTWARE_ATTENTION_BACKWARD_SPEED, RY_GPU_ATTENTION_SOFTMAX, RY_GPU_ATTENTION_POWER}},
+        {!shares_kv_heads(model, plan),
+         "no two query heads on a rank share a key head",
+         {RY_SOFTWARE_REPEAT_KV}},
         {plan->recompute != RY_RECOMPUTE_SELECTIVE,
          "it is for plan.recompute=selective",
          {RY_SOFTWARE_SELECTIVE}},

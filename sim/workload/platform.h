@@ -13,6 +13,7 @@ typedef struct {
     gboolean fuses_norms, fuses_router, fuses_experts, fuses_accumulation;
     guint loss_chunks;
     gboolean has_ampere_attention; /* on this GPU */
+    gboolean repeats_kv;
     RySelective selective;
     gboolean recompute_stops_early, has_dropout;
     gboolean overlaps_tp_backward, is_batch_first;

@@ -28,6 +28,7 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .loss_chunks = ry_count(settings, RY_SOFTWARE_LOSS_CHUNKS),
         .has_ampere_attention = attention == RY_ATTENTION_AMPERE ||
                                 (attention != RY_ATTENTION_BEST && !ry_gpu_has_microscaling(gpu)),
+        .repeats_kv = ry_flag(settings, RY_SOFTWARE_REPEAT_KV),
         .selective = ry_count(settings, RY_SOFTWARE_SELECTIVE),
         .recompute_stops_early = ry_flag(settings, RY_SOFTWARE_RECOMPUTE_STOPS_EARLY),
         .has_dropout = ry_flag(settings, RY_SOFTWARE_DROPOUT),

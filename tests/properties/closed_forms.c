@@ -101,7 +101,7 @@ static double model_copies(const Draw *d)
 
 static double kv_heads_held(const Draw *d)
 {
-    return fmax((double)(d->kv_rank ? d->heads : d->kv_heads) / d->tp, 1);
+    return fmax((double)(d->kv_rank || d->repeats_kv ? d->heads : d->kv_heads) / d->tp, 1);
 }
 
 static double table_elements(const Draw *d)

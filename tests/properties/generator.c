@@ -224,6 +224,7 @@ static void draw_stack(Draw *draw, GRand *random)
     draw->fp32_shards = draw_flag(draw, random, "software.fp32-shards", 2);
     draw_flag(draw, random, "software.fused-norms", 2);
     draw_flag(draw, random, "software.fused-router", 2);
+    draw->repeats_kv = draw_flag(draw, random, "software.repeat-kv", 3);
     draw_flag(draw, random, "software.fused-experts", 2);
     draw_flag(draw, random, "software.fused-accumulation", 2);
     SET("software.fused-elementwise=%s software.eager-passes=2",

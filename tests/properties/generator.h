@@ -44,7 +44,7 @@ typedef struct {
 
     /* Of the stack. */
     gboolean scatter_gather, regathers, stops_early, graphs_layers;
-    gboolean scatters_gradients, defers_reduction, fp32_shards;
+    gboolean scatters_gradients, defers_reduction, fp32_shards, repeats_kv;
 
     gboolean timed;
     double activation, gradients; /* bytes, of timed stages */

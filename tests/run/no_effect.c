@@ -59,6 +59,7 @@ static const char *const CHANGES[] = {
     "software.deferred-reduction=true",
     "software.fp32-shards=true",
     "software.batch-first=true",
+    "software.repeat-kv=true",
     "software.overlap-launch=99",
     "gpu.fp8-power=200%",
     "software.gpu-spread=9%",

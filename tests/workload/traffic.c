@@ -48,6 +48,15 @@ TEST(context_parallelism_passes_keys_or_trades_heads)
                 3 * 2 * 2 * 0.75 * (2 * queries + keys_and_values));
 }
 
+#define TITAN_RING MODEL "plan.gpus=4 plan.cp=4 software.profile=torchtitan "
+
+/* Eight query heads share four key heads, so repeating them doubles what travels. */
+TEST(older_torchtitan_sends_keys_for_every_query_head)
+{
+    assert_near(sent(RY_TIME_CP, TITAN_RING "software.release=2026-01"),
+                2 * sent(RY_TIME_CP, TITAN_RING "software.release=2026-02"));
+}
+
 /* 3 microbatches x 2 layers, each with two exchanges forward and two backward. */
 #define EXCHANGES (3 * 2 * 4)
 #define COUNTS (3 * 2 * 3 * 8 * 8) /* 8 counts of 8 bytes go to 3 others */
@@ -228,6 +237,7 @@ int main(void)
         cmocka_unit_test(tensor_parallelism_all_reduces_four_times_a_layer),
         cmocka_unit_test(sequence_parallelism_gathers_or_scatters_ten_times_a_layer),
         cmocka_unit_test(context_parallelism_passes_keys_or_trades_heads),
+        cmocka_unit_test(older_torchtitan_sends_keys_for_every_query_head),
         cmocka_unit_test(each_dispatcher_sends_its_own_number_of_copies),
         cmocka_unit_test(deepep_sends_a_token_to_no_more_nodes_than_its_groups),
         cmocka_unit_test(skew_slows_the_link_into_the_hot_rank_and_capacity_drops_tokens),

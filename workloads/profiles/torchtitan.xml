@@ -12,14 +12,14 @@
           schedules="1f1b+gpipe+interleaved+zb-v+dualpipe-v" recomputes="none+full+per-op"
           dispatchers="alltoall+deepep+hybridep" cp-exchanges="allgather"
           precisions="bf16+fp8+fp32+fp4" graph-scopes="none+step" range-low="90%"
-          range-high="122%" range-host="32%" range-traffic="25%" range-experts="2%"
+          range-high="124%" range-host="32%" range-traffic="24%" range-experts="2%"
           range-unvalidated="5%"
           validated="cp-exchange=ring flash-attention=true gpu=h100-96gb-500w gpu=h200-sxm power-cap precision=fp8 recompute=full recompute=per-op schedule=1f1b schedule=interleaved tensor-parallelism tp-overlap zero=2 zero=3"
           validated-gpus="512" validated-seq="262144">
   <before release="2025-04" attention-kernel="ampere" fused-loss="never"/>
   <before release="2025-09" recompute-stops-early="true"/>
   <before release="2025-10" attention-kernel="best-from-blackwell"/>
-  <before release="2026-02" cp-exchanges="ring+allgather"/>
+  <before release="2026-02" repeat-kv="true" cp-exchanges="ring+allgather"/>
   <before release="2026-05" loss-chunks="1"
           features="tp+cp+pp+ep+zero-0+zero-2+zero-3+shard-size+layout+tp-overlap+dp-overlap+offload-optimizer+fp8-weights+bf16-moments+etp+microbatch-group+uneven-stages+pp-with-zero-2+pp-with-dp-overlap+cp-with-tp-or-pp+zb-with-sequence-parallel"/>
   <before release="2026-06" layer-kinds="transformer"/>

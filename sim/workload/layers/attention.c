@@ -72,6 +72,14 @@ static void write_operators(RyBlock *block, const RyLayer *layer)
     if (model->positions == 0)
         ry_block_fusible(block, "rotary", tokens * (heads.queries + heads.keys) * heads.key_width,
                          2, 2);
+    if (block->stack->repeats_kv && heads.keys < heads.queries) {
+        /* Backward, the copies' gradients are summed. */
+        double traffic = 1 + heads.queries / heads.keys;
+        ry_block_elementwise(block, "repeat_kv",
+                             tokens * heads.keys * (heads.key_width + heads.value_width), traffic,
+                             traffic);
+        heads.keys = heads.queries;
+    }
     ry_attention_save_inputs(block, heads);
     ry_attention_write_core(block, layer, heads);
 }
