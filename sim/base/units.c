@@ -32,6 +32,7 @@ static const Suffix WRITTEN_PLAIN[] = {{"", 1}, {NULL, 0}};
 static const Suffix WRITTEN_PERCENT[] = {{"%", 0.01}, {NULL, 0}};
 static const Suffix WRITTEN_BYTES[] = {{"PB", 1e15}, {"TB", 1e12}, {"GB", 1e9}, {"MB", 1e6},
                                        {"kB", 1e3},  {"B", 1},     {NULL, 0}};
+static const Suffix WRITTEN_BINARY[] = {{"GiB", RY_GIB}, {"MiB", RY_GIB / 1024}, {NULL, 0}};
 static const Suffix WRITTEN_RATES[] = {{"TB/s", 1e12}, {"GB/s", 1e9}, {"MB/s", 1e6},
                                        {"kB/s", 1e3},  {"B/s", 1},    {NULL, 0}};
 static const Suffix WRITTEN_TIMES[] = {
@@ -236,7 +237,8 @@ RyText ry_units_exact(RyUnit unit, double value)
     const Suffix *suffix = suffix_for(UNITS[unit].written, value);
     const char *name = unit == RY_UNIT_RATIO ? ":1" : suffix->name;
     RyText brief = with_suffix("%.15g", value / suffix->scale, "", name);
-    RyText binary = with_suffix("%.15g", value / RY_GIB, "", "GiB");
+    const Suffix *power_of_two = suffix_for(WRITTEN_BINARY, value);
+    RyText binary = with_suffix("%.15g", value / power_of_two->scale, "", power_of_two->name);
     if (unit == RY_UNIT_BYTES && strlen(binary.text) < strlen(brief.text))
         brief = binary;
     double again = 0;

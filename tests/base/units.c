@@ -85,6 +85,8 @@ TEST(exact_text_reads_back_bit_for_bit)
         assert_true(ry_units_parse(unit, ry_units_exact(unit, value).text, &again, NULL));
         assert_memory_equal(&again, &value, sizeof value);
     }
+    assert_string_equal(ry_units_exact(RY_UNIT_BYTES, 50 << 20).text, "50MiB");
+    assert_string_equal(ry_units_exact(RY_UNIT_BYTES, 50e6).text, "50MB");
 }
 
 TEST(shows_a_few_digits)
