@@ -237,10 +237,11 @@ RyText ry_units_exact(RyUnit unit, double value)
     const Suffix *suffix = suffix_for(UNITS[unit].written, value);
     const char *name = unit == RY_UNIT_RATIO ? ":1" : suffix->name;
     RyText brief = with_suffix("%.15g", value / suffix->scale, "", name);
-    const Suffix *power_of_two = suffix_for(WRITTEN_BINARY, value);
-    RyText binary = with_suffix("%.15g", value / power_of_two->scale, "", power_of_two->name);
-    if (unit == RY_UNIT_BYTES && strlen(binary.text) < strlen(brief.text))
-        brief = binary;
+    for (const Suffix *each = WRITTEN_BINARY; unit == RY_UNIT_BYTES && each->name; each++) {
+        RyText binary = with_suffix("%.15g", value / each->scale, "", each->name);
+        if (strlen(binary.text) < strlen(brief.text))
+            brief = binary;
+    }
     double again = 0;
     if (ry_units_parse(unit, brief.text, &again, NULL) && again == value)
         return brief;
