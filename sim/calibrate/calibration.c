@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "calibrate/nccl_test_settings.h"
-#include "calibrate/scatter.h"
+#include "calibrate/trust.h"
 #include "run/confidence.h"
 #include "run/settings.h"
 
@@ -172,21 +172,22 @@ static double *predict_left_out(const RyFit *fit)
     return unseen;
 }
 
-static void add_suspect(RyCalibration *calibration, const RyFit *fit, guint measurement,
-                        const RyJobResult *result)
+static void add_suspect(RyCalibration *calibration, guint measurement, const RyJobResult *result,
+                        gboolean is_outlier)
 {
     double ratio = result->step_s / calibration->evidence->measured_s[measurement];
     RySuspectRow suspect = {
         measurement,
         result->fits ? 0 : ry_memory_needed(ry_result_memory(result)) - result->job->budget_bytes,
-        ry_scatter_is_outlier(fit, measurement) ? ratio - 1 : 0};
+        is_outlier ? ratio - 1 : 0};
     if (!result->fits || suspect.error != 0)
         g_array_append_val(calibration->suspects, suspect);
 }
 
 /* Finds the suspect steps. All steps join what the profile was validated on, and their errors when
  * left out set its range. */
-static gboolean review_steps(RyCalibration *calibration, const RyFit *fit, GError **error)
+static gboolean review_steps(RyCalibration *calibration, const RyFit *fit, const RyTrust *trust,
+                             GError **error)
 {
     const RyEvidence *evidence = calibration->evidence;
     g_autofree double *unseen = predict_left_out(fit);
@@ -198,7 +199,7 @@ static gboolean review_steps(RyCalibration *calibration, const RyFit *fit, GErro
         g_autoptr(RyRun) run = ry_evidence_run(evidence, m, fit->values, error);
         if (!run || (fit->workers && !ry_progress_check(&fit->workers->progress, error)))
             return FALSE;
-        add_suspect(calibration, fit, m, run->jobs);
+        add_suspect(calibration, m, run->jobs, ry_trust_is_outlier(trust, fit, m));
         ry_confidence_cover(calibration->profile, run->setup);
         RyMiss miss = {ry_confidence_exposure(run->setup, run->jobs),
                        log(evidence->measured_s[m] / unseen[m]),
@@ -236,8 +237,7 @@ static gboolean fit_constants(RyCalibration *calibration, const GArray *constant
         start[c] = g_array_index(constants, RyConstant, c).unknown.prior;
     RyFitProblem problem = ry_evidence_problem(evidence, &g_array_index(constants, RyConstant, 0),
                                                constants->len, INDEPENDENT, NOISE);
-    g_autofree double *weights = g_memdup2(problem.weights, problem.count * sizeof(double));
-    problem.weights = weights;
+    g_auto(RyTrust) trust = {0};
     g_autoptr(RyFit) fit = ry_fit_new(&problem, start, workers, error);
     if (!fit)
         return FALSE;
@@ -247,13 +247,13 @@ static gboolean fit_constants(RyCalibration *calibration, const GArray *constant
         check->expected_busbw = check->measured_busbw * evidence->measured_s[check->measurement] /
                                 fit->predicted[check->measurement];
     }
-    if (!ry_scatter_fit(fit, weights, error))
+    if (!ry_trust_fit(&trust, fit, error))
         return FALSE;
-    calibration->scatter = fit->problem.noise > NOISE ? fit->problem.noise : 0;
+    calibration->scatter = trust.noise > NOISE ? trust.noise : 0;
     calibration->after = errors_of(evidence, fit->predicted);
     store_constants(calibration, fit);
-    return review_steps(calibration, fit, error) &&
-           ry_proposal_make(&calibration->proposal, fit, error);
+    return review_steps(calibration, fit, &trust, error) &&
+           ry_proposal_make(&calibration->proposal, fit, trust.noise, error);
 }
 
 gboolean ry_calibration_fit(RyCalibration *calibration, const RyWorkers *workers, GError **error)

@@ -4,7 +4,7 @@
 #include <gsl/gsl_multifit_nlinear.h>
 #include <math.h>
 
-enum { STEPS_IN_A_ROUND = 3, MOST_SOLVER_STEPS = 200 };
+enum { STEPS_IN_A_ROUND = 3, TRIES_OF_A_STEP = 4, MOST_SOLVER_STEPS = 200 };
 
 #define DIFFERENCE 0.05 /* in a value's logarithm */
 #define LOSS_KNEE 0.02  /* the error at which the loss turns from quadratic to linear */
@@ -63,7 +63,7 @@ RyFit *ry_fit_new(const RyFitProblem *problem, const double *start, const RyWork
                   GError **error)
 {
     g_autoptr(RyFit) fit = g_new0(RyFit, 1);
-    *fit = (RyFit){*problem, workers, g_new(double, problem->unknown_count), NULL, NULL};
+    *fit = (RyFit){*problem, workers, g_new(double, problem->unknown_count), NULL, NULL, NULL};
     for (guint u = 0; u < problem->unknown_count; u++)
         fit->values[u] = CLAMP(start[u], problem->unknowns[u].least, problem->unknowns[u].most);
     fit->predicted = predict_all(fit, fit->values, FALSE, error);
@@ -94,32 +94,38 @@ gboolean ry_fit_take_differences(RyFit *fit, GError **error)
     return TRUE;
 }
 
-/* Its square is the measurement's term of the objective. */
-static double residual(const RyFitProblem *problem, guint measurement, double weight,
-                       double predicted)
+static double noise_factor(const RyFit *fit, guint measurement)
 {
-    double error = log(predicted / problem->measured[measurement]);
+    return fit->noise_factors ? fit->noise_factors[measurement] : 1;
+}
+
+/* Its square is the measurement's term of the objective. */
+static double residual(const RyFit *fit, guint measurement, double weight, double predicted)
+{
+    const RyFitProblem *problem = &fit->problem;
+    double error = log(predicted / problem->measured[measurement]) / noise_factor(fit, measurement);
     return sqrt(weight * 2 / (1 + hypot(1, error / LOSS_KNEE))) * error / problem->noise;
 }
 
-static double prior_residual(const RyUnknown *unknown, double value)
+double ry_unknown_distance(const RyUnknown *unknown, double value)
 {
     return log(value / unknown->prior) / unknown->spread;
 }
 
-static double objective(const RyFitProblem *problem, const double *values, const double *predicted)
+static double objective(const RyFit *fit, const double *values, const double *predicted)
 {
+    const RyFitProblem *problem = &fit->problem;
     double sum = 0;
     for (guint m = 0; m < problem->count; m++)
-        sum += pow(residual(problem, m, problem->weights[m], predicted[m]), 2);
+        sum += pow(residual(fit, m, problem->weights[m], predicted[m]), 2);
     for (guint u = 0; u < problem->unknown_count; u++)
-        sum += pow(prior_residual(&problem->unknowns[u], values[u]), 2);
+        sum += pow(ry_unknown_distance(&problem->unknowns[u], values[u]), 2);
     return sum;
 }
 
 double ry_fit_objective(const RyFit *fit)
 {
-    return objective(&fit->problem, fit->values, fit->predicted);
+    return objective(fit, fit->values, fit->predicted);
 }
 
 /* The solver's variables are unbounded, and a logistic curve maps them between the bounds. */
@@ -160,11 +166,11 @@ static int model_residuals(const gsl_vector *variables, void *data, gsl_vector *
     for (guint u = 0; u < problem->unknown_count; u++) {
         values[u] = value_at(&problem->unknowns[u], gsl_vector_get(variables, u));
         gsl_vector_set(residuals, problem->count + u,
-                       prior_residual(&problem->unknowns[u], values[u]));
+                       ry_unknown_distance(&problem->unknowns[u], values[u]));
     }
     for (guint m = 0; m < problem->count; m++)
         gsl_vector_set(residuals, m,
-                       residual(problem, m, model->weights[m], ry_fit_modelled(fit, values, m)));
+                       residual(fit, m, model->weights[m], ry_fit_modelled(fit, values, m)));
     return GSL_SUCCESS;
 }
 
@@ -195,19 +201,29 @@ double *ry_fit_reweighted(const RyFit *fit, const double *weights)
     return values;
 }
 
-/* Goes to the model's best values, or failing that half way, if simulation agrees that they are
- * better. */
+/* In a cost, or in the inverse of a speed, so that the model's predictions go half way too. */
+static double half_way(const RyFit *fit, guint unknown, double value)
+{
+    double elasticity = 0;
+    for (guint m = 0; m < fit->problem.count; m++)
+        elasticity += ry_fit_elasticities(fit, m)[unknown];
+    double now = fit->values[unknown];
+    return elasticity > 0 ? (now + value) / 2 : 2 / (1 / now + 1 / value);
+}
+
+/* Goes to the model's best values, or failing that ever less of the way, if simulation agrees that
+ * they are better. */
 static gboolean try_step(RyFit *fit, gboolean *improved, GError **error)
 {
     const RyFitProblem *problem = &fit->problem;
     g_autofree double *values = ry_fit_reweighted(fit, problem->weights);
-    double before = objective(problem, fit->values, fit->predicted);
+    double before = objective(fit, fit->values, fit->predicted);
     *improved = FALSE;
-    for (guint tries = 0; tries < 2; tries++) {
+    for (guint tries = 0; tries < TRIES_OF_A_STEP; tries++) {
         g_autofree double *predicted = predict_all(fit, values, FALSE, error);
         if (!predicted)
             return FALSE;
-        double after = objective(problem, values, predicted);
+        double after = objective(fit, values, predicted);
         if (after < before) {
             memcpy(fit->values, values, problem->unknown_count * sizeof *values);
             memcpy(fit->predicted, predicted, problem->count * sizeof *predicted);
@@ -215,7 +231,7 @@ static gboolean try_step(RyFit *fit, gboolean *improved, GError **error)
             break;
         }
         for (guint u = 0; u < problem->unknown_count; u++)
-            values[u] = sqrt(values[u] * fit->values[u]);
+            values[u] = half_way(fit, u, values[u]);
     }
     return TRUE;
 }
@@ -252,6 +268,12 @@ double *ry_fit_again(const RyFit *fit, const double *weights, GError **error)
     return g_steal_pointer(&again->values);
 }
 
+double ry_fit_precision(const RyFit *fit, guint measurement)
+{
+    return fit->problem.weights[measurement] /
+           pow(fit->problem.noise * noise_factor(fit, measurement), 2);
+}
+
 double *ry_fit_covariance(const RyFit *fit)
 {
     /* In units of each prior's spread, the precision is the identity plus what the data adds. */
@@ -263,7 +285,7 @@ double *ry_fit_covariance(const RyFit *fit)
         const double *elasticities = ry_fit_elasticities(fit, m);
         for (guint i = 0; i < count * count; i++)
             *gsl_matrix_ptr(precision, i / count, i % count) +=
-                problem->weights[m] / pow(problem->noise, 2) * elasticities[i / count] *
+                ry_fit_precision(fit, m) * elasticities[i / count] *
                 problem->unknowns[i / count].spread * elasticities[i % count] *
                 problem->unknowns[i % count].spread;
     }

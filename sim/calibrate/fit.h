@@ -15,6 +15,9 @@ typedef struct {
     double spread; /* standard deviation of its logarithm about the prior's */
 } RyUnknown;
 
+/* From the prior, in spreads. */
+double ry_unknown_distance(const RyUnknown *unknown, double value);
+
 typedef struct {
     guint unknown_count, count;
     const RyUnknown *unknowns;
@@ -33,6 +36,8 @@ typedef struct {
     double *values;
     double *predicted;    /* at those values */
     double *elasticities; /* [measurement][unknown]: d log(predicted) / d log(value) */
+    /* Borrowed, or NULL. A measurement's errors count as so many times smaller. */
+    const double *noise_factors;
 } RyFit;
 
 /* Predicts at `start`. */
@@ -61,6 +66,9 @@ double *ry_fit_reweighted(const RyFit *fit, const double *weights);
 
 /* The same, corrected by simulation. */
 double *ry_fit_again(const RyFit *fit, const double *weights, GError **error);
+
+/* The inverse of a measurement's variance. */
+double ry_fit_precision(const RyFit *fit, guint measurement);
 
 /* [unknown][unknown]: of the values' logarithms, after the fit. */
 double *ry_fit_covariance(const RyFit *fit);

@@ -6,6 +6,6 @@ sources += files(
   'nccl_test_settings.c',
   'proposal.c',
   'report/text.c',
-  'scatter.c',
   'settings.c',
+  'trust.c',
 )

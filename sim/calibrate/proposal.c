@@ -115,7 +115,7 @@ static RyProposal *choose(const Candidates *candidates, const RyFit *tried, cons
     for (guint c = 0; c < tried->problem.count; c++) {
         const double *own = ry_fit_elasticities(tried, c);
         double variance =
-            ry_fit_covariance_of(fit, constants, own, own) + pow(fit->problem.noise, 2);
+            ry_fit_covariance_of(fit, constants, own, own) + pow(tried->problem.noise, 2);
         double now = 0;
         double removed = 0;
         for (guint t = 0; t < targets; t++) {
@@ -134,7 +134,7 @@ static RyProposal *choose(const Candidates *candidates, const RyFit *tried, cons
     return best;
 }
 
-gboolean ry_proposal_make(RyProposal *proposal, const RyFit *fit, GError **error)
+gboolean ry_proposal_make(RyProposal *proposal, const RyFit *fit, double noise, GError **error)
 {
     const RyEvidence *evidence = fit->problem.data;
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(guint));
@@ -154,7 +154,7 @@ gboolean ry_proposal_make(RyProposal *proposal, const RyFit *fit, GError **error
     if (proposals->len == 0)
         return TRUE;
     RyFitProblem problem =
-        ry_evidence_problem(runs, runs->constants, runs->constant_count, 1, fit->problem.noise);
+        ry_evidence_problem(runs, runs->constants, runs->constant_count, 1, noise);
     g_autoptr(RyFit) tried = ry_fit_new(&problem, fit->values, fit->workers, error);
     if (!tried || !ry_fit_take_differences(tried, error))
         return FALSE;

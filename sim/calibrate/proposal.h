@@ -15,6 +15,6 @@ typedef struct {
     double doubt_now, doubt_then;
 } RyProposal;
 
-/* `fit` is an improved fit of an RyEvidence. */
-gboolean ry_proposal_make(RyProposal *proposal, const RyFit *fit, GError **error);
+/* `fit` is an improved fit of an RyEvidence, and `noise` the relative error of a further step. */
+gboolean ry_proposal_make(RyProposal *proposal, const RyFit *fit, double noise, GError **error);
 void ry_proposal_clear(RyProposal *proposal);

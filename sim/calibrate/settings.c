@@ -2,36 +2,37 @@
 
 #include <math.h>
 
-/* The constants that a calibration may move. The spread says how much sites differ. These are the
- * spreads with which six steps of a published family best predict its others. Where the data cannot
- * tell a site's constant from a stack's, the site's moves more, since it moves more of the step. */
+/* The constants that a calibration may move. The spread says how much usual sites differ, and
+ * trust.c widens it for others. These are the spreads with which six steps of a published family
+ * best predict its others. Where the data cannot tell a site's constant from a stack's, the site's
+ * moves more, since it moves more of the step. */
 static const struct {
     RySetting setting;
     gboolean is_of_site;
     double least, most, spread;
 } ADJUSTABLE[] = {
-    {RY_SOFTWARE_COMPUTE_SPEED, TRUE, 0.1, 1.6, 0.2},
-    {RY_SOFTWARE_HOST_SPEED, TRUE, 0.05, 20, 0.25},
-    {RY_SOFTWARE_NVLINK_SPEED, TRUE, 0.05, 1.25, 0.6},
-    {RY_SOFTWARE_NIC_EFFICIENCY, TRUE, 0.02, 1, 0.4},
+    {RY_SOFTWARE_COMPUTE_SPEED, TRUE, 0.1, 1.6, 0.14},
+    {RY_SOFTWARE_HOST_SPEED, TRUE, 0.05, 20, 0.18},
+    {RY_SOFTWARE_NVLINK_SPEED, TRUE, 0.05, 1.25, 0.4},
+    {RY_SOFTWARE_NIC_EFFICIENCY, TRUE, 0.02, 1, 0.28},
     /* A ring that NVLink limits does not feel a slightly slower NIC, so steps need this too. */
-    {RY_SOFTWARE_COLLECTIVE_SPEED, TRUE, 0.05, 1, 0.5},
+    {RY_SOFTWARE_COLLECTIVE_SPEED, TRUE, 0.05, 1, 0.35},
     {RY_SOFTWARE_RING_EFFICIENCY, TRUE, 0.3, 1, 0.1},
     {RY_SOFTWARE_TREE_EFFICIENCY, TRUE, 0.2, 0.99, 0.2},
     {RY_SOFTWARE_EXCHANGE_EFFICIENCY, TRUE, 0.2, 1, 0.15},
-    {RY_SOFTWARE_SEND_EFFICIENCY, TRUE, 0.05, 1, 0.3},
-    {RY_SOFTWARE_LOCAL_LATENCY, TRUE, 0.2, 20, 0.4},
-    {RY_SOFTWARE_NETWORK_LATENCY, TRUE, 0.2, 50, 0.6},
+    {RY_SOFTWARE_SEND_EFFICIENCY, TRUE, 0.05, 1, 0.2},
+    {RY_SOFTWARE_LOCAL_LATENCY, TRUE, 0.2, 20, 0.28},
+    {RY_SOFTWARE_NETWORK_LATENCY, TRUE, 0.2, 50, 0.4},
 
-    {RY_SOFTWARE_MEMORY_EFFICIENCY, FALSE, 0.15, 0.95, 0.3},
-    {RY_SOFTWARE_ATTENTION_SPEED, FALSE, 0.15, 2, 0.2},
-    {RY_SOFTWARE_SOFTMAX_PASSES, FALSE, 0.3, 8, 0.2},
-    {RY_SOFTWARE_GROUPED_GEMM_SPEED, FALSE, 0.3, 1, 0.25},
-    {RY_SOFTWARE_CAST_PASSES, FALSE, 0.5, 10, 0.4},
-    {RY_SOFTWARE_COLLECTIVE_LAUNCH, FALSE, 0.1, 20, 0.3},
-    {RY_SOFTWARE_ROUTING_TIME, FALSE, 1e-5, 0.02, 0.5},
-    {RY_SOFTWARE_SEND_TIME, FALSE, 1e-5, 0.1, 0.5},
-    {RY_SOFTWARE_STEP_TIME, FALSE, 1e-4, 30, 0.7},
+    {RY_SOFTWARE_MEMORY_EFFICIENCY, FALSE, 0.15, 0.95, 0.2},
+    {RY_SOFTWARE_ATTENTION_SPEED, FALSE, 0.15, 2, 0.14},
+    {RY_SOFTWARE_SOFTMAX_PASSES, FALSE, 0.3, 8, 0.14},
+    {RY_SOFTWARE_GROUPED_GEMM_SPEED, FALSE, 0.3, 1, 0.18},
+    {RY_SOFTWARE_CAST_PASSES, FALSE, 0.5, 10, 0.28},
+    {RY_SOFTWARE_COLLECTIVE_LAUNCH, FALSE, 0.1, 20, 0.2},
+    {RY_SOFTWARE_ROUTING_TIME, FALSE, 1e-5, 0.02, 0.35},
+    {RY_SOFTWARE_SEND_TIME, FALSE, 1e-5, 0.1, 0.35},
+    {RY_SOFTWARE_STEP_TIME, FALSE, 1e-4, 30, 0.5},
 };
 
 static const RyScenario *settings_of(const RyMeasurement *measurement)

@@ -188,32 +188,41 @@ TEST(an_outlier_is_named_and_does_not_drag_the_fit)
     assert_close(ry_number(slipped->profile, RY_SOFTWARE_RANGE_HIGH), high, 0.05);
 }
 
-/* Each plan is measured twice, once `factor` times too slow and once that much too fast, on a site
- * whose host is at 80% of the profile's speed. */
-static RyCalibration *calibrate_to_pairs(double factor)
+#define SLOW_SITE "software.compute-speed=50%"
+
+/* One run on a slow site, measured `factor` times too slow and then that much too fast. */
+static RyCalibration *calibrate_to_pair(double factor)
 {
-    static const char *const PLANS[] = {"", HOST_BOUND};
     RyCalibration *calibration = ry_calibration_new();
-    for (gsize i = 0; i < 2 * G_N_ELEMENTS(PLANS); i++) {
-        RyMeasurement step = {
-            .scenario = scenario_of(JOB "plan.gpus=8 %s", PLANS[i / 2]),
-            .measured_s = step_of(JOB "plan.gpus=8 %s software.host-speed=80%%", PLANS[i / 2]) *
-                          (i % 2 ? factor : 1 / factor)};
+    for (int sign = -1; sign <= 1; sign += 2) {
+        RyMeasurement step = {.scenario = scenario_of(JOB "plan.gpus=8"),
+                              .measured_s =
+                                  step_of(JOB "plan.gpus=8 %s", SLOW_SITE) * pow(factor, sign)};
         assert_true(ry_evidence_add(calibration->evidence, step, "steps", "test", NULL));
     }
     assert_true(ry_calibration_fit(calibration, NULL, NULL));
     return calibration;
 }
 
-TEST(steps_that_scatter_teach_less)
+TEST(steps_that_scatter_leave_more_doubt_but_teach_what_they_share)
 {
-    g_autoptr(RyCalibration) steady = calibrate_to_pairs(1);
-    g_autoptr(RyCalibration) scattered = calibrate_to_pairs(1.1);
+    g_autoptr(RyCalibration) steady = calibrate_to_pair(1);
+    g_autoptr(RyCalibration) scattered = calibrate_to_pair(1.1);
     assert_true(steady->scatter == 0);
-    /* Four errors of about 0.1, and three degrees of freedom with that of the assumed noise. */
-    assert_close(scattered->scatter, 0.1 * 2 / sqrt(3), 0.25);
-    assert_between(steady->proposal.doubt_now, 0, 0.6 * scattered->proposal.doubt_now);
-    assert_true(adjustment_of(steady, RY_SOFTWARE_COMPUTE_SPEED)->is_determined);
+    /* Two errors of log 1.1 and the assumed 3%, over the two degrees of freedom that are left. */
+    assert_close(scattered->scatter, sqrt((2 * pow(log(1.1), 2) + pow(0.03, 2)) / 2), 0.05);
+    assert_between(steady->proposal.doubt_now, 0, 0.8 * scattered->proposal.doubt_now);
+    assert_int_equal(scattered->suspects->len, 0);
+    assert_close(step_of(JOB "plan.gpus=8 software.profile=%s", save_profile(scattered)),
+                 step_of(JOB "plan.gpus=8 %s", SLOW_SITE), 0.08);
+}
+
+TEST(a_site_that_is_slow_in_every_way_is_fitted_closely)
+{
+    static const char SITE[] = SLOW_SITE " software.host-speed=30% software.nvlink-speed=50%";
+    g_autoptr(RyCalibration) calibration = calibrate_to(SIX_PLANS, SITE, 1);
+    assert_between(calibration->after.mean, 0, 0.005);
+    assert_true(calibration->scatter == 0);
 }
 
 TEST(repeats_of_a_run_do_not_predict_each_other)
@@ -300,7 +309,8 @@ int main(void)
         cmocka_unit_test(a_test_on_part_of_each_node_crosses_the_network),
         cmocka_unit_test(six_steps_tell_host_kernels_and_fabric_apart),
         cmocka_unit_test(an_outlier_is_named_and_does_not_drag_the_fit),
-        cmocka_unit_test(steps_that_scatter_teach_less),
+        cmocka_unit_test(steps_that_scatter_leave_more_doubt_but_teach_what_they_share),
+        cmocka_unit_test(a_site_that_is_slow_in_every_way_is_fitted_closely),
         cmocka_unit_test(repeats_of_a_run_do_not_predict_each_other),
         cmocka_unit_test(a_profile_keeps_its_history_and_no_rows_choices),
         cmocka_unit_test(steps_on_one_node_call_for_a_run_on_two),
