@@ -1,7 +1,7 @@
 <!-- NVIDIA A100 SXM4 80 GB. -->
 <gpu version="1" name="a100-80gb-sxm"
      source="stas00/ml-engineering@744d01e18b79; ai-dynamo/aiconfigurator@095f58a51c4c"
-     bf16="312TFLOP/s" memory="79.25GiB" memory-bandwidth="2039000000000B/s" cache="41.94304MB"
+     bf16="312TFLOP/s" memory="79.25GiB" memory-bandwidth="2039000000000B/s" cache="40MiB"
      sms="108" nvlink-bandwidth="300GB/s" host-bandwidth="32GB/s" power="400W"
      kernel-latency="5.65us" gemm-efficiency="83.6%" gemm-ramp="136" gemm-small-tile="0.192"
      gemm-wave="40.7%" attention-efficiency="69.6%" attention-ramp="375" attention-tail="0.842"
