@@ -190,24 +190,13 @@ TEST(an_outlier_is_named_and_does_not_drag_the_fit)
 
 #define SLOW_SITE "software.compute-speed=50%"
 
-/* One run on a slow site, measured `factor` times too slow and then that much too fast. */
-static RyCalibration *calibrate_to_pair(double factor)
-{
-    RyCalibration *calibration = ry_calibration_new();
-    for (int sign = -1; sign <= 1; sign += 2) {
-        RyMeasurement step = {.scenario = scenario_of(JOB "plan.gpus=8"),
-                              .measured_s =
-                                  step_of(JOB "plan.gpus=8 %s", SLOW_SITE) * pow(factor, sign)};
-        assert_true(ry_evidence_add(calibration->evidence, step, "steps", "test", NULL));
-    }
-    assert_true(ry_calibration_fit(calibration, NULL, NULL));
-    return calibration;
-}
-
+/* One run is timed twice. The truth lies between the two, a factor of 1.1 from each. */
 TEST(steps_that_scatter_leave_more_doubt_but_teach_what_they_share)
 {
-    g_autoptr(RyCalibration) steady = calibrate_to_pair(1);
-    g_autoptr(RyCalibration) scattered = calibrate_to_pair(1.1);
+    static const char *const TWICE[] = {"", "", NULL};
+    g_autoptr(RyCalibration) steady = calibrate_to(TWICE, SLOW_SITE, 1);
+    g_autoptr(RyCalibration) scattered =
+        calibrate_to(TWICE, "software.compute-speed=55%", 1.1 * 1.1);
     assert_true(steady->scatter == 0);
     /* Two errors of log 1.1 and the assumed 3%, over the two degrees of freedom that are left. */
     assert_close(scattered->scatter, sqrt((2 * pow(log(1.1), 2) + pow(0.03, 2)) / 2), 0.05);
