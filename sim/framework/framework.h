@@ -34,6 +34,13 @@ RyFramework ry_framework_megatron_core(void);
 /* As software.framework says it. */
 const char *ry_framework_name(const RyFramework *framework);
 
+/* torchtitan and FSDP take the model's vocabulary as it is, and nanotron by default pads it only to
+ * a multiple of tp. */
+static inline gboolean ry_framework_pads_vocabulary(const RyFramework *framework)
+{
+    return framework->id == RY_MEGATRON || framework->id == RY_ANY_FRAMEWORK;
+}
+
 /* A sentence (char *) for each rule that is broken; none if the plan launches. */
 GPtrArray *ry_framework_refusals(const RyPlannedJob *planned);
 

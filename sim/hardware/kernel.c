@@ -29,6 +29,11 @@ double ry_gemm_bytes(RyGemm gemm)
                          gemm.m * gemm.n * gemm.output_bytes);
 }
 
+gboolean ry_gemm_is_aligned(double width, double value_bytes)
+{
+    return fmod(ceil(width) * value_bytes, RY_GEMM_ALIGNMENT) == 0;
+}
+
 /* FP4 has no benchmark, so it takes FP8's efficiency, and the same time for a tile's ends. */
 static RyCurve curve_of(const RyGpu *gpu, RyPrecision precision)
 {

@@ -13,6 +13,11 @@ typedef struct {
 double ry_gemm_flops(RyGemm gemm);
 double ry_gemm_bytes(RyGemm gemm);
 
+/* In bytes. The fastest kernels need each row of a matrix to start at a multiple of this (NVIDIA's
+ * Matrix Multiplication Background User's Guide). All the benchmarked GEMMs do. */
+#define RY_GEMM_ALIGNMENT 16
+gboolean ry_gemm_is_aligned(double width, double value_bytes);
+
 /* The larger of the tensor cores' time, tile by tile and wave by wave, and the memory's. */
 double ry_kernel_gemm(const RyGpu *gpu, RyGemm gemm);
 

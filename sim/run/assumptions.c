@@ -1,11 +1,50 @@
 #include "run/assumptions.h"
 
+#include <math.h>
+
 #include "run/finding.h"
 #include "workload/layout.h"
 
 /* Of the rated power. Around here a GPU's idle draw, which the clock's law leaves out, takes over.
  */
 #define LEAST_SOUND_POWER 0.3
+
+static void note_unaligned(GArray *findings, const RyJob *job, RyUnaligned matrix,
+                           const char *remedy)
+{
+    ry_findings_add(findings, "unaligned-gemm", RY_WARNING_FINDING,
+                    "The matrix of %s is %s wide on a GPU, which is no multiple of %g. It is timed "
+                    "as if it were, but will really run on slower kernels. %s",
+                    matrix.name, RY_COUNT_TEXT(ceil(matrix.width)),
+                    RY_GEMM_ALIGNMENT / job->model.value_bytes, remedy);
+}
+
+static void note_unaligned_layers(GArray *findings, const RyJob *job)
+{
+    const GPtrArray *blocks = job->work->blocks;
+    for (guint i = 0; i < blocks->len; i++) {
+        const RyBlock *block = blocks->pdata[i];
+        if (block->unaligned.name) {
+            note_unaligned(findings, job, block->unaligned,
+                           "Change the model's width, or split it among fewer ranks.");
+            return;
+        }
+    }
+}
+
+/* Railyard pads every vocabulary as Megatron does. */
+static void note_unpadded_vocabulary(GArray *findings, const RyJob *job)
+{
+    const RyModel *model = &job->model;
+    RyUnaligned output = {"output_layer", (double)model->vocab / job->plan.tp};
+    if (ry_framework_pads_vocabulary(&job->framework) ||
+        ry_gemm_is_aligned(output.width, model->value_bytes))
+        return;
+    g_autofree char *remedy = g_strdup_printf(
+        "Pad the vocabulary to model.vocab=%u, since %s does not do so by itself.",
+        ry_model_padded_vocab(model, job->plan.tp), ry_framework_name(&job->framework));
+    note_unaligned(findings, job, output, remedy);
+}
 
 void ry_assumptions_note(GArray *findings, const RyJob *job)
 {
@@ -29,6 +68,8 @@ void ry_assumptions_note(GArray *findings, const RyJob *job)
                         layers,
                         model->mtp_layers ? ", with those that predict further tokens," : "",
                         stages, layers % stages, layers / stages + 1, layers / stages);
+    note_unaligned_layers(findings, job);
+    note_unpadded_vocabulary(findings, job);
     if (job->platform.gpu->power_share < LEAST_SOUND_POWER)
         ry_findings_add(findings, "power-too-low", RY_WARNING_FINDING,
                         "gpu.power is %s of the GPU's rated power. Its idle draw is not modelled, "

@@ -24,6 +24,12 @@ typedef struct {
     double gathered[RY_PARTS]; /* elements, from the ranks that split a matrix */
 } RyUpdate;
 
+/* A matrix that the fastest GEMM kernels cannot take. */
+typedef struct {
+    const char *name; /* of its operator; NULL if there is none */
+    double width;     /* on one GPU */
+} RyUnaligned;
+
 typedef struct {
     const RyModel *model;
     const RyPlan *plan;
@@ -37,6 +43,7 @@ typedef struct {
     RyScript forward, backward;
     RyWeights weights;
     RyUpdate update;
+    RyUnaligned unaligned;
     double saved[RY_PARTS]; /* bytes kept from forward to backward */
     double working_bytes;   /* alive only while its backward pass runs */
     gboolean is_layer;

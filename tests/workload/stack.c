@@ -152,6 +152,35 @@ TEST(the_loss_holds_its_logits)
     assert_near(fused - memory_of(WORDY "software.loss-chunks=2").peak, 6 * logits / 2);
 }
 
+TEST(a_matrix_that_the_fastest_kernels_cannot_take_is_named)
+{
+#define JOB "workload=llama3-8b plan.gpus=8 model.layers=2 "
+#define TITAN JOB "software.profile=torchtitan "
+    static const struct {
+        const char *settings, *said;
+    } CASES[] = {
+        {JOB "model.vocab=50257", NULL},
+        {TITAN "model.vocab=50257", "output_layer is 50,257 wide"},
+        {TITAN "model.vocab=50257", "model.vocab=50304, since torchtitan"},
+        {TITAN "model.vocab=50304", NULL},
+        {TITAN "model.vocab=50264 plan.tp=2", "25,132 wide"},
+        {JOB "model.ffn=10976 plan.tp=4", NULL},
+        {JOB "model.ffn=10976 plan.tp=8", "1,372 wide on a GPU, which is no multiple of 8"},
+        {JOB "model.ffn=10976 plan.tp=8 training.precision=fp32", NULL},
+        /* A router is too narrow to matter. */
+        {"workload=mixtral-8x7b plan.gpus=8 model.layers=2 moe.experts=6 plan.ep=2", NULL},
+    };
+#undef TITAN
+#undef JOB
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(RyRun) run = run_of("%s", CASES[i].settings);
+        const RyFinding *finding = finding_of(run, "unaligned-gemm");
+        assert_int_equal(finding != NULL, CASES[i].said != NULL);
+        if (finding)
+            assert_contains(finding->message, CASES[i].said);
+    }
+}
+
 #define CLOCKED                                                                             \
     DENSE PAPER_GPU "software.sustained=true gpu.sustained-clock=80% gpu.rated-power=800W " \
                     "gpu.attention-power=100% "
@@ -227,6 +256,7 @@ int main(void)
         cmocka_unit_test(a_layers_graph_keeps_its_output),
         cmocka_unit_test(compiling_fuses_what_the_stack_leaves_eager),
         cmocka_unit_test(the_loss_holds_its_logits),
+        cmocka_unit_test(a_matrix_that_the_fastest_kernels_cannot_take_is_named),
         cmocka_unit_test(a_power_cap_lowers_the_sustained_clock),
         cmocka_unit_test(a_cap_is_on_the_power_in_the_gpus_file),
         cmocka_unit_test(a_format_that_draws_less_power_holds_a_higher_clock),

@@ -4,6 +4,9 @@
 
 /* Routing never splits tokens evenly, so an expert's last tile is half empty on average. */
 #define RAGGED_ROWS 64
+/* A matrix narrower than this, such as a router's, takes too little time for its kernel to matter.
+ */
+#define LEAST_NOTABLE_WIDTH 256
 
 typedef struct {
     const RyQuantization *format;    /* NULL unless it is quantized */
@@ -185,11 +188,22 @@ static void add_cast(const RyBlock *block, RyScript *script, const Costs *costs,
         ry_block_launch(block, script, ry_block_streaming(block, bytes), costs->launches);
 }
 
+static void check_alignment(RyBlock *block, RyLinear linear)
+{
+    const double widths[] = {linear.inputs, linear.outputs};
+    if (MIN(linear.inputs, linear.outputs) < LEAST_NOTABLE_WIDTH)
+        return;
+    for (gsize i = 0; !block->unaligned.name && i < G_N_ELEMENTS(widths); i++)
+        if (!ry_gemm_is_aligned(widths[i], block->model->value_bytes))
+            block->unaligned = (RyUnaligned){linear.name, widths[i]};
+}
+
 void ry_linear(RyBlock *block, RyLinear linear)
 {
     linear.experts = MAX(linear.experts, 1);
     Costs costs = costs_of(block, linear);
     add_weights(block, linear, &costs);
+    check_alignment(block, linear);
 
     double own = block->plan->sequence_parallel ? 1.0 / block->plan->tp : 1;
     double inputs = linear.experts * linear.rows * linear.inputs;
