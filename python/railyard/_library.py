@@ -111,4 +111,7 @@ def answer(request: Request, progress: Progress | None) -> Reply:
         cancelled.set()
         if worker.is_alive():
             worker.join()
+    if isinstance(failure := reply.exception(), Error):
+        # Its message says all, and a notebook would show the worker's frames above that.
+        raise failure.with_traceback(None)
     return reply.result()

@@ -163,8 +163,9 @@ def test_a_varied_value_may_hold_a_comma():
     ({"workload": Path("no such file.xml")}, "no such file.xml"),
 ])
 def test_bad_input_is_raised(settings, cause):
-    with pytest.raises(railyard.BadInput, match=cause):
+    with pytest.raises(railyard.BadInput, match=cause) as raised:
         railyard.run(JOB, settings)
+    assert "work" not in [frame.name for frame in raised.traceback]
 
 
 def test_notes_are_warnings_at_the_callers_line():
