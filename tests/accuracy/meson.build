@@ -1,1 +1,1 @@
-programs = ['calibration', 'confidence', 'kernels', 'packets', 'published']
+programs = ['calibration', 'confidence', 'kernels', 'packets', 'published', 'traced_layer']
