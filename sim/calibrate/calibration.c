@@ -3,16 +3,13 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "calibrate/left_out.h"
 #include "calibrate/nccl_test_settings.h"
-#include "calibrate/trust.h"
-#include "run/confidence.h"
-#include "run/settings.h"
-
-enum { MOST_FOLDS = 12 };
 
 #define NOISE 0.03     /* relative error of one measurement, at the least */
 #define INDEPENDENT 12 /* the most measurements that one family counts as */
 #define DETERMINED 0.7 /* the most of its prior uncertainty that a determined constant keeps */
+#define NEAR_BOUND 1.02
 
 static void clear_check(gpointer check)
 {
@@ -134,86 +131,24 @@ static RyErrors errors_of(const RyEvidence *evidence, const double *predicted)
 {
     guint count = evidence->measurements->len;
     g_autofree const char **families = g_new0(const char *, count);
-    for (guint m = 0; m < count; m++)
-        families[m] = ry_evidence_at(evidence, m)->family;
-    return ry_errors_new(count, families, predicted, evidence->measured_s);
-}
-
-/* The first measurement of the same run, which has the same prediction. */
-static guint first_alike(const RyFit *fit, guint measurement)
-{
-    guint first = 0;
-    while (fit->predicted[first] != fit->predicted[measurement])
-        first++;
-    return first;
-}
-
-/* Predicts each step of a model, and nothing else, from a fit without it or its repeats. */
-static double *predict_left_out(const RyFit *fit)
-{
-    guint count = fit->problem.count;
-    g_autofree guint *folds = g_new0(guint, count); /* from 1 */
-    guint distinct = 0;
+    g_autofree double *possible_s = g_new0(double, count);
     for (guint m = 0; m < count; m++) {
-        guint first = first_alike(fit, m);
-        if (ry_measurement_is_of_model(ry_evidence_at(fit->problem.data, m)))
-            folds[m] = first < m ? folds[first] : 1 + distinct++ % MOST_FOLDS;
+        const RyMeasurement *each = ry_evidence_at(evidence, m);
+        families[m] = each->family;
+        possible_s[m] = each->is_impossible ? 0 : each->measured_s;
     }
-    double *unseen = g_new0(double, count); /* 0 for the rest */
-    g_autofree double *weights = g_new0(double, count);
-    for (guint fold = 1; fold <= MIN(distinct, MOST_FOLDS); fold++) {
-        for (guint m = 0; m < count; m++)
-            weights[m] = folds[m] == fold ? 0 : fit->problem.weights[m];
-        g_autofree double *values = ry_fit_reweighted(fit, weights);
-        for (guint m = 0; m < count; m++)
-            if (folds[m] == fold)
-                unseen[m] = ry_fit_modelled(fit, values, m);
-    }
-    return unseen;
+    return ry_errors_new(count, families, predicted, possible_s);
 }
 
-static void add_suspect(RyCalibration *calibration, guint measurement, const RyJobResult *result,
-                        gboolean is_outlier)
-{
-    double ratio = result->step_s / calibration->evidence->measured_s[measurement];
-    RySuspectRow suspect = {
-        measurement,
-        result->fits ? 0 : ry_memory_needed(ry_result_memory(result)) - result->job->budget_bytes,
-        is_outlier ? ratio - 1 : 0};
-    if (!result->fits || suspect.error != 0)
-        g_array_append_val(calibration->suspects, suspect);
-}
-
-/* Finds the suspect steps. All steps join what the profile was validated on, and their errors when
- * left out set its range. */
 static gboolean review_steps(RyCalibration *calibration, const RyFit *fit, const RyTrust *trust,
                              GError **error)
 {
-    const RyEvidence *evidence = calibration->evidence;
-    g_autofree double *unseen = predict_left_out(fit);
-    calibration->left_out = errors_of(evidence, unseen);
-    g_autoptr(GArray) misses = g_array_new(FALSE, FALSE, sizeof(RyMiss));
-    for (guint m = 0; m < fit->problem.count; m++) {
-        if (unseen[m] == 0)
-            continue;
-        g_autoptr(RyRun) run = ry_evidence_run(evidence, m, fit->values, error);
-        if (!run || (fit->workers && !ry_progress_check(&fit->workers->progress, error)))
-            return FALSE;
-        add_suspect(calibration, m, run->jobs, ry_trust_is_outlier(trust, fit, m));
-        ry_confidence_cover(calibration->profile, run->setup);
-        RyMiss miss = {ry_confidence_exposure(run->setup, run->jobs),
-                       log(evidence->measured_s[m] / unseen[m]),
-                       first_alike(fit, m) == m ? evidence->weights[m] : 0};
-        miss.exposure.to[RY_DOUBT_UNVALIDATED] = 0;
-        g_array_append_val(misses, miss);
-    }
-    RyValidation stack = ry_validation_read(calibration->profile);
-    if (stack.has_range && misses->len > 0) {
-        RyRange site =
-            ry_range_at_site(&stack.range, &g_array_index(misses, RyMiss, 0), misses->len);
-        ry_range_store(&site, calibration->profile);
-    }
-    return TRUE;
+    g_autofree double *unseen = ry_left_out_predict(fit, error);
+    if (!unseen)
+        return FALSE;
+    calibration->left_out = errors_of(calibration->evidence, unseen);
+    return ry_left_out_review(fit, trust, unseen, calibration->suspects, calibration->profile,
+                              error);
 }
 
 static void store_constants(RyCalibration *calibration, const RyFit *fit)
@@ -221,8 +156,11 @@ static void store_constants(RyCalibration *calibration, const RyFit *fit)
     g_autofree double *uncertainties = ry_fit_uncertainties(fit);
     for (guint c = 0; c < fit->problem.unknown_count; c++) {
         RySetting setting = calibration->evidence->constants[c].setting;
-        RyAdjustment adjustment = {setting, fit->problem.unknowns[c].prior, fit->values[c],
-                                   uncertainties[c] < DETERMINED};
+        const RyUnknown *unknown = &fit->problem.unknowns[c];
+        double value = fit->values[c];
+        double room = value < unknown->prior ? value / unknown->least : unknown->most / value;
+        RyAdjustment adjustment = {setting, unknown->prior, value, uncertainties[c] < DETERMINED,
+                                   .is_at_bound = room < NEAR_BOUND};
         g_array_append_val(calibration->adjustments, adjustment);
         ry_constant_store(calibration->profile, setting, adjustment.after);
     }
@@ -260,11 +198,14 @@ gboolean ry_calibration_fit(RyCalibration *calibration, const RyWorkers *workers
 {
     RyEvidence *evidence = calibration->evidence;
     const RyMeasurement *base = find_base(evidence, error);
-    if (!base)
+    if (!base || !ry_screen_steps(evidence, calibration->suspects, workers, error))
         return FALSE;
     calibration->base_name = base->setup->topology->profile;
-    g_autofree char *source = g_strdup_printf("%s, calibrated to %u measurements",
-                                              calibration->base_name, evidence->measurements->len);
+    guint possible = 0;
+    for (guint m = 0; m < evidence->measurements->len; m++)
+        possible += (guint)!ry_evidence_at(evidence, m)->is_impossible;
+    g_autofree char *source =
+        g_strdup_printf("%s, calibrated to %u measurements", calibration->base_name, possible);
     calibration->profile = ry_profile_new(evidence, base, source, &calibration->given, error);
     if (!calibration->profile)
         return FALSE;

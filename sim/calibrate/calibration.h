@@ -4,6 +4,7 @@
 #pragma once
 
 #include "calibrate/proposal.h"
+#include "calibrate/screening.h"
 #include "calibrate/settings.h"
 #include "formats/nccl/tests.h"
 #include "series/errors.h"
@@ -21,19 +22,13 @@ typedef struct {
 typedef struct {
     RySetting setting;
     double before, after;
-    gboolean is_determined;
+    gboolean is_determined, is_at_bound;
 } RyAdjustment;
-
-/* A step that may be wrongly described or measured. It is fitted all the same. */
-typedef struct {
-    guint measurement;
-    double missing_bytes; /* that its fullest GPU would lack; 0 if it fits */
-    double error;         /* after the fit, if that is an outlier's; otherwise 0 */
-} RySuspectRow;
 
 typedef struct {
     RyEvidence *evidence;
     const char *scenario_name; /* borrowed; that the tables' rows are laid over, or NULL */
+    const char *output_name;   /* borrowed; that the profile is written to, or NULL */
     GArray *checks;            /* RyFabricCheck */
     /* Once fitted: */
     const char *base_name;

@@ -65,7 +65,7 @@ static gboolean can_affect(RySetting setting, const RySetup *setup, gboolean is_
     case RY_SOFTWARE_ATTENTION_BACKWARD_SPEED:
         return stack->fuses_attention;
     case RY_SOFTWARE_COLLECTIVE_SPEED:
-        return job->plan.gpus > setup->topology->domain_gpus;
+        return ry_setup_spans_domains(setup);
     case RY_SOFTWARE_SOFTMAX_PASSES:
         return !stack->fuses_attention;
     default:

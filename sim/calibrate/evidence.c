@@ -41,6 +41,7 @@ gboolean ry_evidence_add(RyEvidence *evidence, RyMeasurement measurement, const 
 {
     measurement.family = g_strdup(family);
     measurement.origin = g_strdup(origin);
+    measurement.original = evidence->measurements->len;
     measurement.setup =
         ry_setup_new(measurement.scenario,
                      RY_NEED_PLAN | (measurement.is_collective ? 0 : RY_NEED_WORKLOAD), error);
@@ -123,9 +124,7 @@ static double predict(guint index, const double *values, gpointer data, GError *
     const RyMeasurement *measurement = ry_evidence_at(evidence, index);
     if (!measurement->is_collective) {
         g_autoptr(RyRun) run = ry_evidence_run(evidence, index, values, error);
-        return !run                         ? 0
-               : measurement->is_of_kernels ? ry_result_busy_s(run->jobs, run->jobs->time_s)
-                                            : run->jobs->step_s;
+        return run ? ry_measurement_predicted_s(measurement, run->jobs) : 0;
     }
     g_autoptr(RyScenario) scenario = scenario_at(evidence, index, values);
     g_autoptr(RyBench) bench = ry_bench_new(
@@ -136,6 +135,28 @@ static double predict(guint index, const double *values, gpointer data, GError *
     locate(measurement, error);
     /* With no latency, an empty message takes no time, which has no logarithm. */
     return has_run ? MAX(row.time_s, 1e-12) : 0;
+}
+
+static void weigh(RyEvidence *evidence, double independent)
+{
+    guint count = evidence->measurements->len;
+    g_autofree guint *timings = g_new0(guint, count); /* of each original's run */
+    g_autoptr(GHashTable) runs = g_hash_table_new(g_str_hash, g_str_equal); /* in each family */
+    for (guint m = 0; m < count; m++) {
+        const RyMeasurement *each = ry_evidence_at(evidence, m);
+        guint so_far = GPOINTER_TO_UINT(g_hash_table_lookup(runs, each->family));
+        timings[each->original]++;
+        if (each->original == m && !each->is_impossible)
+            g_hash_table_insert(runs, each->family, GUINT_TO_POINTER(so_far + 1));
+    }
+    for (guint m = 0; m < count; m++) {
+        const RyMeasurement *each = ry_evidence_at(evidence, m);
+        double in_family = GPOINTER_TO_UINT(g_hash_table_lookup(runs, each->family));
+        /* Half of an error's variance is taken to be the model's, which repeats have in common. */
+        double share = 2.0 / (1 + timings[each->original]);
+        evidence->weights[m] =
+            each->is_impossible ? 0 : share * independent / fmax(in_family, independent);
+    }
 }
 
 RyFitProblem ry_evidence_problem(RyEvidence *evidence, const RyConstant *constants, guint count,
@@ -149,19 +170,9 @@ RyFitProblem ry_evidence_problem(RyEvidence *evidence, const RyConstant *constan
     evidence->weights = g_renew(double, evidence->weights, measurements);
     for (guint c = 0; c < count; c++)
         evidence->unknowns[c] = constants[c].unknown;
-    g_autoptr(GHashTable) sizes = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint m = 0; m < measurements; m++) {
-        char *family = ry_evidence_at(evidence, m)->family;
-        g_hash_table_insert(
-            sizes, family,
-            GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(sizes, family)) + 1));
-    }
-    for (guint m = 0; m < measurements; m++) {
-        const RyMeasurement *measurement = ry_evidence_at(evidence, m);
-        evidence->measured_s[m] = measurement->measured_s;
-        evidence->weights[m] =
-            MIN(independent / GPOINTER_TO_UINT(g_hash_table_lookup(sizes, measurement->family)), 1);
-    }
+    for (guint m = 0; m < measurements; m++)
+        evidence->measured_s[m] = ry_evidence_at(evidence, m)->measured_s;
+    weigh(evidence, independent);
     return (RyFitProblem){count,
                           measurements,
                           evidence->unknowns,

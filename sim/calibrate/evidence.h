@@ -16,13 +16,23 @@ typedef struct {
     char *family, *origin;
     GStrv words; /* the assignments that made a table's row, as in "plan.tp=2"; or NULL */
     const char *scenario_name; /* borrowed; its own, where it is not the calibration's */
+    /* As screening finds them. */
+    guint original;         /* the first measurement of the same run, which may be this one */
+    gboolean is_impossible; /* so it is not fitted */
 } RyMeasurement;
 
-/* A step of a model, which is all that a profile's range and traits speak of. */
+/* A possible step of a model, which is all that a profile's range and traits speak of. */
 static inline gboolean ry_measurement_is_of_model(const RyMeasurement *measurement)
 {
     return !measurement->is_collective && !measurement->is_of_kernels &&
-           measurement->setup->jobs->model.layers > 0;
+           !measurement->is_impossible && measurement->setup->jobs->model.layers > 0;
+}
+
+/* What a simulation of its run gives for a measurement that is no collective. */
+static inline double ry_measurement_predicted_s(const RyMeasurement *measurement,
+                                                const RyJobResult *result)
+{
+    return measurement->is_of_kernels ? ry_result_busy_s(result, result->time_s) : result->step_s;
 }
 
 typedef struct {
@@ -62,10 +72,12 @@ gboolean ry_evidence_add_steps(RyEvidence *evidence, const RyCases *cases, const
                                const GArray *last, GError **error);
 
 /* A family weighs as much as `independent` measurements at most: its members share their faults.
- * The result borrows `evidence` and `constants`. */
+ * So do the repeats of a run, which weigh less than two runs. The result borrows `evidence` and
+ * `constants`. */
 RyFitProblem ry_evidence_problem(RyEvidence *evidence, const RyConstant *constants, guint count,
                                  double independent, double noise);
 
-/* Simulates a measured step, with the constants of the last problem at these values. */
+/* Simulates a measured step, with the constants of the last problem at these values, if
+ * there has been a problem. */
 RyRun *ry_evidence_run(const RyEvidence *evidence, guint index, const double *values,
                        GError **error);

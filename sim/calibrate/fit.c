@@ -4,7 +4,10 @@
 #include <gsl/gsl_multifit_nlinear.h>
 #include <math.h>
 
-enum { STEPS_IN_A_ROUND = 3, TRIES_OF_A_STEP = 4, MOST_SOLVER_STEPS = 200 };
+enum { STEPS_IN_A_ROUND = 3, MOST_SOLVER_STEPS = 200 };
+
+/* For each try of a step, how firmly the values' logarithms are held to where they are. */
+static const double DAMPINGS[] = {0, 1, 3, 9, 27};
 
 #define DIFFERENCE 0.05 /* in a value's logarithm */
 #define LOSS_KNEE 0.02  /* the error at which the loss turns from quadratic to linear */
@@ -141,7 +144,8 @@ static double variable_at(const RyUnknown *unknown, double value)
     return log(share / (1 - share));
 }
 
-double ry_fit_modelled(const RyFit *fit, const double *values, guint measurement)
+/* The prediction at other values, by the last round's model. */
+static double modelled(const RyFit *fit, const double *values, guint measurement)
 {
     const double *elasticities = ry_fit_elasticities(fit, measurement);
     double factor = 1;
@@ -154,7 +158,7 @@ double ry_fit_modelled(const RyFit *fit, const double *values, guint measurement
 
 typedef struct {
     const RyFit *fit;
-    const double *weights;
+    double damping;
 } Model;
 
 static int model_residuals(const gsl_vector *variables, void *data, gsl_vector *residuals)
@@ -165,22 +169,23 @@ static int model_residuals(const gsl_vector *variables, void *data, gsl_vector *
     g_autofree double *values = g_new0(double, problem->unknown_count);
     for (guint u = 0; u < problem->unknown_count; u++) {
         values[u] = value_at(&problem->unknowns[u], gsl_vector_get(variables, u));
-        gsl_vector_set(residuals, problem->count + u,
-                       ry_unknown_distance(&problem->unknowns[u], values[u]));
+        gsize own = problem->count + 2 * (gsize)u;
+        gsl_vector_set(residuals, own, ry_unknown_distance(&problem->unknowns[u], values[u]));
+        gsl_vector_set(residuals, own + 1, model->damping * log(values[u] / fit->values[u]));
     }
     for (guint m = 0; m < problem->count; m++)
         gsl_vector_set(residuals, m,
-                       residual(fit, m, model->weights[m], ry_fit_modelled(fit, values, m)));
+                       residual(fit, m, problem->weights[m], modelled(fit, values, m)));
     return GSL_SUCCESS;
 }
 
-double *ry_fit_reweighted(const RyFit *fit, const double *weights)
+static double *best_by_model(const RyFit *fit, double damping)
 {
     const RyFitProblem *problem = &fit->problem;
     gsl_multifit_nlinear_fdf equations = {.f = model_residuals,
-                                          .n = problem->count + problem->unknown_count,
+                                          .n = problem->count + 2 * (gsize)problem->unknown_count,
                                           .p = problem->unknown_count,
-                                          .params = &(Model){fit, weights}};
+                                          .params = &(Model){fit, damping}};
     gsl_multifit_nlinear_parameters parameters = gsl_multifit_nlinear_default_parameters();
     parameters.scale = gsl_multifit_nlinear_scale_levenberg;
     gsl_multifit_nlinear_workspace *solver = gsl_multifit_nlinear_alloc(
@@ -201,25 +206,15 @@ double *ry_fit_reweighted(const RyFit *fit, const double *weights)
     return values;
 }
 
-/* In a cost, or in the inverse of a speed, so that the model's predictions go half way too. */
-static double half_way(const RyFit *fit, guint unknown, double value)
-{
-    double elasticity = 0;
-    for (guint m = 0; m < fit->problem.count; m++)
-        elasticity += ry_fit_elasticities(fit, m)[unknown];
-    double now = fit->values[unknown];
-    return elasticity > 0 ? (now + value) / 2 : 2 / (1 / now + 1 / value);
-}
-
-/* Goes to the model's best values, or failing that ever less of the way, if simulation agrees that
- * they are better. */
+/* Goes to the model's best values if simulation agrees that they are better. Failing that, it
+ * keeps ever nearer to where the model is good, as Levenberg and Marquardt do. */
 static gboolean try_step(RyFit *fit, gboolean *improved, GError **error)
 {
     const RyFitProblem *problem = &fit->problem;
-    g_autofree double *values = ry_fit_reweighted(fit, problem->weights);
     double before = objective(fit, fit->values, fit->predicted);
     *improved = FALSE;
-    for (guint tries = 0; tries < TRIES_OF_A_STEP; tries++) {
+    for (gsize i = 0; i < G_N_ELEMENTS(DAMPINGS); i++) {
+        g_autofree double *values = best_by_model(fit, DAMPINGS[i]);
         g_autofree double *predicted = predict_all(fit, values, FALSE, error);
         if (!predicted)
             return FALSE;
@@ -230,8 +225,6 @@ static gboolean try_step(RyFit *fit, gboolean *improved, GError **error)
             *improved = after < STILL_IMPROVING * before;
             break;
         }
-        for (guint u = 0; u < problem->unknown_count; u++)
-            values[u] = half_way(fit, u, values[u]);
     }
     return TRUE;
 }
@@ -252,7 +245,23 @@ gboolean ry_fit_improve(RyFit *fit, guint rounds, GError **error)
     return TRUE;
 }
 
-double *ry_fit_again(const RyFit *fit, const double *weights, GError **error)
+gboolean ry_fit_try_from(RyFit *fit, const double *start, guint rounds, GError **error)
+{
+    g_autoptr(RyFit) other = ry_fit_new(&fit->problem, start, fit->workers, error);
+    if (!other)
+        return FALSE;
+    other->noise_factors = fit->noise_factors;
+    if (!ry_fit_improve(other, rounds, error))
+        return FALSE;
+    if (ry_fit_objective(other) < ry_fit_objective(fit)) {
+        RyFit worse = *fit;
+        *fit = *other;
+        *other = worse;
+    }
+    return TRUE;
+}
+
+RyFit *ry_fit_again(const RyFit *fit, const double *weights, GError **error)
 {
     const RyFitProblem *problem = &fit->problem;
     g_autoptr(RyFit) again = g_memdup2(fit, sizeof *fit);
@@ -265,7 +274,7 @@ double *ry_fit_again(const RyFit *fit, const double *weights, GError **error)
     for (guint steps = 0; improved && steps < STEPS_IN_A_ROUND; steps++)
         if (!try_step(again, &improved, error))
             return NULL;
-    return g_steal_pointer(&again->values);
+    return g_steal_pointer(&again);
 }
 
 double ry_fit_precision(const RyFit *fit, guint measurement)

@@ -58,14 +58,11 @@ static inline const double *ry_fit_elasticities(const RyFit *fit, guint measurem
 /* Each round takes new differences, and then steps for as long as the fit improves. */
 gboolean ry_fit_improve(RyFit *fit, guint rounds, GError **error);
 
-/* The prediction at other values, by the last round's model. */
-double ry_fit_modelled(const RyFit *fit, const double *values, guint measurement);
+/* Improves a second fit from `start`, and takes its values if they are better. */
+gboolean ry_fit_try_from(RyFit *fit, const double *start, guint rounds, GError **error);
 
-/* The values that other weights would have given, by the last round's model. */
-double *ry_fit_reweighted(const RyFit *fit, const double *weights);
-
-/* The same, corrected by simulation. */
-double *ry_fit_again(const RyFit *fit, const double *weights, GError **error);
+/* The fit that other weights would have given, with no new differences. It borrows them. */
+RyFit *ry_fit_again(const RyFit *fit, const double *weights, GError **error);
 
 /* The inverse of a measurement's variance. */
 double ry_fit_precision(const RyFit *fit, guint measurement);

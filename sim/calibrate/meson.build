@@ -3,9 +3,11 @@ sources += files(
   'constant.c',
   'evidence.c',
   'fit.c',
+  'left_out.c',
   'nccl_test_settings.c',
   'proposal.c',
   'report/text.c',
+  'screening.c',
   'settings.c',
   'trust.c',
 )

@@ -68,6 +68,13 @@ static gboolean is_known(const Candidates *candidates, double step_s)
     return FALSE;
 }
 
+/* The measured job did run, so what its framework is said to refuse in it is no obstacle. */
+static gboolean can_run(const RyJobResult *result, const RyJob *measured)
+{
+    return result->fits && ry_job_refusal_count(result->job, &result->job->plan) <=
+                               ry_job_refusal_count(measured, &measured->plan);
+}
+
 static void try_variation(Candidates *candidates, guint measurement, guint variation)
 {
     const RyMeasurement *step = ry_evidence_at(candidates->fit->problem.data, measurement);
@@ -80,7 +87,7 @@ static void try_variation(Candidates *candidates, guint measurement, guint varia
     g_autoptr(RyRun) run = ry_evidence_add(runs, varied, step->family, step->origin, NULL)
                                ? ry_evidence_run(runs, last, candidates->fit->values, NULL)
                                : NULL;
-    if (!run || !run->jobs->fits || is_known(candidates, run->jobs->step_s)) {
+    if (!run || !can_run(run->jobs, step->setup->jobs) || is_known(candidates, run->jobs->step_s)) {
         g_array_remove_index(runs->measurements, last);
         return;
     }

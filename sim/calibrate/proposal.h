@@ -1,6 +1,6 @@
 /* The one further run that would teach a calibration the most.
  *
- * Candidates are measured steps with one degree doubled or halved, which are legal and fit. The fit
+ * Candidates are measured steps with one degree doubled or halved, which fit and launch. The fit
  * leaves the constants uncertain, and so every prediction. The best candidate is the one whose
  * measurement would remove most of that variance, summed over the steps and the candidates. */
 #pragma once

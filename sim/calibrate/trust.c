@@ -7,11 +7,12 @@
 
 enum { ROUNDS = 4 };
 
-#define OUTLIER 0.25 /* the error from which a step counts for less */
+#define SECOND_START (1.0 / 3) /* of a speed that may be hidden */
 
 static gboolean is_step(const RyFit *fit, guint measurement)
 {
-    return !ry_evidence_at(fit->problem.data, measurement)->is_collective;
+    const RyMeasurement *each = ry_evidence_at(fit->problem.data, measurement);
+    return !each->is_collective && !each->is_impossible;
 }
 
 static double error_of(const RyFit *fit, guint measurement)
@@ -26,19 +27,19 @@ static gboolean is_discounted(const RyTrust *trust, guint measurement)
 
 gboolean ry_trust_is_outlier(const RyTrust *trust, const RyFit *fit, guint measurement)
 {
-    return is_discounted(trust, measurement) && fabs(error_of(fit, measurement)) > OUTLIER;
+    return is_discounted(trust, measurement) && fabs(error_of(fit, measurement)) > RY_OUTLIER;
 }
 
+/* A step that has come to fit gets its weight back. */
 static gboolean discount_outliers(RyTrust *trust, const RyFit *fit)
 {
-    gboolean has_outlier = FALSE;
+    gboolean has_changed = FALSE;
     for (guint m = 0; m < fit->problem.count; m++) {
-        if (is_step(fit, m) && !is_discounted(trust, m) && fabs(error_of(fit, m)) > OUTLIER) {
-            trust->weights[m] *= pow(OUTLIER / error_of(fit, m), 2);
-            has_outlier = TRUE;
-        }
+        double excess = is_step(fit, m) ? fmax(fabs(error_of(fit, m)) / RY_OUTLIER, 1) : 1;
+        has_changed |= (excess > 1) != is_discounted(trust, m);
+        trust->weights[m] = trust->first.weights[m] / (excess * excess);
     }
-    return has_outlier;
+    return has_changed;
 }
 
 /* The share of a degree of freedom that each measurement has spent on moving the constants. */
@@ -104,6 +105,32 @@ static gboolean widen_priors(RyTrust *trust, const RyFit *fit)
     return trust->unknowns[0].spread != before;
 }
 
+/* A host or a network that is hidden behind kernels has no slope to lead the fit to it, however
+ * slow it really is. So what looks like scatter is first tried as each of those. */
+static gboolean seek_hidden_causes(const RyTrust *trust, RyFit *fit, GError **error)
+{
+    const RyEvidence *evidence = fit->problem.data;
+    guint count = fit->problem.unknown_count;
+    for (guint u = 0; u < count; u++) {
+        RySetting setting = evidence->constants[u].setting;
+        if ((setting != RY_SOFTWARE_HOST_SPEED && setting != RY_SOFTWARE_NIC_EFFICIENCY) ||
+            scatter_of(trust, fit) <= fit->problem.noise)
+            continue;
+        g_autofree double *start = g_memdup2(fit->values, count * sizeof *start);
+        start[u] *= SECOND_START;
+        if (!ry_fit_try_from(fit, start, ROUNDS, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Fits again if `revision` says that it changed anything. */
+static gboolean revise(gboolean (*revision)(RyTrust *, const RyFit *), RyTrust *trust, RyFit *fit,
+                       GError **error)
+{
+    return !revision(trust, fit) || ry_fit_improve(fit, ROUNDS, error);
+}
+
 gboolean ry_trust_fit(RyTrust *trust, RyFit *fit, GError **error)
 {
     RyFitProblem *problem = &fit->problem;
@@ -116,14 +143,12 @@ gboolean ry_trust_fit(RyTrust *trust, RyFit *fit, GError **error)
     problem->weights = trust->weights;
     problem->unknowns = trust->unknowns;
     fit->noise_factors = trust->noise_factors;
-    /* Each says whether it changed anything. Until the priors are wide enough, a far site's steps
-     * look like outliers; and once scatter is no longer followed, the site may be nearer. */
-    static gboolean (*const REVISIONS[])(RyTrust *, const RyFit *) = {
-        widen_priors, discount_outliers, discount_scatter, widen_priors, discount_outliers};
-    gboolean has_fitted = ry_fit_improve(fit, ROUNDS, error);
-    for (gsize i = 0; has_fitted && i < G_N_ELEMENTS(REVISIONS); i++)
-        has_fitted = !REVISIONS[i](trust, fit) || ry_fit_improve(fit, ROUNDS, error);
-    return has_fitted;
+    /* Until the priors are wide enough, a far site's steps look like outliers; and once scatter is
+     * no longer followed, the site may be nearer. */
+    return ry_fit_improve(fit, ROUNDS, error) && revise(widen_priors, trust, fit, error) &&
+           seek_hidden_causes(trust, fit, error) && revise(discount_outliers, trust, fit, error) &&
+           revise(discount_scatter, trust, fit, error) && revise(widen_priors, trust, fit, error) &&
+           revise(discount_outliers, trust, fit, error);
 }
 
 void ry_trust_clear(RyTrust *trust)

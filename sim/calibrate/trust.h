@@ -6,6 +6,8 @@
 
 #include "calibrate/fit.h"
 
+#define RY_OUTLIER 0.25 /* the error, in logarithms, from which a step counts for less */
+
 typedef struct {
     double noise; /* of a step: the problem's, or the steps' scatter if that is more */
     /* What the fit borrows. */

@@ -26,20 +26,22 @@ static double half_width(RyBand bounds)
     return fmax(bounds.low > 0 ? log(bounds.high / bounds.low) / 2 : log(bounds.high), NARROWEST);
 }
 
-/* The factor on the stack's range that holds RY_CONFIDENCE of the misses. Among six, that leaves
- * out the worst. */
+/* The factor on the stack's range that would hold RY_CONFIDENCE of further misses. A further miss
+ * is below the kth of n with a chance of k / (n + 1), so a few must be held with some room. */
 static double needed_scale(const RyRange *stack, const RyMiss *misses, guint count)
 {
     g_autofree double *scales = g_new0(double, count);
     for (guint m = 0; m < count; m++)
         scales[m] = fabs(misses[m].error) / half_width(ry_range_bounds(stack, &misses[m].exposure));
     gsl_sort(scales, 1, count);
-    return gsl_stats_quantile_from_sorted_data(scales, 1, count, RY_CONFIDENCE);
+    double rank = fmin(RY_CONFIDENCE * (count + 1), count);
+    return gsl_stats_quantile_from_sorted_data(scales, 1, count, (rank - 1) / MAX(count - 1, 1));
 }
 
+/* Widths are pooled by their squares, as variances are. */
 static double shrunk(double scale, double evidence)
 {
-    return (STACK_WORTH + evidence * scale) / (STACK_WORTH + evidence);
+    return sqrt((STACK_WORTH + evidence * scale * scale) / (STACK_WORTH + evidence));
 }
 
 RyRange ry_range_at_site(const RyRange *stack, const RyMiss *misses, guint count)

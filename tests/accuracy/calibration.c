@@ -1,6 +1,7 @@
 /* Calibration must recover a site whose true constants are known. */
 #include <math.h>
 
+#include "base/input.h"
 #include "bench/report.h"
 #include "calibrate/calibration.h"
 #include "calibrate/nccl_test_settings.h"
@@ -185,7 +186,58 @@ TEST(an_outlier_is_named_and_does_not_drag_the_fit)
     g_autoptr(RyRun) stack = run_of(JOB "plan.gpus=8");
     double high = ry_number(sound->profile, RY_SOFTWARE_RANGE_HIGH);
     assert_between(high, 1.01, stack->jobs->job->validation.range.plain.high - 0.005);
-    assert_close(ry_number(slipped->profile, RY_SOFTWARE_RANGE_HIGH), high, 0.05);
+    assert_between(ry_number(slipped->profile, RY_SOFTWARE_RANGE_HIGH), high, 1.2);
+}
+
+static void assert_only_suspect(const RyCalibration *calibration, RySuspicion suspicion)
+{
+    assert_int_equal(calibration->suspects->len, 1);
+    assert_int_equal(g_array_index(calibration->suspects, RySuspectRow, 0).suspicion, suspicion);
+}
+
+TEST(an_impossible_time_changes_nothing)
+{
+    static const char SITE[] = "software.compute-speed=85%";
+    static const struct {
+        double slip;
+        RySuspicion suspicion;
+    } CASES[] = {{1000, RY_ROW_WRONG_UNIT}, {0.001, RY_ROW_WRONG_UNIT}, {0.1, RY_ROW_TOO_FAST}};
+    g_autoptr(RyCalibration) without = calibrate_to((const char *[]){"", NULL}, SITE, 1);
+    g_autofree char *wanted = ry_input_read(save_profile(without), NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(RyCalibration) with =
+            calibrate_to((const char *[]){"", "plan.pp=2", NULL}, SITE, CASES[i].slip);
+        assert_only_suspect(with, CASES[i].suspicion);
+        assert_close(with->left_out.mean, without->left_out.mean, 1e-3);
+        g_autofree char *written = ry_input_read(save_profile(with), NULL);
+        assert_string_equal(written, wanted);
+    }
+}
+
+/* Only the last step waits for the host, so a slow host explains whatever time it is given. */
+TEST(a_step_that_no_other_bears_out_is_named)
+{
+    static const char *const PLANS[] = {"", "plan.tp=2", "plan.pp=2", HOST_BOUND, NULL};
+    g_autoptr(RyCalibration) calibration = calibrate_to(PLANS, "", 1.8);
+    assert_only_suspect(calibration, RY_ROW_UNCONFIRMED);
+}
+
+TEST(many_repeats_weigh_less_than_two_runs)
+{
+    static const char *const PLANS[] = {"plan.tp=2", "", "", "", "", "", "", "", NULL};
+    g_autoptr(RyCalibration) calibration = calibrate_to(PLANS, "", 1.01);
+    assert_near(calibration->evidence->weights[0], 1);
+    for (guint m = 1; PLANS[m]; m++)
+        assert_near(calibration->evidence->weights[m], 0.25);
+}
+
+TEST(steps_in_one_domain_leave_the_doubt_of_traffic)
+{
+    static const char *const PLANS[] = {"plan.tp=8 plan.micro-batch=8", "plan.tp=4", NULL};
+    g_autoptr(RyCalibration) calibration = calibrate_to(PLANS, "", 1);
+    g_autoptr(RyRun) stack = run_of(JOB "plan.gpus=8");
+    assert_near(ry_number(calibration->profile, RY_SOFTWARE_RANGE_TRAFFIC),
+                stack->jobs->job->validation.range.widening[RY_DOUBT_TRAFFIC]);
 }
 
 #define SLOW_SITE "software.compute-speed=50%"
@@ -212,6 +264,28 @@ TEST(a_site_that_is_slow_in_every_way_is_fitted_closely)
     g_autoptr(RyCalibration) calibration = calibrate_to(SIX_PLANS, SITE, 1);
     assert_between(calibration->after.mean, 0, 0.005);
     assert_true(calibration->scatter == 0);
+}
+
+/* As described, the gradients' traffic is hidden behind the backward pass. */
+TEST(a_slow_network_or_host_is_found_behind_the_kernels)
+{
+#define WHOLE "model.layers=32 training.seq=4096 "
+    static const char *const PLANS[] = {
+        WHOLE "plan.tp=8 training.global-batch=16",
+        WHOLE "plan.tp=2 plan.micro-batch=2",
+        WHOLE "plan.gpus=32 training.global-batch=64",
+        WHOLE "plan.gpus=16 plan.tp=2 plan.pp=2",
+        WHOLE "plan.gpus=32 plan.tp=4 plan.micro-batch=4 training.global-batch=64",
+        WHOLE "plan.gpus=16 plan.tp=4 plan.pp=2 plan.micro-batch=2",
+        NULL};
+#undef WHOLE
+    static const char *const SITES[] = {
+        "software.compute-speed=75% software.host-speed=50% node.nic-bandwidth=100Gbps",
+        "software.host-speed=15%"};
+    for (gsize i = 0; i < G_N_ELEMENTS(SITES); i++) {
+        g_autoptr(RyCalibration) calibration = calibrate_to(PLANS, SITES[i], 1);
+        assert_between(calibration->after.mean, 0, 0.01);
+    }
 }
 
 TEST(repeats_of_a_run_do_not_predict_each_other)
@@ -298,8 +372,13 @@ int main(void)
         cmocka_unit_test(a_test_on_part_of_each_node_crosses_the_network),
         cmocka_unit_test(six_steps_tell_host_kernels_and_fabric_apart),
         cmocka_unit_test(an_outlier_is_named_and_does_not_drag_the_fit),
+        cmocka_unit_test(an_impossible_time_changes_nothing),
+        cmocka_unit_test(a_step_that_no_other_bears_out_is_named),
+        cmocka_unit_test(many_repeats_weigh_less_than_two_runs),
+        cmocka_unit_test(steps_in_one_domain_leave_the_doubt_of_traffic),
         cmocka_unit_test(steps_that_scatter_leave_more_doubt_but_teach_what_they_share),
         cmocka_unit_test(a_site_that_is_slow_in_every_way_is_fitted_closely),
+        cmocka_unit_test(a_slow_network_or_host_is_found_behind_the_kernels),
         cmocka_unit_test(repeats_of_a_run_do_not_predict_each_other),
         cmocka_unit_test(a_profile_keeps_its_history_and_no_rows_choices),
         cmocka_unit_test(steps_on_one_node_call_for_a_run_on_two),

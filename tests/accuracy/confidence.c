@@ -59,16 +59,28 @@ TEST(a_range_given_alone_holds_for_every_job)
 
 TEST(a_sites_range_leans_on_the_stacks_while_its_runs_are_few)
 {
-    /* Misses of a fifth of the range. With the stack worth 3 runs, 3 of them scale it by
-     * (3 + 3 / 5) / 6 = 0.6, and 12 by (3 + 12 / 5) / 15 = 0.36. None had experts. */
+    /* Misses of a fifth of the range. With the stack worth 3 runs, 3 of them scale its square by
+     * (3 + 3 / 25) / 6 = 0.52, and 12 by (3 + 12 / 25) / 15 = 0.232. None had experts. */
     RyRange stack = {{exp(-0.05), exp(0.15)}, {[RY_DOUBT_EXPERTS] = 0.1}};
     RyMiss misses[12];
     for (gsize m = 0; m < G_N_ELEMENTS(misses); m++)
         misses[m] = (RyMiss){.error = m % 2 ? 0.02 : -0.02, .weight = 1};
-    assert_near(ry_range_at_site(&stack, misses, 3).plain.low, exp(-0.06));
+    assert_near(ry_range_at_site(&stack, misses, 3).plain.low, exp(-0.1 * sqrt(0.52)));
     RyRange site = ry_range_at_site(&stack, misses, 12);
-    assert_near(site.plain.high, exp(0.036));
+    assert_near(site.plain.high, exp(0.1 * sqrt(0.232)));
     assert_near(site.widening[RY_DOUBT_EXPERTS], 0.1);
+}
+
+TEST(a_sites_range_leaves_room_for_the_next_miss)
+{
+    /* A tenth miss is below the eighth of nine with a chance of 80%. They weigh so much that the
+     * stack's range counts for nothing. */
+    RyRange stack = {.plain = {exp(-0.1), exp(0.1)}};
+    RyMiss misses[9];
+    for (gsize m = 0; m < G_N_ELEMENTS(misses); m++)
+        misses[m] = (RyMiss){.error = 0.01 * (double)(m + 1), .weight = 1e9};
+    assert_near(ry_range_at_site(&stack, misses, 9).plain.high, exp(0.08));
+    assert_near(ry_range_at_site(&stack, misses, 2).plain.high, exp(0.02));
 }
 
 TEST(a_job_unlike_any_measured_run_gets_a_note)
@@ -128,6 +140,7 @@ int main(void)
         cmocka_unit_test(each_doubt_widens_only_the_jobs_that_it_concerns),
         cmocka_unit_test(a_range_given_alone_holds_for_every_job),
         cmocka_unit_test(a_sites_range_leans_on_the_stacks_while_its_runs_are_few),
+        cmocka_unit_test(a_sites_range_leaves_room_for_the_next_miss),
         cmocka_unit_test(a_job_unlike_any_measured_run_gets_a_note),
         cmocka_unit_test(every_trait_and_any_greater_size_is_named),
         cmocka_unit_test(only_a_job_across_islands_meets_oversubscription),

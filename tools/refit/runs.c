@@ -137,9 +137,10 @@ static double *predict_unseen(const RyFitProblem *all, const RyEvidence *fitted,
         for (guint m = 0; m < sample->count; m++)
             weights[m] =
                 g_str_equal(ry_evidence_at(fitted, m)->family, family) ? 0 : sample->weights[m];
-        g_autofree double *values = ry_fit_again(fit, weights, error);
-        if (!values || !ry_parallel_try(fit->workers, all->count, predict_run,
-                                        &(Prediction){all, family, values, unseen}, error))
+        g_autoptr(RyFit) without = ry_fit_again(fit, weights, error);
+        if (!without ||
+            !ry_parallel_try(fit->workers, all->count, predict_run,
+                             &(Prediction){all, family, without->values, unseen}, error))
             return NULL;
     }
     return g_steal_pointer(&unseen);

@@ -175,9 +175,10 @@ static gboolean run_command(RyCall *call, GError **error)
     ry_passes_expect(call->passes, ROUND_SHARE);
     if (!ry_calibration_fit(calibration, &call->workers, error))
         return FALSE;
+    calibration->output_name = ry_call_option(call, "--output");
     ry_emit_xml(calibration->profile, RY_ELEMENT_SOFTWARE, RY_FROM_DEFAULT,
                 "A calibrated profile. Name this file in software.profile.",
-                ry_outputs_content(call, ry_call_option(call, "--output")));
+                ry_outputs_content(call, calibration->output_name));
     ry_calibration_text(calibration, &(RyTerminal){.width = call->terminal->width},
                         call->reply->notes);
     return TRUE;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "run/settings.h"
+
 #define SOUND_FABRIC 0.15 /* either way, which is more than the model's own error */
 #define MOVED 0.01
 
@@ -60,6 +62,13 @@ static gboolean has_moved(const RyAdjustment *adjustment)
     return fabs(adjustment->after / adjustment->before - 1) > MOVED;
 }
 
+static const char *remark_on(const RyAdjustment *adjustment)
+{
+    if (adjustment->is_at_bound && has_moved(adjustment))
+        return "at its limit";
+    return adjustment->is_determined ? "" : "weakly determined";
+}
+
 static void append_adjustments(const GArray *adjustments, const RyTerminal *terminal, GString *out)
 {
     g_auto(RyTable) table = ry_table_new("lrrl");
@@ -70,8 +79,7 @@ static void append_adjustments(const GArray *adjustments, const RyTerminal *term
         if (adjustment->is_determined || has_moved(adjustment))
             ry_table_add(&table, "%s\t%s\t-> %s\t%s", spec->attribute,
                          ry_units_show(spec->unit, adjustment->before).text,
-                         ry_units_show(spec->unit, adjustment->after).text,
-                         adjustment->is_determined ? "" : "weakly determined");
+                         ry_units_show(spec->unit, adjustment->after).text, remark_on(adjustment));
         else
             g_string_append_printf(open, "%s%s", open->len ? ", " : "", spec->attribute);
     }
@@ -84,24 +92,51 @@ static void append_adjustments(const GArray *adjustments, const RyTerminal *term
     ry_text_wrap(g_string_append(out, "  "), terminal, 2, 2, open->str);
 }
 
+static char *suspicion_text(const RySuspectRow *suspect, const RyJob *job)
+{
+    double figure = suspect->figure;
+    switch (suspect->suspicion) {
+    case RY_ROW_OUT_OF_MEMORY:
+        return g_strdup_printf(
+            "out-of-memory: as described, it needs %.1f GiB more than a GPU has. "
+            "Give the sharding, recomputation and GPU that it ran with.",
+            figure / RY_GIB);
+    case RY_ROW_CANNOT_LAUNCH: {
+        g_autoptr(GPtrArray) refusals = ry_job_refusals(job, &job->plan);
+        return g_strdup_printf("cannot-launch: give the plan and profile that it ran with. %s",
+                               (const char *)refusals->pdata[0]);
+    }
+    case RY_ROW_TOO_FAST:
+        return g_strdup_printf(
+            "too-fast: its time needs %.0f%% of the GPUs' peak FLOP/s, so it was "
+            "not used. Give the batch, sequence and GPUs that it ran with.",
+            100 * figure);
+    case RY_ROW_WRONG_UNIT:
+        return g_strdup_printf("wrong-unit: it is %s times %s than predicted, so it was not used. "
+                               "Give the time of one step, in seconds.",
+                               RY_COUNT_TEXT(round(fmax(figure, 1 / figure))),
+                               figure > 1 ? "slower" : "faster");
+    case RY_ROW_OUTLIER:
+        return g_strdup_printf(
+            "outlier: its prediction is still %+.0f%% off, so it counted for less.", 100 * figure);
+    default:
+        return g_strdup_printf("unconfirmed: the other steps predict it %+.0f%% off, so what it "
+                               "teaches rests on it alone.",
+                               100 * figure);
+    }
+}
+
 static void append_suspects(const RyCalibration *calibration, const RyTerminal *terminal,
                             GString *out)
 {
     if (calibration->suspects->len > 0)
-        ry_text_heading(out, terminal, "Check these rows", "which were fitted all the same");
+        ry_text_heading(out, terminal, "Check these rows",
+                        "which may be wrongly described or timed");
     for (guint i = 0; i < calibration->suspects->len; i++) {
         const RySuspectRow *suspect = &g_array_index(calibration->suspects, RySuspectRow, i);
-        const char *origin = ry_evidence_at(calibration->evidence, suspect->measurement)->origin;
-        if (suspect->missing_bytes > 0)
-            ry_text_paragraph(out, terminal,
-                              "%s: out-of-memory: as described, it needs %.1f GiB more than a GPU "
-                              "has. Give the sharding, recomputation and GPU that it ran with.",
-                              origin, suspect->missing_bytes / RY_GIB);
-        if (suspect->error != 0)
-            ry_text_paragraph(out, terminal,
-                              "%s: outlier: its prediction is still %+.0f%% off, so it counted "
-                              "for less.",
-                              origin, 100 * suspect->error);
+        const RyMeasurement *step = ry_evidence_at(calibration->evidence, suspect->measurement);
+        g_autofree char *text = suspicion_text(suspect, step->setup->jobs);
+        ry_text_paragraph(out, terminal, "%s: %s", step->origin, text);
     }
 }
 
@@ -175,16 +210,38 @@ static void append_proposal(const RyCalibration *calibration, const RyTerminal *
     const char *scenario = step->scenario_name ? step->scenario_name : calibration->scenario_name;
     if (scenario)
         append_word(out, "", scenario);
+    const char *output = calibration->output_name;
+    g_autofree char *profile = output ? g_strconcat("software.profile=", output, NULL) : NULL;
     for (char **word = step->words; word && *word; word++)
-        if (!is_replaced(*word, word + 1) && !is_replaced(*word, proposal->changes))
+        if (!is_replaced(*word, word + 1) && !is_replaced(*word, proposal->changes) &&
+            !is_replaced(*word, (char *[]){profile, NULL}))
             append_word(out, "--set ", *word);
     for (char **change = proposal->changes; *change; change++)
         append_word(out, "--set ", *change);
+    if (profile)
+        append_word(out, "--set ", profile);
     g_string_append_c(out, '\n');
 }
 
-void ry_calibration_text(const RyCalibration *calibration, const RyTerminal *terminal, GString *out)
+static gboolean has_crossed_network(const RyEvidence *evidence)
 {
+    for (guint m = 0; m < evidence->measurements->len; m++) {
+        const RyMeasurement *each = ry_evidence_at(evidence, m);
+        if (!each->is_impossible && ry_setup_spans_domains(each->setup))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void append_summary(const RyCalibration *calibration, const RyTerminal *terminal,
+                           GString *out)
+{
+    if (calibration->before.count == 0) {
+        ry_text_ink(out, terminal, RY_BOLD, "Not calibrated");
+        g_string_append_printf(out, "  no measurement could be used, so the profile is still %s\n",
+                               calibration->base_name);
+        return;
+    }
     ry_text_ink(out, terminal, RY_BOLD, "Mean error");
     g_string_append_printf(out, "  on the measurements given, starting from %s\n",
                            calibration->base_name);
@@ -194,6 +251,21 @@ void ry_calibration_text(const RyCalibration *calibration, const RyTerminal *ter
                           "The steps scatter by %.1f%% about the fit, so each moved the constants "
                           "less than a steady one would.",
                           100 * calibration->scatter);
+    RyValidation validation = ry_validation_read(calibration->profile);
+    if (validation.has_range && calibration->left_out.count > 0)
+        ry_text_paragraph(out, terminal,
+                          "Expect steps to take %.0f%% to %.0f%% of their prediction, or a wider "
+                          "range where they wait.",
+                          100 * validation.range.plain.low, 100 * validation.range.plain.high);
+    if (!has_crossed_network(calibration->evidence))
+        ry_text_paragraph(out, terminal,
+                          "Nothing measured left its NVLink domain. Before you plan a larger job, "
+                          "add a step or an nccl-tests log that does.");
+}
+
+void ry_calibration_text(const RyCalibration *calibration, const RyTerminal *terminal, GString *out)
+{
+    append_summary(calibration, terminal, out);
     append_checks(calibration->checks, terminal, out);
     append_suspects(calibration, terminal, out);
     append_adjustments(calibration->adjustments, terminal, out);
