@@ -71,6 +71,7 @@ gboolean ry_evidence_add_steps(RyEvidence *evidence, const RyCases *cases, const
         if (one->step_s <= 0)
             continue;
         RyMeasurement measurement = {.scenario = ry_loader_derive_case(base, one, last, error),
+                                     .is_typed = TRUE,
                                      .measured_s = one->step_s};
         const char *family = ry_case_label(one, "family");
         if (!measurement.scenario)
@@ -150,12 +151,11 @@ static void weigh(RyEvidence *evidence, double independent)
             g_hash_table_insert(runs, each->family, GUINT_TO_POINTER(so_far + 1));
     }
     for (guint m = 0; m < count; m++) {
-        const RyMeasurement *each = ry_evidence_at(evidence, m);
+        RyMeasurement *each = ry_evidence_at(evidence, m);
         double in_family = GPOINTER_TO_UINT(g_hash_table_lookup(runs, each->family));
         /* Half of an error's variance is taken to be the model's, which repeats have in common. */
-        double share = 2.0 / (1 + timings[each->original]);
-        evidence->weights[m] =
-            each->is_impossible ? 0 : share * independent / fmax(in_family, independent);
+        each->share = each->is_impossible ? 0 : 2.0 / (1 + timings[each->original]);
+        evidence->weights[m] = each->share * independent / fmax(in_family, independent);
     }
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     RySetup *setup; /* of that scenario as it was given */
     gboolean is_collective;
     gboolean is_of_kernels; /* only the time in a step for which the mean GPU runs any */
+    gboolean is_typed;      /* its time was given in a table, and not read from a recording */
     RyOperation operation;
     double bytes;
     double measured_s;
@@ -19,6 +20,7 @@ typedef struct {
     /* As screening finds them. */
     guint original;         /* the first measurement of the same run, which may be this one */
     gboolean is_impossible; /* so it is not fitted */
+    double share;           /* of a run that it counts as, beside its repeats; set with a problem */
 } RyMeasurement;
 
 /* A possible step of a model, which is all that a profile's range and traits speak of. */

@@ -63,20 +63,21 @@ gboolean ry_left_out_review(const RyFit *fit, const RyTrust *trust, const double
     gboolean has_witnesses = count_runs(evidence) > LEAST_WITNESSES;
     g_autoptr(GArray) misses = g_array_new(FALSE, FALSE, sizeof(RyMiss));
     for (guint m = 0; m < fit->problem.count; m++) {
+        double measured_s = evidence->measured_s[m];
+        gboolean is_outlier = ry_trust_is_outlier(trust, fit, m);
+        if (is_outlier)
+            ry_suspect_row(suspects, m, RY_ROW_OUTLIER, fit->predicted[m] / measured_s - 1);
         if (unseen[m] == 0)
             continue;
         g_autoptr(RyRun) run = ry_evidence_run(evidence, m, fit->values, error);
         if (!run || (fit->workers && !ry_progress_check(&fit->workers->progress, error)))
             return FALSE;
-        double measured_s = evidence->measured_s[m];
         double missed = log(measured_s / unseen[m]);
-        if (ry_trust_is_outlier(trust, fit, m)) {
-            ry_suspect_row(suspects, m, RY_ROW_OUTLIER, fit->predicted[m] / measured_s - 1);
-            /* It shows that a step can fall outside the range, but may be mistyped. */
+        /* An outlier shows that a step can fall outside the range, but it may be mistyped. */
+        if (is_outlier)
             missed = CLAMP(missed, -RY_OUTLIER, RY_OUTLIER);
-        } else if (has_witnesses && fabs(missed) > RY_OUTLIER) {
+        else if (has_witnesses && fabs(missed) > RY_OUTLIER)
             ry_suspect_row(suspects, m, RY_ROW_UNCONFIRMED, unseen[m] / measured_s - 1);
-        }
         ry_confidence_cover(profile, run->setup);
         RyMiss miss = miss_of(run, missed, evidence->weights[m]);
         g_array_append_val(misses, miss);

@@ -6,14 +6,14 @@
 #define ANOTHER_UNIT 100
 
 /* Whether the step's time is impossible. */
-static gboolean screen_time(GArray *suspects, guint measurement, double measured_s,
+static gboolean screen_time(GArray *suspects, guint measurement, const RyMeasurement *step,
                             const RyJobResult *result)
 {
     const RyGpu *gpu = result->job->platform.gpu;
-    double ratio = measured_s / result->step_s;
+    double ratio = step->measured_s / result->step_s;
     double peak = fmax(ry_gpu_peak(gpu, result->job->model.precision), gpu->bf16);
     double load = ry_result_flops_per_gpu(result) / ratio / peak;
-    if (fabs(log(ratio)) > log(ANOTHER_UNIT))
+    if (step->is_typed && fabs(log(ratio)) > log(ANOTHER_UNIT))
         ry_suspect_row(suspects, measurement, RY_ROW_WRONG_UNIT, ratio);
     else if (load > 1)
         ry_suspect_row(suspects, measurement, RY_ROW_TOO_FAST, load);
@@ -32,6 +32,13 @@ static void screen_plan(GArray *suspects, guint measurement, const RyJobResult *
         ry_suspect_row(suspects, measurement, RY_ROW_CANNOT_LAUNCH, 0);
 }
 
+/* A trace gives the time of its kernels, and then that of its step. */
+static gboolean has_impossible_kernels(const RyEvidence *evidence, guint step)
+{
+    const RyMeasurement *before = step > 0 ? ry_evidence_at(evidence, step - 1) : NULL;
+    return before && before->is_of_kernels && before->is_impossible;
+}
+
 gboolean ry_screen_steps(RyEvidence *evidence, GArray *suspects, const RyWorkers *workers,
                          GError **error)
 {
@@ -47,7 +54,8 @@ gboolean ry_screen_steps(RyEvidence *evidence, GArray *suspects, const RyWorkers
             return FALSE;
         if (ry_measurement_is_of_model(step))
             screen_plan(suspects, m, run->jobs);
-        step->is_impossible = screen_time(suspects, m, step->measured_s, run->jobs);
+        step->is_impossible =
+            has_impossible_kernels(evidence, m) || screen_time(suspects, m, step, run->jobs);
         if (step->is_impossible)
             continue;
         predicted_s[m] = ry_measurement_predicted_s(step, run->jobs);

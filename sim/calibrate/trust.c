@@ -60,15 +60,17 @@ static double scatter_of(const RyTrust *trust, const RyFit *fit)
 {
     g_autofree double *leverages = leverages_of(fit);
     g_autofree double *errors = g_new0(double, fit->problem.count);
-    guint count = 0;
+    g_autofree double *shares = g_new0(double, fit->problem.count);
     double freedom = 1;
     for (guint m = 0; m < fit->problem.count; m++) {
         if (is_step(fit, m) && !ry_trust_is_outlier(trust, fit, m)) {
-            errors[count++] = error_of(fit, m);
-            freedom += 1 - leverages[m];
+            errors[m] = error_of(fit, m);
+            shares[m] = ry_evidence_at(fit->problem.data, m)->share;
+            freedom += shares[m] - leverages[m];
         }
     }
-    return sqrt((gsl_stats_tss(errors, 1, count) + pow(fit->problem.noise, 2)) / freedom);
+    double squares = gsl_stats_wtss(shares, 1, errors, 1, fit->problem.count);
+    return sqrt((squares + pow(fit->problem.noise, 2)) / freedom);
 }
 
 /* Collectives are measured alone, so they keep the trust that they had. */

@@ -26,7 +26,7 @@ static void note_unaligned_layers(GArray *findings, const RyJob *job)
         const RyBlock *block = blocks->pdata[i];
         if (block->unaligned.name) {
             note_unaligned(findings, job, block->unaligned,
-                           "Change the model's width, or split it among fewer ranks.");
+                           "Change the model's width, or how it is split.");
             return;
         }
     }

@@ -31,11 +31,21 @@ static double half_width(RyBand bounds)
 static double needed_scale(const RyRange *stack, const RyMiss *misses, guint count)
 {
     g_autofree double *scales = g_new0(double, count);
-    for (guint m = 0; m < count; m++)
+    g_autofree double *weights = g_new0(double, count);
+    for (guint m = 0; m < count; m++) {
         scales[m] = fabs(misses[m].error) / half_width(ry_range_bounds(stack, &misses[m].exposure));
-    gsl_sort(scales, 1, count);
-    double rank = fmin(RY_CONFIDENCE * (count + 1), count);
-    return gsl_stats_quantile_from_sorted_data(scales, 1, count, (rank - 1) / MAX(count - 1, 1));
+        weights[m] = misses[m].weight;
+    }
+    gsl_sort2(scales, 1, weights, 1, count);
+    /* The heaviest miss counts as one of the n. */
+    double total = gsl_stats_mean(weights, 1, count) * count;
+    double wanted = RY_CONFIDENCE * (total + gsl_stats_max(weights, 1, count));
+    double scale = 0;
+    for (guint m = 0; m < count && wanted > 0; m++) {
+        scale += (scales[m] - scale) * fmin(wanted / weights[m], 1);
+        wanted -= weights[m];
+    }
+    return scale;
 }
 
 /* Widths are pooled by their squares, as variances are. */

@@ -83,3 +83,13 @@ RyInventory ry_setup_inventory(const RySetup *setup)
         nodes = MAX(nodes, topology->tiers[t].nodes);
     return ry_topology_inventory(topology, nodes);
 }
+
+gboolean ry_setup_spans_domains(const RySetup *setup)
+{
+    const RyPlacement *placement = setup->jobs->placement;
+    guint first = ry_topology_domain(setup->topology, placement->ranks[0].gpu);
+    for (guint rank = 1; rank < placement->size; rank++)
+        if (ry_topology_domain(setup->topology, placement->ranks[rank].gpu) != first)
+            return TRUE;
+    return FALSE;
+}

@@ -21,11 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RySetup, ry_setup_free)
 /* The last part of ry_setup_new, for jobs that have no placement yet. */
 gboolean ry_setup_place(RySetup *setup, GError **error);
 
-/* Whether its first job is too large for one NVLink domain. */
-static inline gboolean ry_setup_spans_domains(const RySetup *setup)
-{
-    return setup->jobs->plan.gpus > setup->topology->domain_gpus;
-}
+/* Whether its first job is placed in more than one NVLink domain. */
+gboolean ry_setup_spans_domains(const RySetup *setup);
 
 /* Of the whole cluster, or of as much of one that grows as the jobs need. With no job, that is one
  * group of its highest tier that has a size. */

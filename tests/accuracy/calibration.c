@@ -138,6 +138,7 @@ static RyCalibration *calibrate_to(const char *const *plans, const char *site, d
     RyCalibration *calibration = ry_calibration_new();
     for (const char *const *plan = plans; *plan; plan++) {
         RyMeasurement step = {.scenario = scenario_of(JOB "plan.gpus=8 %s", *plan),
+                              .is_typed = TRUE,
                               .measured_s = step_of(JOB "plan.gpus=8 %s %s", *plan, site) *
                                             (plan[1] ? 1 : slip)};
         assert_true(ry_evidence_add(calibration->evidence, step, "steps", "test", NULL));
@@ -214,6 +215,26 @@ TEST(an_impossible_time_changes_nothing)
     }
 }
 
+/* The kernels take far less than the step, and are no wrong unit for that. */
+TEST(a_trace_is_set_aside_whole_if_its_kernels_are_too_fast)
+{
+#define WAITING JOB "plan.gpus=8 software.step-time=100s"
+    g_autoptr(RyRun) run = run_of(WAITING);
+    for (guint is_too_fast = 0; is_too_fast < 2; is_too_fast++) {
+        g_autoptr(RyCalibration) calibration = ry_calibration_new();
+        RyMeasurement kernels = {scenario_of(WAITING), .is_of_kernels = TRUE};
+        kernels.measured_s =
+            ry_measurement_predicted_s(&kernels, run->jobs) / (is_too_fast ? 10 : 1);
+        RyMeasurement step = {scenario_of(WAITING), .measured_s = run->jobs->step_s};
+        assert_true(ry_evidence_add(calibration->evidence, kernels, "kernels", "trace", NULL) &&
+                    ry_evidence_add(calibration->evidence, step, "steps", "trace", NULL) &&
+                    ry_calibration_fit(calibration, NULL, NULL));
+        assert_int_equal(calibration->suspects->len, is_too_fast);
+        assert_int_equal(calibration->after.count, is_too_fast ? 0 : 2);
+    }
+#undef WAITING
+}
+
 /* Only the last step waits for the host, so a slow host explains whatever time it is given. */
 TEST(a_step_that_no_other_bears_out_is_named)
 {
@@ -238,6 +259,10 @@ TEST(steps_in_one_domain_leave_the_doubt_of_traffic)
     g_autoptr(RyRun) stack = run_of(JOB "plan.gpus=8");
     assert_near(ry_number(calibration->profile, RY_SOFTWARE_RANGE_TRAFFIC),
                 stack->jobs->job->validation.range.widening[RY_DOUBT_TRAFFIC]);
+    g_autoptr(RyRun) apart = run_of(
+        JOB "plan.gpus=8 placement.rank-map=%s",
+        scratch_file("ranks.txt", "0 0 0\n1 0 1\n2 0 2\n3 0 3\n4 1 0\n5 1 1\n6 1 2\n7 1 3\n"));
+    assert_true(ry_setup_spans_domains(apart->setup));
 }
 
 #define SLOW_SITE "software.compute-speed=50%"
@@ -250,8 +275,9 @@ TEST(steps_that_scatter_leave_more_doubt_but_teach_what_they_share)
     g_autoptr(RyCalibration) scattered =
         calibrate_to(TWICE, "software.compute-speed=55%", 1.1 * 1.1);
     assert_true(steady->scatter == 0);
-    /* Two errors of log 1.1 and the assumed 3%, over the two degrees of freedom that are left. */
-    assert_close(scattered->scatter, sqrt((2 * pow(log(1.1), 2) + pow(0.03, 2)) / 2), 0.05);
+    /* Two errors of log 1.1 that count as 4/3 of a step, and the assumed 3% that counts as one. The
+     * fit takes one degree of freedom. */
+    assert_close(scattered->scatter, sqrt(pow(log(1.1), 2) + 0.75 * pow(0.03, 2)), 0.05);
     assert_between(steady->proposal.doubt_now, 0, 0.8 * scattered->proposal.doubt_now);
     assert_int_equal(scattered->suspects->len, 0);
     assert_close(step_of(JOB "plan.gpus=8 software.profile=%s", save_profile(scattered)),
@@ -373,6 +399,7 @@ int main(void)
         cmocka_unit_test(six_steps_tell_host_kernels_and_fabric_apart),
         cmocka_unit_test(an_outlier_is_named_and_does_not_drag_the_fit),
         cmocka_unit_test(an_impossible_time_changes_nothing),
+        cmocka_unit_test(a_trace_is_set_aside_whole_if_its_kernels_are_too_fast),
         cmocka_unit_test(a_step_that_no_other_bears_out_is_named),
         cmocka_unit_test(many_repeats_weigh_less_than_two_runs),
         cmocka_unit_test(steps_in_one_domain_leave_the_doubt_of_traffic),

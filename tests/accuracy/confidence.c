@@ -81,6 +81,10 @@ TEST(a_sites_range_leaves_room_for_the_next_miss)
         misses[m] = (RyMiss){.error = 0.01 * (double)(m + 1), .weight = 1e9};
     assert_near(ry_range_at_site(&stack, misses, 9).plain.high, exp(0.08));
     assert_near(ry_range_at_site(&stack, misses, 2).plain.high, exp(0.02));
+    /* The five least are repeats that count as one, so the rank is 4.8 of 5. */
+    for (gsize m = 0; m < 5; m++)
+        misses[m].weight /= 5;
+    assert_near(ry_range_at_site(&stack, misses, 9).plain.high, exp(0.088));
 }
 
 TEST(a_job_unlike_any_measured_run_gets_a_note)

@@ -136,7 +136,8 @@ static void append_suspects(const RyCalibration *calibration, const RyTerminal *
         const RySuspectRow *suspect = &g_array_index(calibration->suspects, RySuspectRow, i);
         const RyMeasurement *step = ry_evidence_at(calibration->evidence, suspect->measurement);
         g_autofree char *text = suspicion_text(suspect, step->setup->jobs);
-        ry_text_paragraph(out, terminal, "%s: %s", step->origin, text);
+        ry_text_paragraph(out, terminal, "%s%s: %s", step->origin,
+                          step->is_of_kernels ? ", in its kernels" : "", text);
     }
 }
 
