@@ -103,10 +103,11 @@ static double noise_factor(const RyFit *fit, guint measurement)
 }
 
 /* Its square is the measurement's term of the objective. */
-static double residual(const RyFit *fit, guint measurement, double weight, double predicted)
+static double residual(const RyFit *fit, guint measurement, double predicted)
 {
     const RyFitProblem *problem = &fit->problem;
     double error = log(predicted / problem->measured[measurement]) / noise_factor(fit, measurement);
+    double weight = problem->weights[measurement];
     return sqrt(weight * 2 / (1 + hypot(1, error / LOSS_KNEE))) * error / problem->noise;
 }
 
@@ -120,7 +121,7 @@ static double objective(const RyFit *fit, const double *values, const double *pr
     const RyFitProblem *problem = &fit->problem;
     double sum = 0;
     for (guint m = 0; m < problem->count; m++)
-        sum += pow(residual(fit, m, problem->weights[m], predicted[m]), 2);
+        sum += pow(residual(fit, m, predicted[m]), 2);
     for (guint u = 0; u < problem->unknown_count; u++)
         sum += pow(ry_unknown_distance(&problem->unknowns[u], values[u]), 2);
     return sum;
@@ -174,8 +175,7 @@ static int model_residuals(const gsl_vector *variables, void *data, gsl_vector *
         gsl_vector_set(residuals, own + 1, model->damping * log(values[u] / fit->values[u]));
     }
     for (guint m = 0; m < problem->count; m++)
-        gsl_vector_set(residuals, m,
-                       residual(fit, m, problem->weights[m], modelled(fit, values, m)));
+        gsl_vector_set(residuals, m, residual(fit, m, modelled(fit, values, m)));
     return GSL_SUCCESS;
 }
 

@@ -71,8 +71,7 @@ static gboolean is_known(const Candidates *candidates, double step_s)
 /* The measured job did run, so what its framework is said to refuse in it is no obstacle. */
 static gboolean can_run(const RyJobResult *result, const RyJob *measured)
 {
-    return result->fits && ry_job_refusal_count(result->job, &result->job->plan) <=
-                               ry_job_refusal_count(measured, &measured->plan);
+    return result->fits && result->refusals->len <= ry_job_refusal_count(measured, &measured->plan);
 }
 
 static void try_variation(Candidates *candidates, guint measurement, guint variation)

@@ -24,11 +24,10 @@ static gboolean screen_time(GArray *suspects, guint measurement, const RyMeasure
 
 static void screen_plan(GArray *suspects, guint measurement, const RyJobResult *result)
 {
-    const RyJob *job = result->job;
     if (!result->fits)
         ry_suspect_row(suspects, measurement, RY_ROW_OUT_OF_MEMORY,
-                       ry_memory_needed(ry_result_memory(result)) - job->budget_bytes);
-    if (ry_job_refusal_count(job, &job->plan) > 0)
+                       ry_memory_needed(ry_result_memory(result)) - result->job->budget_bytes);
+    if (result->refusals->len > 0)
         ry_suspect_row(suspects, measurement, RY_ROW_CANNOT_LAUNCH, 0);
 }
 

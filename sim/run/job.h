@@ -64,6 +64,12 @@ static inline guint ry_job_refusal_count(const RyJob *job, const RyPlan *plan)
     return refusals->len;
 }
 
+/* The NVLink domain that a rank of a placed job is in. */
+static inline guint ry_job_domain(const RyJob *job, guint rank)
+{
+    return ry_topology_domain(job->topology, job->placement->ranks[rank].gpu);
+}
+
 /* The name of the node that a rank of a placed job runs on. */
 char *ry_job_host(const RyJob *job, guint rank);
 

@@ -86,10 +86,9 @@ RyInventory ry_setup_inventory(const RySetup *setup)
 
 gboolean ry_setup_spans_domains(const RySetup *setup)
 {
-    const RyPlacement *placement = setup->jobs->placement;
-    guint first = ry_topology_domain(setup->topology, placement->ranks[0].gpu);
-    for (guint rank = 1; rank < placement->size; rank++)
-        if (ry_topology_domain(setup->topology, placement->ranks[rank].gpu) != first)
+    const RyJob *job = setup->jobs;
+    for (guint rank = 1; rank < job->placement->size; rank++)
+        if (ry_job_domain(job, rank) != ry_job_domain(job, 0))
             return TRUE;
     return FALSE;
 }

@@ -44,6 +44,7 @@ TEST(the_next_run_can_be_pasted_and_fits)
                                 "--set software.profile=torchtitan --set plan.zero=3 2> report\n"
                                 "eval \"$(grep '^  railyard run' report)\"",
                                 0);
+    assert_contains(reply.out, "Expect");
     assert_contains(reply.out, "my site");
     assert_null(strstr(reply.out, "out-of-memory"));
 }

@@ -5,24 +5,19 @@
 #include "base/numbers.h"
 #include "run/report/launch_comments.h"
 
-static guint domain_of(const RyJob *job, guint rank)
-{
-    return ry_topology_domain(job->topology, job->placement->ranks[rank].gpu);
-}
-
 /* HybridEP cuts its group into equal runs of ranks, each of which must be in one domain. */
 static void size_hybridep(const RyJob *job, RyMegatronJob *emitted)
 {
     guint group = job->plan.etp * job->plan.ep;
     guint run = group;
     for (guint rank = 1; rank < job->plan.gpus; rank++)
-        if (domain_of(job, rank) != domain_of(job, rank - 1))
+        if (ry_job_domain(job, rank) != ry_job_domain(job, rank - 1))
             run = (guint)ry_gcd(run, rank);
     g_ptr_array_add(emitted->environment,
                     g_strdup_printf("NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN=%u", run));
     guint cut = run;
     while (cut < job->plan.gpus &&
-           (cut % group == 0 || domain_of(job, cut) != domain_of(job, cut - 1)))
+           (cut % group == 0 || ry_job_domain(job, cut) != ry_job_domain(job, cut - 1)))
         cut += run;
     if (cut < job->plan.gpus)
         g_ptr_array_add(
