@@ -1,5 +1,7 @@
 #include "batch/report.h"
 
+#include "series/ranking.h"
+
 static const struct {
     const char *key, *title;
 } MEASURES[] = {
@@ -35,7 +37,7 @@ static RyErrors errors_of(const RySeries *series, RyMeasure measure)
 static RyRanking ranking_of(const RySeries *series)
 {
     g_autofree double *predicted = ry_batch_predictions(series, RY_STEP_TIME);
-    return ry_errors_ranking(series->cases, predicted);
+    return ry_ranking_of(series->cases, predicted);
 }
 
 /* Of the rows that ran and have measured.fits. */
@@ -74,6 +76,17 @@ static void add_measure(JsonObject *object, const RyErrors *errors, const RyCase
     }
 }
 
+static void add_regret(JsonObject *object, RyRegret regret, const RyCases *cases)
+{
+    ry_json_number(object, "jobs", regret.jobs);
+    ry_json_number(object, "mean", regret.mean);
+    ry_json_number(object, "worst", regret.worst);
+    if (regret.worst > 0) {
+        ry_json_text(object, "worst_choice", name_of(ry_cases_at(cases, regret.worst_choice)));
+        ry_json_text(object, "worst_fastest", name_of(ry_cases_at(cases, regret.worst_fastest)));
+    }
+}
+
 void ry_batch_add_errors(JsonObject *document, const RySeries *series)
 {
     JsonObject *all = NULL;
@@ -90,6 +103,9 @@ void ry_batch_add_errors(JsonObject *document, const RySeries *series)
         ry_json_number(object, "pairs", (double)ranking.pairs);
         ry_json_number(object, "right", (double)ranking.right);
     }
+    RyRegret regret = ry_regret_of(series->cases, series->rows);
+    if (regret.jobs > 0)
+        add_regret(ry_json_object(all, "regret"), regret, series->cases);
     FitScore score = fit_score_of(series);
     if (score.runs > 0) {
         JsonObject *object = ry_json_object(all ? all : ry_json_object(document, "errors"), "fits");
@@ -165,6 +181,29 @@ static void append_errors(const RyErrors *errors, const RyCases *cases, GString 
     ry_table_append(&table, 2, out);
 }
 
+static void append_regret(const RySeries *series, const RyTerminal *terminal, GString *out)
+{
+    RyRegret regret = ry_regret_of(series->cases, series->rows);
+    if (regret.jobs == 0)
+        return;
+    const char *choice = name_of(ry_cases_at(series->cases, regret.worst_choice));
+    const char *fastest = name_of(ry_cases_at(series->cases, regret.worst_fastest));
+    g_autofree char *text = NULL;
+    if (regret.worst == 0)
+        text = g_strdup_printf("The predicted best plan ran fastest%s.",
+                               regret.jobs > 1 ? " in every job" : "");
+    else if (regret.jobs == 1)
+        text = g_strdup_printf("The predicted best plan, %s, ran %s longer than the fastest, %s.",
+                               choice, RY_PERCENT_TEXT(regret.worst), fastest);
+    else
+        text = g_strdup_printf("Over %s jobs, the predicted best plan ran %s longer than the "
+                               "fastest on average. At worst, %s ran %s longer than %s.",
+                               RY_COUNT_TEXT(regret.jobs), RY_PERCENT_TEXT(regret.mean), choice,
+                               RY_PERCENT_TEXT(regret.worst), fastest);
+    g_string_append_c(out, '\n');
+    ry_text_wrap(out, terminal, 0, 0, text);
+}
+
 void ry_batch_text(const RySeries *series, const RyTerminal *terminal, GString *out)
 {
     append_runs(series, terminal, out);
@@ -184,6 +223,7 @@ void ry_batch_text(const RySeries *series, const RyTerminal *terminal, GString *
                                RY_COUNT_TEXT(ranking.pairs), 100 * RY_RANKING_GAP,
                                RY_COUNT_TEXT(ranking.right),
                                RY_PERCENT_TEXT((double)ranking.right / (double)ranking.pairs));
+    append_regret(series, terminal, out);
     FitScore score = fit_score_of(series);
     if (score.runs > 0)
         g_string_append_printf(

@@ -29,14 +29,3 @@ typedef enum { RY_STEP_TIME, RY_PEAK_MEMORY, RY_RESERVED_MEMORY } RyMeasure;
 /* Families are the cases' labels "family". `predicted` has a value for each case, 0 if it did not
  * run. */
 RyErrors ry_errors_of_cases(const RyCases *cases, RyMeasure measure, const double *predicted);
-
-typedef struct {
-    guint64 pairs, right;
-} RyRanking;
-
-#define RY_RANKING_GAP 0.05
-
-/* Among cases of a family that differ only in plan and placement, on the same number of GPUs: the
- * pairs whose measured times are more than RY_RANKING_GAP apart, and how many were predicted in
- * that order. */
-RyRanking ry_errors_ranking(const RyCases *cases, const double *predicted_s);

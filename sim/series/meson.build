@@ -1,5 +1,6 @@
 sources += files(
   'errors.c',
+  'ranking.c',
   'row.c',
   'series.c',
   'series_json.c',

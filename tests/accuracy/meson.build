@@ -1,1 +1,1 @@
-programs = ['calibration', 'confidence', 'kernels', 'packets', 'published', 'traced_layer']
+programs = ['calibration', 'confidence', 'kernels', 'packets', 'published', 'ranking', 'traced_layer']

@@ -7,6 +7,7 @@
 #include "formats/loader.h"
 #include "formats/nccl/tests.h"
 #include "formats/table/case_table.h"
+#include "series/ranking.h"
 #include "support/support.h"
 
 static RyCases *read_cases(const char *path)
@@ -130,10 +131,11 @@ TEST(sweeps_of_plans)
     check_families(&batch, 0.12);
     check_memory(&batch, RY_RESERVED_MEMORY, "Error of the reserve, nanotron", 0.09);
     g_autofree double *steps_s = ry_batch_predictions(&batch.series, RY_STEP_TIME);
-    RyRanking ranking = ry_errors_ranking(batch.cases, steps_s);
+    RyRanking ranking = ry_ranking_of(batch.cases, steps_s);
     double right = (double)ranking.right / (double)ranking.pairs;
     assert_stated("Pairs of plans in the right order, `sweeps.csv`", FIGURE_CELL, right);
     assert_between(right, 0.89, 1);
+    assert_stated("Regret, `sweeps.csv`", FIGURE_CELL, ry_regret_of(batch.cases, batch.rows).mean);
 }
 
 /* Left-out errors take a refit to find. Any change that moves them also moves the fitted errors
@@ -190,18 +192,6 @@ TEST(errors_are_averaged_by_family_first)
     assert_near(g_array_index(errors.families, RyFamilyError, 0).worst, -0.3);
 }
 
-TEST(only_plans_of_one_job_are_ranked)
-{
-    /* The first two are within 5%, and the last has other GPUs; of the two pairs left, one is
-     * wrong. */
-    g_autoptr(RyCases) cases = ry_cases_new();
-    assert_true(ry_case_table_read(
-        cases, "t", "plan.gpus,plan.tp,measured.step_s\n8,1,1\n8,2,1.04\n8,4,2\n16,1,9\n", NULL));
-    RyRanking ranking = ry_errors_ranking(cases, (double[]){1, 3, 2, 1});
-    assert_int_equal(ranking.pairs, 2);
-    assert_int_equal(ranking.right, 1);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,7 +201,6 @@ int main(void)
         cmocka_unit_test(the_readme_leads_with_the_left_out_error),
         cmocka_unit_test(collectives),
         cmocka_unit_test(errors_are_averaged_by_family_first),
-        cmocka_unit_test(only_plans_of_one_job_are_ranked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

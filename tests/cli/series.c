@@ -109,6 +109,18 @@ TEST(a_table_is_refused_only_if_no_row_runs)
     assert_refuses("railyard batch none.csv" TIMED "--plot p.svg", "needs a measured.step_s");
 }
 
+/* Recomputing adds work, so the first row is the predicted best, though it is said to be slower. */
+TEST(a_table_says_what_the_predicted_best_plan_lost)
+{
+    scratch_file("plans.csv", "run,plan.recompute,measured.step_s\nplain,none,3\nlean,full,2\n");
+    g_auto(Reply) text = shell("railyard batch plans.csv --workload llama3-8b --gpus 8", 0);
+    assert_contains(text.out, "best plan, plain, ran 50.0% longer than the fastest, lean.");
+    g_auto(Reply) json = shell(
+        "railyard batch plans.csv --workload llama3-8b --gpus 8 --format json | tr -d ' \\n'", 0);
+    assert_contains(json.out, "\"regret\":{\"jobs\":1,\"mean\":0.5,\"worst\":0.5,"
+                              "\"worst_choice\":\"plain\",\"worst_fastest\":\"lean\"}");
+}
+
 /* 8 billion parameters at 18 bytes each overflow one GPU's 80 GB; two layers of them do not. */
 TEST(measured_fits_is_compared_and_an_absent_result_is_not)
 {
@@ -136,6 +148,7 @@ int main(void)
         cmocka_unit_test(a_winner_that_cannot_launch_is_explained),
         cmocka_unit_test(a_shorter_step_is_not_called_slower),
         cmocka_unit_test(a_table_is_refused_only_if_no_row_runs),
+        cmocka_unit_test(a_table_says_what_the_predicted_best_plan_lost),
         cmocka_unit_test(measured_fits_is_compared_and_an_absent_result_is_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

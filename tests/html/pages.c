@@ -276,7 +276,8 @@ TEST(a_batch_is_drawn_against_its_measurements)
 {
     scratch_file("runs.csv", "run,plan.tp,measured.step_s\n<b>two</b>,2,1.5\nfour,4,2\nbad,3,1\n");
     assert_page("railyard batch runs.csv --gpus 16" SMALL_JOB, NAME, "Of 3 rows, 2 ran",
-                "\ncompute 1.", "hovered point: <b>two</b>; Measured 1.5 s", "sorted");
+                "Loss from taking the predicted best", "\ncompute 1.",
+                "hovered point: <b>two</b>; Measured 1.5 s", "sorted");
 }
 
 TEST(a_collective_has_its_bandwidth_curve)

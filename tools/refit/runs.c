@@ -6,6 +6,7 @@
 #include "refit.h"
 #include "scenario/bundle.h"
 #include "series/errors.h"
+#include "series/ranking.h"
 
 /* Of a family's runs, so many are fitted to, evenly spaced; all are scored. */
 enum { MOST_FITTED = 96 };
@@ -161,10 +162,10 @@ static void print_errors(const RyCases *cases, const RyErrors *fitted, const dou
     }
     printf("| Mean of families | %u | %.1f%% | %+.1f%% | | %.1f%% | %+.1f%% |\n\n", fitted->count,
            100 * fitted->mean, 100 * fitted->bias, 100 * left_out.mean, 100 * left_out.bias);
-    RyRanking in = ry_errors_ranking(cases, predicted);
+    RyRanking in = ry_ranking_of(cases, predicted);
     printf("Plans in the right order: %s of %s pairs, and %s when left out\n",
            RY_COUNT_TEXT(in.right), RY_COUNT_TEXT(in.pairs),
-           RY_COUNT_TEXT(ry_errors_ranking(cases, unseen).right));
+           RY_COUNT_TEXT(ry_ranking_of(cases, unseen).right));
 }
 
 /* Keeps every timed run in `all`, and a few of each family in `sample` too. */

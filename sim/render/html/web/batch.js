@@ -4,7 +4,7 @@
  *   worst_run: string}} Family */
 /** @typedef {{runs: number, mean: number, bias: number, families: Family[]}} Errors */
 /** @typedef {{step?: Errors, peak?: Errors, reserved?: Errors,
- *   ranking?: {pairs: number, right: number}}} Accuracy */
+ *   ranking?: {pairs: number, right: number}, regret?: {jobs: number, mean: number}}} Accuracy */
 
 /** @param {Entry} run @param {boolean} family Or else the first label that is not its family. */
 function labelOf({ labels = {} }, family) {
@@ -53,7 +53,7 @@ function familiesFigure(title, errors) {
 }
 
 /** @param {Entry[]} runs @param {Accuracy} errors */
-function accuracySections(runs, { step, peak, reserved, ranking }) {
+function accuracySections(runs, { step, peak, reserved, ranking, regret }) {
   const figureOf = (/** @type {string} */ name, /** @type {Errors=} */ errors) => errors ? [[name,
     formatPercent(errors.mean), `bias ${formatSigned(errors.bias)}, ${formatCount(errors.runs, 'run')}`,
   ]] : [];
@@ -61,7 +61,9 @@ function accuracySections(runs, { step, peak, reserved, ranking }) {
     keyFigures([...figureOf('Step time error', step), ...figureOf('Peak memory error', peak),
       ...figureOf('Reserved memory error', reserved),
       ...ranking ? [['Pairs of plans in the right order', formatPercent(ranking.right / ranking.pairs),
-        `of ${formatNumber(ranking.pairs)}`]] : []]),
+        `of ${formatNumber(ranking.pairs)}`]] : [],
+      ...regret ? [['Loss from taking the predicted best', formatPercent(regret.mean),
+        `in ${formatCount(regret.jobs, 'job')}`]] : []]),
     section('Predicted against measured',
       'An error is predicted / measured − 1. A point on the dashed line is exact.',
       columns(accuracyChart(runs, 'step_s', METRICS[0]), accuracyChart(runs, 'peak_gib', METRICS[4]),
