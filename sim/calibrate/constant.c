@@ -18,6 +18,7 @@ static gboolean is_of_compute(RySetting setting)
     case RY_SOFTWARE_COMPUTE_SPEED:
     case RY_SOFTWARE_HOST_SPEED:
     case RY_SOFTWARE_SOFTMAX_PASSES:
+    case RY_SOFTWARE_SCORE_TIME:
     case RY_SOFTWARE_COLLECTIVE_LAUNCH:
     case RY_SOFTWARE_ROUTING_TIME:
     case RY_SOFTWARE_SEND_TIME:
@@ -67,6 +68,7 @@ static gboolean can_affect(RySetting setting, const RySetup *setup, gboolean is_
     case RY_SOFTWARE_COLLECTIVE_SPEED:
         return ry_setup_spans_domains(setup);
     case RY_SOFTWARE_SOFTMAX_PASSES:
+    case RY_SOFTWARE_SCORE_TIME:
         return !stack->fuses_attention;
     default:
         return TRUE;

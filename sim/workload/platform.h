@@ -26,6 +26,7 @@ typedef struct {
     double attention_speed, attention_backward_speed;
     RyStreaming streaming;
     double eager_passes, softmax_passes, loss_passes, cast_passes, permute_passes;
+    double score_s;
 
     /* Its time on the host. */
     double launch_s, launch_gap_s, handoff_s;

@@ -50,6 +50,7 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
                       ry_number(settings, RY_SOFTWARE_CACHE_SHARE)},
         .eager_passes = ry_number(settings, RY_SOFTWARE_EAGER_PASSES),
         .softmax_passes = ry_number(settings, RY_SOFTWARE_SOFTMAX_PASSES),
+        .score_s = ry_number(settings, RY_SOFTWARE_SCORE_TIME),
         .loss_passes = ry_number(settings, RY_SOFTWARE_LOSS_PASSES),
         .cast_passes = ry_number(settings, RY_SOFTWARE_CAST_PASSES),
         .permute_passes = ry_number(settings, RY_SOFTWARE_PERMUTE_PASSES),

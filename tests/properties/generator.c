@@ -148,9 +148,13 @@ static void draw_recompute(Draw *draw, GRand *random)
                                                "moe_act",   "mla_up_proj", "shared_experts"};
     draw->recompute = below(random, RECOMPUTES);
     SET("plan.recompute=%s", NAMES[draw->recompute]);
+    /* Unfused attention is what selective recompute repeats, whatever software.selective says. */
+    gboolean is_fused = !one_in(random, 4);
+    SET("software.flash-attention=%s software.score-time=0.3ns", is_fused ? "true" : "false");
     if (draw->recompute == SELECTIVE) {
         gboolean is_attention = one_in(random, 2);
-        draw->modules = is_attention ? 1U << CORE_ATTN : 1U << LAYERNORM | 1U << MOE_ACT;
+        draw->modules =
+            is_attention || !is_fused ? 1U << CORE_ATTN : 1U << LAYERNORM | 1U << MOE_ACT;
         SET("software.selective=%s", is_attention ? "attention" : "activations");
     }
     if (draw->recompute != BY_MODULE)

@@ -4,6 +4,7 @@ programs = [
   'one_gpu',
   'layout',
   'traffic',
+  'unfused_attention',
   'overlap',
   'memory',
   'settings',

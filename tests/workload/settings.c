@@ -219,6 +219,7 @@ TEST(a_noted_setting_leaves_the_step_as_it_was)
         {DENSE, "software.routing-time=1ms"},
         {DENSE, "gpu.fp8=1PFLOP/s"},
         {DENSE, "software.softmax-passes=3"},
+        {DENSE, "software.score-time=1ns"},
         {TIMED, "software.launch-time=1ms"},
         {DENSE "plan.tp=1 plan.cp=2", "software.handoff-time=1ms"},
         {DENSE "plan.tp=1", "software.host-spread=10%"},

@@ -40,7 +40,8 @@ static const RyConstant CONSTANTS[] = {
     {RY_SOFTWARE_GPU_SPREAD, EVERY_STACK, {0.002, 0.03, 0.01, 0.5}},
 
     /* Kernels. FlashAttention-4's backward pass runs at 85% of its forward's rate (attention.csv).
-     * A cast that a norm's kernel does need not read again, and a causal softmax reads half. */
+     * A cast that a norm's kernel does need not read again. A score takes a few dozen
+     * instructions, of which an SM issues about 180 in a nanosecond. */
     {RY_SOFTWARE_MEMORY_EFFICIENCY, EVERY_STACK, {0.3, 0.95, 0.85, 0.2}},
     {RY_SOFTWARE_SM_BANDWIDTH, EVERY_STACK, {20e9, 400e9, 60e9, 0.5}},
     {RY_SOFTWARE_CACHE_SHARE, EVERY_STACK, {0.05, 1, 0.5, 0.7}},
@@ -50,7 +51,7 @@ static const RyConstant CONSTANTS[] = {
     {RY_SOFTWARE_PERMUTE_PASSES, EVERY_STACK, {1, 5, 1.5, 0.6}},
     {RY_SOFTWARE_CAST_PASSES, CORE, {0.5, 6, 1.2, 0.5}},
     {RY_SOFTWARE_CAST_PASSES, TITAN, {0.5, 6, 2, 0.5}},
-    {RY_SOFTWARE_SOFTMAX_PASSES, OLD DEEPSPEED, {0.5, 4, 1, 0.4}},
+    {RY_SOFTWARE_SCORE_TIME, EVERY_STACK, {0.05e-9, 1.5e-9, 0.25e-9, 0.7}},
     {RY_SOFTWARE_EAGER_PASSES, TITAN FSDP, {1, 6, 2.5, 0.5}},
     {RY_SOFTWARE_EAGER_PASSES, NANOTRON, {1, 6, 1.5, 0.4}},
     {RY_SOFTWARE_ATTENTION_SPEED, FSDP, {0.3, 1, 0.6, 0.4}},

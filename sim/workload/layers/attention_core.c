@@ -8,8 +8,7 @@
 /* Megatron's softmax kernel takes rows up to this long, of this many heads at a time. */
 enum { MOST_FUSED_KEYS = 4096, FUSED_HEADS = 4 };
 /* Otherwise it widens the scores to fp32, scales, masks, takes the softmax and narrows them. */
-#define PLAIN_SOFTMAX_KERNELS 5
-#define PLAIN_SOFTMAX_TRAFFIC 4.5
+enum { PLAIN_SOFTMAX_CASTS = 2, PLAIN_SOFTMAX_KERNELS = 5 };
 
 enum { FUSED_BACKWARD_LAUNCHES = 3 };
 
@@ -40,6 +39,27 @@ void ry_attention_add_fused(RyBlock *block, RyScript *script, RyAttention shape,
     ry_block_launch(block, script, kernel, backward ? FUSED_BACKWARD_LAUNCHES : 1);
 }
 
+/* Moved for each score. The causal kernel reads only the half that is not masked, and writes all.
+ * Backward, the softmax reads its output as well as the gradient. */
+static double softmax_bytes(double value, gboolean is_plain, gboolean backward)
+{
+    double inputs = backward ? 2 : 1;
+    if (!is_plain)
+        return (inputs / 2 + 1) * value;
+    double in_fp32 = 2 * (PLAIN_SOFTMAX_KERNELS - PLAIN_SOFTMAX_CASTS) + inputs - 1;
+    return PLAIN_SOFTMAX_CASTS * (value + RY_FP32_BYTES) + in_fp32 * RY_FP32_BYTES;
+}
+
+/* Rows that are held in registers and random numbers keep the SMs busy, so faster memory does
+ * little for such a kernel. The two limits join as in ry_kernel_stream. */
+static RyKernel over_scores(const RyBlock *block, double scores, double bytes_each)
+{
+    RyKernel kernel = ry_block_streaming(block, scores * bytes_each * block->stack->softmax_passes);
+    kernel.seconds =
+        hypot(kernel.seconds, scores * block->stack->score_s / block->platform->gpu->sms);
+    return kernel;
+}
+
 /* Unfused attention writes out every score, masked or not, and goes over them for the softmax and
  * again for dropout. */
 static void add_unfused(RyBlock *block, RyScript *script, const Core *core, gboolean backward)
@@ -53,13 +73,17 @@ static void add_unfused(RyBlock *block, RyScript *script, const Core *core, gboo
     ry_block_launch(block, script, ry_block_gemm(block, scores), 1);
     for (guint i = 0; i < (backward ? 3 : 1); i++)
         ry_block_launch(block, script, ry_block_gemm(block, context), 1);
-    double passes = core->count * length * core->keys * block->stack->softmax_passes;
+    double count = core->count * length * core->keys;
     gboolean is_plain = core->keys > MOST_FUSED_KEYS || fmod(core->count, FUSED_HEADS) != 0;
-    double bytes = passes * (backward ? 3 : 2) * value * (is_plain ? PLAIN_SOFTMAX_TRAFFIC : 1);
-    ry_block_launch(block, script, ry_block_streaming(block, bytes),
+    ry_block_launch(block, script,
+                    over_scores(block, count, softmax_bytes(value, is_plain, backward)),
                     is_plain ? PLAIN_SOFTMAX_KERNELS : 1);
-    if (block->stack->has_dropout)
-        ry_block_stream(block, script, passes * (2 * value + 1));
+    /* Backward, dropout only multiplies by the mask that it kept. */
+    double dropout_bytes = 2 * value + 1;
+    if (block->stack->has_dropout && backward)
+        ry_block_stream(block, script, count * dropout_bytes * block->stack->softmax_passes);
+    else if (block->stack->has_dropout)
+        ry_block_launch(block, script, over_scores(block, count, dropout_bytes), 1);
     /* The context is transposed from heads back to tokens. */
     ry_block_stream(block, script, 2 * core->count * length * core->heads->value_width * value);
 }
