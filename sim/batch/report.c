@@ -79,6 +79,7 @@ static void add_measure(JsonObject *object, const RyErrors *errors, const RyCase
 static void add_regret(JsonObject *object, RyRegret regret, const RyCases *cases)
 {
     ry_json_number(object, "jobs", regret.jobs);
+    ry_json_number(object, "crashes", regret.crashes);
     ry_json_number(object, "mean", regret.mean);
     ry_json_number(object, "worst", regret.worst);
     if (regret.worst > 0) {
@@ -201,6 +202,11 @@ static void append_regret(const RySeries *series, const RyTerminal *terminal, GS
                                RY_COUNT_TEXT(regret.jobs), RY_PERCENT_TEXT(regret.mean), choice,
                                RY_PERCENT_TEXT(regret.worst), fastest);
     g_string_append_c(out, '\n');
+    if (regret.crashes > 0)
+        g_string_append_printf(
+            out, "The predicted best plan ran out of memory in %s of %s %s. Of plans that ran:\n",
+            RY_COUNT_TEXT(regret.crashes), RY_COUNT_TEXT(regret.jobs),
+            regret.jobs > 1 ? "jobs" : "job");
     ry_text_wrap(out, terminal, 0, 0, text);
 }
 

@@ -46,6 +46,15 @@ static guint count_runs(const RyEvidence *evidence)
     return count;
 }
 
+static gboolean are_outliers_few(const RyFit *fit, const RyTrust *trust, const double *unseen)
+{
+    double majority = 0;
+    for (guint m = 0; m < fit->problem.count; m++)
+        if (unseen[m] > 0)
+            majority += ry_trust_is_outlier(trust, fit, m) ? -1 : 1;
+    return majority > 0;
+}
+
 static RyMiss miss_of(const RyRun *run, double error, double weight)
 {
     RyMiss miss = {ry_confidence_exposure(run->setup, run->jobs), error, weight};
@@ -61,6 +70,7 @@ gboolean ry_left_out_review(const RyFit *fit, const RyTrust *trust, const double
 {
     const RyEvidence *evidence = fit->problem.data;
     gboolean has_witnesses = count_runs(evidence) > LEAST_WITNESSES;
+    gboolean may_be_mistyped = are_outliers_few(fit, trust, unseen);
     g_autoptr(GArray) misses = g_array_new(FALSE, FALSE, sizeof(RyMiss));
     for (guint m = 0; m < fit->problem.count; m++) {
         double measured_s = evidence->measured_s[m];
@@ -73,12 +83,14 @@ gboolean ry_left_out_review(const RyFit *fit, const RyTrust *trust, const double
         if (!run || (fit->workers && !ry_progress_check(&fit->workers->progress, error)))
             return FALSE;
         double missed = log(measured_s / unseen[m]);
-        /* An outlier shows that a step can fall outside the range, but it may be mistyped. */
-        if (is_outlier)
+        /* An outlier shows that a step can fall outside the range. By how much is believed only
+         * where too few other steps speak against it, and it validates nothing. */
+        if (is_outlier && may_be_mistyped)
             missed = CLAMP(missed, -RY_OUTLIER, RY_OUTLIER);
-        else if (has_witnesses && fabs(missed) > RY_OUTLIER)
+        if (!is_outlier && has_witnesses && fabs(missed) > RY_OUTLIER)
             ry_suspect_row(suspects, m, RY_ROW_UNCONFIRMED, unseen[m] / measured_s - 1);
-        ry_confidence_cover(profile, run->setup);
+        if (!is_outlier)
+            ry_confidence_cover(profile, run->setup);
         RyMiss miss = miss_of(run, missed, evidence->weights[m]);
         g_array_append_val(misses, miss);
     }

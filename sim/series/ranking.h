@@ -15,13 +15,15 @@ typedef struct {
  * predicted in that order. */
 RyRanking ry_ranking_of(const RyCases *cases, const double *predicted_s);
 
-/* A job's regret is the measured time of its predicted best plan over its least, less 1. */
+/* A job's choice is its plan that is predicted fastest, of those said to fit if any is. Its regret
+ * is the choice's measured time over the job's least, less 1. */
 typedef struct {
-    guint jobs; /* that have a choice of plans */
+    guint jobs;    /* that have two timed plans, or one and a crash */
+    guint crashes; /* jobs in which a plan that ran out of memory would have been chosen first */
     double mean, worst;
     guint worst_choice, worst_fastest; /* the cases of those two plans, if `worst` is above 0 */
 } RyRegret;
 
-/* Repeats of a plan count once, at their mean. Plans that give the step different numbers of
- * tokens are no alternatives, so they are of different jobs here. */
+/* Rows that are predicted alike, as repeats are, count as one plan at their mean. Plans that give
+ * the step different numbers of tokens are no alternatives, so they are of different jobs here. */
 RyRegret ry_regret_of(const RyCases *cases, const RyRow *rows);

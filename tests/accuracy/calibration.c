@@ -190,6 +190,25 @@ TEST(an_outlier_is_named_and_does_not_drag_the_fit)
     assert_between(ry_number(slipped->profile, RY_SOFTWARE_RANGE_HIGH), high, 1.2);
 }
 
+TEST(an_outlier_validates_nothing)
+{
+    static const char *const PLANS[] = {"", "plan.pp=2", "plan.tp=8", "node.gpu=a100-80gb-sxm",
+                                        NULL};
+    g_autoptr(RyCalibration) sound = calibrate_to(PLANS, "", 1);
+    g_autoptr(RyCalibration) slipped = calibrate_to(PLANS, "", 8);
+    assert_contains(ry_text(sound->profile, RY_SOFTWARE_VALIDATED), "gpu=a100-80gb-sxm");
+    assert_null(strstr(ry_text(slipped->profile, RY_SOFTWARE_VALIDATED), "gpu=a100-80gb-sxm"));
+}
+
+TEST(an_outlier_with_no_other_step_widens_the_range)
+{
+    g_autoptr(RyCalibration) lone = calibrate_to(
+        (const char *[]){"model.layers=32 plan.tp=2 training.global-batch=64", NULL}, "", 20);
+    assert_int_equal(lone->suspects->len, 1);
+    assert_int_equal(g_array_index(lone->suspects, RySuspectRow, 0).suspicion, RY_ROW_OUTLIER);
+    assert_true(ry_number(lone->profile, RY_SOFTWARE_RANGE_HIGH) > 2);
+}
+
 static void assert_only_suspect(const RyCalibration *calibration, RySuspicion suspicion)
 {
     assert_int_equal(calibration->suspects->len, 1);
@@ -398,6 +417,8 @@ int main(void)
         cmocka_unit_test(a_test_on_part_of_each_node_crosses_the_network),
         cmocka_unit_test(six_steps_tell_host_kernels_and_fabric_apart),
         cmocka_unit_test(an_outlier_is_named_and_does_not_drag_the_fit),
+        cmocka_unit_test(an_outlier_validates_nothing),
+        cmocka_unit_test(an_outlier_with_no_other_step_widens_the_range),
         cmocka_unit_test(an_impossible_time_changes_nothing),
         cmocka_unit_test(a_trace_is_set_aside_whole_if_its_kernels_are_too_fast),
         cmocka_unit_test(a_step_that_no_other_bears_out_is_named),

@@ -113,11 +113,12 @@ TEST(a_table_is_refused_only_if_no_row_runs)
 TEST(a_table_says_what_the_predicted_best_plan_lost)
 {
     scratch_file("plans.csv", "run,plan.recompute,measured.step_s\nplain,none,3\nlean,full,2\n");
-    g_auto(Reply) text = shell("railyard batch plans.csv --workload llama3-8b --gpus 8", 0);
+    g_auto(Reply) text = shell("railyard batch plans.csv --workload llama3-8b --gpus 8 --tp 2", 0);
     assert_contains(text.out, "best plan, plain, ran 50.0% longer than the fastest, lean.");
-    g_auto(Reply) json = shell(
-        "railyard batch plans.csv --workload llama3-8b --gpus 8 --format json | tr -d ' \\n'", 0);
-    assert_contains(json.out, "\"regret\":{\"jobs\":1,\"mean\":0.5,\"worst\":0.5,"
+    g_auto(Reply) json = shell("railyard batch plans.csv --workload llama3-8b --gpus 8 --tp 2 "
+                               "--format json | tr -d ' \\n'",
+                               0);
+    assert_contains(json.out, "\"regret\":{\"jobs\":1,\"crashes\":0,\"mean\":0.5,\"worst\":0.5,"
                               "\"worst_choice\":\"plain\",\"worst_fastest\":\"lean\"}");
 }
 

@@ -44,6 +44,11 @@ TEST(the_plain_softmax_goes_over_them_five_times)
     assert_near(costs_of(PLAIN, TRUE).softmax, (6 + 12 + 8 + 8 + 6) / 4.0);
 }
 
+TEST(fp32_has_no_fused_softmax_and_needs_no_casts)
+{
+    assert_near(costs_of(UNFUSED "training.precision=fp32", FALSE).softmax, 8 + 8 + 8);
+}
+
 /* 100 SMs at 0.4 ns take 4 ps for a score, as 4 bytes do. With 3 bytes, that makes 5. */
 TEST(sms_limit_the_softmax_whatever_the_memory)
 {
@@ -60,6 +65,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_causal_softmax_reads_half_the_scores),
         cmocka_unit_test(the_plain_softmax_goes_over_them_five_times),
+        cmocka_unit_test(fp32_has_no_fused_softmax_and_needs_no_casts),
         cmocka_unit_test(sms_limit_the_softmax_whatever_the_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,10 +5,10 @@
 #include "workload/layers/linear.h"
 #include "workload/recompute.h"
 
-/* Megatron's softmax kernel takes rows up to this long, of this many heads at a time. */
+/* Megatron's softmax kernel takes 16-bit rows up to this long, of this many heads at a time. */
 enum { MOST_FUSED_KEYS = 4096, FUSED_HEADS = 4 };
-/* Otherwise it widens the scores to fp32, scales, masks, takes the softmax and narrows them. */
-enum { PLAIN_SOFTMAX_CASTS = 2, PLAIN_SOFTMAX_KERNELS = 5 };
+/* Otherwise it scales, masks and takes the softmax in fp32, between two casts if it needs them. */
+enum { PLAIN_SOFTMAX_KERNELS = 3 };
 
 enum { FUSED_BACKWARD_LAUNCHES = 3 };
 
@@ -39,17 +39,6 @@ void ry_attention_add_fused(RyBlock *block, RyScript *script, RyAttention shape,
     ry_block_launch(block, script, kernel, backward ? FUSED_BACKWARD_LAUNCHES : 1);
 }
 
-/* Moved for each score. The causal kernel reads only the half that is not masked, and writes all.
- * Backward, the softmax reads its output as well as the gradient. */
-static double softmax_bytes(double value, gboolean is_plain, gboolean backward)
-{
-    double inputs = backward ? 2 : 1;
-    if (!is_plain)
-        return (inputs / 2 + 1) * value;
-    double in_fp32 = 2 * (PLAIN_SOFTMAX_KERNELS - PLAIN_SOFTMAX_CASTS) + inputs - 1;
-    return PLAIN_SOFTMAX_CASTS * (value + RY_FP32_BYTES) + in_fp32 * RY_FP32_BYTES;
-}
-
 /* Rows that are held in registers and random numbers keep the SMs busy, so faster memory does
  * little for such a kernel. The two limits join as in ry_kernel_stream. */
 static RyKernel over_scores(const RyBlock *block, double scores, double bytes_each)
@@ -58,6 +47,25 @@ static RyKernel over_scores(const RyBlock *block, double scores, double bytes_ea
     kernel.seconds =
         hypot(kernel.seconds, scores * block->stack->score_s / block->platform->gpu->sms);
     return kernel;
+}
+
+/* The causal kernel reads only the half of the scores that is not masked, and writes all. Backward,
+ * a softmax reads its output as well as the gradient. */
+static void add_softmax(RyBlock *block, RyScript *script, const Core *core, gboolean backward)
+{
+    double value = block->model->value_bytes;
+    double scores = core->count * core->length * core->keys;
+    double inputs = backward ? 2 : 1;
+    gboolean is_fp32 = block->model->precision == RY_FP32;
+    if (!is_fp32 && core->keys <= MOST_FUSED_KEYS && fmod(core->count, FUSED_HEADS) == 0) {
+        ry_block_launch(block, script, over_scores(block, scores, (inputs / 2 + 1) * value), 1);
+        return;
+    }
+    double casts = is_fp32 ? 0 : 2;
+    double bytes =
+        casts * (value + RY_FP32_BYTES) + (2 * PLAIN_SOFTMAX_KERNELS + inputs - 1) * RY_FP32_BYTES;
+    ry_block_launch(block, script, over_scores(block, scores, bytes),
+                    casts + PLAIN_SOFTMAX_KERNELS);
 }
 
 /* Unfused attention writes out every score, masked or not, and goes over them for the softmax and
@@ -73,12 +81,9 @@ static void add_unfused(RyBlock *block, RyScript *script, const Core *core, gboo
     ry_block_launch(block, script, ry_block_gemm(block, scores), 1);
     for (guint i = 0; i < (backward ? 3 : 1); i++)
         ry_block_launch(block, script, ry_block_gemm(block, context), 1);
-    double count = core->count * length * core->keys;
-    gboolean is_plain = core->keys > MOST_FUSED_KEYS || fmod(core->count, FUSED_HEADS) != 0;
-    ry_block_launch(block, script,
-                    over_scores(block, count, softmax_bytes(value, is_plain, backward)),
-                    is_plain ? PLAIN_SOFTMAX_KERNELS : 1);
+    add_softmax(block, script, core, backward);
     /* Backward, dropout only multiplies by the mask that it kept. */
+    double count = core->count * length * core->keys;
     double dropout_bytes = 2 * value + 1;
     if (block->stack->has_dropout && backward)
         ry_block_stream(block, script, count * dropout_bytes * block->stack->softmax_passes);

@@ -4,7 +4,8 @@
  *   worst_run: string}} Family */
 /** @typedef {{runs: number, mean: number, bias: number, families: Family[]}} Errors */
 /** @typedef {{step?: Errors, peak?: Errors, reserved?: Errors,
- *   ranking?: {pairs: number, right: number}, regret?: {jobs: number, mean: number}}} Accuracy */
+ *   ranking?: {pairs: number, right: number},
+ *   regret?: {jobs: number, crashes: number, mean: number}}} Accuracy */
 
 /** @param {Entry} run @param {boolean} family Or else the first label that is not its family. */
 function labelOf({ labels = {} }, family) {
@@ -63,7 +64,8 @@ function accuracySections(runs, { step, peak, reserved, ranking, regret }) {
       ...ranking ? [['Pairs of plans in the right order', formatPercent(ranking.right / ranking.pairs),
         `of ${formatNumber(ranking.pairs)}`]] : [],
       ...regret ? [['Loss from taking the predicted best', formatPercent(regret.mean),
-        `in ${formatCount(regret.jobs, 'job')}`]] : []]),
+        `in ${formatCount(regret.jobs, 'job')}` +
+        (regret.crashes > 0 ? `; in ${formatNumber(regret.crashes)} it ran out of memory` : '')]] : []]),
     section('Predicted against measured',
       'An error is predicted / measured − 1. A point on the dashed line is exact.',
       columns(accuracyChart(runs, 'step_s', METRICS[0]), accuracyChart(runs, 'peak_gib', METRICS[4]),
