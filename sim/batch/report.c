@@ -204,9 +204,9 @@ static void append_regret(const RySeries *series, const RyTerminal *terminal, GS
     g_string_append_c(out, '\n');
     if (regret.crashes > 0)
         g_string_append_printf(
-            out, "The predicted best plan ran out of memory in %s of %s %s. Of plans that ran:\n",
-            RY_COUNT_TEXT(regret.crashes), RY_COUNT_TEXT(regret.jobs),
-            regret.jobs > 1 ? "jobs" : "job");
+            out,
+            "The predicted best plan ran out of memory in %s of %s job%s. Of plans that ran:\n",
+            RY_COUNT_TEXT(regret.crashes), RY_COUNT_TEXT(regret.jobs), ry_plural(regret.jobs));
     ry_text_wrap(out, terminal, 0, 0, text);
 }
 

@@ -39,6 +39,11 @@ void ry_attention_add_fused(RyBlock *block, RyScript *script, RyAttention shape,
     ry_block_launch(block, script, kernel, backward ? FUSED_BACKWARD_LAUNCHES : 1);
 }
 
+static double scores_of(const Core *core)
+{
+    return core->count * core->length * core->keys;
+}
+
 /* Rows that are held in registers and random numbers keep the SMs busy, so faster memory does
  * little for such a kernel. The two limits join as in ry_kernel_stream. */
 static RyKernel over_scores(const RyBlock *block, double scores, double bytes_each)
@@ -54,7 +59,7 @@ static RyKernel over_scores(const RyBlock *block, double scores, double bytes_ea
 static void add_softmax(RyBlock *block, RyScript *script, const Core *core, gboolean backward)
 {
     double value = block->model->value_bytes;
-    double scores = core->count * core->length * core->keys;
+    double scores = scores_of(core);
     double inputs = backward ? 2 : 1;
     gboolean is_fp32 = block->model->precision == RY_FP32;
     if (!is_fp32 && core->keys <= MOST_FUSED_KEYS && fmod(core->count, FUSED_HEADS) == 0) {
@@ -66,6 +71,16 @@ static void add_softmax(RyBlock *block, RyScript *script, const Core *core, gboo
         casts * (value + RY_FP32_BYTES) + (2 * PLAIN_SOFTMAX_KERNELS + inputs - 1) * RY_FP32_BYTES;
     ry_block_launch(block, script, over_scores(block, scores, bytes),
                     casts + PLAIN_SOFTMAX_KERNELS);
+}
+
+/* Backward, it only multiplies by the mask that it kept. */
+static void add_dropout(RyBlock *block, RyScript *script, const Core *core, gboolean backward)
+{
+    double bytes = 2 * block->model->value_bytes + 1;
+    if (backward)
+        ry_block_stream(block, script, scores_of(core) * bytes * block->stack->softmax_passes);
+    else
+        ry_block_launch(block, script, over_scores(block, scores_of(core), bytes), 1);
 }
 
 /* Unfused attention writes out every score, masked or not, and goes over them for the softmax and
@@ -82,13 +97,8 @@ static void add_unfused(RyBlock *block, RyScript *script, const Core *core, gboo
     for (guint i = 0; i < (backward ? 3 : 1); i++)
         ry_block_launch(block, script, ry_block_gemm(block, context), 1);
     add_softmax(block, script, core, backward);
-    /* Backward, dropout only multiplies by the mask that it kept. */
-    double count = core->count * length * core->keys;
-    double dropout_bytes = 2 * value + 1;
-    if (block->stack->has_dropout && backward)
-        ry_block_stream(block, script, count * dropout_bytes * block->stack->softmax_passes);
-    else if (block->stack->has_dropout)
-        ry_block_launch(block, script, over_scores(block, count, dropout_bytes), 1);
+    if (block->stack->has_dropout)
+        add_dropout(block, script, core, backward);
     /* The context is transposed from heads back to tokens. */
     ry_block_stream(block, script, 2 * core->count * length * core->heads->value_width * value);
 }
