@@ -148,6 +148,8 @@ static void check_combinations(const RyPlannedJob *planned, RyRuling *ruling)
          "plan.zero=2 in a pipeline; use a lower one, or plan.pp=1"},
         {RY_HAS_PP_WITH_ZERO_3, pipes && shards && plan->zero == 3, PLAN(ZERO) | PLAN(PP),
          "plan.zero=3 in a pipeline; use a lower one, or plan.pp=1"},
+        {RY_HAS_EXPERTS_WITH_ZERO_3, shards && plan->zero == 3 && planned->model->moe.experts > 0,
+         PLAN(ZERO), "plan.zero=3 for a model with experts; use a lower one"},
         {RY_HAS_PP_WITH_DP_OVERLAP, pipes && overlaps, PLAN(DP_OVERLAP) | PLAN(ZERO) | copies,
          "plan.dp-overlap in a pipeline; set it to false"},
         {RY_HAS_ZERO_1_WITH_DP_OVERLAP, overlaps && plan->zero == 1,

@@ -50,6 +50,12 @@ gboolean ry_megatron_graphs_preprocess(const RyPlannedJob *planned)
            planned->plan->dispatcher != RY_DISPATCH_ALLTOALL;
 }
 
+gboolean ry_megatron_graphs_experts_itself(const RyPlannedJob *planned)
+{
+    return ry_megatron_is_hybrid(planned->model) && ry_megatron_graphs_preprocess(planned) &&
+           !ry_megatron_overlaps_experts(planned);
+}
+
 gboolean ry_megatron_graphs_mlp(const RyPlannedJob *planned)
 {
     return ry_model_has_dense_layers(planned->model) && !ry_megatron_overlaps_experts(planned);
@@ -97,6 +103,7 @@ static void check_optimizer(const RyPlannedJob *planned, RyRuling *ruling)
     gboolean is_muon = model->optimizer == &RY_MUON;
     gboolean has_narrow_moments = model->layers > 0 && model->moment_bytes < sizeof(float);
     gboolean has_fp8_weights = model->has_quantized_weights && model->precision == RY_FP8;
+    gboolean has_fp4_weights = model->has_quantized_weights && model->precision == RY_FP4;
     const RyRule rules[] = {
         {is_muon && is_fsdp, PLAN(ZERO), "Megatron's FSDP has no Muon; use plan.zero=1."},
         {is_muon && plan->dense_shards < plan->dp * plan->cp, PLAN(SHARD_SIZE) | DP,
@@ -114,6 +121,11 @@ static void check_optimizer(const RyPlannedJob *planned, RyRuling *ruling)
         {has_fp8_weights && plan->offloads_optimizer && model->format->has_block_scales,
          PLAN(OFFLOAD_OPTIMIZER),
          "Megatron offloads the optimizer of FP8 weights only with training.fp8-recipe=tensor."},
+        {has_fp4_weights && is_fsdp, PLAN(ZERO),
+         "Megatron's FSDP cannot gather FP4 weights; use plan.zero=1."},
+        {has_fp4_weights && (plan->offloads_optimizer || has_narrow_moments),
+         has_narrow_moments ? 0 : PLAN(OFFLOAD_OPTIMIZER),
+         "Megatron cannot update FP4 weights with 16-bit moments or an offloaded optimizer."},
         {ry_megatron_delays_scaling(planned) &&
              (repeats(planned, RY_MODULE_LAYERNORM) || repeats(planned, RY_MODULE_MOE_ACT)),
          PLAN(OFFLOAD_OPTIMIZER) | MODULES,
@@ -205,15 +217,15 @@ static void check_graphs(const RyPlannedJob *planned, RyRuling *ruling)
          "Megatron refuses full recompute with a graph for each layer."},
         {by_layer && plan->offload_layers > 0, PLAN(OFFLOAD_LAYERS),
          "Megatron refuses to offload activations with a graph for each layer."},
-        {by_layer && plan->zero >= 2 && ry_megatron_overlaps_experts(planned),
-         PLAN(ZERO) | PLAN(MOE_OVERLAP),
-         "Megatron's FSDP refuses plan.moe-overlap with a graph for each layer."},
+        {by_layer && plan->zero >= 2, PLAN(ZERO),
+         "Megatron's graphs for each layer refuse its FSDP's hooks; use plan.zero=1, or "
+         "software.cuda-graphs=step."},
         {by_layer && model->moe.experts == 1, 0,
          "Megatron has a graph for each layer only with no experts or several."},
-        {by_layer && !ry_megatron_graphs_preprocess(planned) && repeats(planned, RY_MODULE_MOE),
-         PLAN(DISPATCHER) | MODULES,
-         "With moe.capacity-factor and the alltoall dispatcher, Megatron cannot both recompute the "
-         "module moe and have a graph for each layer."},
+        {by_layer && repeats(planned, RY_MODULE_MOE) && !ry_megatron_graphs_experts_itself(planned),
+         PLAN(DISPATCHER) | PLAN(MOE_OVERLAP) | MODULES,
+         "Megatron cannot both recompute the module moe and have Transformer Engine's graph for "
+         "each layer, which these experts need."},
         {graphs_repeated_dropout(planned), MODULES | PLAN(MOE_OVERLAP),
          "With dropout, Megatron cannot recompute core_attn, mlp or moe inside a graph."},
         {has_experts_in_graph && plan->dispatcher != RY_DISPATCH_HYBRIDEP, PLAN(DISPATCHER),

@@ -24,6 +24,10 @@ gboolean ry_megatron_delays_scaling(const RyPlannedJob *planned);
 /* Whether a layer's graph can go on from the router to the dispatcher's preparation. */
 gboolean ry_megatron_graphs_preprocess(const RyPlannedJob *planned);
 
+/* Its own graphs stop short of the experts only in its hybrid model, after preprocessing, and
+ * outside the overlapped schedule. Otherwise they must be Transformer Engine's. */
+gboolean ry_megatron_graphs_experts_itself(const RyPlannedJob *planned);
+
 /* Whether a layer's graph has its dense MLP in it. */
 gboolean ry_megatron_graphs_mlp(const RyPlannedJob *planned);
 

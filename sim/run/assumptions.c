@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "run/finding.h"
+#include "workload/layers/linear.h"
 #include "workload/layout.h"
 
 /* Of the rated power. Around here a GPU's idle draw, which the clock's law leaves out, takes over.
@@ -46,6 +47,21 @@ static void note_unpadded_vocabulary(GArray *findings, const RyJob *job)
     note_unaligned(findings, job, output, remedy);
 }
 
+/* NVIDIA's recipes keep MXFP8 weights quantized, but their published runs do not say so. To charge
+ * for the casts would misread those runs. */
+static void note_recast_experts(GArray *findings, const RyJob *job)
+{
+    const RyModel *model = &job->model;
+    const RyStack *stack = &job->platform.stack;
+    if (model->moe.experts == 0 || model->has_quantized_weights || !stack->fuses_experts ||
+        !ry_can_fuse_experts(model, &job->plan, stack))
+        return;
+    ry_findings_add(findings, "experts-recast", RY_WARNING_FINDING,
+                    "Fused experts quantize their weights in every forward pass, and keep a copy "
+                    "for each microbatch in flight. Neither is simulated, so the job may not fit. "
+                    "Set training.fp8-weights=true, which spares both.");
+}
+
 void ry_assumptions_note(GArray *findings, const RyJob *job)
 {
     const RyModel *model = &job->model;
@@ -70,6 +86,7 @@ void ry_assumptions_note(GArray *findings, const RyJob *job)
                         stages, layers % stages, layers / stages + 1, layers / stages);
     note_unaligned_layers(findings, job);
     note_unpadded_vocabulary(findings, job);
+    note_recast_experts(findings, job);
     if (job->platform.gpu->power_share < LEAST_SOUND_POWER)
         ry_findings_add(findings, "power-too-low", RY_WARNING_FINDING,
                         "gpu.power is %s of the GPU's rated power. Its idle draw is not modelled, "

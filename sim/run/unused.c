@@ -3,7 +3,9 @@
 #include "run/no_effect.h"
 #include "run/settings.h"
 #include "workload/layers/linear.h"
+#include "workload/model_state.h"
 #include "workload/recompute.h"
+#include "workload/sharding/sharding.h"
 
 typedef struct {
     gboolean is_unused;
@@ -37,6 +39,9 @@ static void note_unused_work(GArray *findings, const RyJob *job)
         {plan->pp == 1,
          "there is no pipeline",
          {RY_SOFTWARE_P2P_OVERLAP, RY_SOFTWARE_SCATTER_GATHER, RY_STAGES_ACTIVATION}},
+        {plan->pp == 1 || model->layers == 0,
+         "it is for a model in a pipeline",
+         {RY_SOFTWARE_STATIC_RECEIVES}},
         {model->layers == 0,
          "timed stages include their kernels and their host",
          {RY_GPU_MEMORY_BANDWIDTH,       RY_GPU_GEMM_EFFICIENCY,
@@ -75,19 +80,45 @@ static void note_unused_work(GArray *findings, const RyJob *job)
         {plan->recompute != RY_RECOMPUTE_FULL && plan->recompute != RY_RECOMPUTE_PER_OP,
          "it is for plan.recompute=full or per-op",
          {RY_SOFTWARE_RECOMPUTE_STOPS_EARLY}},
+        {job->platform.stack.compiles_elementwise,
+         "a compiled layer always stops early",
+         {RY_SOFTWARE_RECOMPUTE_STOPS_EARLY}},
+        {plan->cp == 1 || plan->cp_exchange != RY_CP_ALLGATHER || model->layers == 0,
+         "it is for context parallelism with plan.cp-exchange=allgather",
+         {RY_SOFTWARE_REGATHER_KV}},
     };
     note_unused(findings, job, parts, G_N_ELEMENTS(parts));
 }
 
 static void note_unused_sharding(GArray *findings, const RyJob *job)
 {
+    const RyModel *model = &job->model;
+    const gboolean *shards = job->work->sharding->shards;
     const RyPlan *plan = &job->plan;
     const Unused parts[] = {
         {plan->pp == 1 || plan->zero != 2,
          "it is for plan.zero=2 in a pipeline",
          {RY_SOFTWARE_DEFERRED_REDUCTION}},
         {plan->zero != 3, "it is for plan.zero=3", {RY_SOFTWARE_FP32_SHARDS}},
-        {plan->zero != 1, "it is for plan.zero=1", {RY_SOFTWARE_SCATTER_GRADIENTS}},
+        {!shards[RY_MEMORY_OPTIMIZER] || shards[RY_MEMORY_WEIGHTS],
+         "it is for plan.zero 1 or 2",
+         {RY_SOFTWARE_SCATTER_GRADIENTS}},
+        {!shards[RY_MEMORY_GRADIENTS] || model->layers == 0 ||
+             model->gradient_bytes <= model->value_bytes,
+         "it is for fp32 gradients of 16-bit weights, where each microbatch's are reduced",
+         {RY_SOFTWARE_NARROW_REDUCTIONS}},
+        {!shards[RY_MEMORY_GRADIENTS] || plan->dense_shards == 1 || model->layers == 0,
+         "no microbatch's gradients are scattered",
+         {RY_SOFTWARE_DOUBLE_BUFFER}},
+        {!ry_is_plain_bf16_pipeline(model, plan),
+         "it is for a pipeline in bf16 with plan.zero=0",
+         {RY_SOFTWARE_SHARDED_BF16_PIPELINE}},
+        {!ry_shards_whole_matrices(job->work),
+         "it is for Muon with plan.zero=1",
+         {RY_SOFTWARE_PADDED_SHARDS}},
+        {!ry_can_keep_remainders(model, plan),
+         "it is for Adam on the GPU, with bf16 weights and moments and plan.zero=1",
+         {RY_SOFTWARE_WEIGHT_REMAINDERS}},
         {plan->tp == 1 || job->model.layers == 0,
          "there is no tensor traffic",
          {RY_SOFTWARE_TP_BACKWARD_OVERLAP, RY_SOFTWARE_BATCH_FIRST}},
@@ -118,8 +149,8 @@ static void note_unused_experts(GArray *findings, const RyJobResult *result)
          "the model has no experts",
          {RY_SOFTWARE_GROUPED_GEMM_SPEED, RY_SOFTWARE_PERMUTE_PASSES, RY_SOFTWARE_EXPERT_LAUNCH,
           RY_SOFTWARE_ROUTING_TIME, RY_SOFTWARE_FUSED_ROUTER, RY_SOFTWARE_FUSED_EXPERTS,
-          RY_SOFTWARE_DEEPEP_SMS, RY_SOFTWARE_DEEPEP_EFFICIENCY, RY_SOFTWARE_HYBRIDEP_SMS,
-          RY_SOFTWARE_HYBRIDEP_NETWORK_SMS}},
+          RY_SOFTWARE_FUSED_PROBS, RY_SOFTWARE_DEEPEP_SMS, RY_SOFTWARE_DEEPEP_EFFICIENCY,
+          RY_SOFTWARE_HYBRIDEP_SMS, RY_SOFTWARE_HYBRIDEP_NETWORK_SMS}},
         {has_experts && !is_deepep && !is_hybridep,
          "this dispatcher sends a copy to each expert, wherever it is",
          {RY_MOE_GROUPS, RY_MOE_GROUP_TOP_K}},
@@ -135,8 +166,8 @@ static void note_unused_experts(GArray *findings, const RyJobResult *result)
         {has_experts && is_hybridep && spread->across_domains == spread->groups,
          "no expert group is inside one NVLink domain",
          {RY_SOFTWARE_HYBRIDEP_SMS}},
-        {has_experts && !ry_can_fuse_experts(model, &job->plan),
-         "it is for MXFP8 and FP4, with plan.etp=1",
+        {has_experts && !ry_can_fuse_experts(model, &job->plan, &job->platform.stack),
+         "it is for MXFP8 and FP4, with plan.etp=1 and no recomputation of moe_act",
          {RY_SOFTWARE_FUSED_EXPERTS}},
     };
     note_unused(findings, job, parts, G_N_ELEMENTS(parts));
@@ -150,7 +181,13 @@ static void note_unused_formats(GArray *findings, const RyJob *job)
         {!model->format,
          "no GEMM is in FP8 or FP4",
          {RY_GPU_FP8_EFFICIENCY, RY_GPU_FP8_RAMP, RY_GPU_FP8_POWER, RY_SOFTWARE_CAST_PASSES,
-          RY_GPU_FP4}},
+          RY_GPU_FP4, RY_SOFTWARE_CACHED_CASTS, RY_SOFTWARE_QUANTIZED_GATHERS}},
+        {model->has_quantized_weights,
+         "the weights are quantized already",
+         {RY_SOFTWARE_CACHED_CASTS}},
+        {model->format && !job->plan.sequence_parallel,
+         "there is no sequence parallelism",
+         {RY_SOFTWARE_QUANTIZED_GATHERS}},
         {model->precision != RY_FP32, "training.precision is not fp32", {RY_GPU_FP32}},
     };
     note_unused(findings, job, parts, G_N_ELEMENTS(parts));

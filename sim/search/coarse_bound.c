@@ -206,7 +206,7 @@ RyMemory ry_coarse_memory(const RyWork *work, guint index)
                 ((pass.kind == RY_PASS_FORWARD) - ry_pass_ends_gradients(pass.kind));
         peak = pass.joins_next ? peak : MAX(peak, live);
     }
-    const RyRuntime *runtime = &work->platform->stack.runtime;
+    const RyRuntime *runtime = &work->runtime;
     return (RyMemory){.peak = peak,
                       .reserved = peak + runtime->fragmentation * (peak - resident),
                       .runtime = runtime->context_bytes +

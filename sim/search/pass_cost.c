@@ -69,7 +69,7 @@ RyBlockCost ry_block_cost(RyLeastTimes *times, const RyWork *work, const RyBlock
     if (traffic.gathers)
         add_shard_traffic(times, work, block, ry_sharding_gather, cost);
     if (traffic.reduces)
-        add_shard_traffic(times, work, block, ry_sharding_scatter, cost);
+        add_shard_traffic(times, work, block, ry_sharding_reduce, cost);
     return all;
 }
 

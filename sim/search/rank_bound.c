@@ -148,7 +148,7 @@ static double room_bytes(const RyRankBound *bound, const RyPlan *plan, guint lay
 {
     const RyStack *stack = &bound->whole->platform->stack;
     RyWork cut = {bound->whole->model, bound->whole->platform, *plan,
-                  .sharding = ry_sharding_of(plan, stack)};
+                  .sharding = ry_sharding_of(bound->whole->model, plan, stack)};
     double whole_state = 0;
     for (Kind *kind = bound->kinds; kind <= bound->kinds + bound->kind_count; kind++) {
         double bytes[RY_MEMORY_USES] = {0};

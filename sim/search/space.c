@@ -106,6 +106,8 @@ RyLeastState ry_space_weigh_state(const RySpace *space, gboolean offloads)
     double bytes[RY_MEMORY_USES] = {0};
     if (!work)
         return (RyLeastState){0};
+    /* Where tp and pp alone spread the model, zero 1 shards as finely, and may keep less. */
+    work->plan.zero = 1;
     ry_model_state_count(work, &work->ranks->weights, bytes);
     return (RyLeastState){bytes[RY_MEMORY_WEIGHTS] + bytes[RY_MEMORY_GRADIENTS] +
                               bytes[RY_MEMORY_OPTIMIZER],

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "plan/groups.h"
 #include "workload/layers/layer.h"
+#include "workload/layers/linear.h"
 #include "workload/layout.h"
 #include "workload/recompute.h"
 
@@ -62,7 +63,13 @@ static void offer_modules(Offered *offered)
         cheap |= 1U << RY_MODULE_CORE_ATTN;
     guint dense = cheap | 1U << RY_MODULE_MLP;
     guint experts = (dense & ~(1U << RY_MODULE_MOE_ACT)) | 1U << RY_MODULE_MOE;
-    const guint sets[] = {cheap, dense, offered->model->moe.experts > 0 ? experts : 0};
+    /* Experts whose activation is recomputed cannot be fused. */
+    RyPlan plain = {.etp = offered->plan.etp};
+    const RyStack *stack = &offered->space->job->platform.stack;
+    gboolean may_fuse = stack->fuses_experts && ry_can_fuse_experts(offered->model, &plain, stack);
+    guint fusing = may_fuse && offered->model->moe.experts > 0 ? ~(1U << RY_MODULE_MOE_ACT) : 0;
+    const guint sets[] = {cheap & fusing, dense & fusing, cheap, dense,
+                          offered->model->moe.experts > 0 ? experts : 0};
     for (gsize i = 0; i < G_N_ELEMENTS(sets); i++) {
         guint set = sets[i] & present_modules(offered);
         if (set != 0 && set != selective_modules(offered))

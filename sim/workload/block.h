@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     double seconds[RY_PARTS], longest_s;
     double gathered[RY_PARTS]; /* elements, from the ranks that split a matrix */
+    double largest[RY_PARTS];  /* elements of one matrix, on this GPU */
 } RyUpdate;
 
 /* A matrix that the fastest GEMM kernels cannot take. */

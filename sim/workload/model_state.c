@@ -9,10 +9,27 @@
 /* On the host only the first three are left. */
 #define HOST_UPDATE_TRAFFIC (1 + 2)
 
+gboolean ry_can_keep_remainders(const RyModel *model, const RyPlan *plan)
+{
+    return model->precision == RY_BF16 && model->moment_bytes < RY_FP32_BYTES &&
+           !model->optimizer->gemms && plan->zero == 1 && !plan->offloads_optimizer;
+}
+
 static gboolean keeps_only_fp32(const RyWork *work)
 {
     return work->model->value_bytes == RY_FP32_BYTES ||
            (work->platform->stack.has_fp32_shards && work->sharding->shards[RY_MEMORY_WEIGHTS]);
+}
+
+/* Of the fp32 weight that the optimizer keeps beside a rounded one. Megatron has 16-bit moments
+ * only in its precision-aware optimizer, which leaves out what a bf16 weight already holds. */
+static double master_bytes(const RyWork *work)
+{
+    if (keeps_only_fp32(work))
+        return 0;
+    gboolean is_remainder =
+        work->platform->stack.keeps_remainders && ry_can_keep_remainders(work->model, &work->plan);
+    return RY_FP32_BYTES - (is_remainder ? work->model->value_bytes : 0);
 }
 
 /* Of all the moments that this GPU updates. */
@@ -47,10 +64,9 @@ void ry_model_state_count(const RyWork *work, const RyWeights *weights, double *
         quantized * quantized_bytes(work);
     bytes[RY_MEMORY_GRADIENTS] =
         ry_sharding_held(work, weights->all, RY_MEMORY_GRADIENTS) * model->gradient_bytes;
-    bytes[RY_MEMORY_OPTIMIZER] =
-        work->plan.offloads_optimizer
-            ? 0
-            : updated * has_master * RY_FP32_BYTES + moment_bytes(work, weights);
+    bytes[RY_MEMORY_OPTIMIZER] = work->plan.offloads_optimizer
+                                     ? 0
+                                     : updated * master_bytes(work) + moment_bytes(work, weights);
 }
 
 /* Elements of 16-bit gradients that autograd holds beside the rank's own buffer. */
@@ -75,14 +91,29 @@ static double autograd_gradients(const RyWork *work, const RyRankWork *rank)
     return most;
 }
 
+/* Elements of matrices whose quantized copies last from one step to the next. */
+static double cached_matrices(const RyWork *work, const RyRankWork *rank)
+{
+    if (!work->platform->stack.caches_casts || work->model->has_quantized_weights)
+        return 0;
+    return rank->weights.matrices[RY_DENSE] + rank->weights.matrices[RY_EXPERTS];
+}
+
+/* A chunk receives activations from the stage before it, and gradients from the one after. */
+static double receive_buffer_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    double buffers = 0;
+    for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count; chunk++)
+        buffers += (chunk->place.in.slot != RY_SLOTS) + (chunk->place.out.slot != RY_SLOTS);
+    return work->platform->stack.has_static_receives
+               ? buffers * ry_schedule_turns(&work->plan) * work->send_bytes
+               : 0;
+}
+
 static double other_bytes(const RyWork *work, const RyRankWork *rank)
 {
-    /* Quantized copies are made once a step, unless the weights are gathered for each pass. */
-    gboolean keeps_copies =
-        !work->model->has_quantized_weights && !work->sharding->shards[RY_MEMORY_WEIGHTS];
-    double matrices = rank->weights.matrices[RY_DENSE] + rank->weights.matrices[RY_EXPERTS];
     return autograd_gradients(work, rank) * work->model->value_bytes +
-           (keeps_copies ? matrices * quantized_bytes(work) : 0) +
+           cached_matrices(work, rank) * quantized_bytes(work) + receive_buffer_bytes(work, rank) +
            (work->sharding->buffer_bytes ? work->sharding->buffer_bytes(work, rank) : 0);
 }
 
@@ -118,7 +149,9 @@ static RyOptimizerWork optimizer_of(const RyWork *work, const RyRankWork *rank)
     const RyModel *model = work->model;
     double updated = ry_sharding_held(work, rank->weights.all, RY_MEMORY_OPTIMIZER);
     double moments = 2 * moment_bytes(work, &rank->weights);
-    double matrices = ry_sharding_held(work, rank->weights.matrices, RY_MEMORY_WEIGHTS);
+    double matrices = model->has_quantized_weights
+                          ? ry_sharding_held(work, rank->weights.matrices, RY_MEMORY_WEIGHTS)
+                          : cached_matrices(work, rank);
     double traffic = UPDATE_TRAFFIC;
     RyOptimizerWork optimizer = {0};
     if (work->plan.offloads_optimizer) {

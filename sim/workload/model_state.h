@@ -3,6 +3,9 @@
 
 #include "workload/work.h"
 
+/* What software.weight-remainders is for. */
+gboolean ry_can_keep_remainders(const RyModel *model, const RyPlan *plan);
+
 /* Fills in the bytes of weights, gradients and optimizer state on a GPU that has these weights.
  * Only the work's model, platform, plan and sharding are read. */
 void ry_model_state_count(const RyWork *work, const RyWeights *weights, double *bytes);

@@ -265,7 +265,7 @@ RyStep *ry_pipeline_step(const RyWork *work, GError **error)
     }
     RyStep *step = ry_step_new(&plan->groups, !plan->schedule->lacks_barrier);
     step->router = work->router;
-    step->runtime = work->platform->stack.runtime;
+    step->runtime = work->runtime;
     g_autofree const RySegment *(*blocks)[RY_PASS_KINDS] =
         g_malloc0_n(work->blocks->len, sizeof *blocks);
     g_autoptr(GArray) under_way = g_array_new(FALSE, TRUE, sizeof(guint));

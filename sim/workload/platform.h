@@ -10,16 +10,18 @@ typedef struct {
     RyCudaGraphs graphs;
     gboolean is_compiled, fuses_attention, fuses_elementwise, fuses_loss;
     gboolean compiles_elementwise; /* so it fuses even what no kernel was written for */
-    gboolean fuses_norms, fuses_router, fuses_experts, fuses_accumulation;
+    gboolean fuses_norms, fuses_router, fuses_experts, fuses_probs, fuses_accumulation;
+    gboolean caches_casts, quantizes_gathers;
     guint loss_chunks;
     gboolean has_ampere_attention; /* on this GPU */
-    gboolean repeats_kv;
+    gboolean repeats_kv, regathers_kv;
     RySelective selective;
     gboolean recompute_stops_early, has_dropout;
     gboolean overlaps_tp_backward, is_batch_first;
-    gboolean scatters_gradients, defers_reduction, has_fp32_shards;
+    gboolean scatters_gradients, defers_reduction, narrows_reductions, has_double_buffer;
+    gboolean shards_bf16_pipeline, pads_shards, has_fp32_shards, keeps_remainders;
     gboolean syncs_passes;
-    gboolean overlaps_sends, scatters_sends; /* between pipeline stages */
+    gboolean overlaps_sends, scatters_sends, has_static_receives; /* between pipeline stages */
 
     /* Its kernels, against the benchmarked ones. */
     double gemm_speed, grouped_gemm_speed;
@@ -48,6 +50,7 @@ typedef struct {
     const RyGpu *gpu; /* borrowed */
     RyStack stack;
     RySite site;
+    guint domain_gpus;
 } RyPlatform;
 
 RyPlatform ry_platform_read(const RyGpu *gpu, const RyScenario *settings);

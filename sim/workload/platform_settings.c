@@ -25,10 +25,14 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .fuses_norms = ry_flag(settings, RY_SOFTWARE_FUSED_NORMS),
         .fuses_router = ry_flag(settings, RY_SOFTWARE_FUSED_ROUTER),
         .fuses_experts = ry_flag(settings, RY_SOFTWARE_FUSED_EXPERTS),
+        .fuses_probs = ry_flag(settings, RY_SOFTWARE_FUSED_PROBS),
+        .caches_casts = ry_flag(settings, RY_SOFTWARE_CACHED_CASTS),
+        .quantizes_gathers = ry_flag(settings, RY_SOFTWARE_QUANTIZED_GATHERS),
         .loss_chunks = ry_count(settings, RY_SOFTWARE_LOSS_CHUNKS),
         .has_ampere_attention = attention == RY_ATTENTION_AMPERE ||
                                 (attention != RY_ATTENTION_BEST && !ry_gpu_has_microscaling(gpu)),
         .repeats_kv = ry_flag(settings, RY_SOFTWARE_REPEAT_KV),
+        .regathers_kv = ry_flag(settings, RY_SOFTWARE_REGATHER_KV),
         .selective = ry_count(settings, RY_SOFTWARE_SELECTIVE),
         .recompute_stops_early = ry_flag(settings, RY_SOFTWARE_RECOMPUTE_STOPS_EARLY),
         .has_dropout = ry_flag(settings, RY_SOFTWARE_DROPOUT),
@@ -37,10 +41,16 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .is_batch_first = ry_flag(settings, RY_SOFTWARE_BATCH_FIRST),
         .scatters_gradients = ry_flag(settings, RY_SOFTWARE_SCATTER_GRADIENTS),
         .defers_reduction = ry_flag(settings, RY_SOFTWARE_DEFERRED_REDUCTION),
+        .narrows_reductions = ry_flag(settings, RY_SOFTWARE_NARROW_REDUCTIONS),
+        .has_double_buffer = ry_flag(settings, RY_SOFTWARE_DOUBLE_BUFFER),
+        .shards_bf16_pipeline = ry_flag(settings, RY_SOFTWARE_SHARDED_BF16_PIPELINE),
+        .pads_shards = ry_flag(settings, RY_SOFTWARE_PADDED_SHARDS),
+        .keeps_remainders = ry_flag(settings, RY_SOFTWARE_WEIGHT_REMAINDERS),
         .has_fp32_shards = ry_flag(settings, RY_SOFTWARE_FP32_SHARDS),
         .syncs_passes = ry_flag(settings, RY_SOFTWARE_SYNCED_PASSES),
         .overlaps_sends = ry_flag(settings, RY_SOFTWARE_P2P_OVERLAP),
         .scatters_sends = ry_flag(settings, RY_SOFTWARE_SCATTER_GATHER),
+        .has_static_receives = ry_flag(settings, RY_SOFTWARE_STATIC_RECEIVES),
         .gemm_speed = ry_number(settings, RY_SOFTWARE_GEMM_SPEED),
         .grouped_gemm_speed = ry_number(settings, RY_SOFTWARE_GROUPED_GEMM_SPEED),
         .attention_speed = ry_number(settings, RY_SOFTWARE_ATTENTION_SPEED),
@@ -85,5 +95,5 @@ RyPlatform ry_platform_read(const RyGpu *gpu, const RyScenario *settings)
                    .host_spread = ry_number(settings, RY_SOFTWARE_HOST_SPREAD),
                    .host_memory_bandwidth = ry_number(settings, RY_NODE_HOST_MEMORY_BANDWIDTH) /
                                             ry_number(settings, RY_NODE_GPUS)};
-    return (RyPlatform){gpu, read_stack(gpu, settings), site};
+    return (RyPlatform){gpu, read_stack(gpu, settings), site, ry_count(settings, RY_NVLINK_DOMAIN)};
 }

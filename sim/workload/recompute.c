@@ -4,6 +4,7 @@ typedef struct {
     guint first, end; /* forward actions */
     double repeated;  /* share of its kernels */
     gboolean gathers; /* again, since its weight gradient needs the whole input */
+    double bytes;     /* of its results */
 } Kept;
 
 guint ry_recompute_modules(const RyPlan *plan, const RyStack *stack)
@@ -73,13 +74,26 @@ static void drop_since(RyBlock *block, RyBookmark start, const double *kept_byte
     }
 }
 
+/* A compiler drops the results that no backward pass reads, whatever the policy says. */
+static void forget_kept_from(RyRecomputation *recomputation, guint action)
+{
+    for (guint i = 0; recomputation->kept && i < recomputation->kept->len; i++) {
+        const Kept *kept = &g_array_index(recomputation->kept, Kept, i);
+        if (kept->first >= action)
+            recomputation->kept_bytes[RY_DENSE] -= kept->bytes;
+    }
+}
+
 void ry_recompute_end(RyBlock *block)
 {
     RyRecomputation *recomputation = block->recomputation;
     if (recomputation && recomputation->is_whole) {
-        gboolean stops_early =
-            recomputation->last_input_made > 0 && block->stack->recompute_stops_early;
-        repeat(block, 0, stops_early ? recomputation->last_input_made : block->forward.count);
+        guint made = recomputation->last_input_made;
+        gboolean is_compiled = block->stack->compiles_elementwise;
+        gboolean stops_early = made > 0 && (is_compiled || block->stack->recompute_stops_early);
+        repeat(block, 0, stops_early ? made : block->forward.count);
+        if (made > 0 && is_compiled)
+            forget_kept_from(recomputation, made);
         recomputation->kept_bytes[RY_DENSE] += ry_block_own_stream_bytes(block);
         drop_since(block, (RyBookmark){0}, recomputation->kept_bytes);
         g_clear_pointer(&recomputation->kept, g_array_unref);
@@ -130,10 +144,10 @@ void ry_recompute_save_input(RyBlock *block, double bytes)
     }
 }
 
-static void add_kept(RyBlock *block, Kept kept, double bytes)
+static void add_kept(RyBlock *block, Kept kept)
 {
     g_array_append_val(block->recomputation->kept, kept);
-    block->recomputation->kept_bytes[block->forward.part] += bytes;
+    block->recomputation->kept_bytes[block->forward.part] += kept.bytes;
 }
 
 void ry_recompute_offer_gemms(RyBlock *block, guint first, guint gemms, double result_bytes)
@@ -150,12 +164,12 @@ void ry_recompute_offer_gemms(RyBlock *block, guint first, guint gemms, double r
     for (guint i = first; i < block->forward.count; i++)
         is_summed |= block->forward.actions[i].kind == RY_DO_POST &&
                      block->forward.actions[i].message.operation != RY_ALL_GATHER;
-    add_kept(block, (Kept){first, block->forward.count, 1 - share, TRUE},
-             result_bytes * (is_summed ? 1 : share));
+    add_kept(block, (Kept){first, block->forward.count, 1 - share, TRUE,
+                           result_bytes * (is_summed ? 1 : share)});
 }
 
 void ry_recompute_keep(RyBlock *block, guint first, double result_bytes)
 {
     if (block->recomputation && block->recomputation->is_per_op && first < block->forward.count)
-        add_kept(block, (Kept){first, block->forward.count, 0, FALSE}, result_bytes);
+        add_kept(block, (Kept){first, block->forward.count, 0, FALSE, result_bytes});
 }

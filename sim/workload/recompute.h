@@ -51,7 +51,7 @@ void ry_recompute_before_last_gemm(RyBlock *block, gboolean is_routed);
 /* Saves a linear layer's input, unless the operator that made it is repeated. */
 void ry_recompute_save_input(RyBlock *block, double bytes);
 
-/* Per-op recomputation keeps the results of every other GEMM, of attention, and of collectives that
- * are no gathers. Each call is for the forward actions from `first` on. */
+/* Per-op recomputation keeps the results of every other dense GEMM, of attention, and of
+ * collectives that are no gathers. Each call is for the forward actions from `first` on. */
 void ry_recompute_offer_gemms(RyBlock *block, guint first, guint gemms, double result_bytes);
 void ry_recompute_keep(RyBlock *block, guint first, double result_bytes);

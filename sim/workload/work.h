@@ -56,6 +56,7 @@ struct RyWork {
     double gather_bytes;   /* of an element when weights are gathered, ... */
     double matrix_gather_bytes; /* ... and of one of a layer's matrices */
     double tied_bytes;          /* of gradients that the first and last rank sum */
+    RyRuntime runtime;          /* the stack's, with the dispatcher's buffers */
 };
 
 /* Checks the plan against the model, and copies it. */

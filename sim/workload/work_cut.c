@@ -32,7 +32,7 @@ static RyWork *new_work(const RyModel *model, const RyPlatform *platform, const 
         (RyWork){model,
                  platform,
                  *plan,
-                 .sharding = ry_sharding_of(plan, &platform->stack),
+                 .sharding = ry_sharding_of(model, plan, &platform->stack),
                  .router = ry_model_router(model, plan),
                  .speed = site->compute_speed / slowest_time(site->gpu_spread, plan->gpus),
                  .host_speed =
@@ -42,7 +42,8 @@ static RyWork *new_work(const RyModel *model, const RyPlatform *platform, const 
                  .ranks = g_new0(RyRankWork, plan->pp),
                  .blocks = lender ? g_ptr_array_ref(lender->blocks)
                                   : g_ptr_array_new_with_free_func((GDestroyNotify)ry_block_free),
-                 .lender = lender};
+                 .lender = lender,
+                 .runtime = platform->stack.runtime};
     /* With nothing to hide, passes keep their usual order. */
     work->plan.moe_overlap &= ry_work_weaves(work);
     for (guint r = 0; r < plan->pp; r++) {

@@ -9,6 +9,7 @@
 #define OVERLAP MOE "plan.moe-overlap=true "
 #define MUON DENSE "training.optimizer=muon "
 #define FP8_WEIGHTS "training.precision=fp8 training.fp8-weights=true "
+#define FP4_WEIGHTS "node.gpu=b200-sxm training.precision=fp4 training.fp8-weights=true "
 #define MXFP8 "node.gpu=b200-sxm training.precision=fp8 training.fp8-recipe=mx "
 #define DEEPEP "plan.dispatcher=deepep "
 #define HYBRIDEP "plan.dispatcher=hybridep "
@@ -57,6 +58,11 @@ static const char *const CASES[][3] = {
      "training.fp8-recipe=tensor"},
     {MOE FP8_WEIGHTS "plan.offload-optimizer=true plan.recompute=selective", "delayed scaling",
      "plan.recompute=full"},
+    {DENSE FP4_WEIGHTS "plan.zero=3", "cannot gather FP4", "plan.zero=1"},
+    {DENSE FP4_WEIGHTS "plan.offload-optimizer=true", "cannot update FP4",
+     "training.fp8-weights=false"},
+    {DENSE FP4_WEIGHTS "training.moment-precision=bf16", "cannot update FP4",
+     "training.fp8-weights=false"},
     {DENSE "training.precision=fp32 training.gradient-precision=bf16", "of fp32 weights",
      "plan.zero=3"},
 
@@ -83,15 +89,19 @@ static const char *const CASES[][3] = {
 
     {DENSE BY_LAYER "plan.recompute=full", "full recompute with a graph", WHOLE_STEP},
     {DENSE BY_LAYER "plan.offload-layers=2", "activations with a graph", WHOLE_STEP},
-    {OVERLAP BY_LAYER "plan.zero=3", "FSDP refuses plan.moe-overlap", "plan.zero=1"},
+    {DENSE BY_LAYER "plan.zero=3", "FSDP's hooks", "plan.zero=1"},
+    {DENSE BY_LAYER "plan.zero=2", "FSDP's hooks", WHOLE_STEP},
     {MOE BY_LAYER "plan.ep=1 moe.top-k=1 moe.experts=1", "or several", "moe.experts=2"},
-    {MOE BY_LAYER "moe.capacity-factor=1.5 plan.recompute-modules=moe", "capacity-factor", DEEPEP},
+    {MOE BY_LAYER "plan.recompute-modules=moe", "Transformer Engine's graph",
+     "plan.recompute-modules=moe_act"},
+    {HYBRID BY_LAYER "moe.capacity-factor=1.5 plan.recompute-modules=moe",
+     "Transformer Engine's graph", DEEPEP},
     {DENSE BY_LAYER "software.dropout=true plan.recompute-modules=core_attn", "With dropout",
      "software.dropout=false"},
     {DENSE BY_LAYER "software.dropout=true plan.recompute-modules=mlp", "With dropout",
      "software.cuda-graphs=none"},
     {MOE WHOLE_STEP HYBRIDEP "software.dropout=true plan.recompute-modules=moe", "With dropout",
-     BY_LAYER},
+     "software.cuda-graphs=none"},
     {MOE WHOLE_STEP, "token counts", HYBRIDEP},
     {MOE WHOLE_STEP HYBRIDEP MXFP8 "training.fp8-recipe=block", "from Blackwell on",
      "node.gpu=h100-sxm"},

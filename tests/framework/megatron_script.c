@@ -131,7 +131,11 @@ TEST(a_plan_brings_what_it_needs)
         {MOE "moe.clamp=7", "Megatron fuses quick GEGLU only"},
         {MOE "moe.top-k=1", "--moe-router-pre-softmax"},
         {MOE "node.gpu=b200-sxm training.precision=fp4", "NVTE_CUTEDSL_FUSED_GROUPED_MLP=1"},
-        {MOE "software.cuda-graphs=layers plan.moe-overlap=true", "-impl transformer_engine"},
+        {MOE "node.gpu=b200-sxm training.precision=fp4", "# Without training.fp8-weights"},
+        {MOE "software.cuda-graphs=layers", "-impl transformer_engine"},
+        {"workload=nemotron3-nano-30b-a3b plan.gpus=8 software.cuda-graphs=layers", "-impl local"},
+        {DENSE "plan.zero=2", "--fsdp-double-buffer"},
+        {"workload=llama3-70b plan.gpus=64 plan.zero=3", "--init-model-with-meta-device"},
         {MOE "software.cuda-graphs=step plan.dispatcher=hybridep", "rank-capacity-factor 1.5"},
         /* 72 = 4 x 16 + 8, so the fifth group has 8 ranks in each rack. */
         {MOE "topology=gb200-nvl72 plan.gpus=96 plan.tp=2 plan.dispatcher=hybridep",
@@ -149,6 +153,19 @@ TEST(a_plan_brings_what_it_needs)
         g_autofree char *settings = g_strconcat(CASES[i][0], " plan.microbatches=4", NULL);
         g_autofree char *script = script_of(settings);
         assert_contains(script, CASES[i][1]);
+    }
+}
+
+TEST(a_plan_brings_nothing_that_megatron_would_refuse_with_it)
+{
+    static const char *const CASES[][2] = {
+        {MOE "plan.zero=3 plan.moe-overlap=true", "--fsdp-double-buffer"},
+        {MOE "node.gpu=b200-sxm training.precision=fp4 plan.recompute=selective", "op-fuser"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *settings = g_strconcat(CASES[i][0], " plan.microbatches=4", NULL);
+        g_autofree char *script = script_of(settings);
+        assert_null(strstr(script, CASES[i][1]));
     }
 }
 
@@ -232,6 +249,7 @@ int main(void)
         cmocka_unit_test(any_plan_reads_back),
         cmocka_unit_test(rare_shapes_and_settings_read_back),
         cmocka_unit_test(a_plan_brings_what_it_needs),
+        cmocka_unit_test(a_plan_brings_nothing_that_megatron_would_refuse_with_it),
         cmocka_unit_test(bash_starts_the_job),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(remarks_are_checked_and_yield_to_the_user),

@@ -100,6 +100,7 @@ TEST(older_megatrons_refuse)
         {OLD "plan.pp=4 plan.chunks=2 plan.microbatch-group=8", "other than pp",
          "plan.microbatch-group=4"},
         {OLD "plan.pp=4 plan.schedule=zb-v", "schedule=zb-v", "software.schedules=1f1b+zb-v"},
+        {DEEPSPEED "moe.experts=8 moe.top-k=1 plan.zero=3", "model with experts", "plan.zero=2"},
         {DEEPSPEED "plan.pp=4 plan.chunks=2", "use 1f1b or zb-h1", "plan.chunks=1"},
         {DEEPSPEED "plan.pp=2 plan.tp=2 plan.schedule=zb-h1", "with sequence parallelism",
          "plan.sequence-parallel=false"},

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "workload/sharding/sharding.h"
+
 static double ring(double size)
 {
     return (size - 1) / size;
@@ -55,6 +57,17 @@ static double operand_bytes(const Draw *d)
     return bytes[d->format];
 }
 
+static double gathered_operand_bytes(const Draw *d)
+{
+    return d->quantizes_gathers ? operand_bytes(d) : d->value_bytes;
+}
+
+static gboolean shards_optimizer(const Draw *d)
+{
+    return d->zero > 0 ||
+           (d->shards_pipeline && d->is_bf16 && !d->timed && d->pp > 1 && !d->server);
+}
+
 /* Under a distributed optimizer MXFP8 weights travel in bf16. */
 static double gathered_matrix_bytes(const Draw *d)
 {
@@ -91,7 +104,7 @@ static double expert_shards(const Draw *d)
 /* Of so many dense and routed weights, those that one GPU updates. */
 static double updated(const Draw *d, double dense, double routed)
 {
-    return d->zero ? dense / d->shards + routed / expert_shards(d) : dense + routed;
+    return shards_optimizer(d) ? dense / d->shards + routed / expert_shards(d) : dense + routed;
 }
 
 static double model_copies(const Draw *d)
@@ -211,7 +224,8 @@ static double column(const Draw *d, double gathered, double operand)
  */
 static double row(const Draw *d, double summed)
 {
-    double gradient = operand_bytes(d) * (d->format >= FP8_BLOCK ? 2 : 1);
+    double gradient =
+        gathered_operand_bytes(d) * (d->quantizes_gathers && d->format >= FP8_BLOCK ? 2 : 1);
     return d->sequence_parallel ? summed * d->value_bytes + gradient : 2 * summed * d->value_bytes;
 }
 
@@ -219,8 +233,8 @@ static double row(const Draw *d, double summed)
 static double attention_bytes(const Draw *d)
 {
     double h = d->hidden;
-    double whole = column(d, gathers(d, 0), operand_bytes(d));
-    double up = column(d, gathers(d, 1U << MLA_UP_PROJ), operand_bytes(d));
+    double whole = column(d, gathers(d, 0), gathered_operand_bytes(d));
+    double up = column(d, gathers(d, 1U << MLA_UP_PROJ), gathered_operand_bytes(d));
     double out = h * row(d, forwards(d, 0));
     if (d->kv_rank)
         return (d->q_rank ? d->q_rank * up : h * whole) + d->kv_rank * up + out;
@@ -230,8 +244,9 @@ static double attention_bytes(const Draw *d)
 
 static double mlp_bytes(const Draw *d, guint modules, gboolean ends_layer)
 {
-    gboolean is_skipped = ends_layer && d->stops_early && d->recompute == FULL;
-    return d->hidden * (column(d, gathers(d, modules), operand_bytes(d)) +
+    gboolean stops_early = d->stops_early || (d->compiles && d->fuses_by_compiling);
+    gboolean is_skipped = ends_layer && stops_early && d->recompute == FULL;
+    return d->hidden * (column(d, gathers(d, modules), gathered_operand_bytes(d)) +
                         row(d, forwards(d, modules) - is_skipped));
 }
 
@@ -241,7 +256,7 @@ static double end_bytes(const Draw *d)
 {
     double embedding = (d->sequence_parallel && d->positions ? 3 : 2) * d->value_bytes;
     double loss = 3 * 2 * sizeof(float);
-    double joining = 2 * column(d, 1, operand_bytes(d)) + 2 * d->value_bytes;
+    double joining = 2 * column(d, 1, gathered_operand_bytes(d)) + 2 * d->value_bytes;
     return (1 + d->mtp_layers) * (d->hidden * (embedding + column(d, 1, d->value_bytes)) + loss) +
            d->mtp_layers * d->hidden * joining;
 }
@@ -268,15 +283,17 @@ static double tensor_bytes(const Draw *d)
 }
 
 /* A ring's backward pass sends keys and their gradients, and an all-gather's gathers again and
- * scatters, which comes to the same. */
+ * scatters, which comes to the same. A gather outside the core is repeated only with its layer. */
 static double context_bytes(const Draw *d)
 {
     double runs = forwards(d, 1U << CORE_ATTN);
     double head_bytes = tokens(d) * (2 * d->head_dim + d->rope_dim) * d->value_bytes;
     /* Queries and outputs, and keys and values, which are repeated until each rank has a head. */
     double traded = (double)d->heads / d->tp + fmax(kv_heads_held(d), d->cp);
+    double trips =
+        d->cp_exchange == CP_ALLGATHER && !d->regathers_kv ? gathers(d, 0) + 1 : runs + 2;
     double heads = d->cp_exchange == CP_ALLTOALL ? (runs + 1) * ring(d->cp) * traded
-                                                 : (runs + 2) * (d->cp - 1) * kv_heads_held(d);
+                                                 : trips * (d->cp - 1) * kv_heads_held(d);
     return d->microbatches * all_layers(d) * heads * head_bytes;
 }
 
@@ -354,35 +371,54 @@ static double pipeline_bytes(const Draw *d)
  * pass to the backward under zero 3. */
 typedef struct {
     double gradients, weights, resident;
+    double padding; /* elements, which no mirror sums */
 } Synced;
 
 static double sync_bytes(const Draw *d, Synced bytes, double holders, double shards)
 {
     double passes = d->microbatches / model_copies(d);
-    double mirror = d->schedule == DUALPIPE ? bytes.gradients / (d->zero ? shards : 1) : 0;
-    if (d->zero == 0)
+    double mirror =
+        d->schedule == DUALPIPE ? bytes.gradients / (shards_optimizer(d) ? shards : 1) : 0;
+    if (!shards_optimizer(d))
         return mirror +
                ring(holders) * (bytes.gradients + (d->server ? bytes.weights : bytes.gradients));
-    double halves = d->zero == 1 && !d->scatters_gradients ? 2 : 1;
+    double halves = d->zero < 3 && !d->scatters_gradients ? 2 : 1;
+    bytes.gradients += bytes.padding * d->gradient_bytes;
+    bytes.weights += bytes.padding * gathered_matrix_bytes(d);
+    if (d->narrows_reductions && reduces_by_block(d) && !d->timed)
+        bytes.gradients *= d->value_bytes / d->gradient_bytes;
     double reduction =
         bytes.gradients * (halves * ring(shards) + 2 * ring(holders / shards) / shards);
     double gathered = d->zero == 3 ? passes * (2 * bytes.weights - bytes.resident) : bytes.weights;
     return mirror + (reduces_by_block(d) ? passes : 1) * reduction + ring(shards) * gathered;
 }
 
-static double data_bytes(const Draw *d)
+/* The tests of sharding work out a chunk's. */
+static double padding_elements(const Draw *d, const RyWork *work, RyPart part)
+{
+    double elements = 0;
+    for (const RyRankWork *rank = work->ranks; rank < work->ranks + d->pp; rank++)
+        for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count;
+             chunk++)
+            elements += ry_sharding_padding(work, chunk, part) * chunk->weights.all[part];
+    return elements / model_copies(d);
+}
+
+static double data_bytes(const Draw *d, const RyJob *job)
 {
     guint holders = d->dp * d->cp;
     if (d->timed)
-        return sync_bytes(d, (Synced){d->pp * d->gradients, d->pp * d->gradients, 0}, holders,
+        return sync_bytes(d, (Synced){d->pp * d->gradients, d->pp * d->gradients, 0, 0}, holders,
                           d->shards);
     double matrices = dense_matrix_elements(d);
     Synced dense = {dense_elements(d) * d->gradient_bytes,
                     (dense_elements(d) - matrices) * d->value_bytes +
                         matrices * gathered_matrix_bytes(d),
-                    (end_elements(d) + d->hidden * (1 + d->mtp_layers)) * d->value_bytes};
+                    (end_elements(d) + d->hidden * (1 + d->mtp_layers)) * d->value_bytes,
+                    padding_elements(d, job->work, RY_DENSE)};
     Synced routed = {routed_elements(d) * d->gradient_bytes,
-                     routed_elements(d) * gathered_matrix_bytes(d), 0};
+                     routed_elements(d) * gathered_matrix_bytes(d), 0,
+                     padding_elements(d, job->work, RY_EXPERTS)};
     return sync_bytes(d, dense, holders, d->shards) +
            sync_bytes(d, routed, expert_holders(d), expert_shards(d));
 }
@@ -436,8 +472,10 @@ double expected_state(const Draw *d)
     gboolean has_master = d->value_bytes < sizeof(float) && !(d->zero == 3 && d->fp32_shards);
     double own = updated(d, dense_elements(d), routed_elements(d));
     double with_one_moment = d->muon ? updated(d, dense_matrix_elements(d), routed_elements(d)) : 0;
+    gboolean is_remainder =
+        d->keeps_remainders && d->is_bf16 && d->moment_bytes == 2 && !d->muon && d->zero == 1;
     double optimizer =
-        own * has_master * sizeof(float) + (2 * own - with_one_moment) * d->moment_bytes;
+        own * has_master * (is_remainder ? 2 : 4) + (2 * own - with_one_moment) * d->moment_bytes;
     double gradients = reduces_by_block(d) ? own : dense_elements(d) + routed_elements(d);
     return model_copies(d) / d->pp *
            (weight_bytes(d, has_master) + gradients * d->gradient_bytes +
@@ -456,6 +494,6 @@ double expected_sent(const Draw *draw, const RyJob *job, RyAccount dimension)
     case RY_TIME_PP:
         return pipeline_bytes(draw) / draw->pp;
     default:
-        return model_copies(draw) * data_bytes(draw) / draw->pp;
+        return model_copies(draw) * data_bytes(draw, job) / draw->pp;
     }
 }

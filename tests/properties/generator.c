@@ -102,10 +102,12 @@ static void draw_precision(Draw *draw, GRand *random)
     draw->gradient_bytes = COUNT(4, (guint)draw->value_bytes);
     if (draw->value_bytes == 2 && one_in(random, 2))
         draw->format = FP8_TENSOR + below(random, FORMATS - FP8_TENSOR);
+    draw->is_bf16 = !draw->format && draw->value_bytes == 2 && one_in(random, 2);
     SET("training.precision=%s training.gradient-precision=%s",
         draw->format            ? FORMAT_SETTINGS[draw->format]
         : draw->value_bytes > 2 ? "fp32"
-                                : WORD("bf16", "fp16"),
+        : draw->is_bf16         ? "bf16"
+                                : "fp16",
         draw->gradient_bytes > 2 ? "fp32" : "bf16");
     draw->quantized_weights = draw->format && draw_flag(draw, random, "training.fp8-weights", 2);
     draw->blackwell = draw->format >= FP8_MX || one_in(random, 4);
@@ -186,7 +188,7 @@ static void draw_launching(Draw *draw, GRand *random)
     const char *graphs = WORD("none", "none", "layers", "step");
     draw->graphs_layers = g_str_equal(graphs, "layers");
     SET("software.cuda-graphs=%s", graphs);
-    draw_flag(draw, random, "software.compile", 2);
+    draw->compiles = draw_flag(draw, random, "software.compile", 2);
     if (one_in(random, 4))
         SET("software.sustained=true gpu.power=%uW", COUNT(300, 500, 700));
 }
@@ -231,8 +233,19 @@ static void draw_stack(Draw *draw, GRand *random)
     draw->repeats_kv = draw_flag(draw, random, "software.repeat-kv", 3);
     draw_flag(draw, random, "software.fused-experts", 2);
     draw_flag(draw, random, "software.fused-accumulation", 2);
-    SET("software.fused-elementwise=%s software.eager-passes=2",
-        WORD("always", "compiled", "never"));
+    draw->quantizes_gathers = draw_flag(draw, random, "software.quantized-gathers", 2);
+    draw->regathers_kv = draw_flag(draw, random, "software.regather-kv", 2);
+    draw->narrows_reductions = draw_flag(draw, random, "software.narrow-reductions", 2);
+    draw->shards_pipeline = draw_flag(draw, random, "software.sharded-bf16-pipeline", 2);
+    draw->keeps_remainders = draw_flag(draw, random, "software.weight-remainders", 2);
+    draw_flag(draw, random, "software.padded-shards", 2);
+    draw_flag(draw, random, "software.double-buffer", 2);
+    draw_flag(draw, random, "software.static-receives", 2);
+    draw_flag(draw, random, "software.cached-casts", 2);
+    draw_flag(draw, random, "software.fused-probs", 2);
+    const char *fusion = WORD("always", "compiled", "never");
+    draw->fuses_by_compiling = g_str_equal(fusion, "compiled");
+    SET("software.fused-elementwise=%s software.eager-passes=2", fusion);
     SET("software.fused-loss=%s software.loss-chunks=%u", WORD("always", "compiled", "never"),
         COUNT(1, 1, 4));
     if (one_in(random, 2))

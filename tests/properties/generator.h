@@ -45,6 +45,8 @@ typedef struct {
     /* Of the stack. */
     gboolean scatter_gather, regathers, stops_early, graphs_layers;
     gboolean scatters_gradients, defers_reduction, fp32_shards, repeats_kv;
+    gboolean quantizes_gathers, regathers_kv, narrows_reductions, shards_pipeline, keeps_remainders;
+    gboolean compiles, fuses_by_compiling;
 
     gboolean timed;
     double activation, gradients; /* bytes, of timed stages */
@@ -56,7 +58,7 @@ typedef struct {
     double skew, capacity;
     double value_bytes, gradient_bytes, moment_bytes;
     Format format;
-    gboolean quantized_weights, muon, blackwell;
+    gboolean is_bf16, quantized_weights, muon, blackwell;
 
     guint node_gpus;
     guint domain;          /* GPUs that NVLink joins */

@@ -11,5 +11,6 @@ programs = [
   'recompute',
   'offload',
   'precision',
+  'sharding',
   'stack',
 ]

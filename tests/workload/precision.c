@@ -130,6 +130,48 @@ TEST(muon_orthogonalises_each_matrix_on_one_rank)
                 0.5 * 4 * MATRICES);
 }
 
+TEST(cached_copies_are_never_sharded)
+{
+#define FSDP DENSE FP8 "plan.gpus=8 plan.zero=3 "
+#define UNCACHED "software.cached-casts=false "
+    assert_near(memory_of(FSDP).peak - memory_of(FSDP UNCACHED).peak, 2 * MATRICES);
+    assert_true(time_of(RY_TIME_COMPUTE, FSDP UNCACHED) > time_of(RY_TIME_COMPUTE, FSDP));
+}
+
+TEST(torchtitan_has_stopped_quantizing_its_gathers)
+{
+#define TITAN DENSE "software.profile=torchtitan plan.gpus=2 plan.tp=2 "
+    assert_near(sent_by(RY_TIME_TP, TITAN FP8), sent_by(RY_TIME_TP, TITAN));
+    /* Each half of a layer gathers an input and a gradient. */
+    assert_near(sent_by(RY_TIME_TP, TITAN) -
+                    sent_by(RY_TIME_TP, TITAN FP8 "software.release=2026-04"),
+                4 * 2 * 0.5 * TOKENS * H);
+}
+
+TEST(recomputing_moe_act_gives_up_the_fused_experts)
+{
+#define MX MOE FP8 BLACKWELL "training.fp8-recipe=mx software.launch-time=50us "
+#define FUSED "software.fused-experts=true "
+#define MOE_ACT "plan.recompute-modules=moe_act "
+    assert_true(step_of("%s", MX FUSED) < step_of("%s", MX));
+    assert_near(step_of("%s", MX FUSED MOE_ACT), step_of("%s", MX MOE_ACT));
+    g_autoptr(RyRun) recast = run_of(MX FUSED);
+    g_autoptr(RyRun) quantized = run_of(MX FUSED WEIGHTS);
+    g_autoptr(RyRun) unfused = run_of(MX FUSED MOE_ACT);
+    assert_non_null(finding_of(recast, "experts-recast"));
+    assert_null(finding_of(quantized, "experts-recast"));
+    assert_null(finding_of(unfused, "experts-recast"));
+}
+
+TEST(a_bf16_weight_is_half_of_its_master)
+{
+#define REMAINDERS DENSE "software.weight-remainders=true plan.zero=1 "
+    double weights = MATRICES + OTHER_WEIGHTS;
+    assert_near(memory_of(REMAINDERS NARROW).bytes[RY_MEMORY_OPTIMIZER], 6 * weights);
+    assert_near(memory_of(REMAINDERS).bytes[RY_MEMORY_OPTIMIZER], 12 * weights);
+    assert_near(memory_of(REMAINDERS NARROW FP8).bytes[RY_MEMORY_OPTIMIZER], 8 * weights);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -141,6 +183,10 @@ int main(void)
         cmocka_unit_test(a_format_needs_a_gpu_that_has_it),
         cmocka_unit_test(the_optimizer_keeps_a_master_weight_and_its_moments),
         cmocka_unit_test(muon_orthogonalises_each_matrix_on_one_rank),
+        cmocka_unit_test(cached_copies_are_never_sharded),
+        cmocka_unit_test(torchtitan_has_stopped_quantizing_its_gathers),
+        cmocka_unit_test(recomputing_moe_act_gives_up_the_fused_experts),
+        cmocka_unit_test(a_bf16_weight_is_half_of_its_master),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

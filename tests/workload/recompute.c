@@ -183,6 +183,42 @@ TEST(per_op_keeps_every_other_gemm_and_attention)
     assert_near(sent_again(RY_TIME_EP, MOE EXPERTS "plan.dispatcher=deepep ", PER_OP), 0);
 }
 
+/* As PyTorch 2.14's partitioner does, whatever early_stop says. */
+TEST(a_compiled_layer_neither_repeats_nor_keeps_its_last_gemm)
+{
+    assert_near(time_of(RY_TIME_RECOMPUTE, DENSE PAPER_GPU "plan.recompute=full") -
+                    time_of(RY_TIME_RECOMPUTE, DENSE PAPER_GPU COMPILED " plan.recompute=full"),
+                2 * 2 * TOKENS * H * FFN / PAPER_FLOPS);
+    assert_near(kept_for_a_token(DENSE PER_OP) - kept_for_a_token(DENSE COMPILED " " PER_OP),
+                2 * H);
+}
+
+TEST(per_op_keeps_no_gemm_of_the_router_or_its_experts)
+{
+    assert_near(kept_for_a_token(MOE "moe.shared-ffn=0 " PER_OP), 2 * (H + 2 * H + H) + 8 * 4);
+}
+
+/* Each of two ranks has half the tokens, and a token's keys and values have H values. */
+TEST(keys_that_are_not_gathered_again_are_kept_whole)
+{
+#define GATHERED DENSE "plan.gpus=2 plan.cp=2 plan.cp-exchange=allgather "
+#define KEPT GATHERED "software.regather-kv=false "
+    assert_near(kept_for_a_token(KEPT) - kept_for_a_token(GATHERED), 2 * H / 2);
+    assert_near(sent_by(RY_TIME_CP, KEPT), sent_by(RY_TIME_CP, GATHERED) * 2 / 3);
+    assert_near(sent_by(RY_TIME_CP, KEPT PER_OP), sent_by(RY_TIME_CP, GATHERED));
+}
+
+/* Eight heads have queries and keys of 192 values, and values of 128. */
+TEST(mla_up_proj_cannot_free_what_context_parallelism_has_copied)
+{
+#define SPLIT_LATENT                                                                       \
+    DENSE "mla.kv-rank=128 mla.q-rank=256 mla.nope-dim=128 mla.rope-dim=64 mla.v-dim=128 " \
+          "model.kv-heads=8 plan.gpus=2 plan.cp=2 " MODULES "mla_up_proj plan.cp-exchange="
+    double least = kept_for_a_token(SPLIT_LATENT "allgather");
+    assert_near(kept_for_a_token(SPLIT_LATENT "ring") - least, 2 * 8 * (192 + 128) / 2.0);
+    assert_near(kept_for_a_token(SPLIT_LATENT "alltoall") - least, 2 * 8 * (2 * 192 + 128) / 2.0);
+}
+
 TEST(what_means_nothing_is_refused)
 {
     assert_refused(DENSE MODULES "mlp+moe_acts", "moe_acts", "did you mean 'moe_act'");
@@ -209,6 +245,10 @@ int main(void)
         cmocka_unit_test(selective_stands_for_the_modules_that_the_stack_says),
         cmocka_unit_test(per_op_keeps_every_other_gemm_and_attention),
         cmocka_unit_test(what_means_nothing_is_refused),
+        cmocka_unit_test(a_compiled_layer_neither_repeats_nor_keeps_its_last_gemm),
+        cmocka_unit_test(per_op_keeps_no_gemm_of_the_router_or_its_experts),
+        cmocka_unit_test(keys_that_are_not_gathered_again_are_kept_whole),
+        cmocka_unit_test(mla_up_proj_cannot_free_what_context_parallelism_has_copied),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -243,6 +243,41 @@ TEST(a_spread_of_speeds_is_time_lost_to_stragglers)
                  0.0589456 * (even_s[RY_TIME_COMPUTE] + even_s[RY_TIME_OPTIMIZER]), 1e-5);
 }
 
+TEST(experts_keep_a_copy_for_each_choice_in_a_graph_or_without_fused_probs)
+{
+    double plain = kept_for_a_token(MOE);
+    assert_near(kept_for_a_token(MOE LAYERS) - plain, 2 * H + 2 * 2 * H);
+    assert_near(kept_for_a_token(MOE "software.fused-probs=false") - plain, 2 * 2 * H);
+    assert_near(kept_for_a_token(MOE EAGER "software.fused-probs=false") -
+                    kept_for_a_token(MOE EAGER),
+                2 * 4 * H);
+}
+
+/* The first of two stages receives only gradients. */
+TEST(static_receives_grow_with_the_microbatches)
+{
+#define PIPED DENSE "plan.gpus=2 plan.pp=2 plan.microbatches=12 "
+    assert_near(memory_of(PIPED "software.static-receives=true").peak - memory_of(PIPED).peak,
+                12 * 2 * TOKENS * H);
+}
+
+/* Each of four hops has a rank's keys and values, and a partial output, of H values a token. */
+TEST(a_ring_holds_every_hop_until_it_ends)
+{
+    g_autoptr(RyRun) ring = run_of(DENSE "plan.gpus=4 plan.cp=4");
+    g_autoptr(RyRun) traded = run_of(DENSE "plan.gpus=4 plan.cp=4 plan.cp-exchange=alltoall");
+    assert_near(first_layer(ring)->working_bytes - first_layer(traded)->working_bytes,
+                4 * (TOKENS / 4) * 2 * 2 * H);
+}
+
+TEST(hybridep_has_room_for_all_of_its_groups_tokens)
+{
+#define SPREAD_OUT MOE "plan.gpus=8 plan.ep=8 plan.dispatcher=hybridep "
+    assert_near(memory_of(SPREAD_OUT).runtime, TOKENS * 8 * (2 * H + 4 * 8));
+    assert_near(memory_of(SPREAD_OUT "node.gpus=4").runtime,
+                TOKENS * (8 * (2 * H + 4 * 4) + 3 * 2 * H));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -262,6 +297,10 @@ int main(void)
         cmocka_unit_test(a_format_that_draws_less_power_holds_a_higher_clock),
         cmocka_unit_test(under_a_cap_slower_memory_is_never_faster),
         cmocka_unit_test(a_spread_of_speeds_is_time_lost_to_stragglers),
+        cmocka_unit_test(experts_keep_a_copy_for_each_choice_in_a_graph_or_without_fused_probs),
+        cmocka_unit_test(static_receives_grow_with_the_microbatches),
+        cmocka_unit_test(a_ring_holds_every_hop_until_it_ends),
+        cmocka_unit_test(hybridep_has_room_for_all_of_its_groups_tokens),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

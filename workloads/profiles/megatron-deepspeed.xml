@@ -3,6 +3,8 @@
           source="fitted to scenarios/measured, as docs/accuracy.md describes" fused-loss="never"
           fp32-gradients="with-bf16" fused-accumulation="false" tp-backward-overlap="false"
           scatter-gradients="false" eager-loss-bytes="10" send-time="489us"
+          fused-probs="false" cached-casts="false" narrow-reductions="true"
+          sharded-bf16-pipeline="true" double-buffer="false"
           features="tp+cp+pp+ep+zero-0+zero-1+zero-2+zero-3+dp-overlap+offload-optimizer+etp+uneven-stages+zero-1-with-dp-overlap"
           layer-kinds="transformer" schedules="1f1b+zb-h1" cp-exchanges="alltoall" range-low="93%"
           range-high="111%" range-host="31%" range-traffic="25%" range-experts="2%"

@@ -13,7 +13,7 @@
 #define VERSION "0.0.4"
 #define NORM_BYTES 4 /* a step's barrier is the all-reduce of the gradients' norm */
 
-enum { MOST_ATTRIBUTES = 5 };
+enum { MOST_ATTRIBUTES = 6 };
 
 /* A transfer's nodes: one, or its sends and receives. */
 typedef struct {
@@ -59,6 +59,7 @@ static void append_delimited(const ProtobufCMessage *message, GString *out)
 static RyChakra__Attribute *add_attribute(Exporter *exporter, const char *name,
                                           RyChakra__Attribute__ValueCase type)
 {
+    g_assert(exporter->attribute_count < MOST_ATTRIBUTES);
     RyChakra__Attribute *attribute = &exporter->attributes[exporter->attribute_count++];
     ry_chakra__attribute__init(attribute);
     attribute->name = (char *)name;
@@ -255,6 +256,8 @@ static void add_collective(Exporter *exporter, const RyAction *post, const char 
     RyOperation operation = post->message.operation;
     g_autofree char *group = g_strdup_printf("%u", lane_of(exporter, post)->group.name);
     ADD(exporter, "pg_name", STRING)->string_value = group;
+    if (operation == RY_BARRIER)
+        ADD(exporter, RY_CHAKRA_STANDS_FOR, STRING)->string_value = (char *)RY_CHAKRA_FOR_BARRIER;
     if (operation == RY_DELAY)
         add_collective_node(exporter, post, pass, RY_BROADCAST, ry_message_delay_s(post->message));
     else

@@ -107,6 +107,8 @@ static gboolean read_collective(const Message *message, RyChakraNode *node)
 {
     node->kind = RY_CHAKRA_COLLECTIVE;
     node->operation = (guint8)ry_chakra_operation_of(number(message, "comm_type", NAN));
+    if (stands_for(message, RY_CHAKRA_FOR_BARRIER))
+        node->operation = RY_BARRIER;
     node->bytes = node->operation == RY_BARRIER ? 0 : node->bytes;
     node->is_some_axes = (guint8)is_some_axes(message);
     return node->operation != RY_OPERATIONS;

@@ -12,6 +12,7 @@
  * writes those as other nodes, and this attribute says which they are. */
 #define RY_CHAKRA_STANDS_FOR "stands_for"
 #define RY_CHAKRA_FOR_HOST "host"
+#define RY_CHAKRA_FOR_BARRIER "barrier"
 #define RY_CHAKRA_FOR_LOAD "load"
 #define RY_CHAKRA_FOR_STORE "store"
 

@@ -84,7 +84,7 @@ static void add_activation_fusion(RyEmitter *e, gboolean has_fused_experts)
 static void add_expert_kernels(RyEmitter *e)
 {
     const RyModel *model = e->model;
-    gboolean is_fused = e->stack->fuses_experts && ry_can_fuse_experts(model, e->plan);
+    gboolean is_fused = e->stack->fuses_experts && ry_can_fuse_experts(model, e->plan, e->stack);
     ry_emit_switch(e, RY_FLAG_GROUPED_GEMM, TRUE);
     ry_emit_switch(e, RY_FLAG_FUSED_PERMUTE, TRUE);
     ry_emit_switch(e, RY_FLAG_FUSED_ROUTER, e->stack->fuses_router);
@@ -96,6 +96,9 @@ static void add_expert_kernels(RyEmitter *e)
         ry_emit_switch(e, RY_FLAG_FUSED_EXPERTS, TRUE);
         ry_emit_text(e, RY_FLAG_GATE_INTERLEAVE, "32");
         set_variable(e, "NVTE_CUTEDSL_FUSED_GROUPED_MLP=1");
+        if (!model->has_quantized_weights)
+            RY_CAVEAT(e, "Without training.fp8-weights, fused experts keep more memory than is "
+                         "simulated.");
     } else if (is_fused) {
         RY_CAVEAT(e, "These flags fuse only gated experts, so these will be slower than is "
                      "simulated; software.fused-experts=false shows by how much.");
@@ -199,6 +202,15 @@ static void add_order(RyEmitter *e)
     e->needs_remark[RY_PLAN_ETP] = is_dense && e->plan->etp != e->plan->tp;
 }
 
+/* Megatron builds a rank's weights whole before its FSDP shards them, unless told to wait. The
+ * other half of the memory is for the shards, which it makes beside them. */
+static gboolean is_too_large_to_build(const RyWork *work)
+{
+    const RyWeights *weights = &work->ranks->weights;
+    double bytes = (weights->all[RY_DENSE] + weights->all[RY_EXPERTS]) * work->model->value_bytes;
+    return bytes > work->platform->gpu->memory_bytes / 2;
+}
+
 static void add_sharding(RyEmitter *e)
 {
     const RyPlan *plan = e->plan;
@@ -208,6 +220,9 @@ static void add_sharding(RyEmitter *e)
         ry_emit(e, RY_FLAG_FSDP);
         ry_emit(e, RY_FLAG_FSDP_STRATEGY);
         ry_emit_text(e, RY_FLAG_CHECKPOINT_FORMAT, "fsdp_dtensor");
+        ry_emit_switch(e, RY_FLAG_META_DEVICE, plan->zero == 3 && is_too_large_to_build(e->work));
+        /* Without it, more gradients wait to be freed. The overlapped schedule refuses it. */
+        ry_emit_switch(e, RY_FLAG_DOUBLE_BUFFER, !ry_megatron_overlaps_experts(e->planned));
     }
     e->needs_remark[RY_PLAN_DP_OVERLAP] = plan->zero >= 2 && !plan->dp_overlap;
     if (e->needs_remark[RY_PLAN_DP_OVERLAP])
@@ -267,12 +282,11 @@ static void add_optimizer(RyEmitter *e)
     ry_emit(e, RY_FLAG_SECOND_MOMENT);
 }
 
-/* With no list it captures a whole layer, which dropless experts cannot be part of. Only
- * Transformer Engine's graphs can stop at the router, or take part in the overlapped schedule. */
+/* With no list it captures a whole layer, which dropless experts cannot be part of. */
 static void add_expert_layer_graphs(RyEmitter *e)
 {
     gboolean preprocesses = ry_megatron_graphs_preprocess(e->planned);
-    gboolean is_local = preprocesses && !ry_megatron_overlaps_experts(e->planned);
+    gboolean is_local = ry_megatron_graphs_experts_itself(e->planned);
     g_autofree char *modules =
         g_strconcat("attn", ry_megatron_graphs_mlp(e->planned) ? " mlp" : "", " moe_router",
                     preprocesses ? " moe_preprocess" : "", NULL);

@@ -110,8 +110,8 @@ static void read_optimizer(RyTranslation *t)
     if (first && second)
         ry_translation_put(t, RY_ROW(FIRST_MOMENT), first);
     ry_import_note(t->import,
-                   "--use-precision-aware-optimizer is read as %s moments and fp32 master "
-                   "weights; Megatron may keep less",
+                   "--use-precision-aware-optimizer is read as %s moments, and nothing else; "
+                   "Megatron may keep less",
                    first && second ? "16-bit" : "fp32");
 }
 

@@ -55,19 +55,22 @@ static void read_dropout(RyTranslation *t)
                        drops ? "0" : "above 0");
 }
 
-/* The profile was fitted to runs with these fusions. */
+/* The profile was fitted to runs with these fusions and buffers. */
 static void note_assumed_fusions(RyTranslation *t)
 {
     gboolean has_experts = ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0;
     gboolean is_microscaled = ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16) == RY_FP4 ||
                               ry_translation_is(t, RY_ROW(FP8_RECIPE), "mxfp8");
+    gboolean may_double = ry_translation_count(t, RY_PLAN_ZERO, 0) >= 2 &&
+                          !ry_translation_is_on(t, RY_ROW(MOE_OVERLAP));
     const struct {
         const char *name;
         gboolean matters;
     } fusions[] = {{RY_NAMES(FUSED_LOSS), TRUE},
                    {RY_NAMES(GROUPED_GEMM), has_experts},
                    {RY_NAMES(FUSED_PERMUTE), has_experts},
-                   {RY_NAMES(FUSED_EXPERTS), has_experts && is_microscaled}};
+                   {RY_NAMES(FUSED_EXPERTS), has_experts && is_microscaled},
+                   {RY_NAMES(DOUBLE_BUFFER), may_double}};
     g_autoptr(GString) list = g_string_new(NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(fusions); i++) {
         const RyArgument *argument = ry_launch_find(t->launch, fusions[i].name);
@@ -75,7 +78,7 @@ static void note_assumed_fusions(RyTranslation *t)
             g_string_append_printf(list, "%s--%s", list->len ? ", " : "", fusions[i].name);
     }
     if (list->len > 0)
-        ry_import_note(t->import, "a run is timed as if the arguments had %s", list->str);
+        ry_import_note(t->import, "a run is simulated as if the arguments had %s", list->str);
 }
 
 static void read_graphs(RyTranslation *t)

@@ -128,6 +128,9 @@ static void add_ring(RyBlock *block, RyScript *script, const Core *core, gboolea
     double value = block->model->value_bytes;
     double pair_bytes = key_value_bytes(block, heads);
     double output_bytes = ry_block_tokens(block) * heads->queries * heads->value_width * value;
+    /* The forward pass frees no hop's buffer or partial result until it ends. */
+    if (!backward && cp > 1)
+        block->working_bytes += cp * (pair_bytes + output_bytes);
     for (guint hop = 0; hop < cp; hop++) {
         double copies = (hop + 1 < cp) + (backward && hop > 0);
         if (copies > 0)
@@ -185,17 +188,29 @@ static void add_gathered(RyBlock *block, RyScript *script, const Core *core, gbo
     block->working_bytes += 3 * bytes;
 }
 
+/* Where the gather is an operator of its own, the core keeps what it was given. */
+static void gather_before_core(RyBlock *block, const RyHeads *heads)
+{
+    double bytes = key_value_bytes(block, heads);
+    ry_block_begin_operator(block, "gather_kv");
+    move_whole_sequence(block, &block->forward, heads, RY_ALL_GATHER);
+    move_whole_sequence(block, &block->backward, heads, RY_REDUCE_SCATTER);
+    ry_block_save(block, (block->plan->cp - 1) * bytes);
+    block->working_bytes += 2 * block->plan->cp * bytes;
+}
+
 double ry_attention_mean_keys(const RyModel *model, double most)
 {
     return most * (1 - most / (2.0 * model->seq));
 }
 
+typedef void AddCore(RyBlock *block, RyScript *script, const Core *core, gboolean backward);
+
 static void add_parallel_core(RyBlock *block, const RyLayer *layer, const RyHeads *heads)
 {
-    static void (*const EXCHANGES[])(RyBlock *, RyScript *, const Core *,
-                                     gboolean) = {[RY_CP_RING] = add_ring,
-                                                  [RY_CP_ALLTOALL] = add_exchanged,
-                                                  [RY_CP_ALLGATHER] = add_gathered};
+    static AddCore *const EXCHANGES[] = {[RY_CP_RING] = add_ring,
+                                         [RY_CP_ALLTOALL] = add_exchanged,
+                                         [RY_CP_ALLGATHER] = add_gathered};
     const RyModel *model = block->model;
     const RyPlan *plan = block->plan;
     RyCpExchange exchange = plan->cp > 1 ? plan->cp_exchange : RY_CP_RING;
@@ -210,25 +225,41 @@ static void add_parallel_core(RyBlock *block, const RyLayer *layer, const RyHead
     double value = model->value_bytes;
     double rows = ry_block_tokens(block) * heads->queries;
 
+    AddCore *add = EXCHANGES[exchange];
+    if (exchange == RY_CP_ALLGATHER && !block->stack->regathers_kv) {
+        gather_before_core(block, heads);
+        add = add_core;
+    }
     RyBookmark start = ry_recompute_bookmark(block);
     ry_block_begin_operator(block, "core_attention");
-    EXCHANGES[exchange](block, &block->forward, &core, FALSE);
-    EXCHANGES[exchange](block, &block->backward, &core, TRUE);
+    add(block, &block->forward, &core, FALSE);
+    add(block, &block->backward, &core, TRUE);
     /* A fused kernel keeps one fp32 sum for each query; otherwise the probabilities are kept, and
      * with dropout its mask and its output too. */
     double score_bytes = block->stack->has_dropout ? 2 * value + 1 : value;
     double kept = rows * (block->stack->fuses_attention ? RY_FP32_BYTES : model->seq * score_bytes);
+    double output_bytes = rows * heads->value_width * value;
     ry_block_save(block, kept);
     if (ry_recomputes(block, RY_MODULE_CORE_ATTN))
         ry_recompute_since(block, start, 0);
-    ry_block_save(block, rows * heads->value_width * value);
-    ry_recompute_keep(block, start.action, kept + rows * heads->value_width * value);
+    ry_block_save(block, output_bytes);
+    ry_recompute_keep(block, start.action, kept + output_bytes);
 }
 
 void ry_attention_save_inputs(RyBlock *block, RyHeads heads)
 {
     double queries = ry_block_tokens(block) * heads.queries * heads.key_width;
     ry_block_save(block, queries * block->model->value_bytes + key_value_bytes(block, &heads));
+}
+
+void ry_attention_save_exchanged_inputs(RyBlock *block, RyHeads heads)
+{
+    if (block->plan->cp == 1 || ry_recomputes(block, RY_MODULE_CORE_ATTN))
+        return;
+    if (block->plan->cp_exchange == RY_CP_ALLTOALL)
+        ry_attention_save_inputs(block, heads);
+    else if (block->plan->cp_exchange == RY_CP_RING)
+        ry_block_save(block, key_value_bytes(block, &heads));
 }
 
 void ry_attention_write_core(RyBlock *block, const RyLayer *layer, RyHeads heads)

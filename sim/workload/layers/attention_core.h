@@ -24,4 +24,7 @@ gboolean ry_attention_check_core(const RyModel *model, const RyLayer *layer, con
 
 /* The core keeps its queries, keys and values, which the operators before it may recompute. */
 void ry_attention_save_inputs(RyBlock *block, RyHeads heads);
+
+/* Where those have been dropped, the core still keeps what context parallelism has sent it. */
+void ry_attention_save_exchanged_inputs(RyBlock *block, RyHeads heads);
 void ry_attention_write_core(RyBlock *block, const RyLayer *layer, RyHeads heads);

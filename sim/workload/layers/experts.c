@@ -1,6 +1,8 @@
 /* Routed experts, beside any shared ones: the router, the dispatch of tokens, the experts' MLPs and
  * the way back. Compute is for an evenly loaded rank; each rank's own load scales it when the step
  * runs. */
+#include <math.h>
+
 #include "workload/layers/mlp.h"
 #include "workload/recompute.h"
 
@@ -70,6 +72,16 @@ static void add_biases(RyBlock *block, double rows, double experts)
     ry_block_launch(block, &block->backward, kernel, 2 * experts);
 }
 
+/* The gradient of a probability needs the result that it scaled. Eager PyTorch widens that first,
+ * except on the way into DeepEP or HybridEP. */
+static void save_results(RyBlock *block, double rows)
+{
+    gboolean is_widened =
+        !block->stack->fuses_elementwise && !ry_plan_dispatches_without_nccl(block->plan);
+    ry_block_save(block, rows * block->model->moe.width *
+                             (is_widened ? RY_FP32_BYTES : block->model->value_bytes));
+}
+
 /* Reads `from` rows and writes `to`, or the other way round. */
 static void permute(RyBlock *block, double from, double to)
 {
@@ -93,6 +105,8 @@ static void run_experts(RyBlock *block, double arriving)
                  "experts_fc2", RY_LINEAR_GROUPED);
     if (model->bias && !ry_linear_fuses_experts(block))
         add_biases(block, rows, local);
+    if (!block->stack->fuses_probs)
+        save_results(block, rows / plan->etp);
     if (arriving > 0)
         permute(block, rows, arriving);
     block->forward.part = block->backward.part = RY_DENSE;
@@ -106,6 +120,9 @@ static void dispatch_by_all_to_all(RyBlock *block, double tokens, double token_b
     double copies = tokens * block->model->moe.top_k;
     gboolean arrive_mixed = block->model->moe.experts > plan->ep && plan->ep * plan->etp > 1;
     permute(block, tokens, copies);
+    /* A layer's graph ends here unless tokens are dropped, so the copies are its static output. */
+    if (block->stack->graphs == RY_GRAPHS_LAYERS && isinf(block->model->moe.capacity_factor))
+        ry_block_save(block, copies * token_bytes);
     send_tokens(block, RY_SLOT_EP, RY_DISPATCH, RY_COMBINE, copies * token_bytes);
     ry_block_exchange(block, RY_SLOT_ETP, RY_ALL_GATHER, RY_REDUCE_SCATTER,
                       plan->etp * copies * token_bytes);

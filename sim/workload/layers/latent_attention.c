@@ -70,8 +70,10 @@ static void write_operators(RyBlock *block, const RyLayer *layer)
     ry_block_fusible(block, "rotary",
                      tokens * heads.queries * (2 * heads.key_width + heads.value_width), 2, 2);
     ry_attention_save_inputs(block, heads);
-    if (ry_recomputes(block, RY_MODULE_MLA_UP_PROJ))
+    if (ry_recomputes(block, RY_MODULE_MLA_UP_PROJ)) {
         ry_recompute_since(block, start, latent_bytes);
+        ry_attention_save_exchanged_inputs(block, heads);
+    }
     ry_attention_write_core(block, layer, heads);
 }
 

@@ -14,7 +14,14 @@ typedef struct {
     double launches;                 /* for each */
     double elements;                 /* of the matrices */
     double operand_bytes;            /* of a value that goes into them */
+    gboolean gathers_quantized;      /* what sequence parallelism has split */
 } Costs;
+
+gboolean ry_can_fuse_experts(const RyModel *model, const RyPlan *plan, const RyStack *stack)
+{
+    return model->format && model->format->is_microscaled && plan->etp == 1 &&
+           !(ry_recompute_modules(plan, stack) >> RY_MODULE_MOE_ACT & 1);
+}
 
 static double grouped_launches(const RyBlock *block, double experts)
 {
@@ -41,7 +48,8 @@ static Costs costs_of(const RyBlock *block, RyLinear linear)
                    ry_block_gemm(block, weight),
                    grouped ? grouped_launches(block, linear.experts) : 1,
                    linear.experts * linear.inputs * linear.outputs,
-                   format ? format->bytes : value};
+                   format ? format->bytes : value,
+                   format && block->stack->quantizes_gathers};
     costs.forward.seconds /= speed;
     costs.input.seconds /= speed;
     costs.weight.seconds /= speed;
@@ -85,7 +93,7 @@ static void add_weight_gradient(RyBlock *block, const Costs *costs, double gathe
     block->backward.is_weight_gradient = TRUE;
     /* Before Blackwell this GEMM needs its operands transposed, and a gathered one arrives as it
      * lay. */
-    if (costs->format && !costs->format->has_block_scales &&
+    if (costs->gathers_quantized && !costs->format->has_block_scales &&
         !ry_gpu_has_microscaling(block->platform->gpu) && block->plan->sequence_parallel)
         ry_block_stream(block, &block->backward, 2 * gathered * costs->operand_bytes);
     ry_block_launch(block, &block->backward, costs->weight, costs->launches);
@@ -101,11 +109,17 @@ static gboolean regathers(const RyBlock *block)
     return block->plan->sequence_parallel && block->stack->overlaps_tp_backward;
 }
 
+static RyMessage gather_of(const RyBlock *block, const Costs *costs, double values)
+{
+    double bytes = costs->gathers_quantized ? costs->operand_bytes : block->model->value_bytes;
+    return (RyMessage){RY_ALL_GATHER, values * bytes};
+}
+
 static void add_column(RyBlock *block, const Costs *costs, double values)
 {
     RyScript *backward = &block->backward;
     gboolean is_split = block->plan->sequence_parallel;
-    RyMessage gather = {RY_ALL_GATHER, values * costs->operand_bytes};
+    RyMessage gather = gather_of(block, costs, values);
     RyMessage sum = {is_split ? RY_REDUCE_SCATTER : RY_ALL_REDUCE,
                      values * block->model->value_bytes};
     if (is_split)
@@ -131,13 +145,12 @@ static void add_row(RyBlock *block, const Costs *costs, double values)
 {
     gboolean is_split = block->plan->sequence_parallel;
     /* The gradient goes into two GEMMs, and with block scales each needs a copy of its own. */
-    double copies = costs->format && costs->format->has_block_scales ? 2 : 1;
+    double copies = costs->gathers_quantized && costs->format->has_block_scales ? 2 : 1;
     gemm_with(block, &block->forward, costs->forward,
               (RyMessage){is_split ? RY_REDUCE_SCATTER : RY_ALL_REDUCE,
                           values * block->model->value_bytes});
     if (is_split)
-        gemm_with(block, &block->backward, costs->input,
-                  (RyMessage){RY_ALL_GATHER, values * copies * costs->operand_bytes});
+        gemm_with(block, &block->backward, costs->input, gather_of(block, costs, values * copies));
     else
         ry_block_launch(block, &block->backward, costs->input, 1);
     add_weight_gradient(block, costs, values);
@@ -163,6 +176,7 @@ static void add_update(RyBlock *block, RyLinear linear)
         seconds += optimizer->rounds * ry_kernel_gemm(block->platform->gpu, gemms[i]);
     block->update.seconds[part] += linear.experts * seconds;
     block->update.longest_s = MAX(block->update.longest_s, seconds);
+    block->update.largest[part] = MAX(block->update.largest[part], linear.inputs * linear.outputs);
     if (ranks > 1)
         block->update.gathered[part] += linear.experts * linear.inputs * linear.outputs * ranks;
 }
@@ -186,6 +200,16 @@ static void add_cast(const RyBlock *block, RyScript *script, const Costs *costs,
     double bytes = values * ry_quantization_cast_bytes(costs->format, block->platform);
     if (values > 0)
         ry_block_launch(block, script, ry_block_streaming(block, bytes), costs->launches);
+}
+
+static void add_casts(RyBlock *block, RyLinear linear, const Costs *costs, double inputs,
+                      double gradients)
+{
+    gboolean casts_weights = !block->stack->caches_casts && !block->model->has_quantized_weights;
+    double weights = casts_weights ? costs->elements : 0;
+    add_cast(block, &block->forward, costs, (linear.skips_input_cast ? 0 : inputs) + weights);
+    add_cast(block, &block->backward, costs,
+             (linear.skips_gradient_cast ? 0 : gradients) + weights);
 }
 
 static void check_alignment(RyBlock *block, RyLinear linear)
@@ -214,15 +238,10 @@ void ry_linear(RyBlock *block, RyLinear linear)
         ry_recompute_save_input(block,
                                 (regathers(block) ? own_inputs : inputs) * costs.operand_bytes);
     ry_block_begin_operator(block, linear.name);
-    if (costs.format) {
-        /* Weights that are gathered for each pass are quantized for each too. */
-        gboolean casts_weights = block->plan->zero == 3 && !block->model->has_quantized_weights;
-        double weights = casts_weights ? costs.elements : 0;
-        add_cast(block, &block->forward, &costs,
-                 (linear.skips_input_cast ? 0 : own_inputs) + weights);
-        add_cast(block, &block->backward, &costs,
-                 (linear.skips_gradient_cast ? 0 : own_outputs) + weights);
-    }
+    if (costs.gathers_quantized)
+        add_casts(block, linear, &costs, own_inputs, own_outputs);
+    else if (costs.format)
+        add_casts(block, linear, &costs, inputs, outputs);
     guint first = block->forward.count;
     if (linear.kind == RY_LINEAR_COLUMN) {
         add_column(block, &costs, inputs);
@@ -234,6 +253,8 @@ void ry_linear(RyBlock *block, RyLinear linear)
             ry_block_launch(block, &block->backward, costs.input, costs.launches);
         add_weight_gradient(block, &costs, 0);
     }
-    ry_recompute_offer_gemms(block, first, MAX(linear.matrices, 1),
-                             own_outputs * block->model->value_bytes);
+    /* torchtitan's policy knows no grouped GEMM, and passes over the router's. */
+    if (linear.kind != RY_LINEAR_GROUPED && !linear.is_plain)
+        ry_recompute_offer_gemms(block, first, MAX(linear.matrices, 1),
+                                 own_outputs * block->model->value_bytes);
 }

@@ -27,14 +27,13 @@ typedef struct {
 
 void ry_linear(RyBlock *block, RyLinear linear);
 
-/* Megatron has no fused kernel for experts that tensor ranks split. */
-static inline gboolean ry_can_fuse_experts(const RyModel *model, const RyPlan *plan)
-{
-    return model->format && model->format->is_microscaled && plan->etp == 1;
-}
+/* Megatron has no fused kernel for experts that tensor ranks split, and Transformer Engine's
+ * refuses to recompute a gate. */
+gboolean ry_can_fuse_experts(const RyModel *model, const RyPlan *plan, const RyStack *stack);
 
 /* Whether one kernel runs all the experts' GEMMs, with the activation, biases and casts between. */
 static inline gboolean ry_linear_fuses_experts(const RyBlock *block)
 {
-    return block->stack->fuses_experts && ry_can_fuse_experts(block->model, block->plan);
+    return block->stack->fuses_experts &&
+           ry_can_fuse_experts(block->model, block->plan, block->stack);
 }

@@ -22,8 +22,9 @@ typedef struct {
     RyGathers *gathers; /* NULL unless the optimizer is sharded */
     GArray *buckets;    /* Bucket, in the order they close */
     guint posted, awaited;
-    guint backwards;       /* passes that have ended gradients */
-    Bucket open[RY_PARTS]; /* being filled */
+    guint backwards;          /* passes that have ended gradients */
+    Bucket open[RY_PARTS];    /* being filled */
+    double padding[RY_PARTS]; /* of those */
 } Ddp;
 
 static Ddp *begin(RyWriter *writer, RyOperation reduction, RyGathers *gathers)
@@ -51,7 +52,8 @@ static gpointer begin_zero_1(RyWriter *writer)
 
 static gpointer begin_deferred(RyWriter *writer)
 {
-    Ddp *ddp = begin_distributed(writer);
+    gboolean scatters = writer->work->platform->stack.scatters_gradients;
+    Ddp *ddp = scatters ? begin_distributed(writer) : begin_zero_1(writer);
     ddp->overlaps = FALSE;
     return ddp;
 }
@@ -111,6 +113,7 @@ static void launch(Ddp *ddp)
 
 static void close_bucket(Ddp *ddp, RyPart part)
 {
+    ddp->open[part].elements *= 1 + ddp->padding[part];
     if (ddp->open[part].elements > 0)
         g_array_append_val(ddp->buckets, ddp->open[part]);
     ddp->open[part].elements = 0;
@@ -132,12 +135,14 @@ static void add_blocks(gpointer state, const RyVisit *visit)
     RyWriter *writer = ddp->writer;
     const RyPlan *plan = &writer->work->plan;
     const RyChunkWork *chunk = &writer->rank->chunks[visit->chunk];
-    gboolean splits = visit->is_last && ddp->overlaps && ry_chunk_has_buckets(writer, visit->chunk);
+    gboolean splits = visit->is_last && ddp->overlaps && ry_chunk_has_buckets(writer->work, chunk);
     /* Interleaved ranks hold back by their number, so that all stages reduce at the same time. */
     guint due = ddp->backwards + (plan->schedule->reduces_by_chunk ? 1 + writer->rank_index : 0);
-    for (RyPart part = 0; part < RY_PARTS; part++)
+    for (RyPart part = 0; part < RY_PARTS; part++) {
         ddp->open[part] = (Bucket){part, visit->is_last && !splits ? chunk->weights.all[part] : 0,
                                    ddp->overlaps ? due : RY_NONE};
+        ddp->padding[part] = ry_sharding_padding(writer->work, chunk, part);
+    }
     for (guint turn = 0; turn < chunk->block_count; turn++) {
         const RyBlock *block = ry_chunk_block(chunk, visit->kind, turn);
         if (visit->is_first && ddp->gathers)
@@ -167,14 +172,25 @@ static void end_step(gpointer state, G_GNUC_UNUSED const RyBlock *last_ended)
     g_clear_pointer(&ddp->gathers, ry_gathers_free);
 }
 
+static double padding_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    double elements = 0;
+    for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count; chunk++)
+        for (RyPart part = 0; part < RY_PARTS; part++)
+            elements += ry_sharding_padding(work, chunk, part) * chunk->weights.all[part];
+    return elements * (work->model->gradient_bytes + work->matrix_gather_bytes);
+}
+
 #define IN_BUCKETS                                                                          \
     .copies_gradients = TRUE, .add_blocks = add_blocks, .after_gradients = after_gradients, \
     .end_step = end_step
 
 const RySharding RY_DDP = {.begin_step = begin_replicated, IN_BUCKETS};
 const RySharding RY_PARAMETER_SERVER = {.begin_step = begin_served, IN_BUCKETS};
-const RySharding RY_DISTRIBUTED_OPTIMIZER = {
-    {[RY_MEMORY_OPTIMIZER] = TRUE}, .begin_step = begin_distributed, IN_BUCKETS};
+const RySharding RY_DISTRIBUTED_OPTIMIZER = {{[RY_MEMORY_OPTIMIZER] = TRUE},
+                                             .buffer_bytes = padding_bytes,
+                                             .begin_step = begin_distributed,
+                                             IN_BUCKETS};
 const RySharding RY_ZERO_1 = {
     {[RY_MEMORY_OPTIMIZER] = TRUE}, .begin_step = begin_zero_1, IN_BUCKETS};
 const RySharding RY_DEFERRED_FSDP = {

@@ -37,7 +37,9 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
     double gathered = work->sharding->shards[RY_MEMORY_WEIGHTS]
                           ? roots + (work->plan.dp_overlap ? 2 : 1) * gathered_layer
                           : 0;
-    return work->plan.dense_shards == 1 ? 0 : layer * work->model->gradient_bytes + gathered;
+    double gradients =
+        (work->platform->stack.has_double_buffer ? 2 : 1) * layer * ry_sharding_reduced_bytes(work);
+    return work->plan.dense_shards == 1 ? 0 : gradients + gathered;
 }
 
 static gpointer begin_step(RyWriter *writer)
@@ -56,7 +58,7 @@ static void post_block(RyWriter *writer, const RyBlock *block, guint lane)
         if (block->weights.all[part] > 0)
             ry_script_post(writer->script, ry_shard_slot(part), lane,
                            lane == RY_GATHER_LANE ? ry_sharding_gather(writer->work, block, part)
-                                                  : ry_sharding_scatter(writer->work, block, part));
+                                                  : ry_sharding_reduce(writer->work, block, part));
     }
 }
 

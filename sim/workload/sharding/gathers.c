@@ -25,7 +25,10 @@ static Bucket *bucket_at(const RyGathers *gathers, guint index)
 static void fill_buckets(RyGathers *gathers, guint index)
 {
     const RyChunkWork *chunk = &gathers->writer->rank->chunks[index];
-    gboolean is_split = ry_chunk_has_buckets(gathers->writer, index);
+    const RyWork *work = gathers->writer->work;
+    gboolean is_split = ry_chunk_has_buckets(work, chunk);
+    const double padding[RY_PARTS] = {ry_sharding_padding(work, chunk, RY_DENSE),
+                                      ry_sharding_padding(work, chunk, RY_EXPERTS)};
     guint open[RY_PARTS] = {RY_NONE, RY_NONE};
     for (guint block = 0; block < chunk->block_count; block++) {
         guint marks = 0;
@@ -33,8 +36,8 @@ static void fill_buckets(RyGathers *gathers, guint index)
             if (mark->kind != RY_MARK_WEIGHTS_NEEDED || mark->elements == 0)
                 continue;
             guint *current = &open[mark->part];
-            if (*current == RY_NONE || (is_split && bucket_at(gathers, *current)->elements >=
-                                                        gathers->writer->work->bucket_elements)) {
+            if (*current == RY_NONE ||
+                (is_split && bucket_at(gathers, *current)->elements >= work->bucket_elements)) {
                 Bucket bucket = {0, 0, mark->part, index, block, marks};
                 *current = gathers->buckets->len;
                 g_array_append_val(gathers->buckets, bucket);
@@ -44,8 +47,8 @@ static void fill_buckets(RyGathers *gathers, guint index)
             const RyWeights *weights = &chunk->blocks[block]->weights;
             bucket_at(gathers, *current)->bytes +=
                 mark->elements *
-                (ry_sharding_gathered_bytes(gathers->writer->work, weights, mark->part) /
-                 weights->all[mark->part]);
+                (ry_sharding_gathered_bytes(work, weights, mark->part) / weights->all[mark->part] +
+                 padding[mark->part] * work->matrix_gather_bytes);
             marks++;
         }
     }

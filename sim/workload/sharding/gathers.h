@@ -12,9 +12,3 @@ void ry_gathers_free(RyGathers *gathers);
 
 /* Adds a block of a chunk's first forward pass, with the waits and posts that are due in it. */
 void ry_gathers_add_block(RyGathers *gathers, guint chunk, const RyBlock *block);
-
-/* Megatron splits only the chunk whose reduction would otherwise be left until last. */
-static inline gboolean ry_chunk_has_buckets(const RyWriter *writer, guint chunk)
-{
-    return writer->work->plan.dp_overlap && writer->rank->chunks[chunk].place.stage == 0;
-}

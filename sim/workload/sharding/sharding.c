@@ -1,14 +1,23 @@
 #include "workload/sharding/sharding.h"
 
+#include <math.h>
+
 static const RySlot REPLICA_SLOTS[RY_PARTS] = {RY_SLOT_DP_REPLICAS, RY_SLOT_EDP_REPLICAS};
 
-const RySharding *ry_sharding_of(const RyPlan *plan, const RyStack *stack)
+gboolean ry_is_plain_bf16_pipeline(const RyModel *model, const RyPlan *plan)
+{
+    return model->layers > 0 && model->precision == RY_BF16 && plan->pp > 1 && plan->zero == 0 &&
+           !plan->parameter_server;
+}
+
+const RySharding *ry_sharding_of(const RyModel *model, const RyPlan *plan, const RyStack *stack)
 {
     const RySharding *const by_zero[] = {
         plan->parameter_server ? &RY_PARAMETER_SERVER : &RY_DDP,
         stack->scatters_gradients ? &RY_DISTRIBUTED_OPTIMIZER : &RY_ZERO_1,
         stack->defers_reduction && plan->pp > 1 ? &RY_DEFERRED_FSDP : &RY_ZERO_2, &RY_FSDP};
-    return by_zero[plan->zero];
+    gboolean shards_anyway = stack->shards_bf16_pipeline && ry_is_plain_bf16_pipeline(model, plan);
+    return by_zero[shards_anyway ? 1 : plan->zero];
 }
 
 double ry_sharding_held(const RyWork *work, const double *elements, RyMemoryUse use)
@@ -19,12 +28,29 @@ double ry_sharding_held(const RyWork *work, const double *elements, RyMemoryUse 
            elements[RY_EXPERTS] / work->plan.expert_shards;
 }
 
+/* Each shard of a bucket has room for the largest matrix, and a bucket closes when that is full.
+ * One bucket for a whole chunk packs nearly tight once it is. */
+double ry_sharding_padding(const RyWork *work, const RyChunkWork *chunk, RyPart part)
+{
+    double matrices = chunk->weights.matrices[part];
+    if (!work->platform->stack.pads_shards || !ry_shards_whole_matrices(work) || matrices == 0)
+        return 0;
+    double largest = 0;
+    for (guint i = 0; i < chunk->block_count; i++)
+        largest = MAX(largest, chunk->blocks[i]->update.largest[part]);
+    guint shards = ry_group_size(&work->plan, ry_shard_slot(part));
+    double least = shards * largest;
+    gboolean is_split = shards > 1 && ry_chunk_has_buckets(work, chunk);
+    double padded = is_split ? ceil(matrices / least) * least : MAX(matrices, least);
+    return (padded - matrices) / chunk->weights.all[part];
+}
+
 void ry_sharding_post_replicas(RyWriter *writer, RyPart part, double elements)
 {
     const RyWork *work = writer->work;
     double shard = elements / ry_group_size(&work->plan, ry_shard_slot(part));
     ry_script_post(writer->script, REPLICA_SLOTS[part], 0,
-                   (RyMessage){RY_ALL_REDUCE, shard * work->model->gradient_bytes});
+                   (RyMessage){RY_ALL_REDUCE, shard * ry_sharding_reduced_bytes(work)});
 }
 
 /* Appends the part of each sum across the copies that is posted in these actions, in order. */

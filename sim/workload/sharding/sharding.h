@@ -26,7 +26,7 @@ struct RySharding {
 
     /* What it sends for a block in every microbatch. NULL for nothing. */
     RyBlockTraffic (*traffic)(const RyWork *work, const RyBlock *block, RyPassKind kind);
-    /* For weights and gradients on their way. NULL for none. */
+    /* For weights and gradients on their way, or their padding. NULL for none. */
     double (*buffer_bytes)(const RyWork *work, const RyRankWork *rank);
 
     /* These add to the writer's script. The first follows the optimizer, and returns the state that
@@ -40,10 +40,29 @@ struct RySharding {
 extern const RySharding RY_DDP, RY_DISTRIBUTED_OPTIMIZER, RY_ZERO_1, RY_DEFERRED_FSDP,
     RY_PARAMETER_SERVER, RY_ZERO_2, RY_FSDP;
 
-const RySharding *ry_sharding_of(const RyPlan *plan, const RyStack *stack);
+const RySharding *ry_sharding_of(const RyModel *model, const RyPlan *plan, const RyStack *stack);
+
+/* What software.sharded-bf16-pipeline is for. */
+gboolean ry_is_plain_bf16_pipeline(const RyModel *model, const RyPlan *plan);
 
 /* Of so many elements of each part, those that one GPU holds for this use. */
 double ry_sharding_held(const RyWork *work, const double *elements, RyMemoryUse use);
+
+/* Megatron splits only the chunk whose reduction would otherwise be left until last. */
+static inline gboolean ry_chunk_has_buckets(const RyWork *work, const RyChunkWork *chunk)
+{
+    return work->plan.dp_overlap && chunk->place.stage == 0;
+}
+
+/* What software.padded-shards is for. */
+static inline gboolean ry_shards_whole_matrices(const RyWork *work)
+{
+    return work->sharding == &RY_DISTRIBUTED_OPTIMIZER && work->model->optimizer->gemms;
+}
+
+/* The empty elements in a chunk's buffers of weights and of gradients, which travel too, for each
+ * one that is used. */
+double ry_sharding_padding(const RyWork *work, const RyChunkWork *chunk, RyPart part);
 
 static inline RySlot ry_shard_slot(RyPart part)
 {
@@ -63,9 +82,21 @@ static inline RyMessage ry_sharding_gather(const RyWork *work, const RyBlock *bl
     return (RyMessage){RY_ALL_GATHER, ry_sharding_gathered_bytes(work, &block->weights, part)};
 }
 
-static inline RyMessage ry_sharding_scatter(const RyWork *work, const RyBlock *block, RyPart part)
+/* Of a gradient on its way. */
+static inline double ry_sharding_reduced_bytes(const RyWork *work)
 {
-    return (RyMessage){RY_REDUCE_SCATTER, block->weights.all[part] * work->model->gradient_bytes};
+    const RyModel *model = work->model;
+    gboolean is_narrow = work->sharding->traffic && work->platform->stack.narrows_reductions;
+    return is_narrow && model->layers > 0 ? MIN(model->gradient_bytes, model->value_bytes)
+                                          : model->gradient_bytes;
+}
+
+static inline RyMessage ry_sharding_reduce(const RyWork *work, const RyBlock *block, RyPart part)
+{
+    gboolean scatters =
+        work->platform->stack.scatters_gradients || work->sharding->shards[RY_MEMORY_WEIGHTS];
+    return (RyMessage){scatters ? RY_REDUCE_SCATTER : RY_ALL_REDUCE,
+                       block->weights.all[part] * ry_sharding_reduced_bytes(work)};
 }
 
 /* Where there are several sharded copies, starts summing this rank's shard of some reduced

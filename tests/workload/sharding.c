@@ -1,0 +1,67 @@
+/* Where the frameworks' data parallelism departs from ZeRO's sums on paper. */
+#include "paper.h"
+
+#define WEIGHTS (MATRICES + OTHER_WEIGHTS)
+
+/* The largest matrix has 8 H H elements, and all of them 30 H H. An empty element has a 16-bit
+ * weight and an fp32 gradient. */
+TEST(muon_pads_each_shard_to_the_largest_matrix)
+{
+    static const struct {
+        guint gpus;
+        const char *overlap;
+        double padding;
+    } CASES[] = {
+        {1, "true", 0}, {2, "false", 0}, {2, "true", 2}, {8, "false", 34}, {8, "true", 34}};
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *tight = g_strdup_printf(
+            DENSE "training.optimizer=muon plan.zero=1 plan.gpus=%u plan.dp-overlap=%s",
+            CASES[i].gpus, CASES[i].overlap);
+        g_autofree char *padded = g_strconcat(tight, " software.padded-shards=true", NULL);
+        double bytes = CASES[i].padding * H * H * (2 + 4);
+        assert_near(memory_of(padded).peak, memory_of(tight).peak + bytes);
+        assert_near(sent_by(RY_TIME_DP, padded),
+                    sent_by(RY_TIME_DP, tight) + bytes * (CASES[i].gpus - 1) / CASES[i].gpus);
+    }
+}
+
+#define DEEPSPEED DENSE "software.profile=megatron-deepspeed plan.gpus=2 "
+
+/* Between two ranks, an all-reduce sends its buffer once, and a gather or a scatter half of it. */
+TEST(deepspeed_all_reduces_under_zero_2_and_in_16_bits)
+{
+    assert_near(sent_by(RY_TIME_DP, DEEPSPEED "plan.zero=2"), (2 + 0.5 * 2) * WEIGHTS);
+    assert_near(sent_by(RY_TIME_DP, DEEPSPEED "plan.zero=3"),
+                sent_by(RY_TIME_DP, DEEPSPEED "plan.zero=3 training.precision=fp16"));
+}
+
+static double optimizer_bytes(const char *settings)
+{
+    return memory_of(settings).bytes[RY_MEMORY_OPTIMIZER];
+}
+
+TEST(deepspeed_shards_a_bf16_pipeline_unasked)
+{
+#define PIPED DEEPSPEED "plan.gpus=4 plan.pp=2 "
+    assert_near(optimizer_bytes(PIPED), optimizer_bytes(PIPED "plan.zero=1"));
+    assert_near(optimizer_bytes(PIPED "training.precision=fp16"), 2 * optimizer_bytes(PIPED));
+    assert_near(optimizer_bytes(DEEPSPEED), 12 * WEIGHTS);
+}
+
+TEST(a_double_buffer_holds_a_second_layers_gradients)
+{
+#define FSDP DENSE "plan.gpus=8 plan.zero=3 "
+    assert_near(memory_of(FSDP "software.double-buffer=true").peak - memory_of(FSDP).peak,
+                4 * (MATRICES / 2 + 2 * H));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(muon_pads_each_shard_to_the_largest_matrix),
+        cmocka_unit_test(deepspeed_all_reduces_under_zero_2_and_in_16_bits),
+        cmocka_unit_test(deepspeed_shards_a_bf16_pipeline_unasked),
+        cmocka_unit_test(a_double_buffer_holds_a_second_layers_gradients),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
