@@ -59,6 +59,8 @@ foreach folder : [
       env: {'RAILYARD': railyard.full_path(), 'G_DEBUG': 'fatal-warnings', 'G_SLICE': 'always-malloc'},
       workdir: meson.project_source_root(),
       timeout: 600,
+      # The longest test, which would otherwise end alone.
+      priority: folder == 'html' ? 1 : 0,
     )
   endforeach
 endforeach

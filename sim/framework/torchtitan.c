@@ -24,6 +24,12 @@ static void check_sharding(const RyPlannedJob *planned, RyRuling *ruling)
          "of plan.cp."},
         {plan->shard_size && plan->shard_size * plan->tp % (plan->ep * plan->etp) != 0,
          PLAN(SHARD_SIZE) | EDP, "torchtitan needs ep x etp to divide shard-size x tp."},
+        {planned->model->optimizer == &RY_MUON && plan->tp > 1, PLAN(TP),
+         "torchtitan's Muon cannot take tensor parallelism's shards; use plan.tp=1."},
+        {plan->offloads_optimizer && planned->platform->stack.graphs != RY_GRAPHS_NONE,
+         PLAN(OFFLOAD_OPTIMIZER),
+         "FSDP's offload waits for the host, which a CUDA graph cannot; set "
+         "software.cuda-graphs=none."},
     };
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
@@ -33,6 +39,8 @@ static void check_pipeline(const RyPlannedJob *planned, RyRuling *ruling)
     const RyPlan *plan = planned->plan;
     const RyModel *model = planned->model;
     gboolean pipes = plan->pp > 1;
+    gboolean splits = pipes && plan->schedule->backward != RY_BACKWARD_WHOLE;
+    gboolean is_compiled = planned->platform->stack.is_compiled;
     guint64 microbatches = ry_microbatches(plan);
     guint64 rounds = pipes ? MAX(microbatches / plan->pp, 1) : microbatches;
     const RyRule rules[] = {
@@ -50,6 +58,10 @@ static void check_pipeline(const RyPlannedJob *planned, RyRuling *ruling)
          PLAN(SCHEDULE) | PLAN(EP),
          "torchtitan runs DualPipeV's paired passes in turn, hiding no expert traffic; use "
          "plan.schedule=zb-v."},
+        {splits && (is_compiled || plan->recompute != RY_RECOMPUTE_NONE),
+         PLAN(PP) | PLAN(SCHEDULE) | (is_compiled ? 0 : PLAN(RECOMPUTE)),
+         "PyTorch cannot split the backward pass of a layer that is compiled or recomputed; use "
+         "plan.schedule=interleaved, or software.compile=false with plan.recompute=none."},
         {pipes && model->tied, PLAN(PP), "torchtitan refuses tied embeddings in a pipeline."},
         {pipes && model->mtp_layers > 0, PLAN(PP),
          "torchtitan refuses prediction layers in a pipeline."},
@@ -97,6 +109,11 @@ static void check_layers(const RyPlannedJob *planned, RyRuling *ruling)
              plan->dispatcher != RY_DISPATCH_HYBRIDEP,
          PLAN(DISPATCHER) | PLAN(EP),
          "torchtitan's CUDA graphs need plan.dispatcher=hybridep with expert parallelism."},
+        {has_experts && stack->is_compiled && ry_plan_dispatches_without_nccl(plan) &&
+             stack->graphs == RY_GRAPHS_NONE,
+         PLAN(DISPATCHER),
+         "torchtitan cannot compile DeepEP, nor HybridEP outside a CUDA graph; use "
+         "plan.dispatcher=alltoall, or software.compile=false."},
         {has_experts && model->format && plan->dispatcher == RY_DISPATCH_DEEPEP, PLAN(DISPATCHER),
          "torchtitan refuses quantized experts with DeepEP; use alltoall or hybridep."},
         {has_experts && model->precision == RY_FP4, 0, "torchtitan has no FP4 experts."},

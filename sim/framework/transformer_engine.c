@@ -57,13 +57,28 @@ static void check_quantized_shapes(const RyPlannedJob *planned, RyRuling *ruling
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
+static void check_overlap(const RyPlannedJob *planned, RyRuling *ruling)
+{
+    const RyModel *model = planned->model;
+    RyPlanSettings reads = PLAN(TP_OVERLAP) | PLAN(TP);
+    const RyRule rules[] = {
+        {planned->plan->tp > planned->topology->domain_gpus, reads,
+         "plan.tp-overlap works only inside an NVLink domain."},
+        {model->precision == RY_FP4 || model->format == ry_quantization_of(RY_FP8, RY_FP8_BLOCK),
+         reads,
+         "Transformer Engine's buffers for plan.tp-overlap take neither FP4 nor "
+         "training.fp8-recipe=block; set it to false."},
+        {model->mla.kv_rank > 0, reads,
+         "Megatron turns plan.tp-overlap off for a model with latent attention; set it to false."},
+    };
+    ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
+}
+
 void ry_transformer_engine_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
     const RyPlan *plan = planned->plan;
-    const RyRule overlap = {plan->tp_overlap && plan->tp > planned->topology->domain_gpus,
-                            PLAN(TP_OVERLAP) | PLAN(TP),
-                            "plan.tp-overlap works only inside an NVLink domain."};
-    ry_ruling_add(ruling, &overlap, 1);
+    if (plan->tp_overlap && plan->tp > 1)
+        check_overlap(planned, ruling);
     if (plan->cp > 1 && ry_model_has_dense_attention(planned->model))
         check_context(planned, ruling);
     if (planned->model->format)

@@ -47,7 +47,7 @@ typedef struct {
     RyUnaligned unaligned;
     double saved[RY_PARTS]; /* bytes kept from forward to backward */
     double working_bytes;   /* alive only while its backward pass runs */
-    gboolean is_layer;
+    gboolean is_layer, has_chunked_loss;
     gboolean is_root; /* an end of the model, which FSDP keeps gathered between passes */
 
     /* While it is being written. */

@@ -69,26 +69,41 @@ void ry_model_state_count(const RyWork *work, const RyWeights *weights, double *
                                      : updated * master_bytes(work) + moment_bytes(work, weights);
 }
 
-/* Elements of 16-bit gradients that autograd holds beside the rank's own buffer. */
-static double autograd_gradients(const RyWork *work, const RyRankWork *rank)
+/* Autograd is handed a layer's gradients. Where GEMMs accumulate that is one of each shape, unused.
+ */
+static double layer_gradients(const RyWork *work, const RyChunkWork *chunk)
 {
-    const RyStack *stack = &work->platform->stack;
-    gboolean is_widened = work->model->gradient_bytes > work->model->value_bytes;
+    gboolean has_experts = !work->platform->stack.fuses_accumulation;
+    double most = 0;
+    for (guint i = 0; i < chunk->block_count; i++) {
+        const double *all = chunk->blocks[i]->weights.all;
+        if (chunk->blocks[i]->is_layer)
+            most = MAX(most, all[RY_DENSE] + (has_experts ? all[RY_EXPERTS] : 0));
+    }
+    return most;
+}
+
+/* Of the 16-bit gradients that autograd holds beside the rank's own buffer. */
+static double autograd_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    double value = work->model->value_bytes;
+    gboolean is_widened = work->model->gradient_bytes > value;
     gboolean is_sharded = work->sharding->shards[RY_MEMORY_GRADIENTS];
     if (is_sharded && !is_widened)
         return 0; /* they are what FSDP sends, and among its buffers */
-    /* Where no GEMM accumulates, all of them wait for the end of a backward pass to be added. FSDP
-     * takes a layer's at once. */
-    if (is_widened && !stack->fuses_accumulation && !is_sharded &&
-        work->sharding != &RY_DEFERRED_FSDP)
-        return rank->weights.all[RY_DENSE] + rank->weights.all[RY_EXPERTS];
-    /* Otherwise it is handed one of each shape of weight, even when that goes unused. */
-    double most = 0;
-    for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count; chunk++)
-        for (guint i = 0; i < chunk->block_count; i++)
-            if (chunk->blocks[i]->is_layer)
-                most = MAX(most, chunk->blocks[i]->weights.all[RY_DENSE]);
-    return most;
+    /* Where no GEMM accumulates, all of them wait for the end of a backward pass to be added, in
+     * the room that its activations have left. FSDP takes a layer's at once. */
+    gboolean all_wait = is_widened && !work->platform->stack.fuses_accumulation && !is_sharded &&
+                        work->sharding != &RY_DEFERRED_FSDP;
+    double layer = 0;
+    double beyond_activations =
+        (rank->weights.all[RY_DENSE] + rank->weights.all[RY_EXPERTS]) * value;
+    for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count;
+         chunk++) {
+        layer = MAX(layer, layer_gradients(work, chunk) * value);
+        beyond_activations -= chunk->saved_bytes;
+    }
+    return all_wait ? MAX(layer, beyond_activations) : layer;
 }
 
 /* Elements of matrices whose quantized copies last from one step to the next. */
@@ -112,8 +127,8 @@ static double receive_buffer_bytes(const RyWork *work, const RyRankWork *rank)
 
 static double other_bytes(const RyWork *work, const RyRankWork *rank)
 {
-    return autograd_gradients(work, rank) * work->model->value_bytes +
-           cached_matrices(work, rank) * quantized_bytes(work) + receive_buffer_bytes(work, rank) +
+    return autograd_bytes(work, rank) + cached_matrices(work, rank) * quantized_bytes(work) +
+           receive_buffer_bytes(work, rank) +
            (work->sharding->buffer_bytes ? work->sharding->buffer_bytes(work, rank) : 0);
 }
 

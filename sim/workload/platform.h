@@ -20,6 +20,7 @@ typedef struct {
     gboolean overlaps_tp_backward, is_batch_first;
     gboolean scatters_gradients, defers_reduction, narrows_reductions, has_double_buffer;
     gboolean shards_bf16_pipeline, pads_shards, has_fp32_shards, keeps_remainders;
+    gboolean copies_buckets;
     gboolean syncs_passes;
     gboolean overlaps_sends, scatters_sends, has_static_receives; /* between pipeline stages */
 

@@ -43,6 +43,7 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .defers_reduction = ry_flag(settings, RY_SOFTWARE_DEFERRED_REDUCTION),
         .narrows_reductions = ry_flag(settings, RY_SOFTWARE_NARROW_REDUCTIONS),
         .has_double_buffer = ry_flag(settings, RY_SOFTWARE_DOUBLE_BUFFER),
+        .copies_buckets = ry_flag(settings, RY_SOFTWARE_COPIED_BUCKETS),
         .shards_bf16_pipeline = ry_flag(settings, RY_SOFTWARE_SHARDED_BF16_PIPELINE),
         .pads_shards = ry_flag(settings, RY_SOFTWARE_PADDED_SHARDS),
         .keeps_remainders = ry_flag(settings, RY_SOFTWARE_WEIGHT_REMAINDERS),

@@ -7,6 +7,7 @@
 #define PP_LAST "placement.order=tp-cp-ep-dp-pp "
 #define DP_LAST "placement.order=tp-cp-ep-pp-dp "
 #define OVERLAP MOE "plan.moe-overlap=true "
+#define TP_OVERLAP "plan.tp=2 plan.tp-overlap=true "
 #define MUON DENSE "training.optimizer=muon "
 #define FP8_WEIGHTS "training.precision=fp8 training.fp8-weights=true "
 #define FP4_WEIGHTS "node.gpu=b200-sxm training.precision=fp4 training.fp8-weights=true "
@@ -109,6 +110,9 @@ static const char *const CASES[][3] = {
      "training.fp8-weights=false"},
 
     {DENSE "plan.tp=16 plan.tp-overlap=true", "NVLink domain", "topology=gb200-nvl72"},
+    {DENSE TP_OVERLAP "training.precision=fp8 training.fp8-recipe=block", "take neither", MXFP8},
+    {DENSE TP_OVERLAP "node.gpu=b200-sxm training.precision=fp4", "take neither", "plan.tp=1"},
+    {SPARSE TP_OVERLAP, "latent attention", "plan.tp-overlap=false"},
     {DENSE "plan.cp=2 software.flash-attention=false", "fused attention", "plan.cp=1"},
     {DENSE "plan.cp=2 training.precision=fp32", "fused attention", "training.precision=fp16"},
     {DENSE "plan.cp=2 node.gpu=v100-32gb-sxm", "fused attention", "node.gpu=a100-40gb-sxm"},

@@ -134,6 +134,8 @@ TEST(a_plan_brings_what_it_needs)
         {MOE "node.gpu=b200-sxm training.precision=fp4", "# Without training.fp8-weights"},
         {MOE "software.cuda-graphs=layers", "-impl transformer_engine"},
         {"workload=nemotron3-nano-30b-a3b plan.gpus=8 software.cuda-graphs=layers", "-impl local"},
+        {"workload=nemotron3-nano-30b-a3b plan.gpus=8 software.cuda-graphs=layers",
+         "moe_preprocess mamba"},
         {DENSE "plan.zero=2", "--fsdp-double-buffer"},
         {"workload=llama3-70b plan.gpus=64 plan.zero=3", "--init-model-with-meta-device"},
         {MOE "software.cuda-graphs=step plan.dispatcher=hybridep", "rank-capacity-factor 1.5"},

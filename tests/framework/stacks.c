@@ -5,7 +5,8 @@
 #define DENSE "workload=llama3-8b " JOB
 #define MOE "workload=mixtral-8x7b " JOB
 #define TITAN "software.profile=torchtitan plan.zero=2 plan.cp-exchange=allgather "
-#define EXPERTS MOE TITAN "plan.ep=8 plan.etp=1 "
+#define EAGER "software.compile=false "
+#define EXPERTS MOE TITAN EAGER "plan.ep=8 plan.etp=1 "
 #define NANOTRON DENSE "software.profile=nanotron plan.zero=0 "
 #define FSDP DENSE "software.profile=pytorch-fsdp plan.zero=3 "
 #define OLD DENSE "software.profile=megatron-2022 plan.zero=0 plan.dp-overlap=false "
@@ -27,7 +28,16 @@ TEST(torchtitan_refuses)
         {DENSE TITAN "plan.pp=2 placement.order=tp-pp-dp", "placement.order=tp-cp-ep-dp-pp",
          "plan.tp=8"},
         {DENSE TITAN "plan.chunks=2", "without a pipeline", "plan.pp=2"},
-        {DENSE TITAN "plan.pp=2 plan.schedule=zb-h1", "schedule=zb-h1", "plan.schedule=zb-v"},
+        {DENSE TITAN EAGER "plan.pp=2 plan.schedule=zb-h1", "schedule=zb-h1", "plan.schedule=zb-v"},
+        {DENSE TITAN "plan.pp=2 plan.schedule=zb-v", "cannot split", EAGER},
+        {DENSE TITAN EAGER "plan.pp=2 plan.schedule=dualpipe-v plan.recompute=full", "cannot split",
+         "plan.recompute=none"},
+        {DENSE TITAN "plan.tp=2 training.optimizer=muon", "Muon", "plan.tp=1"},
+        {DENSE TITAN "plan.offload-optimizer=true software.cuda-graphs=step", "waits for the host",
+         "software.cuda-graphs=none"},
+        {MOE TITAN "plan.ep=8 plan.etp=1 plan.dispatcher=deepep", "cannot compile", EAGER},
+        {MOE TITAN "plan.ep=8 plan.etp=1 plan.dispatcher=hybridep", "cannot compile",
+         "software.cuda-graphs=step"},
         {DENSE TITAN "plan.pp=4 plan.microbatches=3", "at least pp", "plan.schedule=gpipe"},
         /* Ten microbatches on four ranks make two rounds of five. */
         {DENSE TITAN "plan.pp=4 plan.chunks=2 plan.microbatches=10 plan.microbatch-group=6",

@@ -404,6 +404,18 @@ static double padding_elements(const Draw *d, const RyWork *work, RyPart part)
     return elements / model_copies(d);
 }
 
+/* A chunked loss gathers its own weights twice a microbatch and reduces them once, where the rest
+ * wait for the end of the step. */
+static double resharded_head_bytes(const Draw *d)
+{
+    if (d->loss_chunks == 1 || d->zero != 2 || reduces_by_block(d))
+        return 0;
+    double table = !d->tied || ends_are_apart(d) ? table_elements(d) : 0;
+    double halves = d->scatters_gradients ? 1 : 2;
+    return d->microbatches / model_copies(d) * (table + d->hidden * (1.0 + d->mtp_layers)) *
+           (2 * d->value_bytes + halves * d->gradient_bytes) * ring(d->shards);
+}
+
 static double data_bytes(const Draw *d, const RyJob *job)
 {
     guint holders = d->dp * d->cp;
@@ -419,7 +431,7 @@ static double data_bytes(const Draw *d, const RyJob *job)
     Synced routed = {routed_elements(d) * d->gradient_bytes,
                      routed_elements(d) * gathered_matrix_bytes(d), 0,
                      padding_elements(d, job->work, RY_EXPERTS)};
-    return sync_bytes(d, dense, holders, d->shards) +
+    return sync_bytes(d, dense, holders, d->shards) + resharded_head_bytes(d) +
            sync_bytes(d, routed, expert_holders(d), expert_shards(d));
 }
 

@@ -240,14 +240,16 @@ static void draw_stack(Draw *draw, GRand *random)
     draw->keeps_remainders = draw_flag(draw, random, "software.weight-remainders", 2);
     draw_flag(draw, random, "software.padded-shards", 2);
     draw_flag(draw, random, "software.double-buffer", 2);
+    draw_flag(draw, random, "software.copied-buckets", 2);
     draw_flag(draw, random, "software.static-receives", 2);
     draw_flag(draw, random, "software.cached-casts", 2);
     draw_flag(draw, random, "software.fused-probs", 2);
     const char *fusion = WORD("always", "compiled", "never");
     draw->fuses_by_compiling = g_str_equal(fusion, "compiled");
     SET("software.fused-elementwise=%s software.eager-passes=2", fusion);
+    draw->loss_chunks = COUNT(1, 1, 4);
     SET("software.fused-loss=%s software.loss-chunks=%u", WORD("always", "compiled", "never"),
-        COUNT(1, 1, 4));
+        draw->loss_chunks);
     if (one_in(random, 2))
         SET("software.launch-time=5us software.collective-sms=16 software.send-sms=4");
     if (one_in(random, 3))

@@ -47,6 +47,7 @@ typedef struct {
     gboolean scatters_gradients, defers_reduction, fp32_shards, repeats_kv;
     gboolean quantizes_gathers, regathers_kv, narrows_reductions, shards_pipeline, keeps_remainders;
     gboolean compiles, fuses_by_compiling;
+    guint loss_chunks;
 
     gboolean timed;
     double activation, gradients; /* bytes, of timed stages */

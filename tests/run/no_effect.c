@@ -60,6 +60,7 @@ static const char *const CHANGES[] = {
     "software.fp32-shards=true",
     "software.batch-first=true",
     "software.repeat-kv=true",
+    "software.copied-buckets=true",
     "software.regather-kv=false",
     "software.fused-probs=false",
     "software.cached-casts=false",

@@ -219,6 +219,16 @@ TEST(mla_up_proj_cannot_free_what_context_parallelism_has_copied)
     assert_near(kept_for_a_token(SPLIT_LATENT "alltoall") - least, 2 * 8 * (2 * 192 + 128) / 2.0);
 }
 
+/* A token picks one of two ranks with a chance of 3 in 4, so a rank gets 1.5 of each rank's worth.
+ */
+TEST(per_op_keeps_what_the_dispatcher_returns)
+{
+#define DISPATCHED MOE "moe.shared-ffn=0 plan.gpus=2 plan.ep=2 " PER_OP " plan.dispatcher="
+    double alone = kept_for_a_token(MOE "moe.shared-ffn=0 " PER_OP);
+    assert_near(kept_for_a_token(DISPATCHED "hybridep") - alone, 2 * H * (2 + 1));
+    assert_near(kept_for_a_token(DISPATCHED "deepep") - alone, 2 * H * (1.5 + 1));
+}
+
 TEST(what_means_nothing_is_refused)
 {
     assert_refused(DENSE MODULES "mlp+moe_acts", "moe_acts", "did you mean 'moe_act'");
@@ -249,6 +259,7 @@ int main(void)
         cmocka_unit_test(per_op_keeps_no_gemm_of_the_router_or_its_experts),
         cmocka_unit_test(keys_that_are_not_gathered_again_are_kept_whole),
         cmocka_unit_test(mla_up_proj_cannot_free_what_context_parallelism_has_copied),
+        cmocka_unit_test(per_op_keeps_what_the_dispatcher_returns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

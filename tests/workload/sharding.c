@@ -55,6 +55,33 @@ TEST(a_double_buffer_holds_a_second_layers_gradients)
                 4 * (MATRICES / 2 + 2 * H));
 }
 
+TEST(ddp_copies_its_gradients_into_buckets)
+{
+#define COPIED "software.copied-buckets=true "
+#define OVERLAPPED DENSE "plan.gpus=2 plan.dp-overlap=true "
+    assert_near(memory_of(OVERLAPPED COPIED).peak - memory_of(OVERLAPPED).peak, 2 * WEIGHTS);
+    assert_near(memory_of(DENSE COPIED "plan.dp-overlap=true").peak, memory_of(DENSE).peak);
+}
+
+/* Half of the ranks have the output layer and its norm, and each sends half of a buffer. */
+TEST(a_chunked_loss_reshards_the_output_layer_in_every_microbatch)
+{
+#define DEFERRED                                                                \
+    DENSE "software.deferred-reduction=true plan.gpus=4 plan.pp=2 plan.zero=2 " \
+          "plan.microbatches=3 "
+    assert_near(sent_by(RY_TIME_DP, DEFERRED "software.loss-chunks=8") -
+                    sent_by(RY_TIME_DP, DEFERRED),
+                0.5 * 0.5 * 3 * (2 + 2 + 4) * (H * H + H));
+}
+
+TEST(autograd_holds_the_experts_gradients_where_no_gemm_accumulates)
+{
+#define SHARDED_EXPERTS MOE "plan.gpus=8 plan.zero=3 "
+    assert_near(memory_of(SHARDED_EXPERTS "software.fused-accumulation=false").peak -
+                    memory_of(SHARDED_EXPERTS).peak,
+                2 * 8 * 3 * H * 512);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -62,6 +89,9 @@ int main(void)
         cmocka_unit_test(deepspeed_all_reduces_under_zero_2_and_in_16_bits),
         cmocka_unit_test(deepspeed_shards_a_bf16_pipeline_unasked),
         cmocka_unit_test(a_double_buffer_holds_a_second_layers_gradients),
+        cmocka_unit_test(ddp_copies_its_gradients_into_buckets),
+        cmocka_unit_test(a_chunked_loss_reshards_the_output_layer_in_every_microbatch),
+        cmocka_unit_test(autograd_holds_the_experts_gradients_where_no_gemm_accumulates),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -243,10 +243,11 @@ TEST(a_spread_of_speeds_is_time_lost_to_stragglers)
                  0.0589456 * (even_s[RY_TIME_COMPUTE] + even_s[RY_TIME_OPTIMIZER]), 1e-5);
 }
 
+/* The graph also keeps its output, and a row of the mask. */
 TEST(experts_keep_a_copy_for_each_choice_in_a_graph_or_without_fused_probs)
 {
     double plain = kept_for_a_token(MOE);
-    assert_near(kept_for_a_token(MOE LAYERS) - plain, 2 * H + 2 * 2 * H);
+    assert_near(kept_for_a_token(MOE LAYERS) - plain, 2 * H + 2 * 2 * H + TOKENS);
     assert_near(kept_for_a_token(MOE "software.fused-probs=false") - plain, 2 * 2 * H);
     assert_near(kept_for_a_token(MOE EAGER "software.fused-probs=false") -
                     kept_for_a_token(MOE EAGER),

@@ -2,13 +2,13 @@
 <software version="1" profile="megatron-core"
           source="fitted to scenarios/measured, as docs/accuracy.md describes" compile="true"
           fused-elementwise="compiled" fused-loss="compiled" loss-chunks="8" fused-norms="false"
-          fused-router="false" fused-experts="false" selective="attention" fp32-gradients="always"
-          fused-probs="false" cached-casts="false" quantized-gathers="false" regather-kv="false"
-          double-buffer="false" static-receives="true"
-          fused-accumulation="false" tp-backward-overlap="false" batch-first="true"
-          deferred-reduction="true" fp32-shards="true" attention-speed="76.7%" eager-passes="1.8"
-          eager-loss-bytes="14" cast-passes="1.45" launch-time="70.9us" backward-launch="50%"
-          collective-launch="0.454" handoff-time="35us" framework="torchtitan"
+          fused-router="false" fused-experts="false" fused-probs="false" cached-casts="false"
+          quantized-gathers="false" regather-kv="false" selective="attention"
+          fp32-gradients="always" fused-accumulation="false" tp-backward-overlap="false"
+          batch-first="true" deferred-reduction="true" double-buffer="false" fp32-shards="true"
+          static-receives="true" attention-speed="76.7%" eager-passes="1.8" eager-loss-bytes="14"
+          cast-passes="1.45" launch-time="70.9us" backward-launch="50%" collective-launch="0.454"
+          handoff-time="35us" framework="torchtitan"
           features="tp+cp+pp+ep+zero-0+zero-2+zero-3+shard-size+layout+tp-overlap+dp-overlap+offload-optimizer+muon+bf16-moments+microbatch-group+uneven-stages+pp-with-zero-2+pp-with-dp-overlap+cp-with-tp-or-pp+zb-with-sequence-parallel+experts-with-zero-3"
           layer-kinds="transformer+delta-net+gated-attention"
           schedules="1f1b+gpipe+interleaved+zb-v+dualpipe-v" recomputes="none+full+per-op"
@@ -22,8 +22,8 @@
   <before release="2025-09" recompute-stops-early="true"/>
   <before release="2025-10" attention-kernel="best-from-blackwell"/>
   <before release="2026-02" repeat-kv="true" cp-exchanges="ring+allgather"/>
-  <before release="2026-05" loss-chunks="1" quantized-gathers="true"
+  <before release="2026-05" quantized-gathers="true" loss-chunks="1"
           features="tp+cp+pp+ep+zero-0+zero-2+zero-3+shard-size+layout+tp-overlap+dp-overlap+offload-optimizer+fp8-weights+bf16-moments+etp+microbatch-group+uneven-stages+pp-with-zero-2+pp-with-dp-overlap+cp-with-tp-or-pp+zb-with-sequence-parallel+experts-with-zero-3"/>
   <before release="2026-06" layer-kinds="transformer"/>
-  <before release="2026-08" graph-scopes="none" regather-kv="true"/>
+  <before release="2026-08" regather-kv="true" graph-scopes="none"/>
 </software>

@@ -289,7 +289,8 @@ static void add_expert_layer_graphs(RyEmitter *e)
     gboolean is_local = ry_megatron_graphs_experts_itself(e->planned);
     g_autofree char *modules =
         g_strconcat("attn", ry_megatron_graphs_mlp(e->planned) ? " mlp" : "", " moe_router",
-                    preprocesses ? " moe_preprocess" : "", NULL);
+                    preprocesses ? " moe_preprocess" : "",
+                    ry_model_has(e->model, RY_WITH_MAMBA) ? " mamba" : "", NULL);
     ry_emit_text(e, RY_FLAG_GRAPHS, is_local ? "local" : "transformer_engine");
     ry_emit_text(e, RY_FLAG_GRAPH_MODULES, modules);
     if (!is_local)

@@ -186,6 +186,10 @@ static void write_caveats(const RyScenario *settings, const RyPlannedJob *job, G
          "FSDP gathers the weights for each microbatch, where the simulation did once a step."},
         {plan->offloads_optimizer,
          "FSDP offloads weights and gradients with the optimizer, which was not simulated."},
+        {job->model->moe.experts > 0 && plan->dispatcher == RY_DISPATCH_HYBRIDEP &&
+             job->platform->stack.graphs != RY_GRAPHS_NONE,
+         "HybridEP has room only for the simulated load, and drops tokens beyond it; moe.skew "
+         "gives it more."},
         {job->model->mtp_layers > 0 && job->platform->stack.loss_chunks > 1,
          "With prediction layers the loss is not chunked; simulate software.loss-chunks=1."},
     };

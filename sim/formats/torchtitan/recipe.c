@@ -1,5 +1,6 @@
 #include "formats/torchtitan/recipe.h"
 
+#include "base/units.h"
 #include "formats/remarks.h"
 #include "formats/torchtitan/models.h"
 #include "scenario/path.h"
@@ -87,6 +88,15 @@ static void write_converters(const Recipe *recipe, GString *out)
     g_string_append(out, "        ],\n");
 }
 
+/* The rows that are simulated, over those that HybridEP allocates by default: all that a rank's
+ * experts would get if every token chose them. */
+static double capacity_factor(const RyPlannedJob *job)
+{
+    const RyMoe *moe = &job->model->moe;
+    double most = MIN((double)moe->experts, (double)job->plan->ep * moe->top_k);
+    return MIN(moe->skew * moe->top_k / most, 1);
+}
+
 static void write_function(const Recipe *recipe, const RyTitanConfig *base, GString *out)
 {
     const RyModel *model = recipe->job->model;
@@ -122,9 +132,11 @@ static void write_function(const Recipe *recipe, const RyTitanConfig *base, GStr
         g_string_append_printf(out, "        layer.attention.rope.max_context_length = %u\n",
                                model->seq);
     if (never_waits)
-        g_string_append(out, "        if layer.moe:\n"
-                             "            layer.moe.routed_experts.token_dispatcher."
-                             "non_blocking_capacity_factor = 1.0\n");
+        g_string_append_printf(out,
+                               "        if layer.moe:\n"
+                               "            layer.moe.routed_experts.token_dispatcher."
+                               "non_blocking_capacity_factor = %s\n",
+                               ry_units_exact(RY_UNIT_NUMBER, capacity_factor(recipe->job)).text);
     g_string_append(out, "    return config\n");
 }
 

@@ -80,4 +80,8 @@ void ry_ends_write_head(RyBlock *block, gboolean borrows_weights)
                                 .is_plain = TRUE, .borrows_weights = borrows_weights});
 
     add_loss(block, tokens, tokens * words);
+    block->has_chunked_loss = block->stack->loss_chunks > 1;
+    /* The chunks' gradients add up whole before FSDP scatters them. */
+    if (block->has_chunked_loss && plan->zero >= 2 && plan->pp == 1)
+        block->working_bytes += words * model->hidden * model->gradient_bytes;
 }

@@ -143,14 +143,20 @@ static void dispatch_by_all_gather(RyBlock *block, double tokens, double token_b
     block->working_bytes += 2 * all * token_bytes;
 }
 
-/* A rank gets each token once, however many of its experts want it. */
+/* A rank gets each token once, however many of its experts want it. HybridEP's result then has a
+ * row for each of them, and DeepEP's one for the token. */
 static void dispatch_once(RyBlock *block, double tokens, double token_bytes)
 {
     const RyPlan *plan = block->plan;
     gboolean is_hybrid = plan->dispatcher == RY_DISPATCH_HYBRIDEP;
     RyOperation out = is_hybrid ? RY_HYBRID_DISPATCH : RY_DEEP_DISPATCH;
     RyOperation back = is_hybrid ? RY_HYBRID_COMBINE : RY_DEEP_COMBINE;
-    send_tokens(block, RY_SLOT_EXPERTS, out, back, tokens * token_bytes);
+    double top_k = block->model->moe.top_k;
+    double rows =
+        tokens * plan->etp * (is_hybrid ? top_k : plan->ep * (1 - pow(1 - 1.0 / plan->ep, top_k)));
+    guint first = block->forward.count;
+    ry_block_exchange(block, RY_SLOT_EXPERTS, out, back, tokens * token_bytes);
+    ry_recompute_keep(block, first, rows * token_bytes);
     run_experts(block, tokens * plan->etp * MIN(block->model->moe.top_k, plan->ep));
     send_tokens(block, RY_SLOT_EXPERTS, back, out, tokens * token_bytes);
 }

@@ -53,6 +53,17 @@ static void write_half(RyBlock *block, const RyLayer *layer, const RySublayer *h
     ry_block_residual(block);
 }
 
+/* Beside experts, and outside Megatron's hybrid model, the graphs are Transformer Engine's. Each
+ * then has a mask among its static inputs, of a byte for each query and key, though no kernel reads
+ * it. */
+static void save_static_mask(RyBlock *block, const RyLayer *layer)
+{
+    const RyModel *model = block->model;
+    if (block->stack->graphs == RY_GRAPHS_LAYERS && layer->attention && model->moe.experts > 0 &&
+        !ry_model_has(model, RY_WITH_MAMBA))
+        ry_block_save(block, ry_block_tokens(block) * model->seq);
+}
+
 void ry_layer_write(RyBlock *block, const RyLayer *layer, gboolean is_full)
 {
     block->is_layer = TRUE;
@@ -60,6 +71,7 @@ void ry_layer_write(RyBlock *block, const RyLayer *layer, gboolean is_full)
     ry_recompute_begin(block, is_full);
     for (const RySublayer *half = first_half(layer); half; half = next_half(layer, half))
         write_half(block, layer, half);
+    save_static_mask(block, layer);
     ry_recompute_end(block);
     /* The backward pass holds the gathered input. */
     block->working_bytes += ry_block_stream_bytes(block);

@@ -129,6 +129,19 @@ static void at_mark(const RyAction *mark, gpointer data)
     }
 }
 
+/* torchtitan's chunked loss turns the output layer's reduction back on and reshards it, in every
+ * microbatch. FSDP gathers it once more when the stage's backward pass begins. Nothing hides these.
+ */
+static void reshard_head(const RyWriter *writer, const RyBlock *head, RyPassKind kind)
+{
+    const RyMessage messages[] = {ry_sharding_gather(writer->work, head, RY_DENSE),
+                                  ry_sharding_reduce(writer->work, head, RY_DENSE)};
+    guint count = kind == RY_PASS_FORWARD ? 2 : kind != RY_PASS_WEIGHT;
+    for (guint i = 0; i < count; i++)
+        if (ry_script_post(writer->script, RY_SLOT_DP, RY_HEAD_LANE, messages[i]))
+            ry_script_wait(writer->script, RY_SLOT_DP, RY_HEAD_LANE, 0);
+}
+
 static void add_blocks(gpointer state, const RyVisit *visit)
 {
     Ddp *ddp = state;
@@ -145,6 +158,8 @@ static void add_blocks(gpointer state, const RyVisit *visit)
     }
     for (guint turn = 0; turn < chunk->block_count; turn++) {
         const RyBlock *block = ry_chunk_block(chunk, visit->kind, turn);
+        if (block->has_chunked_loss && writer->work->sharding == &RY_DEFERRED_FSDP)
+            reshard_head(writer, block, visit->kind);
         if (visit->is_first && ddp->gathers)
             ry_gathers_add_block(ddp->gathers, visit->chunk, block);
         else if (splits)
@@ -181,17 +196,27 @@ static double padding_bytes(const RyWork *work, const RyRankWork *rank)
     return elements * (work->model->gradient_bytes + work->matrix_gather_bytes);
 }
 
+static double bucket_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    if (!work->platform->stack.copies_buckets || !ry_all_reduces_in_buckets(work))
+        return 0;
+    return (rank->weights.all[RY_DENSE] + rank->weights.all[RY_EXPERTS]) * work->model->value_bytes;
+}
+
 #define IN_BUCKETS                                                                          \
     .copies_gradients = TRUE, .add_blocks = add_blocks, .after_gradients = after_gradients, \
     .end_step = end_step
 
-const RySharding RY_DDP = {.begin_step = begin_replicated, IN_BUCKETS};
+const RySharding RY_DDP = {
+    .buffer_bytes = bucket_bytes, .begin_step = begin_replicated, IN_BUCKETS};
 const RySharding RY_PARAMETER_SERVER = {.begin_step = begin_served, IN_BUCKETS};
 const RySharding RY_DISTRIBUTED_OPTIMIZER = {{[RY_MEMORY_OPTIMIZER] = TRUE},
                                              .buffer_bytes = padding_bytes,
                                              .begin_step = begin_distributed,
                                              IN_BUCKETS};
-const RySharding RY_ZERO_1 = {
-    {[RY_MEMORY_OPTIMIZER] = TRUE}, .begin_step = begin_zero_1, IN_BUCKETS};
+const RySharding RY_ZERO_1 = {{[RY_MEMORY_OPTIMIZER] = TRUE},
+                              .buffer_bytes = bucket_bytes,
+                              .begin_step = begin_zero_1,
+                              IN_BUCKETS};
 const RySharding RY_DEFERRED_FSDP = {
     {[RY_MEMORY_OPTIMIZER] = TRUE}, .begin_step = begin_deferred, IN_BUCKETS};

@@ -5,7 +5,7 @@
 #include "workload/writer.h"
 
 /* Separate lanes, so that a gather never queues behind a reduction. */
-enum { RY_GATHER_LANE, RY_REDUCE_LANE };
+enum { RY_GATHER_LANE, RY_REDUCE_LANE, RY_HEAD_LANE };
 
 /* A pass through a chunk. Unless it is the chunk's first or last in the step, what a sharding adds
  * to it may depend on nothing else, because alike ones are written only once. */
@@ -52,6 +52,13 @@ double ry_sharding_held(const RyWork *work, const double *elements, RyMemoryUse 
 static inline gboolean ry_chunk_has_buckets(const RyWork *work, const RyChunkWork *chunk)
 {
     return work->plan.dp_overlap && chunk->place.stage == 0;
+}
+
+/* What software.copied-buckets is for. */
+static inline gboolean ry_all_reduces_in_buckets(const RyWork *work)
+{
+    return (work->sharding == &RY_DDP || work->sharding == &RY_ZERO_1) && work->plan.dp_overlap &&
+           work->plan.dp * work->plan.cp > 1 && work->model->layers > 0;
 }
 
 /* What software.padded-shards is for. */
