@@ -148,8 +148,6 @@ static void check_combinations(const RyPlannedJob *planned, RyRuling *ruling)
          "plan.zero=2 in a pipeline; use a lower one, or plan.pp=1"},
         {RY_HAS_PP_WITH_ZERO_3, pipes && shards && plan->zero == 3, PLAN(ZERO) | PLAN(PP),
          "plan.zero=3 in a pipeline; use a lower one, or plan.pp=1"},
-        {RY_HAS_EXPERTS_WITH_ZERO_3, shards && plan->zero == 3 && planned->model->moe.experts > 0,
-         PLAN(ZERO), "plan.zero=3 for a model with experts; use a lower one"},
         {RY_HAS_PP_WITH_DP_OVERLAP, pipes && overlaps, PLAN(DP_OVERLAP) | PLAN(ZERO) | copies,
          "plan.dp-overlap in a pipeline; set it to false"},
         {RY_HAS_ZERO_1_WITH_DP_OVERLAP, overlaps && plan->zero == 1,
@@ -164,6 +162,10 @@ static void check_combinations(const RyPlannedJob *planned, RyRuling *ruling)
          "zero-bubble schedule with sequence parallelism; set plan.sequence-parallel=false"},
     };
     check_uses(planned, ruling, uses, G_N_ELEMENTS(uses), note_rule);
+    const RyRule experts = {
+        shards && plan->zero == 3 && planned->model->moe.experts > 0 && !has->shards_experts,
+        PLAN(ZERO), "The stack has no plan.zero=3 for a model with experts; use a lower one."};
+    ry_ruling_add(ruling, &experts, 1);
 }
 
 static void check_choices(const RyPlannedJob *planned, RyRuling *ruling)

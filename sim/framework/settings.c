@@ -14,6 +14,7 @@ RyFramework ry_framework_read(const RyScenario *settings)
         .cp_exchanges = ry_count(settings, RY_SOFTWARE_CP_EXCHANGES),
         .precisions = ry_count(settings, RY_SOFTWARE_PRECISIONS),
         .graph_scopes = ry_count(settings, RY_SOFTWARE_GRAPH_SCOPES),
+        .shards_experts = ry_flag(settings, RY_SOFTWARE_SHARDED_EXPERTS),
     };
 }
 

@@ -57,7 +57,7 @@ static void check_pipeline(const RyPlannedJob *planned, RyRuling *ruling)
              !ry_framework_has(planned->framework, RY_HAS_MOE_OVERLAP),
          PLAN(SCHEDULE) | PLAN(EP),
          "torchtitan runs DualPipeV's paired passes in turn, hiding no expert traffic; use "
-         "plan.schedule=zb-v."},
+         "plan.schedule=interleaved."},
         {splits && (is_compiled || plan->recompute != RY_RECOMPUTE_NONE),
          PLAN(PP) | PLAN(SCHEDULE) | (is_compiled ? 0 : PLAN(RECOMPUTE)),
          "PyTorch cannot split the backward pass of a layer that is compiled or recomputed; use "

@@ -5,10 +5,13 @@
 #include "run/finding.h"
 #include "workload/layers/linear.h"
 #include "workload/layout.h"
+#include "workload/sharding/sharding.h"
 
 /* Of the rated power. Around here a GPU's idle draw, which the clock's law leaves out, takes over.
  */
 #define LEAST_SOUND_POWER 0.3
+/* Of a GPU's memory. */
+#define NOTABLE_PADDING 0.05
 
 static void note_unaligned(GArray *findings, const RyJob *job, RyUnaligned matrix,
                            const char *remedy)
@@ -56,10 +59,24 @@ static void note_recast_experts(GArray *findings, const RyJob *job)
     if (model->moe.experts == 0 || model->has_quantized_weights || !stack->fuses_experts ||
         !ry_can_fuse_experts(model, &job->plan, stack))
         return;
-    ry_findings_add(findings, "experts-recast", RY_WARNING_FINDING,
-                    "Fused experts quantize their weights in every forward pass, and keep a copy "
-                    "for each microbatch in flight. Neither is simulated, so the job may not fit. "
-                    "Set training.fp8-weights=true, which spares both.");
+    ry_findings_add(
+        findings, "experts-recast", RY_WARNING_FINDING,
+        "Fused experts quantize their weights in every forward pass, and keep a copy "
+        "for each microbatch in flight. Neither is simulated, so the job may not fit. "
+        "Set training.fp8-weights=true, which spares both, or else software.fused-experts=false.");
+}
+
+static void note_padded_shards(GArray *findings, const RyWork *work)
+{
+    double bytes = 0;
+    for (guint r = 0; ry_shards_whole_matrices(work) && r < work->plan.pp; r++)
+        bytes = MAX(bytes, work->sharding->buffer_bytes(work, &work->ranks[r]));
+    if (bytes > NOTABLE_PADDING * work->platform->gpu->memory_bytes)
+        ry_findings_add(findings, "shards-padded", RY_NOTE_FINDING,
+                        "Muon keeps each matrix whole in one shard, which pads a GPU's buffers by "
+                        "%.1f GiB, and their traffic too. Use fewer chunks or replicas, or "
+                        "software.scatter-gradients=false, which all-reduces them unpadded.",
+                        bytes / RY_GIB);
 }
 
 void ry_assumptions_note(GArray *findings, const RyJob *job)
@@ -87,6 +104,7 @@ void ry_assumptions_note(GArray *findings, const RyJob *job)
     note_unaligned_layers(findings, job);
     note_unpadded_vocabulary(findings, job);
     note_recast_experts(findings, job);
+    note_padded_shards(findings, job->work);
     if (job->platform.gpu->power_share < LEAST_SOUND_POWER)
         ry_findings_add(findings, "power-too-low", RY_WARNING_FINDING,
                         "gpu.power is %s of the GPU's rated power. Its idle draw is not modelled, "

@@ -270,7 +270,7 @@ static void note_unused_rules(GArray *findings, const RyJob *job)
          is_timed ? TIMED : "with software.framework=any, every plan launches",
          {RY_SOFTWARE_FEATURES, RY_SOFTWARE_SCHEDULES, RY_SOFTWARE_RECOMPUTES,
           RY_SOFTWARE_DISPATCHERS, RY_SOFTWARE_CP_EXCHANGES, RY_SOFTWARE_PRECISIONS,
-          RY_SOFTWARE_GRAPH_SCOPES}},
+          RY_SOFTWARE_GRAPH_SCOPES, RY_SOFTWARE_SHARDED_EXPERTS}},
     };
     note_unused(findings, job, parts, G_N_ELEMENTS(parts));
 }

@@ -109,8 +109,7 @@ typedef enum { RY_FRAMEWORKS(RY_CHOICE_ID) } RyFrameworkId;
     X(RY_HAS_PP_WITH_ZERO_2, "pp-with-zero-2") X(RY_HAS_PP_WITH_ZERO_3, "pp-with-zero-3") \
     X(RY_HAS_PP_WITH_DP_OVERLAP, "pp-with-dp-overlap") \
     X(RY_HAS_ZERO_1_WITH_DP_OVERLAP, "zero-1-with-dp-overlap") \
-    X(RY_HAS_CP_WITH_TP_OR_PP, "cp-with-tp-or-pp") X(RY_HAS_ZB_WITH_SP, "zb-with-sequence-parallel") \
-    X(RY_HAS_EXPERTS_WITH_ZERO_3, "experts-with-zero-3")
+    X(RY_HAS_CP_WITH_TP_OR_PP, "cp-with-tp-or-pp") X(RY_HAS_ZB_WITH_SP, "zb-with-sequence-parallel")
 typedef enum { RY_FEATURES(RY_CHOICE_ID) RY_FEATURE_COUNT } RyFeature;
 
 /* What a model's layers may have. The first stands for attention and MLPs of the usual kinds. */

@@ -106,7 +106,8 @@ RyLeastState ry_space_weigh_state(const RySpace *space, gboolean offloads)
     double bytes[RY_MEMORY_USES] = {0};
     if (!work)
         return (RyLeastState){0};
-    /* Where tp and pp alone spread the model, zero 1 shards as finely, and may keep less. */
+    /* The sharding stays FSDP's. This only lets the count use weight remainders, as a plan with
+     * zero 1 does when tp and pp alone spread the model as finely. */
     work->plan.zero = 1;
     ry_model_state_count(work, &work->ranks->weights, bytes);
     return (RyLeastState){bytes[RY_MEMORY_WEIGHTS] + bytes[RY_MEMORY_GRADIENTS] +

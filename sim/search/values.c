@@ -213,6 +213,13 @@ static gboolean offer_layer_values(Offered *offered, RyKnob knob)
     return TRUE;
 }
 
+/* PyTorch's FSDP holds less than plain autograd does, even with nothing to shard. */
+static gboolean changes_one_copy(const Offered *offered)
+{
+    const RyStack *stack = &offered->space->job->platform.stack;
+    return stack->defers_reduction || stack->has_fp32_shards;
+}
+
 /* The knobs from pp on. FALSE if the knob can make no difference. */
 static gboolean offer_pipeline_values(Offered *offered, const RyPoint *point, RyKnob knob)
 {
@@ -220,7 +227,7 @@ static gboolean offer_pipeline_values(Offered *offered, const RyPoint *point, Ry
     if (knob == RY_KNOB_PP) {
         offer_divisors(offered, plan->gpus / plan->tp / plan->cp,
                        plan->layout ? RY_MAX_LAYERS : offered->model->layers + RY_LAYOUT_ENDS);
-    } else if (knob == RY_KNOB_ZERO && offered->copies > 1) {
+    } else if (knob == RY_KNOB_ZERO && (offered->copies > 1 || changes_one_copy(offered))) {
         offer_up_to(offered, (guint)ry_setting_spec(RY_PLAN_ZERO)->most);
     } else if (knob == RY_KNOB_SHARD_SIZE) {
         offer_shard_sizes(offered);

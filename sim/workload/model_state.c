@@ -69,16 +69,16 @@ void ry_model_state_count(const RyWork *work, const RyWeights *weights, double *
                                      : updated * master_bytes(work) + moment_bytes(work, weights);
 }
 
-/* Autograd is handed a layer's gradients. Where GEMMs accumulate that is one of each shape, unused.
- */
+/* Elements of the gradients that autograd is handed by the chunk's largest layer. Where GEMMs add
+ * into the buffer themselves, it gets an unused one of each shape, which leaves out the experts. */
 static double layer_gradients(const RyWork *work, const RyChunkWork *chunk)
 {
-    gboolean has_experts = !work->platform->stack.fuses_accumulation;
+    gboolean counts_experts = !work->platform->stack.fuses_accumulation;
     double most = 0;
     for (guint i = 0; i < chunk->block_count; i++) {
         const double *all = chunk->blocks[i]->weights.all;
         if (chunk->blocks[i]->is_layer)
-            most = MAX(most, all[RY_DENSE] + (has_experts ? all[RY_EXPERTS] : 0));
+            most = MAX(most, all[RY_DENSE] + (counts_experts ? all[RY_EXPERTS] : 0));
     }
     return most;
 }

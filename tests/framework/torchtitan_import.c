@@ -95,6 +95,7 @@ TEST(what_is_not_modelled_is_named)
          "depend on them: --nonsense, --training.dtype\n"},
         {PIPE "--parallelism.pipeline_parallel_schedule LoopedBFS", "is taken as interleaved"},
         {PIPE "--training.num_tokens_per_train_step 1048576", "drains 2 times"},
+        {PIPE "--training.num_tokens_per_train_step 1048576", "software.static-receives=false"},
         {LLAMA "activation-checkpoint:memory-budget", "is taken as per-op"},
         {TOML, "the TOML file is not read"},
     };

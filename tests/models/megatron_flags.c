@@ -239,6 +239,21 @@ TEST(zero_bubble_flags_choose_a_schedule_that_launches)
     }
 }
 
+TEST(flags_are_read_as_megatron_runs_them)
+{
+#define MUON HALF "--optimizer muon --use-distributed-optimizer "
+#define OVERLAP HALF "--tensor-model-parallel-size 2 --sequence-parallel --tp-comm-overlap "
+    static const char *const CASES[][2] = {
+        {MUON, "!software.scatter-gradients"},
+        {MUON "--no-use-layer-wise-param-layout", "software.scatter-gradients=false"},
+        {HALF "--use-distributed-optimizer --no-use-layer-wise-param-layout",
+         "!software.scatter-gradients"},
+        {OVERLAP, "plan.tp-overlap=true"},
+        {OVERLAP "--multi-latent-attention --kv-lora-rank 64", "plan.tp-overlap=false"},
+    };
+    assert_cases(CASES, G_N_ELEMENTS(CASES));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -253,6 +268,7 @@ int main(void)
         cmocka_unit_test(a_v100_never_has_fused_attention),
         cmocka_unit_test(megatron_deepspeed_has_its_own_defaults),
         cmocka_unit_test(zero_bubble_flags_choose_a_schedule_that_launches),
+        cmocka_unit_test(flags_are_read_as_megatron_runs_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

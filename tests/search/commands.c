@@ -164,6 +164,15 @@ TEST(the_journal_outlasts_output_that_cannot_be_written)
            "resumed with 6 of 6");
 }
 
+/* With zero 1, all of a pass's 16-bit gradients wait for its end, and no plan would fit. */
+TEST(fsdp_is_searched_even_with_one_replica)
+{
+    prints("railyard search --workload llama3-8b --gpus 4 --tp 2 --pp 2 --chunks 2 "
+           "--set software.profile=torchtitan --set training.global-batch=8 --set gpu.memory=41GiB "
+           "--set plan.recompute=full --set plan.offload-optimizer=false",
+           "zero2");
+}
+
 int main(void)
 {
     g_setenv("XDG_CACHE_HOME", scratch_file("cache", NULL), TRUE);
@@ -183,6 +192,7 @@ int main(void)
         cmocka_unit_test(a_search_says_its_gap_and_where_it_was_stopped),
         cmocka_unit_test(ctrl_c_gives_the_best_so_far),
         cmocka_unit_test(the_journal_outlasts_output_that_cannot_be_written),
+        cmocka_unit_test(fsdp_is_searched_even_with_one_replica),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

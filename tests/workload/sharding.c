@@ -82,6 +82,17 @@ TEST(autograd_holds_the_experts_gradients_where_no_gemm_accumulates)
                 2 * 8 * 3 * H * 512);
 }
 
+TEST(much_padding_is_named_with_a_way_out)
+{
+#define WIDE "workload=llama3-8b plan.gpus=512 plan.pp=4 training.optimizer=muon "
+    g_autoptr(RyRun) padded = run_of(WIDE);
+    g_autoptr(RyRun) summed = run_of(WIDE "software.scatter-gradients=false");
+    assert_non_null(finding_of(padded, "shards-padded"));
+    assert_false(padded->jobs->fits);
+    assert_null(finding_of(summed, "shards-padded"));
+    assert_true(summed->jobs->fits);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +103,7 @@ int main(void)
         cmocka_unit_test(ddp_copies_its_gradients_into_buckets),
         cmocka_unit_test(a_chunked_loss_reshards_the_output_layer_in_every_microbatch),
         cmocka_unit_test(autograd_holds_the_experts_gradients_where_no_gemm_accumulates),
+        cmocka_unit_test(much_padding_is_named_with_a_way_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

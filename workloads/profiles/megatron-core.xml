@@ -20,5 +20,5 @@
   <before release="2024-09" pat="false"/>
   <before release="2025-04" handoff-time="35us"/>
   <before release="2025-08" fused-router="false"/>
-  <before release="2026-05" fused-experts="false"/>
+  <before release="2026-05" fused-experts="false" padded-shards="false"/>
 </software>

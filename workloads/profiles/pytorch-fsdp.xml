@@ -7,7 +7,7 @@
           fused-accumulation="false" tp-backward-overlap="false" double-buffer="false"
           fp32-shards="true" attention-speed="63.9%" eager-passes="1.8" launch-time="70.9us"
           backward-launch="50%" collective-launch="0.454" framework="pytorch-fsdp"
-          features="zero-0+zero-2+zero-3+shard-size+dp-overlap+recompute-layers+offload-optimizer+experts-with-zero-3"
+          features="zero-0+zero-2+zero-3+shard-size+dp-overlap+recompute-layers+offload-optimizer"
           layer-kinds="transformer+delta-net+mamba+sparse-attention+gated-attention+unlike-heads+half-layers+dense-beside-experts+latent-experts"
           recomputes="none+selective+full+modules+per-op" dispatchers="alltoall"
           precisions="bf16+fp16+fp8+fp32" graph-scopes="none" pat="false" range-low="93%"

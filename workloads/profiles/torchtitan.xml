@@ -9,7 +9,7 @@
           static-receives="true" attention-speed="76.7%" eager-passes="1.8" eager-loss-bytes="14"
           cast-passes="1.45" launch-time="70.9us" backward-launch="50%" collective-launch="0.454"
           handoff-time="35us" framework="torchtitan"
-          features="tp+cp+pp+ep+zero-0+zero-2+zero-3+shard-size+layout+tp-overlap+dp-overlap+offload-optimizer+muon+bf16-moments+microbatch-group+uneven-stages+pp-with-zero-2+pp-with-dp-overlap+cp-with-tp-or-pp+zb-with-sequence-parallel+experts-with-zero-3"
+          features="tp+cp+pp+ep+zero-0+zero-2+zero-3+shard-size+layout+tp-overlap+dp-overlap+offload-optimizer+muon+bf16-moments+microbatch-group+uneven-stages+pp-with-zero-2+pp-with-dp-overlap+cp-with-tp-or-pp+zb-with-sequence-parallel"
           layer-kinds="transformer+delta-net+gated-attention"
           schedules="1f1b+gpipe+interleaved+zb-v+dualpipe-v" recomputes="none+full+per-op"
           dispatchers="alltoall+deepep+hybridep" cp-exchanges="allgather"
@@ -23,7 +23,7 @@
   <before release="2025-10" attention-kernel="best-from-blackwell"/>
   <before release="2026-02" repeat-kv="true" cp-exchanges="ring+allgather"/>
   <before release="2026-05" quantized-gathers="true" loss-chunks="1"
-          features="tp+cp+pp+ep+zero-0+zero-2+zero-3+shard-size+layout+tp-overlap+dp-overlap+offload-optimizer+fp8-weights+bf16-moments+etp+microbatch-group+uneven-stages+pp-with-zero-2+pp-with-dp-overlap+cp-with-tp-or-pp+zb-with-sequence-parallel+experts-with-zero-3"/>
+          features="tp+cp+pp+ep+zero-0+zero-2+zero-3+shard-size+layout+tp-overlap+dp-overlap+offload-optimizer+fp8-weights+bf16-moments+etp+microbatch-group+uneven-stages+pp-with-zero-2+pp-with-dp-overlap+cp-with-tp-or-pp+zb-with-sequence-parallel"/>
   <before release="2026-06" layer-kinds="transformer"/>
   <before release="2026-08" regather-kv="true" graph-scopes="none"/>
 </software>

@@ -28,6 +28,7 @@ static void add_sizes(RyEmitter *e)
     if (e->plan->tp > 1) {
         ry_emit(e, RY_FLAG_SEQUENCE_PARALLEL);
         ry_emit(e, RY_FLAG_TP_OVERLAP);
+        e->needs_remark[RY_PLAN_TP_OVERLAP] = e->plan->tp_overlap && e->model->mla.kv_rank > 0;
     }
     ry_emit(e, RY_FLAG_MICRO_BATCH);
     ry_emit(e, RY_FLAG_GLOBAL_BATCH);
@@ -269,6 +270,8 @@ static void add_optimizer(RyEmitter *e)
     gboolean is_narrow = e->model->moment_bytes < sizeof(float);
     gboolean is_offloaded = e->plan->offloads_optimizer;
     ry_emit(e, RY_FLAG_OPTIMIZER);
+    if (e->model->optimizer == &RY_MUON && e->plan->zero == 1)
+        ry_emit(e, RY_FLAG_NO_MUON_LAYOUT);
     ry_emit(e, RY_FLAG_OFFLOAD_OPTIMIZER);
     if (is_offloaded)
         ry_emit_number(e, RY_FLAG_OFFLOAD_FRACTION, 1);

@@ -30,6 +30,8 @@ static void read_sharding(RyTranslation *t)
         zero = 3;
     }
     ry_translation_put_number(t, RY_ROW(DISTRIBUTED_OPTIMIZER), zero);
+    if (zero == 1 && ry_translation_count(t, RY_TRAINING_OPTIMIZER, 0) > 0)
+        ry_megatron_read_flag(t, RY_FLAG_NO_MUON_LAYOUT);
     if (zero >= 2) /* FSDP turns its own overlap on */
         ry_translation_put(t, RY_NAMES(FSDP), RY_PLAN_DP_OVERLAP, "true");
     double copies = ry_translation_number(t, RY_ROW(OPTIMIZER_INSTANCES), 1);
@@ -229,9 +231,23 @@ static void read_zero_bubble(RyTranslation *t)
                        "1f1b+interleaved+zb-h1+zb-h2+zb-v");
 }
 
+/* Megatron only warns, and runs without it. */
+static void drop_latent_overlap(RyTranslation *t)
+{
+    if (ry_translation_count(t, RY_MLA_KV_RANK, 0) == 0 ||
+        ry_is_set(t->import->given, RY_PLAN_TP_OVERLAP) ||
+        ry_translation_count(t, RY_PLAN_TP_OVERLAP, 0) == 0)
+        return;
+    ry_translation_put(t, RY_ROW(TP_OVERLAP), "false");
+    ry_import_note(
+        t->import,
+        "Megatron turns --tp-comm-overlap off for latent attention, so plan.tp-overlap is false");
+}
+
 void ry_megatron_read_plan(RyTranslation *t)
 {
     read_sizes(t);
+    drop_latent_overlap(t);
     if (ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0) {
         ry_megatron_read_group(t, RY_FLAGS_MOE_PLAN);
         if (ry_translation_is(t, RY_ROW(DISPATCHER), "flex"))

@@ -93,6 +93,16 @@ static guint64 read_local_batch(const Grid *grid, const RyTitanConfig *config, g
     return MAX(size, 1);
 }
 
+/* Receive buffers are for one drain's microbatches, so one long pipeline would overstate them. */
+static void join_drains(RyTranslation *t, double drains)
+{
+    ry_translation_put(t, "", RY_SOFTWARE_STATIC_RECEIVES, "false");
+    ry_import_note(t->import,
+                   "the pipeline drains %.0f times in a step, but is simulated as draining once, "
+                   "which understates the bubble, and without its receive buffers",
+                   drains);
+}
+
 static void read_batch(Grid *grid, const RyTitanConfig *config, gboolean is_old)
 {
     RyTranslation *t = grid->t;
@@ -116,10 +126,7 @@ static void read_batch(Grid *grid, const RyTitanConfig *config, gboolean is_old)
                       "at once",
                       batch, round);
     else if (grid->pp > 1 && batch > round)
-        ry_import_note(t->import,
-                       "the pipeline drains %.0f times in a step, but is simulated as "
-                       "draining once, which understates the bubble",
-                       batch / round);
+        join_drains(t, batch / round);
     ry_translation_put_number(t, RY_TITAN_ROW(RY_TITAN_SEQ), (double)seq);
     ry_translation_put_number(t, RY_TITAN_ROW(RY_TITAN_MICROBATCH_TOKENS), (double)size);
     ry_translation_put_number(t, RY_TITAN_ROW(RY_TITAN_STEP_TOKENS), batch);

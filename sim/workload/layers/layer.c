@@ -53,14 +53,13 @@ static void write_half(RyBlock *block, const RyLayer *layer, const RySublayer *h
     ry_block_residual(block);
 }
 
-/* Beside experts, and outside Megatron's hybrid model, the graphs are Transformer Engine's. Each
- * then has a mask among its static inputs, of a byte for each query and key, though no kernel reads
- * it. */
+/* Beside experts the graphs are mostly Transformer Engine's. Each then has a mask among its static
+ * inputs, of a byte for each query and key, though no kernel reads it. */
 static void save_static_mask(RyBlock *block, const RyLayer *layer)
 {
     const RyModel *model = block->model;
     if (block->stack->graphs == RY_GRAPHS_LAYERS && layer->attention && model->moe.experts > 0 &&
-        !ry_model_has(model, RY_WITH_MAMBA))
+        layer->attention != &RY_MAMBA)
         ry_block_save(block, ry_block_tokens(block) * model->seq);
 }
 
