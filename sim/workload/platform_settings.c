@@ -7,12 +7,31 @@ static gboolean is_fused(const RyScenario *settings, RySetting when)
             ry_flag(settings, RY_SOFTWARE_COMPILE));
 }
 
-static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
+static void read_host_times(RyStack *stack, const RyScenario *settings)
 {
     gboolean has_graph_time = ry_count(settings, RY_SOFTWARE_CUDA_GRAPHS) == RY_GRAPHS_STEP &&
                               ry_is_set(settings, RY_SOFTWARE_GRAPH_STEP_TIME);
+    stack->launch_s = ry_number(settings, RY_SOFTWARE_LAUNCH_TIME);
+    stack->handoff_s = ry_number(settings, RY_SOFTWARE_HANDOFF_TIME);
+    stack->backward_launch = ry_number(settings, RY_SOFTWARE_BACKWARD_LAUNCH);
+    stack->expert_launch = ry_number(settings, RY_SOFTWARE_EXPERT_LAUNCH);
+    stack->launch_gap_s = ry_number(settings, RY_SOFTWARE_LAUNCH_GAP);
+    stack->collective_launch = ry_number(settings, RY_SOFTWARE_COLLECTIVE_LAUNCH);
+    stack->overlap_launch = ry_number(settings, RY_SOFTWARE_OVERLAP_LAUNCH);
+    stack->graph_launch = ry_number(settings, RY_SOFTWARE_GRAPH_LAUNCH);
+    stack->routing_s = ry_number(settings, RY_SOFTWARE_ROUTING_TIME);
+    stack->pass_s = ry_number(settings, RY_SOFTWARE_PASS_TIME);
+    stack->send_s = ry_number(settings, RY_SOFTWARE_SEND_TIME);
+    stack->step_s =
+        ry_number(settings, has_graph_time ? RY_SOFTWARE_GRAPH_STEP_TIME : RY_SOFTWARE_STEP_TIME);
+    stack->step_jitter = ry_number(settings, RY_SOFTWARE_STEP_JITTER);
+    stack->has_graph_step_time = has_graph_time;
+}
+
+static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
+{
     RyAttentionKernel attention = ry_count(settings, RY_SOFTWARE_ATTENTION_KERNEL);
-    return (RyStack){
+    RyStack stack = {
         .fuses_attention =
             ry_flag(settings, RY_SOFTWARE_FLASH_ATTENTION) && ry_gpu_is_ampere_or_later(gpu),
         .graphs = ry_count(settings, RY_SOFTWARE_CUDA_GRAPHS),
@@ -65,26 +84,13 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .loss_passes = ry_number(settings, RY_SOFTWARE_LOSS_PASSES),
         .cast_passes = ry_number(settings, RY_SOFTWARE_CAST_PASSES),
         .permute_passes = ry_number(settings, RY_SOFTWARE_PERMUTE_PASSES),
-        .launch_s = ry_number(settings, RY_SOFTWARE_LAUNCH_TIME),
-        .handoff_s = ry_number(settings, RY_SOFTWARE_HANDOFF_TIME),
-        .backward_launch = ry_number(settings, RY_SOFTWARE_BACKWARD_LAUNCH),
-        .expert_launch = ry_number(settings, RY_SOFTWARE_EXPERT_LAUNCH),
-        .launch_gap_s = ry_number(settings, RY_SOFTWARE_LAUNCH_GAP),
-        .collective_launch = ry_number(settings, RY_SOFTWARE_COLLECTIVE_LAUNCH),
-        .overlap_launch = ry_number(settings, RY_SOFTWARE_OVERLAP_LAUNCH),
-        .graph_launch = ry_number(settings, RY_SOFTWARE_GRAPH_LAUNCH),
-        .routing_s = ry_number(settings, RY_SOFTWARE_ROUTING_TIME),
-        .pass_s = ry_number(settings, RY_SOFTWARE_PASS_TIME),
-        .send_s = ry_number(settings, RY_SOFTWARE_SEND_TIME),
-        .step_s = ry_number(settings,
-                            has_graph_time ? RY_SOFTWARE_GRAPH_STEP_TIME : RY_SOFTWARE_STEP_TIME),
-        .step_jitter = ry_number(settings, RY_SOFTWARE_STEP_JITTER),
-        .has_graph_step_time = has_graph_time,
         .eager_loss_bytes = ry_number(settings, RY_SOFTWARE_EAGER_LOSS_BYTES),
         .runtime = {ry_number(settings, RY_SOFTWARE_FRAGMENTATION),
                     ry_number(settings, RY_SOFTWARE_CONTEXT_MEMORY),
                     ry_number(settings, RY_SOFTWARE_COMMUNICATOR_MEMORY)},
     };
+    read_host_times(&stack, settings);
+    return stack;
 }
 
 RyPlatform ry_platform_read(const RyGpu *gpu, const RyScenario *settings)

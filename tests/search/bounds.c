@@ -8,7 +8,7 @@
 #include "search/values.h"
 #include "support/support.h"
 
-enum { SEEDS = 300, MARGIN_BYTES = 2 };
+enum { SEEDS = 180, MARGIN_BYTES = 2 };
 
 typedef struct {
     guint32 first, count;
