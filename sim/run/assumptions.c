@@ -54,10 +54,8 @@ static void note_unpadded_vocabulary(GArray *findings, const RyJob *job)
  * for the casts would misread those runs. */
 static void note_recast_experts(GArray *findings, const RyJob *job)
 {
-    const RyModel *model = &job->model;
-    const RyStack *stack = &job->platform.stack;
-    if (model->moe.experts == 0 || model->has_quantized_weights || !stack->fuses_experts ||
-        !ry_can_fuse_experts(model, &job->plan, stack))
+    if (job->model.has_quantized_weights ||
+        !ry_fuses_experts(&job->model, &job->plan, &job->platform.stack))
         return;
     ry_findings_add(
         findings, "experts-recast", RY_WARNING_FINDING,

@@ -191,8 +191,7 @@ static void branch_on_grid(Siblings *siblings, RyBranch branch)
     double bound_s = whole ? ry_rank_bound_s(siblings->ranks, &plan) : 0;
     if (isinf(bound_s))
         return;
-    const RySharding *sharding =
-        ry_sharding_of(&siblings->space->job->model, &plan, &job->platform.stack);
+    const RySharding *sharding = ry_sharding_of(&job->model, &plan, &job->platform.stack);
     if (!whole || !sharding->traffic) {
         add(siblings, branch, bound_s);
         return;

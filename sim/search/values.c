@@ -66,8 +66,7 @@ static void offer_modules(Offered *offered)
     /* Experts whose activation is recomputed cannot be fused. */
     RyPlan plain = {.etp = offered->plan.etp};
     const RyStack *stack = &offered->space->job->platform.stack;
-    gboolean may_fuse = stack->fuses_experts && ry_can_fuse_experts(offered->model, &plain, stack);
-    guint fusing = may_fuse && offered->model->moe.experts > 0 ? ~(1U << RY_MODULE_MOE_ACT) : 0;
+    guint fusing = ry_fuses_experts(offered->model, &plain, stack) ? ~(1U << RY_MODULE_MOE_ACT) : 0;
     const guint sets[] = {cheap & fusing, dense & fusing, cheap, dense,
                           offered->model->moe.experts > 0 ? experts : 0};
     for (gsize i = 0; i < G_N_ELEMENTS(sets); i++) {

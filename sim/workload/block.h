@@ -69,6 +69,11 @@ static inline double ry_block_saved_bytes(const RyBlock *block)
 
 void ry_weights_add(RyWeights *sum, const RyWeights *more);
 
+static inline double ry_weights_count(const RyWeights *weights)
+{
+    return weights->all[RY_DENSE] + weights->all[RY_EXPERTS];
+}
+
 static inline void ry_block_begin_operator(RyBlock *block, const char *name)
 {
     block->name = name;

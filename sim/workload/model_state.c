@@ -96,8 +96,7 @@ static double autograd_bytes(const RyWork *work, const RyRankWork *rank)
     gboolean all_wait = is_widened && !work->platform->stack.fuses_accumulation && !is_sharded &&
                         work->sharding != &RY_DEFERRED_FSDP;
     double layer = 0;
-    double beyond_activations =
-        (rank->weights.all[RY_DENSE] + rank->weights.all[RY_EXPERTS]) * value;
+    double beyond_activations = ry_weights_count(&rank->weights) * value;
     for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count;
          chunk++) {
         layer = MAX(layer, layer_gradients(work, chunk) * value);

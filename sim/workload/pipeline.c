@@ -198,7 +198,7 @@ static void end_step(Stage *stage)
     writer->work->sharding->end_step(stage->sharding, stage->last_ended);
     ry_sharding_wait_replicas(writer);
     /* Replicas wait for each other even when they have no gradients to trade. */
-    if (writer->rank->weights.all[RY_DENSE] + writer->rank->weights.all[RY_EXPERTS] == 0)
+    if (ry_weights_count(&writer->rank->weights) == 0)
         ry_script_collective(writer->script, RY_SLOT_DP, RY_BARRIER, 0);
     sum_shared_gradients(writer);
     for (guint i = 0; !stage->waits_for_sends && i < stage->pass_count; i++)

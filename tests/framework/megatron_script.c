@@ -133,6 +133,7 @@ TEST(a_plan_brings_what_it_needs)
         {MOE "node.gpu=b200-sxm training.precision=fp4", "NVTE_CUTEDSL_FUSED_GROUPED_MLP=1"},
         {MOE "node.gpu=b200-sxm training.precision=fp4", "# Without training.fp8-weights"},
         {MOE "software.cuda-graphs=layers", "-impl transformer_engine"},
+        {MOE "software.cuda-graphs=layers plan.moe-overlap=true", "-impl transformer_engine"},
         {"workload=nemotron3-nano-30b-a3b plan.gpus=8 software.cuda-graphs=layers", "-impl local"},
         {"workload=nemotron3-nano-30b-a3b plan.gpus=8 software.cuda-graphs=layers",
          "moe_preprocess mamba"},

@@ -85,7 +85,7 @@ static void add_activation_fusion(RyEmitter *e, gboolean has_fused_experts)
 static void add_expert_kernels(RyEmitter *e)
 {
     const RyModel *model = e->model;
-    gboolean is_fused = e->stack->fuses_experts && ry_can_fuse_experts(model, e->plan, e->stack);
+    gboolean is_fused = ry_fuses_experts(model, e->plan, e->stack);
     ry_emit_switch(e, RY_FLAG_GROUPED_GEMM, TRUE);
     ry_emit_switch(e, RY_FLAG_FUSED_PERMUTE, TRUE);
     ry_emit_switch(e, RY_FLAG_FUSED_ROUTER, e->stack->fuses_router);
@@ -208,7 +208,7 @@ static void add_order(RyEmitter *e)
 static gboolean is_too_large_to_build(const RyWork *work)
 {
     const RyWeights *weights = &work->ranks->weights;
-    double bytes = (weights->all[RY_DENSE] + weights->all[RY_EXPERTS]) * work->model->value_bytes;
+    double bytes = ry_weights_count(weights) * work->model->value_bytes;
     return bytes > work->platform->gpu->memory_bytes / 2;
 }
 

@@ -32,8 +32,14 @@ void ry_linear(RyBlock *block, RyLinear linear);
 gboolean ry_can_fuse_experts(const RyModel *model, const RyPlan *plan, const RyStack *stack);
 
 /* Whether one kernel runs all the experts' GEMMs, with the activation, biases and casts between. */
+static inline gboolean ry_fuses_experts(const RyModel *model, const RyPlan *plan,
+                                        const RyStack *stack)
+{
+    return model->moe.experts > 0 && stack->fuses_experts &&
+           ry_can_fuse_experts(model, plan, stack);
+}
+
 static inline gboolean ry_linear_fuses_experts(const RyBlock *block)
 {
-    return block->stack->fuses_experts &&
-           ry_can_fuse_experts(block->model, block->plan, block->stack);
+    return ry_fuses_experts(block->model, block->plan, block->stack);
 }

@@ -129,17 +129,20 @@ static void at_mark(const RyAction *mark, gpointer data)
     }
 }
 
+static void block_on_head(const RyWriter *writer, RyMessage message)
+{
+    if (ry_script_post(writer->script, RY_SLOT_DP, RY_HEAD_LANE, message))
+        ry_script_wait(writer->script, RY_SLOT_DP, RY_HEAD_LANE, 0);
+}
+
 /* torchtitan's chunked loss turns the output layer's reduction back on and reshards it, in every
- * microbatch. FSDP gathers it once more when the stage's backward pass begins. Nothing hides these.
- */
+ * microbatch. FSDP gathers it once more when the stage's backward pass begins. */
 static void reshard_head(const RyWriter *writer, const RyBlock *head, RyPassKind kind)
 {
-    const RyMessage messages[] = {ry_sharding_gather(writer->work, head, RY_DENSE),
-                                  ry_sharding_reduce(writer->work, head, RY_DENSE)};
-    guint count = kind == RY_PASS_FORWARD ? 2 : kind != RY_PASS_WEIGHT;
-    for (guint i = 0; i < count; i++)
-        if (ry_script_post(writer->script, RY_SLOT_DP, RY_HEAD_LANE, messages[i]))
-            ry_script_wait(writer->script, RY_SLOT_DP, RY_HEAD_LANE, 0);
+    if (kind != RY_PASS_WEIGHT)
+        block_on_head(writer, ry_sharding_gather(writer->work, head, RY_DENSE));
+    if (kind == RY_PASS_FORWARD)
+        block_on_head(writer, ry_sharding_reduce(writer->work, head, RY_DENSE));
 }
 
 static void add_blocks(gpointer state, const RyVisit *visit)
@@ -200,7 +203,7 @@ static double bucket_bytes(const RyWork *work, const RyRankWork *rank)
 {
     if (!work->platform->stack.copies_buckets || !ry_all_reduces_in_buckets(work))
         return 0;
-    return (rank->weights.all[RY_DENSE] + rank->weights.all[RY_EXPERTS]) * work->model->value_bytes;
+    return ry_weights_count(&rank->weights) * work->model->value_bytes;
 }
 
 #define IN_BUCKETS                                                                          \

@@ -30,7 +30,7 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
                 roots += bytes;
                 continue;
             }
-            layer = MAX(layer, weights->all[RY_DENSE] + weights->all[RY_EXPERTS]);
+            layer = MAX(layer, ry_weights_count(weights));
             gathered_layer = MAX(gathered_layer, bytes);
         }
     }
