@@ -1,27 +1,9 @@
-#include "collective/deepep.h"
-
-#include <gsl/gsl_randist.h>
-
+/* The dispatch and combine of DeepEP and of HybridEP, which differ in their SMs and their speed. A
+ * token crosses the fabric once for each other domain that holds any of its experts, to the member
+ * in the sender's own place there, and then NVLink once for each GPU. */
 #include "base/numbers.h"
+#include "collective/algorithm.h"
 #include "collective/window.h"
-
-/* A token picks group_top_k of the groups, and then top_k of their experts. */
-double ry_deepep_hit_chance(const RyRouter *router, guint count)
-{
-    guint group_size = router->experts / router->groups;
-    guint spanned = (guint)ry_ceil_div(count, group_size);
-    guint eligible = router->group_top_k * group_size;
-    double missed = 0;
-    for (guint picked = 0; picked <= MIN(spanned, router->group_top_k); picked++) {
-        double chance = gsl_ran_hypergeometric_pdf(picked, spanned, router->groups - spanned,
-                                                   router->group_top_k);
-        double others = eligible - (double)picked * count / spanned;
-        for (guint k = 0; k < router->top_k; k++)
-            chance *= MAX(others - k, 0) / (eligible - k);
-        missed += chance;
-    }
-    return 1 - missed;
-}
 
 /* A link that its kernels could fill sets no limit of theirs. */
 static double limit_s_per_byte(double copies, double rate, double efficiency)
@@ -38,10 +20,10 @@ static RyCost cost_exchange(const RyNccl *nccl, const RyCommunicator *group,
     guint held = router->experts / router->ep;
     guint domain_ranks = (guint)ry_ceil_div(group->widest, router->etp);
     double local =
-        ry_deepep_hit_chance(router, held) * group->size * (group->widest - 1) / group->widest;
-    double remote = ry_deepep_hit_chance(router, domain_ranks * held) * (group->domain_count - 1);
+        ry_router_hit_chance(router, held) * group->size * (group->widest - 1) / group->widest;
+    double remote = ry_router_hit_chance(router, domain_ranks * held) * (group->domain_count - 1);
     guint few = group->narrowest;
-    double funnelled = ry_deepep_hit_chance(router, (guint)ry_ceil_div(few, router->etp) * held) *
+    double funnelled = ry_router_hit_chance(router, (guint)ry_ceil_div(few, router->etp) * held) *
                        (group->size - few) / few;
     double slowest = MAX(
         limit_s_per_byte(local, ry_scale_up_rate(group->network, group->widest), nvlink_efficiency),
@@ -80,7 +62,7 @@ static gboolean cost_hybridep(const RyNccl *nccl, const RyCommunicator *group,
 static double share_for(const RyRouter *router, guint first, guint ranks)
 {
     guint held = router->experts / router->ep;
-    return MIN(ry_deepep_hit_chance(router, ranks * held) *
+    return MIN(ry_router_hit_chance(router, ranks * held) *
                    ry_router_load(router, first * held, ranks * held),
                1);
 }

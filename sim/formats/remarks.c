@@ -7,14 +7,21 @@
 
 #define START "# railyard: "
 
-char *ry_remark_new(const RyScenario *settings, RySetting setting)
+char *ry_remark_of_text(RySetting setting, const char *value)
 {
     const RySettingSpec *spec = ry_setting_spec(setting);
+    return g_strdelimit(g_strdup_printf(START "%s.%s=%s", ry_element_spec(spec->element)->name,
+                                        spec->attribute, value),
+                        "\r\n", ' ');
+}
+
+char *ry_remark_new(const RyScenario *settings, RySetting setting)
+{
     g_autofree char *text = ry_value_format(setting, ry_value(settings, setting));
-    gboolean is_path = spec->type == RY_TYPE_FILE_NAME && !ry_bundle_find(RY_BUNDLE_PROFILES, text);
+    gboolean is_path = ry_setting_spec(setting)->type == RY_TYPE_FILE_NAME &&
+                       !ry_bundle_find(RY_BUNDLE_PROFILES, text);
     g_autofree char *value = is_path ? g_canonicalize_filename(text, NULL) : g_strdup(text);
-    return g_strdup_printf(START "%s.%s=%s", ry_element_spec(spec->element)->name, spec->attribute,
-                           g_strdelimit(value, "\r\n", ' '));
+    return ry_remark_of_text(setting, value);
 }
 
 gboolean ry_remark_can_hold(RyElementKind kind)

@@ -12,6 +12,7 @@ gboolean ry_remark_can_hold(RyElementKind kind);
 
 /* The line for a setting's value, without its end. */
 char *ry_remark_new(const RyScenario *settings, RySetting setting);
+char *ry_remark_of_text(RySetting setting, const char *value);
 
 /* Puts the text's remarks in the import's scenario. Returns what the user gave laid over them, for
  * the importer to take as given. */

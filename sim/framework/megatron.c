@@ -2,11 +2,11 @@
  * model and optimizer. docs/launching.md names the sources. */
 #include "framework/megatron.h"
 
-#include <math.h>
-
 #include "framework/rules.h"
 #include "plan/groups.h"
+#include "workload/graphs.h"
 #include "workload/layers/layer.h"
+#include "workload/layers/linear.h"
 #include "workload/recompute.h"
 
 #define MODULES (PLAN(RECOMPUTE) | PLAN(RECOMPUTE_MODULES))
@@ -42,18 +42,6 @@ gboolean ry_megatron_delays_scaling(const RyPlannedJob *planned)
     const RyModel *model = planned->model;
     return planned->plan->offloads_optimizer && model->has_quantized_weights &&
            !model->format->has_block_scales;
-}
-
-gboolean ry_megatron_graphs_preprocess(const RyPlannedJob *planned)
-{
-    return isinf(planned->model->moe.capacity_factor) ||
-           planned->plan->dispatcher != RY_DISPATCH_ALLTOALL;
-}
-
-gboolean ry_megatron_graphs_experts_itself(const RyPlannedJob *planned)
-{
-    return ry_megatron_is_hybrid(planned->model) && ry_megatron_graphs_preprocess(planned) &&
-           !ry_megatron_overlaps_experts(planned);
 }
 
 gboolean ry_megatron_graphs_mlp(const RyPlannedJob *planned)
@@ -208,10 +196,6 @@ static void check_graphs(const RyPlannedJob *planned, RyRuling *ruling)
     const RyPlan *plan = planned->plan;
     const RyModel *model = planned->model;
     gboolean by_layer = planned->platform->stack.graphs == RY_GRAPHS_LAYERS;
-    gboolean has_experts_in_graph = !by_layer && model->moe.experts > 0;
-    gboolean emulates_blocks = model->format && model->format->has_block_scales &&
-                               !model->format->is_microscaled &&
-                               ry_gpu_has_microscaling(planned->platform->gpu);
     const RyRule rules[] = {
         {by_layer && plan->recompute == RY_RECOMPUTE_FULL, PLAN(RECOMPUTE),
          "Megatron refuses full recompute with a graph for each layer."},
@@ -222,19 +206,42 @@ static void check_graphs(const RyPlannedJob *planned, RyRuling *ruling)
          "software.cuda-graphs=step."},
         {by_layer && model->moe.experts == 1, 0,
          "Megatron has a graph for each layer only with no experts or several."},
-        {by_layer && repeats(planned, RY_MODULE_MOE) && !ry_megatron_graphs_experts_itself(planned),
-         PLAN(DISPATCHER) | PLAN(MOE_OVERLAP) | MODULES,
+        {by_layer && repeats(planned, RY_MODULE_MOE) &&
+             ry_graphs_are_transformer_engines(model, plan),
+         PLAN(DISPATCHER) | MODULES,
          "Megatron cannot both recompute the module moe and have Transformer Engine's graph for "
          "each layer, which these experts need."},
         {graphs_repeated_dropout(planned), MODULES | PLAN(MOE_OVERLAP),
          "With dropout, Megatron cannot recompute core_attn, mlp or moe inside a graph."},
-        {has_experts_in_graph && plan->dispatcher != RY_DISPATCH_HYBRIDEP, PLAN(DISPATCHER),
+    };
+    ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
+}
+
+static void check_experts_in_graph(const RyPlannedJob *planned, RyRuling *ruling)
+{
+    enum { MOST_STASHED_MICROBATCHES = 999 };
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
+    gboolean is_fused = ry_runs_fused_experts(model, plan, &planned->platform->stack);
+    RyPlanSettings fusing = PLAN(ETP) | PLAN(TP) | MODULES;
+    gboolean emulates_blocks = model->format && model->format->has_block_scales &&
+                               !model->format->is_microscaled &&
+                               ry_gpu_has_microscaling(planned->platform->gpu);
+    const RyRule rules[] = {
+        {plan->dispatcher != RY_DISPATCH_HYBRIDEP, PLAN(DISPATCHER),
          "A graph of the whole step cannot wait for the experts' token counts; use "
          "plan.dispatcher=hybridep, or software.cuda-graphs=layers."},
-        {has_experts_in_graph && (emulates_blocks || ry_megatron_delays_scaling(planned)),
-         PLAN(OFFLOAD_OPTIMIZER),
+        {emulates_blocks || ry_megatron_delays_scaling(planned), PLAN(OFFLOAD_OPTIMIZER),
          "A graph of the whole step cannot hold experts under delayed FP8 scaling, or under "
          "training.fp8-recipe=block from Blackwell on."},
+        {model->bias && !is_fused, fusing,
+         "Unless experts are fused, Megatron adds their biases by token counts on the host, which "
+         "no graph of the whole step can hold; use software.cuda-graphs=layers."},
+        {plan->offload_layers > 0, PLAN(OFFLOAD_LAYERS),
+         "Offloaded layers rule out the grouped tensors or the stash that experts need in a graph "
+         "of the whole step."},
+        {is_fused && ry_microbatches(plan) > MOST_STASHED_MICROBATCHES, fusing | MICROBATCHES,
+         "In a graph of the whole step, fused experts' stash takes at most 999 microbatches."},
     };
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
@@ -252,4 +259,6 @@ void ry_megatron_rules(const RyPlannedJob *planned, RyRuling *ruling)
     }
     if (planned->platform->stack.graphs != RY_GRAPHS_NONE)
         check_graphs(planned, ruling);
+    if (planned->platform->stack.graphs == RY_GRAPHS_STEP && planned->model->moe.experts > 0)
+        check_experts_in_graph(planned, ruling);
 }

@@ -21,13 +21,6 @@ guint ry_megatron_modules(const RyPlannedJob *planned);
  * offloaded optimizer. */
 gboolean ry_megatron_delays_scaling(const RyPlannedJob *planned);
 
-/* Whether a layer's graph can go on from the router to the dispatcher's preparation. */
-gboolean ry_megatron_graphs_preprocess(const RyPlannedJob *planned);
-
-/* Its own graphs stop short of the experts only in its hybrid model, after preprocessing, and
- * outside the overlapped schedule. Otherwise they must be Transformer Engine's. */
-gboolean ry_megatron_graphs_experts_itself(const RyPlannedJob *planned);
-
 /* Whether a layer's graph has its dense MLP in it. */
 gboolean ry_megatron_graphs_mlp(const RyPlannedJob *planned);
 
@@ -35,9 +28,6 @@ static inline gboolean ry_megatron_overlaps_experts(const RyPlannedJob *planned)
 {
     return planned->plan->moe_overlap && planned->model->moe.experts > 0;
 }
-
-/* Whether only its HybridModel has these layers, in which a mixer and an MLP are a layer each. */
-gboolean ry_megatron_is_hybrid(const RyModel *model);
 
 /* Its sparse layers all choose keys up to the offset, and after that every nth does. FALSE if the
  * model's follow no such rule. */

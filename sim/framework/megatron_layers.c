@@ -5,14 +5,7 @@
 #include "framework/rules.h"
 #include "workload/layout.h"
 
-enum { FP8_UNIT = 16, MAMBA_CONV_KERNEL = 4 };
-
-gboolean ry_megatron_is_hybrid(const RyModel *model)
-{
-    guint sparse = ry_pattern_bit(RY_SPARSE_LETTER) | ry_pattern_bit(RY_REUSING_LETTER);
-    return ry_model_has(model, RY_WITH_MAMBA) || ry_model_has(model, RY_WITH_HALF_LAYERS) ||
-           (model->attention_letters & sparse && model->attention_letters & ~sparse);
-}
+enum { MAMBA_CONV_KERNEL = 4 };
 
 gboolean ry_megatron_index_period(const RyModel *model, RyPeriod *period)
 {
@@ -24,12 +17,27 @@ gboolean ry_megatron_index_period(const RyModel *model, RyPeriod *period)
 }
 
 /* The chosen keys do not travel between stages. */
-static gboolean starts_a_stage_reusing(const RyModel *model, const RyPlan *plan)
+static gboolean starts_a_stage_reusing(const RyModel *model, const guint *counts)
 {
-    g_autofree guint *counts =
-        plan->pp > 1 && plan->schedule ? ry_layout_new(model, plan, NULL) : NULL;
-    for (guint stage = 0, first = 0; counts && first < model->layers; first += counts[stage++])
+    for (guint stage = 0, first = 0; first < model->layers; first += counts[stage++])
         if (model->layer_list[first].attention_letter == RY_REUSING_LETTER)
+            return TRUE;
+    return FALSE;
+}
+
+/* Such a rank has no loss of an indexer to log, and stays out of the others' all-reduce. */
+static gboolean has_rank_without_indexer(const RyModel *model, const RyPlan *plan,
+                                         const guint *counts)
+{
+    g_autofree gboolean *has_indexer = g_new0(gboolean, plan->pp);
+    const RyLayer *layer = model->layer_list;
+    guint stages = ry_schedule_stage_count(plan);
+    for (guint stage = 0; stage < stages; stage++)
+        for (guint left = counts[stage] + (stage + 1 == stages ? model->mtp_layers : 0); left > 0;
+             left--)
+            has_indexer[stage % plan->pp] |= layer++->attention_letter == RY_SPARSE_LETTER;
+    for (guint rank = 0; rank < plan->pp; rank++)
+        if (!has_indexer[rank])
             return TRUE;
     return FALSE;
 }
@@ -39,17 +47,30 @@ static void check_sparse(const RyPlannedJob *planned, RyRuling *ruling)
     const RyPlan *plan = planned->plan;
     const RyModel *model = planned->model;
     gboolean reuses = ry_model_has_attention(model, RY_REUSING_LETTER);
+    g_autofree guint *counts = ry_layout_of_pipeline(model, plan);
     RyPeriod period;
     const RyRule rules[] = {
         {model->bias, 0, "Megatron's sparse attention needs model.bias=false."},
         {plan->cp > 1 && plan->cp_exchange != RY_CP_ALLGATHER, PLAN(CP) | PLAN(CP_EXCHANGE),
          "Megatron's sparse attention needs plan.cp-exchange=allgather."},
-        {reuses && (ry_megatron_is_hybrid(model) || !ry_megatron_index_period(model, &period)), 0,
+        {reuses && (ry_model_is_hybrid(model) || !ry_megatron_index_period(model, &period)), 0,
          "In Megatron, the layers that choose keys are the first few and then every nth."},
-        {reuses && starts_a_stage_reusing(model, plan),
-         PLAN(PP) | PLAN(CHUNKS) | PLAN(SCHEDULE) | PLAN(LAYOUT),
+        {counts && starts_a_stage_reusing(model, counts), LAYERS_BY_STAGE,
          "Megatron cannot start a stage with a layer that reuses an earlier one's keys; give a "
          "plan.layout whose stages start with an S."},
+        {counts && has_rank_without_indexer(model, plan, counts), LAYERS_BY_STAGE,
+         "Megatron hangs at its first log if a pipeline rank has no layer with an indexer; give "
+         "each an S, by a smaller plan.pp or a plan.layout."},
+        {model->precision == RY_FP16 || model->precision == RY_FP32, 0,
+         "Megatron's indexer takes neither fp16 nor fp32; use bf16."},
+        {plan->tp > 1 && !plan->sequence_parallel, PLAN(TP) | PLAN(SEQUENCE_PARALLEL),
+         "With plan.tp above 1, Megatron's sparse attention needs plan.sequence-parallel=true."},
+        {model->format && ry_megatron_modules(planned) >> RY_MODULE_MLA_UP_PROJ & 1,
+         PLAN(RECOMPUTE) | PLAN(RECOMPUTE_MODULES),
+         "In FP8 or FP4, Megatron's sparse attention cannot recompute mla_up_proj."},
+        {plan->cp > 1 && planned->platform->stack.graphs != RY_GRAPHS_NONE, PLAN(CP),
+         "With context parallelism, Megatron's sparse attention waits for the GPU, which no graph "
+         "can hold; use software.cuda-graphs=none."},
     };
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
@@ -76,27 +97,15 @@ static void check_hybrid(const RyPlannedJob *planned, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-static void check_quantized(const RyModel *model, RyRuling *ruling)
-{
-    const RyMamba *mamba = &model->mamba;
-    const RyDeltaNet *net = &model->delta_net;
-    guint mamba_width =
-        2 * (mamba->heads * mamba->head_dim + mamba->groups * mamba->state_dim) + mamba->heads;
-    guint net_width = 2 * (net->key_heads * net->key_dim + net->value_heads * (net->value_dim + 1));
-    const RyRule rule = {(ry_model_has(model, RY_WITH_MAMBA) && mamba_width % FP8_UNIT != 0) ||
-                             (ry_model_has(model, RY_WITH_DELTA_NET) && net_width % FP8_UNIT != 0),
-                         0,
-                         "In FP8, Megatron needs a recurrent layer's input projection to be a "
-                         "multiple of 16 wide."};
-    ry_ruling_add(ruling, &rule, 1);
-}
-
 void ry_megatron_layer_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
     if (ry_model_has(planned->model, RY_WITH_SPARSE_ATTENTION))
         check_sparse(planned, ruling);
-    if (ry_megatron_is_hybrid(planned->model))
+    if (ry_model_is_hybrid(planned->model))
         check_hybrid(planned, ruling);
-    if (planned->model->precision == RY_FP8)
-        check_quantized(planned->model, ruling);
+    const RyRule rule = {ry_model_has(planned->model, RY_WITH_DELTA_NET) && !planned->model->gated,
+                         0,
+                         "Megatron's delta-net takes the MLP's activation, which must be SiLU; "
+                         "use model.mlp=gated."};
+    ry_ruling_add(ruling, &rule, 1);
 }

@@ -10,6 +10,7 @@
 #define DP (PLAN(TP) | PLAN(CP) | PLAN(PP))
 #define EDP (PLAN(EP) | PLAN(ETP) | PLAN(TP) | PLAN(PP))
 #define GRID (DP | PLAN(EP) | PLAN(ETP))
+#define LAYERS_BY_STAGE (PLAN(PP) | PLAN(CHUNKS) | PLAN(SCHEDULE) | PLAN(LAYOUT))
 
 typedef struct {
     gboolean is_broken;

@@ -1,6 +1,7 @@
 /* What torchtitan's trainer, ParallelDims and models refuse, and PyTorch's schedules under them. */
 #include "framework/rules.h"
 #include "plan/schedule.h"
+#include "workload/layout.h"
 
 static void check_sharding(const RyPlannedJob *planned, RyRuling *ruling)
 {
@@ -24,8 +25,6 @@ static void check_sharding(const RyPlannedJob *planned, RyRuling *ruling)
          "of plan.cp."},
         {plan->shard_size && plan->shard_size * plan->tp % (plan->ep * plan->etp) != 0,
          PLAN(SHARD_SIZE) | EDP, "torchtitan needs ep x etp to divide shard-size x tp."},
-        {planned->model->optimizer == &RY_MUON && plan->tp > 1, PLAN(TP),
-         "torchtitan's Muon cannot take tensor parallelism's shards; use plan.tp=1."},
         {plan->offloads_optimizer && planned->platform->stack.graphs != RY_GRAPHS_NONE,
          PLAN(OFFLOAD_OPTIMIZER),
          "FSDP's offload waits for the host, which a CUDA graph cannot; set "
@@ -127,11 +126,35 @@ static void check_layers(const RyPlannedJob *planned, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
+static gboolean has_empty_stage(const RyModel *model, const RyPlan *plan)
+{
+    g_autofree guint *counts = ry_layout_of_pipeline(model, plan);
+    for (guint stage = 0; counts && stage < ry_schedule_stage_count(plan); stage++)
+        if (counts[stage] == 0)
+            return TRUE;
+    return FALSE;
+}
+
+static void check_muon(const RyPlannedJob *planned, RyRuling *ruling)
+{
+    const RyRule rules[] = {
+        {planned->plan->tp > 1, PLAN(TP),
+         "torchtitan's Muon cannot take tensor parallelism's shards; use plan.tp=1."},
+        {planned->model->moment_bytes < sizeof(float), 0,
+         "torchtitan's Muon keeps its momentum in fp32; use training.moment-precision=fp32."},
+        {has_empty_stage(planned->model, planned->plan), LAYERS_BY_STAGE,
+         "torchtitan's Muon needs a matrix in every stage; give each a layer."},
+    };
+    ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
+}
+
 void ry_torchtitan_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
     check_sharding(planned, ruling);
     check_pipeline(planned, ruling);
     check_layers(planned, ruling);
+    if (planned->model->optimizer == &RY_MUON)
+        check_muon(planned, ruling);
     /* Its DeepEP is the second version, so the first one's limits are not applied. */
     if (planned->model->moe.experts > 0 && planned->plan->dispatcher == RY_DISPATCH_HYBRIDEP)
         ry_deepep_rules(planned, ruling);

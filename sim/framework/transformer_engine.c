@@ -1,5 +1,6 @@
 /* What Transformer Engine's attention, overlapped GEMMs and quantizers refuse. */
 #include "framework/rules.h"
+#include "workload/layers/recurrence.h"
 
 enum { QUANTIZED_UNIT = 16, MXFP8_UNIT = 32 };
 
@@ -42,7 +43,11 @@ static void check_quantized_shapes(const RyPlannedJob *planned, RyRuling *ruling
          "Transformer Engine quantizes only where model.hidden is a multiple of 16, or 32 in "
          "MXFP8."},
         {dense_ffn / plan->tp % unit != 0 || model->moe.shared_ffn / plan->tp % unit != 0 ||
-             (guint64)model->heads / plan->tp * value_dim % unit != 0,
+             (guint64)model->heads / plan->tp * value_dim % unit != 0 ||
+             (ry_model_has(model, RY_WITH_MAMBA) &&
+              ry_mamba_projected(model) / plan->tp % unit != 0) ||
+             (ry_model_has(model, RY_WITH_DELTA_NET) &&
+              ry_delta_net_projected(model) / plan->tp % unit != 0),
          PLAN(TP),
          "Transformer Engine quantizes only where a tensor rank's part of each matrix is a "
          "multiple of 16 wide, or 32 in MXFP8; use a smaller plan.tp."},

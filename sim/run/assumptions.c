@@ -77,6 +77,26 @@ static void note_padded_shards(GArray *findings, const RyWork *work)
                         bytes / RY_GIB);
 }
 
+/* Its shipped recipes put two layers in a bucket, and work on two buckets at a time. */
+static void note_muon_buckets(GArray *findings, const RyJob *job)
+{
+    enum { LAYERS_AT_ONCE = 4 };
+    const RyWork *work = job->work;
+    if (job->framework.id != RY_TORCHTITAN || !job->model.optimizer->gemms)
+        return;
+    double longest_s = 0;
+    for (guint id = 0; id < work->blocks->len; id++)
+        longest_s = MAX(longest_s, ((const RyBlock *)work->blocks->pdata[id])->update.longest_s);
+    double least_s = longest_s * job->model.layers / job->plan.pp / LAYERS_AT_ONCE;
+    if (least_s > work->ranks->optimizer.kernel.seconds)
+        ry_findings_add(
+            findings, "muon-buckets", RY_WARNING_FINDING,
+            "Muon's matrices are simulated as spread over all ranks, but torchtitan "
+            "spreads one bucket at a time. With two layers in each, as in its recipes, "
+            "the optimizer takes at least %.2g s, besides moving them. Use larger buckets.",
+            least_s);
+}
+
 void ry_assumptions_note(GArray *findings, const RyJob *job)
 {
     const RyModel *model = &job->model;
@@ -103,6 +123,7 @@ void ry_assumptions_note(GArray *findings, const RyJob *job)
     note_unpadded_vocabulary(findings, job);
     note_recast_experts(findings, job);
     note_padded_shards(findings, job->work);
+    note_muon_buckets(findings, job);
     if (job->platform.gpu->power_share < LEAST_SOUND_POWER)
         ry_findings_add(findings, "power-too-low", RY_WARNING_FINDING,
                         "gpu.power is %s of the GPU's rated power. Its idle draw is not modelled, "

@@ -2,6 +2,8 @@
 
 #include "run/no_effect.h"
 #include "run/settings.h"
+#include "workload/graphs.h"
+#include "workload/layers/layer.h"
 #include "workload/layers/linear.h"
 #include "workload/model_state.h"
 #include "workload/recompute.h"
@@ -41,7 +43,7 @@ static void note_unused_work(GArray *findings, const RyJob *job)
          {RY_SOFTWARE_P2P_OVERLAP, RY_SOFTWARE_SCATTER_GATHER, RY_STAGES_ACTIVATION}},
         {plan->pp == 1 || model->layers == 0,
          "it is for a model in a pipeline",
-         {RY_SOFTWARE_STATIC_RECEIVES}},
+         {RY_SOFTWARE_STATIC_RECEIVES, RY_SOFTWARE_KEPT_LOGITS}},
         {model->layers == 0,
          "timed stages include their kernels and their host",
          {RY_GPU_MEMORY_BANDWIDTH,       RY_GPU_GEMM_EFFICIENCY,
@@ -74,6 +76,10 @@ static void note_unused_work(GArray *findings, const RyJob *job)
         {!shares_kv_heads(model, plan),
          "no two query heads on a rank share a key head",
          {RY_SOFTWARE_REPEAT_KV}},
+        {!ry_gathers_before_latents(model, plan) && !ry_gathers_before_routing(model, plan),
+         "it is for tensor parallelism with latent attention, or with alltoall, plan.ep=1 and "
+         "plan.etp above 1",
+         {RY_SOFTWARE_EARLY_GATHERS}},
         {plan->recompute != RY_RECOMPUTE_SELECTIVE,
          "it is for plan.recompute=selective",
          {RY_SOFTWARE_SELECTIVE}},
@@ -99,7 +105,9 @@ static void note_unused_sharding(GArray *findings, const RyJob *job)
         {plan->pp == 1 || plan->zero != 2,
          "it is for plan.zero=2 in a pipeline",
          {RY_SOFTWARE_DEFERRED_REDUCTION}},
-        {plan->zero != 3, "it is for plan.zero=3", {RY_SOFTWARE_FP32_SHARDS}},
+        {!shards[RY_MEMORY_GRADIENTS],
+         "it is for plan.zero 2 or 3, where each microbatch is reduced",
+         {RY_SOFTWARE_FP32_SHARDS}},
         {!shards[RY_MEMORY_OPTIMIZER] || shards[RY_MEMORY_WEIGHTS],
          "it is for plan.zero 1 or 2",
          {RY_SOFTWARE_SCATTER_GRADIENTS}},
@@ -116,8 +124,8 @@ static void note_unused_sharding(GArray *findings, const RyJob *job)
         {!ry_all_reduces_in_buckets(job->work),
          "no gradients are all-reduced beside the backward pass",
          {RY_SOFTWARE_COPIED_BUCKETS}},
-        {!ry_shards_whole_matrices(job->work),
-         "it is for Muon with plan.zero=1",
+        {!model->optimizer->gemms || plan->zero != 1 || !job->platform.stack.scatters_gradients,
+         "it is for Muon with plan.zero=1 and software.scatter-gradients",
          {RY_SOFTWARE_PADDED_SHARDS}},
         {!ry_can_keep_remainders(model, plan),
          "it is for Adam on the GPU, with bf16 weights and moments and plan.zero=1",
@@ -172,6 +180,12 @@ static void note_unused_experts(GArray *findings, const RyJobResult *result)
         {has_experts && !ry_can_fuse_experts(model, &job->plan, &job->platform.stack),
          "it is for MXFP8 and FP4, with plan.etp=1 and no recomputation of moe_act",
          {RY_SOFTWARE_FUSED_EXPERTS}},
+        {!ry_experts_need_padding(model, &job->plan, &job->platform.stack),
+         "it is for quantized experts whose dispatcher does not pad their tokens",
+         {RY_SOFTWARE_PADDING_COPIES}},
+        {!ry_graphs_hold_experts(model, &job->plan, &job->platform.stack),
+         "no graph holds any experts",
+         {RY_SOFTWARE_FIXED_EXPERT_BUFFERS}},
     };
     note_unused(findings, job, parts, G_N_ELEMENTS(parts));
 }

@@ -57,10 +57,9 @@ static gboolean complete(RyScenario *flat, RyNeeds needs, GError **error)
 }
 
 /* A path with no job in it means the first, so advice to set one would not help a later job. */
-static void blame_job(const char *name, gboolean has_own_paths, GError **error)
+static void say_how_paths_begin(const char *name, GError **error)
 {
-    g_prefix_error(error, "job '%s': ", name);
-    if (!has_own_paths || !error || !strstr((*error)->message, "--set "))
+    if (!error)
         return;
     g_autofree char *prefix = ry_path_in_job(name, "");
     g_autoptr(GError) plain = g_steal_pointer(error);
@@ -90,12 +89,14 @@ GPtrArray *ry_resolve(const RyScenario *scenario, RyNeeds needs, GError **error)
             take_job(flat, job->job);
         if (named)
             name_job(flat, job, i);
-        if ((named && !check_name(jobs, error)) || !complete(flat, needs, error)) {
-            if (named)
-                blame_job(ry_text(flat, RY_JOB_NAME),
-                          i > 0 && job && ry_element_value(job, RY_JOB_NAME)->text, error);
-            return NULL;
-        }
+        gboolean is_well_named = !named || check_name(jobs, error);
+        if (is_well_named && complete(flat, needs, error))
+            continue;
+        if (named)
+            g_prefix_error(error, "job '%s': ", ry_text(flat, RY_JOB_NAME));
+        if (is_well_named && i > 0 && job && ry_element_value(job, RY_JOB_NAME)->text)
+            say_how_paths_begin(ry_text(flat, RY_JOB_NAME), error);
+        return NULL;
     }
     return g_steal_pointer(&jobs);
 }

@@ -75,15 +75,14 @@ typedef struct {
 static Sync sync_of(const RyWork *work, RyBlockCosts *costs, guint rank)
 {
     const RyWeights *weights = &work->ranks[rank].weights;
-    const gboolean *shards = work->sharding->shards;
+    gboolean gathers = work->sharding->shards[RY_MEMORY_OPTIMIZER] && !work->sharding->regathers;
     Sync sync = {0};
     for (RyPart part = 0; part < RY_PARTS && !work->plan.parameter_server; part++) {
         RyMessage reduce = {
             RY_REDUCE_SCATTER,
             work->sharding->traffic ? 0 : weights->all[part] * work->model->gradient_bytes};
-        RyMessage gather = {RY_ALL_GATHER, shards[RY_MEMORY_OPTIMIZER] && !shards[RY_MEMORY_WEIGHTS]
-                                               ? ry_sharding_gathered_bytes(work, weights, part)
-                                               : 0};
+        RyMessage gather = {RY_ALL_GATHER,
+                            gathers ? ry_sharding_gathered_bytes(work, weights, part) : 0};
         RyMessageCost reduced = ry_block_costs_message(costs, rank, ry_shard_slot(part), reduce);
         RyMessageCost gathered = ry_block_costs_message(costs, rank, ry_shard_slot(part), gather);
         sync.port_s += reduced.port_s + gathered.port_s;

@@ -103,16 +103,9 @@ RyLeastState ry_space_weigh_state(const RySpace *space, gboolean offloads)
     plan.global_batch = plan.gpus;
     g_autoptr(RyWork) work =
         space->job->model.layers > 0 ? ry_job_cut(space->job, &plan, NULL) : NULL;
-    double bytes[RY_MEMORY_USES] = {0};
     if (!work)
         return (RyLeastState){0};
-    /* The sharding stays FSDP's. This only lets the count use weight remainders, as a plan with
-     * zero 1 does when tp and pp alone spread the model as finely. */
-    work->plan.zero = 1;
-    ry_model_state_count(work, &work->ranks->weights, bytes);
-    return (RyLeastState){bytes[RY_MEMORY_WEIGHTS] + bytes[RY_MEMORY_GRADIENTS] +
-                              bytes[RY_MEMORY_OPTIMIZER],
-                          work->ranks->optimizer.host_s};
+    return (RyLeastState){ry_model_state_least_bytes(work), work->ranks->optimizer.host_s};
 }
 
 const RyLeastState *ry_space_least_state(const RySpace *space)

@@ -2,6 +2,7 @@ sources += files(
   'groups.c',
   'memory.c',
   'message.c',
+  'router.c',
   'script.c',
   'step.c',
   'weave.c',

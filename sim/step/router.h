@@ -27,3 +27,6 @@ static inline double ry_router_most_load(const RyRouter *router)
 {
     return router->experts ? ry_router_rank_load(router, 0) : 1;
 }
+
+/* The chance that a token picks any of `count` neighbouring experts, under even routing. */
+double ry_router_hit_chance(const RyRouter *router, guint count);

@@ -197,3 +197,13 @@ void ry_block_exchange(RyBlock *block, RySlot slot, RyOperation forward, RyOpera
     ry_block_collective(block, &block->forward, slot, (RyMessage){forward, bytes});
     ry_block_collective(block, &block->backward, slot, (RyMessage){backward, bytes});
 }
+
+void ry_block_share(RyBlock *block, double bytes)
+{
+    if (block->plan->sequence_parallel) {
+        ry_block_exchange(block, RY_SLOT_TP, RY_ALL_GATHER, RY_REDUCE_SCATTER, bytes);
+        return;
+    }
+    ry_block_begin_operator(block, "collective");
+    ry_block_collective(block, &block->backward, RY_SLOT_TP, (RyMessage){RY_ALL_REDUCE, bytes});
+}

@@ -36,11 +36,12 @@ typedef struct {
     const RyPlan *plan;
     const RyPlatform *platform;
     const RyStack *stack;
-    double speed;      /* of the job's slowest GPU, which sets the pace of all */
-    double most_load;  /* tokens that the busiest rank's experts get, over the even share */
-    double host_speed; /* at launching, outside a graph */
-    guint id;          /* its place among the work's blocks */
-    guint role;        /* what its kind of workload knows it by, to use it again */
+    double speed;       /* of the job's slowest GPU, which sets the pace of all */
+    double expert_room; /* rows that the fullest rank keeps for its experts, over the even share */
+    double host_speed;  /* at launching, outside a graph */
+    guint id;           /* its place among the work's blocks */
+    guint role;         /* what its kind of workload knows it by, to use it again */
+    const RyQuantization *format; /* of its layers' GEMMs; NULL unless they are quantized */
     RyScript forward, backward;
     RyWeights weights;
     RyUpdate update;
@@ -64,7 +65,7 @@ void ry_block_copy_pass(const RyBlock *block, RyPassKind kind, RyScript *script)
 /* For one microbatch, on the GPU whose experts get the most tokens. */
 static inline double ry_block_saved_bytes(const RyBlock *block)
 {
-    return block->saved[RY_DENSE] + block->most_load * block->saved[RY_EXPERTS];
+    return block->saved[RY_DENSE] + block->expert_room * block->saved[RY_EXPERTS];
 }
 
 void ry_weights_add(RyWeights *sum, const RyWeights *more);
@@ -125,3 +126,6 @@ void ry_block_weights(RyBlock *block, double elements, gboolean replicated);
 /* A blocking collective, and its mirror image in the backward pass. */
 void ry_block_exchange(RyBlock *block, RySlot slot, RyOperation forward, RyOperation backward,
                        double bytes);
+
+/* Every tensor rank needs all of a tensor of so many bytes, and has a part of its gradient. */
+void ry_block_share(RyBlock *block, double bytes);

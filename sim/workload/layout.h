@@ -16,3 +16,10 @@ gboolean ry_layout_is_even(const RyModel *model, const RyPlan *plan);
 
 /* Appends a guint for each stage of "3,4*14,2" or of Megatron's "Et|(tt|)*30mL". */
 gboolean ry_layout_parse(const char *text, GArray *counts, GError **error);
+
+/* The same for a plan that a search may not have finished. NULL if it has no pipeline, no schedule
+ * yet, or no such layout. */
+static inline guint *ry_layout_of_pipeline(const RyModel *model, const RyPlan *plan)
+{
+    return plan->pp > 1 && plan->schedule ? ry_layout_new(model, plan, NULL) : NULL;
+}

@@ -1,6 +1,7 @@
 sources += files(
   'block.c',
   'block_pass.c',
+  'graphs.c',
   'layers/attention.c',
   'layers/attention_core.c',
   'layers/delta_net.c',

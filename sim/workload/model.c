@@ -15,6 +15,13 @@ guint ry_model_fewest_kv_heads(const RyModel *model)
     return ry_model_has_attention(model, RY_WINDOW_LETTER) ? MIN(full, model->kv_heads) : full;
 }
 
+gboolean ry_model_is_hybrid(const RyModel *model)
+{
+    guint sparse = ry_pattern_bit(RY_SPARSE_LETTER) | ry_pattern_bit(RY_REUSING_LETTER);
+    return ry_model_has(model, RY_WITH_MAMBA) || ry_model_has(model, RY_WITH_HALF_LAYERS) ||
+           (model->attention_letters & sparse && model->attention_letters & ~sparse);
+}
+
 static char *letters_of(const RyModel *model, gboolean of_mlps)
 {
     char *letters = g_malloc0(model->layers + 1);

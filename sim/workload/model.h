@@ -126,6 +126,10 @@ static inline gboolean ry_model_has_dense_attention(const RyModel *model)
            ry_model_has_attention(model, RY_WINDOW_LETTER);
 }
 
+/* Whether only Megatron's HybridModel has these layers. There a mixer and an MLP are a layer each.
+ */
+gboolean ry_model_is_hybrid(const RyModel *model);
+
 /* The fewest key heads of any layer's attention, and G_MAXUINT if none has any. */
 guint ry_model_fewest_kv_heads(const RyModel *model);
 

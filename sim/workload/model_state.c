@@ -9,10 +9,15 @@
 /* On the host only the first three are left. */
 #define HOST_UPDATE_TRAFFIC (1 + 2)
 
-gboolean ry_can_keep_remainders(const RyModel *model, const RyPlan *plan)
+static gboolean has_bf16_adam(const RyModel *model, const RyPlan *plan)
 {
     return model->precision == RY_BF16 && model->moment_bytes < RY_FP32_BYTES &&
-           !model->optimizer->gemms && plan->zero == 1 && !plan->offloads_optimizer;
+           !model->optimizer->gemms && !plan->offloads_optimizer;
+}
+
+gboolean ry_can_keep_remainders(const RyModel *model, const RyPlan *plan)
+{
+    return has_bf16_adam(model, plan) && plan->zero == 1;
 }
 
 static gboolean keeps_only_fp32(const RyWork *work)
@@ -23,13 +28,20 @@ static gboolean keeps_only_fp32(const RyWork *work)
 
 /* Of the fp32 weight that the optimizer keeps beside a rounded one. Megatron has 16-bit moments
  * only in its precision-aware optimizer, which leaves out what a bf16 weight already holds. */
-static double master_bytes(const RyWork *work)
+static double master_bytes(const RyWork *work, gboolean can_keep_remainders)
 {
     if (keeps_only_fp32(work))
         return 0;
-    gboolean is_remainder =
-        work->platform->stack.keeps_remainders && ry_can_keep_remainders(work->model, &work->plan);
+    gboolean is_remainder = work->platform->stack.keeps_remainders && can_keep_remainders;
     return RY_FP32_BYTES - (is_remainder ? work->model->value_bytes : 0);
+}
+
+/* PyTorch's FSDP widens a reduced shard to its weight's type, whatever it was sent in. */
+static double held_gradient_bytes(const RyWork *work)
+{
+    return work->platform->stack.has_fp32_shards && work->sharding->shards[RY_MEMORY_GRADIENTS]
+               ? RY_FP32_BYTES
+               : work->model->gradient_bytes;
 }
 
 /* Of all the moments that this GPU updates. */
@@ -63,10 +75,26 @@ void ry_model_state_count(const RyWork *work, const RyWeights *weights, double *
         (all - quantized) * (has_master ? model->value_bytes : RY_FP32_BYTES) +
         quantized * quantized_bytes(work);
     bytes[RY_MEMORY_GRADIENTS] =
-        ry_sharding_held(work, weights->all, RY_MEMORY_GRADIENTS) * model->gradient_bytes;
-    bytes[RY_MEMORY_OPTIMIZER] = work->plan.offloads_optimizer
-                                     ? 0
-                                     : updated * master_bytes(work) + moment_bytes(work, weights);
+        ry_sharding_held(work, weights->all, RY_MEMORY_GRADIENTS) * held_gradient_bytes(work);
+    bytes[RY_MEMORY_OPTIMIZER] =
+        work->plan.offloads_optimizer
+            ? 0
+            : updated * master_bytes(work, ry_can_keep_remainders(model, &work->plan)) +
+                  moment_bytes(work, weights);
+}
+
+double ry_model_state_least_bytes(const RyWork *work)
+{
+    const RyWeights *weights = &work->ranks->weights;
+    double bytes[RY_MEMORY_USES] = {0};
+    ry_model_state_count(work, weights, bytes);
+    double each = work->model->gradient_bytes +
+                  (work->plan.offloads_optimizer
+                       ? 0
+                       : master_bytes(work, has_bf16_adam(work->model, &work->plan)));
+    return bytes[RY_MEMORY_WEIGHTS] +
+           ry_sharding_held(work, weights->all, RY_MEMORY_OPTIMIZER) * each +
+           (work->plan.offloads_optimizer ? 0 : moment_bytes(work, weights));
 }
 
 /* Elements of the gradients that autograd is handed by the chunk's largest layer. Where GEMMs add
@@ -124,10 +152,48 @@ static double receive_buffer_bytes(const RyWork *work, const RyRankWork *rank)
                : 0;
 }
 
+/* PyTorch's pipelines could return the last stage's outputs, and so kept them through the step. */
+static double kept_logit_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    const RyPlan *plan = &work->plan;
+    double heads = 0;
+    for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count; chunk++)
+        heads += chunk->place.stage + 1 == ry_schedule_stage_count(plan);
+    if (!work->platform->stack.keeps_logits || plan->pp == 1)
+        return 0;
+    return heads * ry_schedule_turns(plan) * ry_block_tokens(work->blocks->pdata[0]) *
+           ry_model_padded_vocab(work->model, plan->tp) / plan->tp * work->model->value_bytes;
+}
+
+/* Of the fp32 copy of 16-bit gradients. Megatron's precision-aware optimizer, which 16-bit moments
+ * need, reads them as they are, except beside most FP8 recipes. */
+static double widened_gradient_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    const RyModel *model = work->model;
+    gboolean reads_16_bits = work->platform->stack.keeps_remainders &&
+                             model->moment_bytes < RY_FP32_BYTES && model->precision != RY_FP8;
+    if (!work->sharding->copies_gradients || model->gradient_bytes >= RY_FP32_BYTES ||
+        work->plan.offloads_optimizer || reads_16_bits)
+        return 0;
+    return ry_sharding_held(work, rank->weights.all, RY_MEMORY_OPTIMIZER) * RY_FP32_BYTES;
+}
+
+/* Shards of unequal size are gathered into buffers of their own, one part after the other. */
+static double gather_buffer_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    if (work->sharding != &RY_ZERO_1 || !work->model->optimizer->gemms || work->plan.dp_overlap)
+        return 0;
+    double most = 0;
+    for (RyPart part = 0; part < RY_PARTS; part++)
+        if (ry_group_size(&work->plan, ry_shard_slot(part)) > 1)
+            most = MAX(most, rank->weights.all[part]);
+    return most * work->model->value_bytes;
+}
+
 static double other_bytes(const RyWork *work, const RyRankWork *rank)
 {
     return autograd_bytes(work, rank) + cached_matrices(work, rank) * quantized_bytes(work) +
-           receive_buffer_bytes(work, rank) +
+           receive_buffer_bytes(work, rank) + kept_logit_bytes(work, rank) +
            (work->sharding->buffer_bytes ? work->sharding->buffer_bytes(work, rank) : 0);
 }
 
@@ -167,7 +233,10 @@ static RyOptimizerWork optimizer_of(const RyWork *work, const RyRankWork *rank)
                           ? ry_sharding_held(work, rank->weights.matrices, RY_MEMORY_WEIGHTS)
                           : cached_matrices(work, rank);
     double traffic = UPDATE_TRAFFIC;
-    RyOptimizerWork optimizer = {0};
+    /* Kept logits are joined into one more tensor as the passes end. */
+    RyOptimizerWork optimizer = {
+        .working_bytes = MAX(widened_gradient_bytes(work, rank) + gather_buffer_bytes(work, rank),
+                             kept_logit_bytes(work, rank))};
     if (work->plan.offloads_optimizer) {
         /* PyTorch converts on the GPU, so fp32 crosses the link both ways. */
         optimizer.offloaded_bytes = updated * RY_FP32_BYTES;
@@ -175,8 +244,6 @@ static RyOptimizerWork optimizer_of(const RyWork *work, const RyRankWork *rank)
                            work->platform->site.host_memory_bandwidth;
         traffic -= HOST_UPDATE_TRAFFIC;
         moments = 0;
-    } else if (work->sharding->copies_gradients && model->gradient_bytes < RY_FP32_BYTES) {
-        optimizer.working_bytes = updated * RY_FP32_BYTES;
     }
     /* It also writes the rounded weights and their quantized copies, and zeroes the gradients. */
     double bytes = updated * (traffic * RY_FP32_BYTES + model->value_bytes) + moments +
@@ -194,4 +261,9 @@ void ry_model_state_add(const RyWork *work, RyRankWork *rank)
     ry_model_state_count(work, &rank->weights, rank->resident_bytes);
     rank->resident_bytes[RY_MEMORY_OTHER] = other_bytes(work, rank);
     rank->optimizer = optimizer_of(work, rank);
+    /* A graph of the step has a pool of its own, so the optimizer cannot use what it has freed. */
+    if (work->platform->stack.graphs == RY_GRAPHS_STEP) {
+        rank->resident_bytes[RY_MEMORY_OTHER] += rank->optimizer.working_bytes;
+        rank->optimizer.working_bytes = 0;
+    }
 }

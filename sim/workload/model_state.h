@@ -12,3 +12,8 @@ void ry_model_state_count(const RyWork *work, const RyWeights *weights, double *
 
 /* Fills in the resident bytes and the optimizer of a rank that has its blocks. */
 void ry_model_state_add(const RyWork *work, RyRankWork *rank);
+
+/* Of the weights, gradients and optimizer under any plan that spreads them as finely as this one
+ * with zero 3. One that does so by tp and pp may keep remainders, and never widens its gradients.
+ */
+double ry_model_state_least_bytes(const RyWork *work);

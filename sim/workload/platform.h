@@ -11,16 +11,16 @@ typedef struct {
     gboolean is_compiled, fuses_attention, fuses_elementwise, fuses_loss;
     gboolean compiles_elementwise; /* so it fuses even what no kernel was written for */
     gboolean fuses_norms, fuses_router, fuses_experts, fuses_probs, fuses_accumulation;
-    gboolean caches_casts, quantizes_gathers;
+    gboolean caches_casts, quantizes_gathers, copies_to_pad, fixes_expert_buffers;
     guint loss_chunks;
     gboolean has_ampere_attention; /* on this GPU */
     gboolean repeats_kv, regathers_kv;
     RySelective selective;
     gboolean recompute_stops_early, has_dropout;
-    gboolean overlaps_tp_backward, is_batch_first;
+    gboolean overlaps_tp_backward, gathers_early, is_batch_first;
     gboolean scatters_gradients, defers_reduction, narrows_reductions, has_double_buffer;
     gboolean shards_bf16_pipeline, pads_shards, has_fp32_shards, keeps_remainders;
-    gboolean copies_buckets;
+    gboolean copies_buckets, keeps_logits;
     gboolean syncs_passes;
     gboolean overlaps_sends, scatters_sends, has_static_receives; /* between pipeline stages */
 

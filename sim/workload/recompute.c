@@ -3,7 +3,7 @@
 typedef struct {
     guint first, end; /* forward actions */
     double repeated;  /* share of its kernels */
-    gboolean gathers; /* again, since its weight gradient needs the whole input */
+    gboolean sends;   /* again, all but reduce-scatters, whose results torchtitan keeps */
     double bytes;     /* of its results */
 } Kept;
 
@@ -48,7 +48,7 @@ static void repeat(RyBlock *block, guint first, guint end)
         const RyAction *action = &block->forward.actions[i];
         const Kept *kept = kept_at(block->recomputation, i);
         if (action->kind == RY_DO_POST)
-            sends = !kept || (kept->gathers && action->message.operation == RY_ALL_GATHER);
+            sends = !kept || (kept->sends && action->message.operation != RY_REDUCE_SCATTER);
         gboolean is_transfer = action->kind == RY_DO_POST || action->kind == RY_DO_WAIT;
         if (action->kind >= RY_MARK_WEIGHTS_NEEDED ||
             (is_transfer ? !sends : kept && kept->repeated == 0))
@@ -70,7 +70,7 @@ static void drop_since(RyBlock *block, RyBookmark start, const double *kept_byte
     for (RyPart part = 0; part < RY_PARTS; part++) {
         double dropped = block->saved[part] - start.saved[part] - kept_bytes[part];
         block->saved[part] -= dropped;
-        block->working_bytes += MAX(dropped, 0) * (part == RY_EXPERTS ? block->most_load : 1);
+        block->working_bytes += MAX(dropped, 0) * (part == RY_EXPERTS ? block->expert_room : 1);
     }
 }
 
@@ -138,7 +138,8 @@ void ry_recompute_save_input(RyBlock *block, double bytes)
 {
     if (block->recomputation && block->recomputation->drops_input && !follows_activation(block)) {
         block->recomputation->drops_input = FALSE;
-        block->working_bytes += bytes * (block->forward.part == RY_EXPERTS ? block->most_load : 1);
+        block->working_bytes +=
+            bytes * (block->forward.part == RY_EXPERTS ? block->expert_room : 1);
     } else {
         ry_block_save(block, bytes);
     }
@@ -159,13 +160,13 @@ void ry_recompute_offer_gemms(RyBlock *block, guint first, guint gemms, double r
     for (guint i = 0; i < gemms; i++)
         kept += recomputation->gemms++ % 2 == 0;
     double share = (double)kept / gemms;
-    /* A result that is summed over the tensor ranks is kept as that collective's. */
-    gboolean is_summed = FALSE;
+    /* A result that is scattered over the tensor ranks is kept as that collective's. */
+    gboolean is_scattered = FALSE;
     for (guint i = first; i < block->forward.count; i++)
-        is_summed |= block->forward.actions[i].kind == RY_DO_POST &&
-                     block->forward.actions[i].message.operation != RY_ALL_GATHER;
+        is_scattered |= block->forward.actions[i].kind == RY_DO_POST &&
+                        block->forward.actions[i].message.operation == RY_REDUCE_SCATTER;
     add_kept(block, (Kept){first, block->forward.count, 1 - share, TRUE,
-                           result_bytes * (is_summed ? 1 : share)});
+                           result_bytes * (is_scattered ? 1 : share)});
 }
 
 void ry_recompute_keep(RyBlock *block, guint first, double result_bytes)

@@ -40,7 +40,7 @@ static gboolean check(const RyModel *model, const RyPlan *plan, GError **error)
 
 /* Blocks are written when first needed, and shared by every stage that has their role. That is one
  * of these, plus ROLES times whatever tells such blocks apart. */
-enum { LAYER, EMBEDDING, HEAD, PREDICTION_INPUT, ROLES };
+enum { LAYER, EMBEDDING, HEAD, PREDICTION_INPUT, UNQUANTIZED_LAYER, ROLES };
 
 typedef struct {
     RyWork *work;
@@ -61,12 +61,16 @@ static gboolean find_block(RyWork *work, guint role, RyBlock **block)
 
 /* `place` is the layer's in its chunk. Megatron's block method never recomputes prediction layers,
  * so theirs is RY_NONE. */
+static gboolean is_recomputed(const RyPlan *plan, guint place)
+{
+    return plan->recompute == RY_RECOMPUTE_FULL &&
+           (plan->recompute_layers == 0 || place < plan->recompute_layers);
+}
+
 static const RyBlock *layer_block(Builder *builder, guint index, guint place)
 {
-    const RyPlan *plan = &builder->work->plan;
     const RyLayer *layer = &builder->work->model->layer_list[index];
-    gboolean recomputes = plan->recompute == RY_RECOMPUTE_FULL &&
-                          (plan->recompute_layers == 0 || place < plan->recompute_layers);
+    gboolean recomputes = is_recomputed(&builder->work->plan, place);
     guint variant = 2 * layer->kind + (guint)recomputes;
     if (builder->layers[variant])
         return builder->layers[variant];
@@ -74,6 +78,26 @@ static const RyBlock *layer_block(Builder *builder, guint index, guint place)
     if (!find_block(builder->work, LAYER + ROLES * variant, &block))
         ry_layer_write(block, layer, recomputes);
     return builder->layers[variant] = block;
+}
+
+/* Megatron runs its prediction layers in FP8, but not in FP4. */
+static const RyQuantization *prediction_format(const RyModel *model)
+{
+    return model->precision == RY_FP4 ? NULL : model->format;
+}
+
+static const RyBlock *prediction_block(Builder *builder)
+{
+    const RyModel *model = builder->work->model;
+    if (prediction_format(model) == model->format)
+        return layer_block(builder, model->layers, RY_NONE);
+    gboolean recomputes = is_recomputed(&builder->work->plan, RY_NONE);
+    RyBlock *block = NULL;
+    if (find_block(builder->work, UNQUANTIZED_LAYER + ROLES * (guint)recomputes, &block))
+        return block;
+    block->format = NULL;
+    ry_layer_write(block, &model->layer_list[model->layers], recomputes);
+    return block;
 }
 
 static const RyBlock *embedding_block(RyWork *work, gboolean borrows_weights)
@@ -100,8 +124,10 @@ static const RyBlock *head_block(RyWork *work, gboolean borrows_weights)
 static const RyBlock *prediction_input_block(RyWork *work)
 {
     RyBlock *block = NULL;
-    if (!find_block(work, PREDICTION_INPUT, &block))
-        ry_ends_write_prediction_input(block);
+    if (find_block(work, PREDICTION_INPUT, &block))
+        return block;
+    block->format = prediction_format(work->model);
+    ry_ends_write_prediction_input(block);
     return block;
 }
 
@@ -128,7 +154,7 @@ static guint list_blocks(Builder *builder, const RyChunkWork *chunk, guint first
         builder->chunk[count++] =
             embedding_block(work, i > 0 || model->tied || ends_share_a_rank(&work->plan));
         builder->chunk[count++] = prediction_input_block(work);
-        builder->chunk[count++] = layer_block(builder, model->layers + i, RY_NONE);
+        builder->chunk[count++] = prediction_block(builder);
         builder->chunk[count++] = head_block(work, TRUE);
     }
     return count;

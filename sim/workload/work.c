@@ -1,5 +1,7 @@
 #include "workload/work.h"
 
+#include "workload/graphs.h"
+
 static double host_speed(const RyWork *work)
 {
     gboolean is_scheduled_finely =
@@ -16,9 +18,10 @@ RyBlock *ry_work_new_block(RyWork *work)
                        work->platform,
                        &work->platform->stack,
                        work->speed,
-                       ry_router_most_load(&work->router),
+                       ry_expert_room(work->model, plan, &work->platform->stack),
                        host_speed(work),
                        work->blocks->len,
+                       .format = work->model->format,
                        .forward = {.groups = &plan->groups},
                        .backward = {.groups = &plan->groups},
                        .is_graphed = work->platform->stack.graphs == RY_GRAPHS_STEP};

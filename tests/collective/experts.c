@@ -1,5 +1,4 @@
 /* DeepEP's and HybridEP's exchanges, on paper and against DeepEP's own benchmark. */
-#include "collective/deepep.h"
 #include "support/written.h"
 
 #define BYTES 1e9
@@ -82,7 +81,7 @@ TEST(deepep_is_near_its_published_rates)
                                                     "software.deepep-efficiency=87%% plan.gpus=%u",
                                                     ranks);
         guint places = nodes > 1 ? nodes : ranks;
-        double bytes = TOKENS_BYTES * places * ry_deepep_hit_chance(&router, 256 / places);
+        double bytes = TOKENS_BYTES * places * ry_router_hit_chance(&router, 256 / places);
         assert_close(bytes / run_written(deep_combine, &router, settings).step_s, rows[i].rate,
                      0.1);
     }

@@ -41,6 +41,7 @@ static char *check_round_trip(const char *settings)
     if (!again || fabs(again->jobs->step_s / run->jobs->step_s - 1) > 1e-6 ||
         ry_result_memory(again->jobs)->peak != ry_result_memory(run->jobs)->peak)
         fail_msg("%s\nreads back otherwise: %s\n%s", settings, error ? error->message : "", script);
+    assert_string_equal(again->jobs->job->model.name, run->jobs->job->model.name);
     return script;
 }
 
@@ -53,7 +54,7 @@ TEST(bundled_models_read_back_from_flags_alone)
             "placement.order=tp-cp-ep-dp-pp plan.recompute=selective%s",
             *name, g_str_equal(*name, "deepseek-v3.2") ? " plan.cp-exchange=allgather" : "");
         g_autofree char *script = check_round_trip(settings);
-        assert_null(strstr(script, "# railyard:"));
+        assert_false(g_regex_match_simple("# railyard: (?!model.name=)", script, 0, 0));
         assert_null(strstr(script, "# Cannot launch"));
     }
 }
@@ -126,8 +127,6 @@ TEST(a_plan_brings_what_it_needs)
         {MOE "model.bias=true moe.clamp=7", "--quick-geglu\n    --activation-func-clamp-value 7\n"},
         {MOE "model.bias=true moe.clamp=7 moe.dense-layers=1", "--no-bias-gelu-fusion"},
         {MOE "model.bias=true moe.clamp=7", "--glu-linear-offset 1.0"},
-        {MOE "model.bias=true moe.clamp=7 software.cuda-graphs=step plan.dispatcher=hybridep",
-         "--no-bias-gelu-fusion"},
         {MOE "moe.clamp=7", "Megatron fuses quick GEGLU only"},
         {MOE "moe.top-k=1", "--moe-router-pre-softmax"},
         {MOE "node.gpu=b200-sxm training.precision=fp4", "NVTE_CUTEDSL_FUSED_GROUPED_MLP=1"},
@@ -140,6 +139,15 @@ TEST(a_plan_brings_what_it_needs)
         {DENSE "plan.zero=2", "--fsdp-double-buffer"},
         {"workload=llama3-70b plan.gpus=64 plan.zero=3", "--init-model-with-meta-device"},
         {MOE "software.cuda-graphs=step plan.dispatcher=hybridep", "rank-capacity-factor 1.5"},
+        {MOE "software.cuda-graphs=step plan.dispatcher=hybridep plan.tp=2",
+         "rank-capacity-factor 3\n"},
+        /* An expert's 640 rows are padded to 768, and 1.1 x 1.2 = 1.32. */
+        {"workload=qwen3-next-80b-a3b topology=gb200-nvl72 plan.gpus=8 plan.ep=8 training.seq=4096 "
+         "training.precision=fp4 software.cuda-graphs=step plan.dispatcher=hybridep",
+         "--moe-paged-stash-buffer-size-factor-cuda 1.32\n"},
+        {DENSE "training.optimizer=muon software.release=2026-04",
+         "--no-use-layer-wise-param-layout"},
+        {"workload=deepseek-v3.2 model.layers=4 model.heads=96 plan.gpus=8", "no sparse kernel"},
         /* 72 = 4 x 16 + 8, so the fifth group has 8 ranks in each rack. */
         {MOE "topology=gb200-nvl72 plan.gpus=96 plan.tp=2 plan.dispatcher=hybridep",
          "RANKS_PER_NVLINK_DOMAIN=8\n"},
@@ -164,6 +172,8 @@ TEST(a_plan_brings_nothing_that_megatron_would_refuse_with_it)
     static const char *const CASES[][2] = {
         {MOE "plan.zero=3 plan.moe-overlap=true", "--fsdp-double-buffer"},
         {MOE "node.gpu=b200-sxm training.precision=fp4 plan.recompute=selective", "op-fuser"},
+        {MOE "software.cuda-graphs=step plan.dispatcher=hybridep", "paged-stash"},
+        {"workload=deepseek-v3.2 model.layers=4 plan.gpus=8", "no sparse kernel"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *settings = g_strconcat(CASES[i][0], " plan.microbatches=4", NULL);

@@ -82,8 +82,8 @@ TEST(a_headline_folds_a_long_list_of_settings)
 
 TEST(a_model_with_no_name_goes_by_its_size)
 {
-    assert_page("railyard run --workload llama3-8b --gpus 16 --tp 2 --emit megatron-script "
-                ">train.sh; railyard run train.sh",
+    assert_page("railyard run --workload llama3-8b --gpus 16 --tp 2 --emit megatron-script | "
+                "grep -v model.name >train.sh; railyard run train.sh",
                 "\nA model of 8.03B parameters\n");
 }
 

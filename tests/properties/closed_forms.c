@@ -50,6 +50,17 @@ static double gathers(const Draw *d, guint modules)
     return forwards(d, modules) + (d->recompute == PER_OP);
 }
 
+/* Of sums over the tensor ranks, it keeps only those that are scattered. */
+static double sums(const Draw *d, guint modules)
+{
+    return d->sequence_parallel ? forwards(d, modules) : gathers(d, modules);
+}
+
+static Dispatcher dispatcher_of(const Draw *d)
+{
+    return d->gathers_early && d->dispatcher == ALLTOALL && d->ep == 1 ? ALLGATHER : d->dispatcher;
+}
+
 /* Of a value that goes into a layer's GEMM, with its share of the scales. */
 static double operand_bytes(const Draw *d)
 {
@@ -235,7 +246,9 @@ static double attention_bytes(const Draw *d)
     double h = d->hidden;
     double whole = column(d, gathers(d, 0), gathered_operand_bytes(d));
     double up = column(d, gathers(d, 1U << MLA_UP_PROJ), gathered_operand_bytes(d));
-    double out = h * row(d, forwards(d, 0));
+    double out = h * row(d, sums(d, 0));
+    if (d->kv_rank && d->gathers_early)
+        return h * d->value_bytes * (d->sequence_parallel ? gathers(d, 0) + 1 : 2) + out;
     if (d->kv_rank)
         return (d->q_rank ? d->q_rank * up : h * whole) + d->kv_rank * up + out;
     double qkv = d->tp > d->kv_heads ? (d->heads + 2.0 * d->kv_heads) * d->head_dim : 0;
@@ -245,30 +258,44 @@ static double attention_bytes(const Draw *d)
 static double mlp_bytes(const Draw *d, guint modules, gboolean ends_layer)
 {
     gboolean stops_early = d->stops_early || (d->compiles && d->fuses_by_compiling);
-    gboolean is_skipped = ends_layer && stops_early && d->recompute == FULL;
+    gboolean is_skipped = ends_layer && stops_early && sums(d, 0) > 1;
     return d->hidden * (column(d, gathers(d, modules), gathered_operand_bytes(d)) +
-                        row(d, forwards(d, modules) - is_skipped));
+                        row(d, sums(d, modules) - is_skipped));
 }
 
-/* A prediction layer has ends of its own, and a column layer over two streams that it then gathers.
+static double layer_bytes(const Draw *d, gboolean has_experts)
+{
+    if (!has_experts)
+        return attention_bytes(d) + mlp_bytes(d, 1U << MLP, TRUE);
+    return attention_bytes(d) +
+           (d->shared_ffn ? mlp_bytes(d, 1U << MOE | 1U << SHARED_EXPERTS, FALSE) : 0);
+}
+
+/* Before its layer, it has a column layer over two streams that it then gathers. Neither is in FP4.
  */
+static double prediction_bytes(const Draw *draw)
+{
+    Draw d = *draw;
+    d.format = d.format == FP4 ? UNQUANTIZED : d.format;
+    return d.hidden * (2 * column(&d, 1, gathered_operand_bytes(&d)) + 2 * d.value_bytes) +
+           layer_bytes(&d, d.experts > 0);
+}
+
+/* A prediction layer has ends of its own. */
 static double end_bytes(const Draw *d)
 {
     double embedding = (d->sequence_parallel && d->positions ? 3 : 2) * d->value_bytes;
     double loss = 3 * 2 * sizeof(float);
-    double joining = 2 * column(d, 1, gathered_operand_bytes(d)) + 2 * d->value_bytes;
-    return (1 + d->mtp_layers) * (d->hidden * (embedding + column(d, 1, d->value_bytes)) + loss) +
-           d->mtp_layers * d->hidden * joining;
+    return (1 + d->mtp_layers) * (d->hidden * (embedding + column(d, 1, d->value_bytes)) + loss);
 }
 
 static double tensor_bytes(const Draw *d)
 {
-    double shared_layers = d->shared_ffn ? expert_layers(d) : 0;
-    double token =
-        all_layers(d) * attention_bytes(d) + dense_layers(d) * mlp_bytes(d, 1U << MLP, TRUE) +
-        shared_layers * mlp_bytes(d, 1U << MOE | 1U << SHARED_EXPERTS, FALSE) + end_bytes(d) +
-        (scatters(d) ? 2 * stage_crossings(d) * d->hidden * d->value_bytes : 0);
-    double inside_experts = d->experts && d->dispatcher == ALLTOALL
+    double token = (d->experts ? d->dense_layers : d->layers) * layer_bytes(d, FALSE) +
+                   (d->experts ? d->layers - d->dense_layers : 0) * layer_bytes(d, TRUE) +
+                   d->mtp_layers * prediction_bytes(d) + end_bytes(d) +
+                   (scatters(d) ? 2 * stage_crossings(d) * d->hidden * d->value_bytes : 0);
+    double inside_experts = d->experts && dispatcher_of(d) == ALLTOALL
                                 ? gathered_token_bytes(d) * d->top_k * kept(d) * (d->etp - 1)
                                 : 0;
     double norms = d->sequence_parallel ? 2 * ring(d->tp) * replicated_elements(d) *
@@ -350,7 +377,7 @@ static double expert_bytes(const Draw *d, const RyJob *job)
     const double told[DISPATCHERS] = {[ALLTOALL] = sizeof(gint64), [HYBRIDEP] = tokens(d) / d->tp};
     double counts =
         expert_layers(d) * gathers(d, 1U << MOE) * others * d->experts * told[d->dispatcher];
-    if (d->dispatcher == ALLGATHER)
+    if (dispatcher_of(d) == ALLGATHER)
         return d->microbatches * gathered_token_bytes(d) * others;
     double copies =
         d->dispatcher == ALLTOALL ? d->top_k * kept(d) * ring(d->ep) : deepep_copies(d, job);
@@ -382,14 +409,17 @@ static double sync_bytes(const Draw *d, Synced bytes, double holders, double sha
     if (!shards_optimizer(d))
         return mirror +
                ring(holders) * (bytes.gradients + (d->server ? bytes.weights : bytes.gradients));
-    double halves = d->zero < 3 && !d->scatters_gradients ? 2 : 1;
+    gboolean is_uneven = d->zero < 2 && d->muon && !d->pads_shards;
+    double halves = (d->zero < 3 && !d->scatters_gradients) || is_uneven ? 2 : 1;
     bytes.gradients += bytes.padding * d->gradient_bytes;
     bytes.weights += bytes.padding * gathered_matrix_bytes(d);
     if (d->narrows_reductions && reduces_by_block(d) && !d->timed)
         bytes.gradients *= d->value_bytes / d->gradient_bytes;
     double reduction =
         bytes.gradients * (halves * ring(shards) + 2 * ring(holders / shards) / shards);
-    double gathered = d->zero == 3 ? passes * (2 * bytes.weights - bytes.resident) : bytes.weights;
+    double gathered = d->zero == 3
+                          ? passes * (2 * bytes.weights - bytes.resident)
+                          : bytes.weights * (reduces_by_block(d) && d->fp32_shards ? passes : 1);
     return mirror + (reduces_by_block(d) ? passes : 1) * reduction + ring(shards) * gathered;
 }
 
@@ -489,8 +519,10 @@ double expected_state(const Draw *d)
     double optimizer =
         own * has_master * (is_remainder ? 2 : 4) + (2 * own - with_one_moment) * d->moment_bytes;
     double gradients = reduces_by_block(d) ? own : dense_elements(d) + routed_elements(d);
+    double gradient_bytes =
+        reduces_by_block(d) && d->fp32_shards ? sizeof(float) : d->gradient_bytes;
     return model_copies(d) / d->pp *
-           (weight_bytes(d, has_master) + gradients * d->gradient_bytes +
+           (weight_bytes(d, has_master) + gradients * gradient_bytes +
             (d->offloads_optimizer ? 0 : optimizer));
 }
 

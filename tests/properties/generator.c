@@ -238,7 +238,11 @@ static void draw_stack(Draw *draw, GRand *random)
     draw->narrows_reductions = draw_flag(draw, random, "software.narrow-reductions", 2);
     draw->shards_pipeline = draw_flag(draw, random, "software.sharded-bf16-pipeline", 2);
     draw->keeps_remainders = draw_flag(draw, random, "software.weight-remainders", 2);
-    draw_flag(draw, random, "software.padded-shards", 2);
+    draw->pads_shards = draw_flag(draw, random, "software.padded-shards", 2);
+    draw->gathers_early = draw_flag(draw, random, "software.early-gathers", 2);
+    draw_flag(draw, random, "software.kept-logits", 2);
+    draw_flag(draw, random, "software.padding-copies", 2);
+    draw_flag(draw, random, "software.fixed-expert-buffers", 2);
     draw_flag(draw, random, "software.double-buffer", 2);
     draw_flag(draw, random, "software.copied-buckets", 2);
     draw_flag(draw, random, "software.static-receives", 2);

@@ -80,18 +80,18 @@ TEST(blocks_hold_the_weights_that_are_counted)
 TEST(each_kind_keeps_its_tensors)
 {
     /* The norm's two; the projection; normalised queries and keys; for each head a query, a key, a
-     * value, a row of the chunk's matrix and two fp32 gates; the output before and after its norm.
-     */
+     * value, a row of the chunk's matrix and two fp32 gates; the output before its norm,
+     * after it and after its gate; and a copy of that gate. */
     assert_near(kept_for_a_token(DELTA_NET),
-                2 * (2 * H + NET_PROJECTED + 512 + 8 * 4 * 64 + 2 * 512) + 8 * 8 + MLP_BYTES);
+                2 * (2 * H + NET_PROJECTED + 512 + 8 * 4 * 64 + 4 * 512) + 8 * 8 + MLP_BYTES);
     /* The norm's two; the projection; the output before its gate, and before and after its norm. */
     assert_near(kept_for_a_token(MAMBA), 2 * (2 * H + MAMBA_PROJECTED + 3 * 2048));
     /* The gate and the gated output. */
     assert_near(kept_for_a_token(DENSE "model.attention-gate=true"), LAYER_BYTES + 2 * 2 * H);
     /* The norm's two; the latent query twice and the latent key once; queries before and after
-     * absorbing, and the keys; the output in both widths, with its fp32 sums. Then the indexer's
+     * absorbing, and the keys; the output in both widths. Then the indexer's
      * two inputs, queries, weights and key, and an index and a probability for each chosen key. */
-    double attention = 2 * (2 * H + 2 * 256 + 128 + 8 * 64 + 9 * 160 + 8 * (128 + 64)) + 8 * 4;
+    double attention = 2 * (2 * H + 2 * 256 + 128 + 8 * 64 + 9 * 160 + 8 * (128 + 64));
     assert_near(kept_for_a_token(SPARSE),
                 attention + 2 * (H + 256 + 128 + 4 + 32) + 512 * 8 + MLP_BYTES);
 }
@@ -201,6 +201,13 @@ TEST(the_bundled_models_have_their_sizes_and_are_not_validated)
     }
 }
 
+TEST(sparse_attention_keeps_a_copy_of_recomputed_queries_in_a_batch)
+{
+#define UP_AGAIN SPARSE "plan.recompute-modules=mla_up_proj "
+    assert_near(kept_for_a_token(UP_AGAIN "plan.micro-batch=2") / 2 - kept_for_a_token(UP_AGAIN),
+                2 * 8 * 160);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +220,7 @@ int main(void)
         cmocka_unit_test(patterns_repeat_and_prediction_layers_have_attention),
         cmocka_unit_test(what_cannot_be_is_refused),
         cmocka_unit_test(the_bundled_models_have_their_sizes_and_are_not_validated),
+        cmocka_unit_test(sparse_attention_keeps_a_copy_of_recomputed_queries_in_a_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

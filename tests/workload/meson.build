@@ -1,5 +1,6 @@
 programs = [
   'model',
+  'experts',
   'layer_kinds',
   'one_gpu',
   'layout',

@@ -219,14 +219,14 @@ TEST(mla_up_proj_cannot_free_what_context_parallelism_has_copied)
     assert_near(kept_for_a_token(SPLIT_LATENT "alltoall") - least, 2 * 8 * (2 * 192 + 128) / 2.0);
 }
 
-/* A token picks one of two ranks with a chance of 3 in 4, so a rank gets 1.5 of each rank's worth.
- */
+/* A token's two experts, of eight, are both among the other rank's four with a chance of
+ * 4/8 x 3/7 = 3/14. So a rank gets 11/14 of each of two ranks' worth. */
 TEST(per_op_keeps_what_the_dispatcher_returns)
 {
 #define DISPATCHED MOE "moe.shared-ffn=0 plan.gpus=2 plan.ep=2 " PER_OP " plan.dispatcher="
     double alone = kept_for_a_token(MOE "moe.shared-ffn=0 " PER_OP);
     assert_near(kept_for_a_token(DISPATCHED "hybridep") - alone, 2 * H * (2 + 1));
-    assert_near(kept_for_a_token(DISPATCHED "deepep") - alone, 2 * H * (1.5 + 1));
+    assert_near(kept_for_a_token(DISPATCHED "deepep") - alone, 2 * H * (11.0 / 7 + 1));
 }
 
 TEST(what_means_nothing_is_refused)

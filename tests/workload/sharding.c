@@ -19,9 +19,11 @@ TEST(muon_pads_each_shard_to_the_largest_matrix)
             CASES[i].gpus, CASES[i].overlap);
         g_autofree char *padded = g_strconcat(tight, " software.padded-shards=true", NULL);
         double bytes = CASES[i].padding * H * H * (2 + 4);
+        double share = (CASES[i].gpus - 1.0) / CASES[i].gpus;
         assert_near(memory_of(padded).peak, memory_of(tight).peak + bytes);
-        assert_near(sent_by(RY_TIME_DP, padded),
-                    sent_by(RY_TIME_DP, tight) + bytes * (CASES[i].gpus - 1) / CASES[i].gpus);
+        /* Unpadded, the gradients are all-reduced. */
+        assert_near(sent_by(RY_TIME_DP, tight), share * (2 * 4 + 2) * WEIGHTS);
+        assert_near(sent_by(RY_TIME_DP, padded), share * ((4 + 2) * WEIGHTS + bytes));
     }
 }
 
@@ -93,6 +95,60 @@ TEST(much_padding_is_named_with_a_way_out)
     assert_true(summed->jobs->fits);
 }
 
+/* Sequences this short leave the update as the step's peak. */
+#define UPDATING DENSE "training.seq=16 plan.gpus=2 plan.zero=1 "
+
+TEST(unpadded_muon_gathers_into_a_copy_of_the_weights)
+{
+    double held = (4 + 4) * MATRICES / 2 + (4 + 8) * OTHER_WEIGHTS / 2;
+    assert_near(optimizer_bytes(UPDATING "training.optimizer=muon"), held + 2 * WEIGHTS);
+}
+
+TEST(a_precision_aware_optimizer_does_not_widen_the_gradients)
+{
+#define NARROW UPDATING "training.gradient-precision=bf16 training.moment-precision=bf16 "
+    assert_near(optimizer_bytes(NARROW), (4 + 2 + 2 + 4) * WEIGHTS / 2);
+    assert_near(optimizer_bytes(NARROW "software.weight-remainders=true"),
+                (2 + 2 + 2) * WEIGHTS / 2);
+}
+
+TEST(a_graph_of_the_step_leaves_the_optimizer_none_of_its_memory)
+{
+#define WIDENED DENSE "training.gradient-precision=bf16 "
+    assert_near(memory_of(WIDENED "software.cuda-graphs=step").peak - memory_of(WIDENED).peak,
+                4 * WEIGHTS);
+}
+
+TEST(pytorch_gathers_for_every_microbatch_under_zero_2_and_keeps_fp32_gradients)
+{
+#define SHARD_GRAD_OP                                                               \
+    DENSE "software.fp32-shards=true training.gradient-precision=bf16 plan.gpus=2 " \
+          "plan.zero=2 plan.microbatches=3"
+    assert_near(sent_by(RY_TIME_DP, SHARD_GRAD_OP), 3 * 0.5 * (2 + 2) * WEIGHTS);
+    assert_near(memory_of(SHARD_GRAD_OP).bytes[RY_MEMORY_GRADIENTS], 4 * WEIGHTS / 2);
+}
+
+/* The vocabulary is H, and the last stage is the second. */
+TEST(an_older_pipeline_keeps_the_logits_of_every_microbatch)
+{
+#define PIPELINE DENSE "plan.gpus=2 plan.pp=2 plan.microbatches=5 "
+    g_autoptr(RyRun) freed = run_of(PIPELINE);
+    g_autoptr(RyRun) kept = run_of(PIPELINE "software.kept-logits=true");
+    assert_near(kept->jobs->stages[0].memory.peak, freed->jobs->stages[0].memory.peak);
+    assert_near(kept->jobs->stages[1].memory.peak - freed->jobs->stages[1].memory.peak,
+                5 * TOKENS * H * 2);
+}
+
+TEST(torchtitans_buckets_of_muon_are_named_where_they_leave_ranks_idle)
+{
+#define TITAN_MUON \
+    "workload=llama3-8b software.profile=torchtitan plan.zero=3 training.optimizer=muon "
+    g_autoptr(RyRun) many = run_of(TITAN_MUON "plan.gpus=256");
+    g_autoptr(RyRun) few = run_of(TITAN_MUON "plan.gpus=2");
+    assert_non_null(finding_of(many, "muon-buckets"));
+    assert_null(finding_of(few, "muon-buckets"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +160,13 @@ int main(void)
         cmocka_unit_test(a_chunked_loss_reshards_the_output_layer_in_every_microbatch),
         cmocka_unit_test(autograd_holds_the_experts_gradients_where_no_gemm_accumulates),
         cmocka_unit_test(much_padding_is_named_with_a_way_out),
+        cmocka_unit_test(unpadded_muon_gathers_into_a_copy_of_the_weights),
+        cmocka_unit_test(a_precision_aware_optimizer_does_not_widen_the_gradients),
+        cmocka_unit_test(a_graph_of_the_step_leaves_the_optimizer_none_of_its_memory),
+        cmocka_unit_test(
+            pytorch_gathers_for_every_microbatch_under_zero_2_and_keeps_fp32_gradients),
+        cmocka_unit_test(an_older_pipeline_keeps_the_logits_of_every_microbatch),
+        cmocka_unit_test(torchtitans_buckets_of_muon_are_named_where_they_leave_ranks_idle),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

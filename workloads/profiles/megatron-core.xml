@@ -1,6 +1,7 @@
 <!-- Megatron Core with Transformer Engine and NCCL, as of 2024 to 2026. -->
 <software version="1" source="fitted to scenarios/measured, as docs/accuracy.md describes"
           fused-router="true" fused-experts="true" selective="activations" double-buffer="true"
+          padding-copies="true" fixed-expert-buffers="true"
           padded-shards="true" weight-remainders="true" synced-passes="false" sustained="true"
           gpu-spread="1.4%" host-spread="5.6%" attention-backward-speed="87%"
           memory-efficiency="90.2%" sm-bandwidth="69.1GB/s" cache-share="54.2%"

@@ -5,7 +5,8 @@
           fused-router="false" fused-experts="false" fused-probs="false" cached-casts="false"
           quantized-gathers="false" regather-kv="false" selective="attention"
           fp32-gradients="always" fused-accumulation="false" tp-backward-overlap="false"
-          batch-first="true" deferred-reduction="true" double-buffer="false" fp32-shards="true"
+          padding-copies="false" fixed-expert-buffers="false" early-gathers="true"
+          deferred-reduction="true" double-buffer="false" fp32-shards="true"
           static-receives="true" attention-speed="76.7%" eager-passes="1.8" eager-loss-bytes="14"
           cast-passes="1.45" launch-time="70.9us" backward-launch="50%" collective-launch="0.454"
           handoff-time="35us" framework="torchtitan"
@@ -20,10 +21,11 @@
           validated-gpus="512" validated-seq="262144">
   <before release="2025-04" attention-kernel="ampere" fused-loss="never"/>
   <before release="2025-09" recompute-stops-early="true"/>
-  <before release="2025-10" attention-kernel="best-from-blackwell"/>
+  <before release="2025-10" attention-kernel="best-from-blackwell" kept-logits="true"/>
   <before release="2026-02" repeat-kv="true" cp-exchanges="ring+allgather"/>
   <before release="2026-05" quantized-gathers="true" loss-chunks="1"
           features="tp+cp+pp+ep+zero-0+zero-2+zero-3+shard-size+layout+tp-overlap+dp-overlap+offload-optimizer+fp8-weights+bf16-moments+etp+microbatch-group+uneven-stages+pp-with-zero-2+pp-with-dp-overlap+cp-with-tp-or-pp+zb-with-sequence-parallel"/>
   <before release="2026-06" layer-kinds="transformer"/>
-  <before release="2026-08" regather-kv="true" graph-scopes="none"/>
+  <before release="2026-08" regather-kv="true" batch-first="true" graph-scopes="none"
+          features="tp+cp+pp+ep+zero-0+zero-2+zero-3+shard-size+layout+tp-overlap+dp-overlap+offload-optimizer+bf16-moments+microbatch-group+uneven-stages+pp-with-zero-2+pp-with-dp-overlap+cp-with-tp-or-pp+zb-with-sequence-parallel"/>
 </software>

@@ -51,7 +51,7 @@ static void add_frequency(RyEmitter *e, RyFlagId id, const char *letters, char u
 /* For each of Megatron's layers, of which a hybrid has one for each half. */
 static char *mixers_of(const RyModel *model)
 {
-    if (!ry_megatron_is_hybrid(model))
+    if (!ry_model_is_hybrid(model))
         return ry_model_attention_letters(model);
     GString *letters = g_string_new(NULL);
     for (const RyLayer *layer = model->layer_list; layer < model->layer_list + model->layers;
@@ -63,6 +63,18 @@ static char *mixers_of(const RyModel *model)
     return g_string_free(letters, FALSE);
 }
 
+/* The shapes that Megatron's TileLang kernels were written for. Fewer heads are padded. */
+static gboolean has_sparse_kernels(const RyModel *model, const RyPlan *plan)
+{
+    enum { LATENT = 512, ROTARY = 64, LEAST_HEADS = 16, KEYS_UNIT = 64 };
+    enum { MOST_INDEXER_HEADS = 64, INDEXER_HEADS_UNIT = 8 };
+    guint heads = MAX(model->heads / plan->tp, LEAST_HEADS);
+    return model->mla.kv_rank == LATENT && model->mla.rope_dim == ROTARY &&
+           (heads & (heads - 1)) == 0 && MIN(model->indexer.top_k, model->seq) % KEYS_UNIT == 0 &&
+           model->indexer.heads <= MOST_INDEXER_HEADS &&
+           model->indexer.heads % INDEXER_HEADS_UNIT == 0;
+}
+
 static void add_sparse(RyEmitter *e)
 {
     RyPeriod period;
@@ -70,6 +82,10 @@ static void add_sparse(RyEmitter *e)
     ry_emit_text(e, RY_FLAG_INDEXER_LOSS, "0.001");
     ry_emit_switch(e, RY_FLAG_SPARSE_LOSS, TRUE);
     ry_emit_text(e, RY_FLAG_SPARSE_KERNELS, "tilelang");
+    if (!has_sparse_kernels(e->model, e->plan))
+        RY_CAVEAT(e,
+                  "Megatron has no sparse kernel for these widths and heads, so it will write out "
+                  "every score, with far more time and memory than is simulated.");
     ry_emit_switch(e, RY_FLAG_NO_FUSED_ROTARY, TRUE);
     if (!ry_model_has_attention(e->model, RY_REUSING_LETTER))
         return;
@@ -90,7 +106,7 @@ static void add_remarks(RyEmitter *e)
     for (gsize i = 0; i < G_N_ELEMENTS(UNSAID); i++)
         e->needs_remark[UNSAID[i]] = ry_is_given(e->settings, UNSAID[i]);
     e->needs_remark[RY_MODEL_MLP_PATTERN] =
-        ry_model_has(e->model, RY_WITH_DENSE_BESIDE_EXPERTS) && !ry_megatron_is_hybrid(e->model);
+        ry_model_has(e->model, RY_WITH_DENSE_BESIDE_EXPERTS) && !ry_model_is_hybrid(e->model);
 }
 
 void ry_megatron_emit_mixers(RyEmitter *e)
@@ -99,7 +115,7 @@ void ry_megatron_emit_mixers(RyEmitter *e)
     g_autofree char *letters = mixers_of(model);
     gboolean is_linear = ry_model_has(model, RY_WITH_DELTA_NET);
     gboolean is_sparse = ry_model_has(model, RY_WITH_SPARSE_ATTENTION);
-    if (ry_megatron_is_hybrid(model)) {
+    if (ry_model_is_hybrid(model)) {
         ry_emit_text(e, RY_FLAG_LAYER_SPEC,
                      "megatron.core.models.hybrid.hybrid_layer_specs hybrid_stack_spec");
     } else if (is_linear) {
@@ -126,7 +142,7 @@ void ry_megatron_emit_mixers(RyEmitter *e)
 void ry_megatron_emit_expert_layers(RyEmitter *e)
 {
     g_autofree char *letters = ry_model_mlp_letters(e->model);
-    if (strchr(letters, RY_DENSE_LETTER) && !ry_megatron_is_hybrid(e->model))
+    if (strchr(letters, RY_DENSE_LETTER) && !ry_model_is_hybrid(e->model))
         add_list(e, RY_FLAG_EXPERT_LAYERS, letters,
                  (char[]){RY_EXPERTS_LETTER, RY_BOTH_LETTER, '\0'});
 }

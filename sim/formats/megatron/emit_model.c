@@ -64,7 +64,7 @@ void ry_megatron_emit_model(RyEmitter *e)
 {
     static const RyFlagId SHAPE[] = {RY_FLAG_HIDDEN, RY_FLAG_FFN, RY_FLAG_HEADS, RY_FLAG_VOCAB};
     const RyModel *model = e->model;
-    if (!ry_megatron_is_hybrid(model)) /* whose pattern counts them */
+    if (!ry_model_is_hybrid(model)) /* whose pattern counts them */
         ry_emit(e, RY_FLAG_LAYERS);
     for (gsize i = 0; i < G_N_ELEMENTS(SHAPE); i++)
         ry_emit(e, SHAPE[i]);

@@ -5,11 +5,9 @@
 #include "framework/megatron.h"
 #include "plan/groups.h"
 #include "plan/schedule.h"
+#include "workload/graphs.h"
 #include "workload/layers/linear.h"
-
-/* Room for a rank's tokens in a graph, over the mean: the usual one in Megatron Bridge's recipes.
- */
-static const double RANK_CAPACITY = 1.5;
+#include "workload/sharding/sharding.h"
 
 static void set_variable(RyEmitter *e, const char *assignment)
 {
@@ -69,17 +67,16 @@ static void add_precision(RyEmitter *e)
 }
 
 /* One switch fuses GELU, which experts cannot use, and quick GEGLU, which only they can. It needs
- * biases. Quick GEGLU then copies its offset from the host, which no graph can hold. */
+ * biases. */
 static void add_activation_fusion(RyEmitter *e, gboolean has_fused_experts)
 {
     const RyModel *model = e->model;
     gboolean has_others = ry_model_has_dense_layers(model) || model->moe.shared_ffn > 0;
-    gboolean is_in_graph = e->stack->graphs == RY_GRAPHS_STEP && !has_fused_experts;
-    gboolean must_unfuse = !model->gated || (model->moe.is_clamped && (has_others || is_in_graph));
+    gboolean must_unfuse = !model->gated || (model->moe.is_clamped && has_others);
     ry_emit_switch(e, RY_FLAG_NO_FUSED_BIAS_GELU, model->bias && must_unfuse);
     if (model->moe.is_clamped && (must_unfuse || (!model->bias && !has_fused_experts)))
-        RY_CAVEAT(e, "Megatron fuses quick GEGLU only in routed experts with biases, outside a "
-                     "graph, so this activation will be slower than is simulated.");
+        RY_CAVEAT(e, "Megatron fuses quick GEGLU only in routed experts with biases, so this "
+                     "activation will be slower than is simulated.");
 }
 
 static void add_expert_kernels(RyEmitter *e)
@@ -91,7 +88,7 @@ static void add_expert_kernels(RyEmitter *e)
     ry_emit_switch(e, RY_FLAG_FUSED_ROUTER, e->stack->fuses_router);
     /* Grouped experts cannot fuse their biases into what follows. */
     ry_emit_switch(e, RY_FLAG_NO_FUSED_BIAS_DROPOUT, model->bias);
-    gboolean runs_fused = is_fused && model->gated;
+    gboolean runs_fused = ry_runs_fused_experts(model, e->plan, e->stack);
     add_activation_fusion(e, runs_fused);
     if (runs_fused) {
         ry_emit_switch(e, RY_FLAG_FUSED_EXPERTS, TRUE);
@@ -170,7 +167,7 @@ static void add_pipeline(RyEmitter *e)
     if (!has_schedule && plan->pp > 1)
         RY_CAVEAT(e, "These flags run the same stages under %s.",
                   has_chunks ? "interleaved 1F1B" : "1F1B");
-    gboolean is_hybrid = ry_megatron_is_hybrid(e->model);
+    gboolean is_hybrid = ry_model_is_hybrid(e->model);
     if (is_hybrid)
         ry_megatron_emit_hybrid_pattern(e);
     if (plan->pp == 1) {
@@ -271,7 +268,7 @@ static void add_optimizer(RyEmitter *e)
     gboolean is_offloaded = e->plan->offloads_optimizer;
     ry_emit(e, RY_FLAG_OPTIMIZER);
     if (e->model->optimizer == &RY_MUON && e->plan->zero == 1)
-        ry_emit(e, RY_FLAG_NO_MUON_LAYOUT);
+        ry_emit_switch(e, RY_FLAG_NO_MUON_LAYOUT, e->work->sharding == &RY_ZERO_1);
     ry_emit(e, RY_FLAG_OFFLOAD_OPTIMIZER);
     if (is_offloaded)
         ry_emit_number(e, RY_FLAG_OFFLOAD_FRACTION, 1);
@@ -288,8 +285,8 @@ static void add_optimizer(RyEmitter *e)
 /* With no list it captures a whole layer, which dropless experts cannot be part of. */
 static void add_expert_layer_graphs(RyEmitter *e)
 {
-    gboolean preprocesses = ry_megatron_graphs_preprocess(e->planned);
-    gboolean is_local = ry_megatron_graphs_experts_itself(e->planned);
+    gboolean preprocesses = ry_graphs_preprocess(e->model, e->plan);
+    gboolean is_local = !ry_graphs_are_transformer_engines(e->model, e->plan);
     g_autofree char *modules =
         g_strconcat("attn", ry_megatron_graphs_mlp(e->planned) ? " mlp" : "", " moe_router",
                     preprocesses ? " moe_preprocess" : "",
@@ -311,9 +308,13 @@ static void add_graphs(RyEmitter *e)
     ry_emit(e, RY_FLAG_NO_NAN_CHECK);
     if (!has_experts || e->stack->graphs != RY_GRAPHS_STEP)
         return;
+    RyExpertBuffers buffers = ry_graphs_expert_buffers(e->model, e->plan, e->stack);
     ry_emit_switch(e, RY_FLAG_GROUPED_TENSOR, TRUE);
-    ry_emit_number(e, RY_FLAG_RANK_CAPACITY, RANK_CAPACITY * e->model->moe.skew);
-    ry_emit_switch(e, RY_FLAG_PAGED_STASH, e->plan->offload_layers == 0);
+    /* Megatron multiplies this by a rank's own tokens, but the rank gets etp times as many. */
+    ry_emit_number(e, RY_FLAG_RANK_CAPACITY, buffers.capacity * e->plan->etp);
+    ry_emit_switch(e, RY_FLAG_PAGED_STASH, buffers.stash > 0);
+    if (buffers.stash > 0)
+        ry_emit_number(e, RY_FLAG_STASH_SIZE, buffers.stash);
 }
 
 /* Before Blackwell, only a single queue keeps a collective ahead of the GEMM that hides it. */
@@ -356,6 +357,8 @@ void ry_megatron_emit_plan(RyEmitter *e)
     ry_emit_switch(e, RY_FLAG_FUSED_LOSS, e->stack->fuses_loss);
     ry_emit(e, RY_FLAG_NO_FUSED_ACCUMULATION);
     ry_emit(e, RY_FLAG_ATTENTION_BACKEND);
+    /* No kernel reads that mask, and a graph of the step would keep one for each microbatch. */
+    ry_emit_switch(e, RY_FLAG_NO_LOADED_MASK, TRUE);
     e->needs_remark[RY_SOFTWARE_FLASH_ATTENTION] =
         e->model->precision == RY_FP32 && e->stack->fuses_attention;
 }

@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "formats/remarks.h"
 #include "formats/torchtitan/models.h"
-#include "scenario/path.h"
 
 #define LAYERS "fqns=[\"attention\", \"feed_forward\", \"shared_experts\"], "
 
@@ -29,11 +28,10 @@ static void remark(const Recipe *recipe, RySetting setting, GString *out)
 /* For the importer, which reads no Python. */
 static void remark_config(const Recipe *recipe, GString *out)
 {
-    g_autoptr(RyScenario) named = ry_scenario_new();
     gboolean is_bundled = recipe->flavour && recipe->flavour->workload;
     if (is_bundled) {
-        ry_path_set(named, "model.name", recipe->flavour->workload, "--emit", NULL);
-        remark(&(Recipe){.settings = named}, RY_MODEL_NAME, out);
+        g_autofree char *line = ry_remark_of_text(RY_MODEL_NAME, recipe->flavour->workload);
+        g_string_append_printf(out, "%s\n", line);
     }
     for (RySetting s = 0; s < RY_SETTING_NONE; s++)
         if (is_bundled ? s == RY_MODEL_MTP_LAYERS : ry_titan_is_shape(s))

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "formats/remarks.h"
-#include "framework/megatron.h"
 #include "run/report/launch_comments.h"
 #include "run/report/megatron.h"
 #include "scenario/bundle.h"
@@ -74,6 +73,8 @@ gboolean ry_megatron_script(const RySetup *setup, GString *out, GError **error)
                                 "megatron for the plan's flags");
     g_auto(RyMegatronJob) emitted = ry_megatron_job(job);
     g_auto(RyJobNodes) nodes = ry_placement_nodes(job->placement, job->topology);
+    if (ry_is_set(job->settings, RY_MODEL_NAME) || ry_is_set(job->settings, RY_WORKLOAD_NAME))
+        g_ptr_array_add(emitted.remarks, ry_remark_of_text(RY_MODEL_NAME, job->model.name));
     if (!nodes.is_even)
         g_ptr_array_add(emitted.remarks, ry_remark_new(job->settings, RY_PLAN_GPUS));
     append_heading(job, &emitted, &nodes, out);
@@ -87,7 +88,7 @@ gboolean ry_megatron_script(const RySetup *setup, GString *out, GError **error)
                            job->model.moe.experts > 0 ? " --moe-router-force-load-balancing" : "");
     g_autoptr(GString) end =
         g_string_new(strstr(ry_bundle_file("sim/run/report/launch.sh"), "\n\n") + 1);
-    if (ry_megatron_is_hybrid(&job->model))
+    if (ry_model_is_hybrid(&job->model))
         g_string_replace(end, "pretrain_gpt.py", "pretrain_hybrid.py", 1);
     g_string_append(out, end->str);
     return TRUE;

@@ -20,6 +20,11 @@ static Widths widths_of(const RyDeltaNet *net, double tp)
     return (Widths){heads, keys, values, 2 * keys + values, 2 * keys + 2 * values + GATES * heads};
 }
 
+guint64 ry_delta_net_projected(const RyModel *model)
+{
+    return (guint64)widths_of(&model->delta_net, 1).projected;
+}
+
 static void count(const RyModel *model, G_GNUC_UNUSED const RyLayer *layer, RyLayerSize *size)
 {
     const RyDeltaNet *net = &model->delta_net;
@@ -84,6 +89,8 @@ static void write_operators(RyBlock *block, G_GNUC_UNUSED const RyLayer *layer)
 
     ry_block_norm(block, tokens * own.heads, net->value_dim);
     ry_block_fusible(block, "output_gate", tokens * own.values, 3, 5);
+    /* The product keeps the norm's output, and a contiguous copy of the gate. */
+    ry_block_save(block, token_bytes * 2 * own.values);
     ry_recurrence_trade(block, own.values);
     ry_recurrence_project_out(block, own.values);
 }

@@ -1,8 +1,7 @@
 /* Routed experts, beside any shared ones: the router, the dispatch of tokens, the experts' MLPs and
  * the way back. Compute is for an evenly loaded rank; each rank's own load scales it when the step
  * runs. */
-#include <math.h>
-
+#include "workload/graphs.h"
 #include "workload/layers/mlp.h"
 #include "workload/recompute.h"
 
@@ -14,6 +13,14 @@
 #define BIAS_BYTES 28
 #define COUNT_BYTES 8
 #define COUNTS_LANE 1
+
+/* A stack that gathers the tokens before it routes them has no all-to-all left to do. */
+static RyDispatcher dispatcher_of(const RyBlock *block)
+{
+    return block->stack->gathers_early && ry_gathers_before_routing(block->model, block->plan)
+               ? RY_DISPATCH_ALLGATHER
+               : block->plan->dispatcher;
+}
 
 static void route(RyBlock *block)
 {
@@ -31,8 +38,7 @@ static void route(RyBlock *block)
 }
 
 /* The host sizes the experts' buffers and GEMMs, so it must first learn how many tokens each gets,
- * and no graph can hold what follows. A whole step's graph avoids that with HybridEP, whose
- * buffers have a fixed size. */
+ * and no graph can hold what follows, unless their buffers have a fixed size. */
 static void learn_counts(RyBlock *block)
 {
     const RyPlan *plan = block->plan;
@@ -41,12 +47,11 @@ static void learn_counts(RyBlock *block)
     /* HybridEP gathers a byte for each token and expert instead. */
     if (plan->dispatcher == RY_DISPATCH_HYBRIDEP)
         counts.bytes *= ry_block_own_tokens(block) / COUNT_BYTES;
-    if (plan->dispatcher == RY_DISPATCH_ALLTOALL || plan->dispatcher == RY_DISPATCH_HYBRIDEP) {
+    if (dispatcher_of(block) == RY_DISPATCH_ALLTOALL || plan->dispatcher == RY_DISPATCH_HYBRIDEP) {
         ry_script_post(&block->forward, RY_SLOT_EXPERTS, COUNTS_LANE, counts);
         ry_script_wait(&block->forward, RY_SLOT_EXPERTS, COUNTS_LANE, 0);
     }
-    block->is_graphed =
-        block->stack->graphs == RY_GRAPHS_STEP && plan->dispatcher == RY_DISPATCH_HYBRIDEP;
+    block->is_graphed = ry_graphs_hold_experts(block->model, plan, block->stack);
     if (!block->is_graphed)
         ry_script_sync(&block->forward, "token_counts",
                        block->stack->routing_s / block->platform->site.host_speed);
@@ -89,6 +94,13 @@ static void permute(RyBlock *block, double from, double to)
     ry_block_elementwise(block, "permute", (from + to) * block->model->moe.width, passes, passes);
 }
 
+static void copy_padded(RyBlock *block, double rows)
+{
+    if (block->format && block->stack->copies_to_pad &&
+        ry_experts_need_padding(block->model, block->plan, block->stack))
+        ry_block_elementwise(block, "padding", rows * block->model->moe.width, 2, 2);
+}
+
 /* `arriving` rows are put in the order of the local experts, unless there are none to order. */
 static void run_experts(RyBlock *block, double arriving)
 {
@@ -99,12 +111,14 @@ static void run_experts(RyBlock *block, double arriving)
     block->forward.part = block->backward.part = RY_EXPERTS;
     if (arriving > 0)
         permute(block, arriving, rows);
+    copy_padded(block, rows);
     ry_mlp_write(block,
                  (RyLinear){"experts_fc1", RY_LINEAR_GROUPED, rows / local, model->moe.width,
                             (double)model->moe.ffn / plan->etp, .experts = local},
                  "experts_fc2", RY_LINEAR_GROUPED);
     if (model->bias && !ry_linear_fuses_experts(block))
         add_biases(block, rows, local);
+    copy_padded(block, rows);
     if (!block->stack->fuses_probs)
         save_results(block, rows / plan->etp);
     if (arriving > 0)
@@ -121,7 +135,7 @@ static void dispatch_by_all_to_all(RyBlock *block, double tokens, double token_b
     gboolean arrive_mixed = block->model->moe.experts > plan->ep && plan->ep * plan->etp > 1;
     permute(block, tokens, copies);
     /* A layer's graph ends here unless tokens are dropped, so the copies are its static output. */
-    if (block->stack->graphs == RY_GRAPHS_LAYERS && isinf(block->model->moe.capacity_factor))
+    if (block->stack->graphs == RY_GRAPHS_LAYERS && ry_graphs_preprocess(block->model, plan))
         ry_block_save(block, copies * token_bytes);
     send_tokens(block, RY_SLOT_EP, RY_DISPATCH, RY_COMBINE, copies * token_bytes);
     ry_block_exchange(block, RY_SLOT_ETP, RY_ALL_GATHER, RY_REDUCE_SCATTER,
@@ -151,13 +165,14 @@ static void dispatch_once(RyBlock *block, double tokens, double token_bytes)
     gboolean is_hybrid = plan->dispatcher == RY_DISPATCH_HYBRIDEP;
     RyOperation out = is_hybrid ? RY_HYBRID_DISPATCH : RY_DEEP_DISPATCH;
     RyOperation back = is_hybrid ? RY_HYBRID_COMBINE : RY_DEEP_COMBINE;
-    double top_k = block->model->moe.top_k;
-    double rows =
-        tokens * plan->etp * (is_hybrid ? top_k : plan->ep * (1 - pow(1 - 1.0 / plan->ep, top_k)));
+    RyRouter router = ry_model_router(block->model, plan);
+    double arriving =
+        tokens * plan->etp * plan->ep * ry_router_hit_chance(&router, router.experts / plan->ep);
+    double rows = is_hybrid ? tokens * plan->etp * router.top_k : arriving;
     guint first = block->forward.count;
     ry_block_exchange(block, RY_SLOT_EXPERTS, out, back, tokens * token_bytes);
     ry_recompute_keep(block, first, rows * token_bytes);
-    run_experts(block, tokens * plan->etp * MIN(block->model->moe.top_k, plan->ep));
+    run_experts(block, arriving);
     send_tokens(block, RY_SLOT_EXPERTS, back, out, tokens * token_bytes);
 }
 
@@ -182,7 +197,7 @@ static void write_operators(RyBlock *block, G_GNUC_UNUSED const RyLayer *layer)
         ry_linear(block, (RyLinear){"fc1_latent_proj", RY_LINEAR_REPLICATED, tokens, model->hidden,
                                     model->moe.width, .shares_input = TRUE});
     learn_counts(block);
-    DISPATCHERS[block->plan->dispatcher](block, tokens, model->moe.width * model->value_bytes);
+    DISPATCHERS[dispatcher_of(block)](block, tokens, model->moe.width * model->value_bytes);
     if (model->moe.is_latent)
         ry_linear(block, (RyLinear){"fc2_latent_proj", RY_LINEAR_REPLICATED, tokens,
                                     model->moe.width, .outputs = model->hidden});

@@ -27,31 +27,57 @@ static void count(const RyModel *model, const RyLayer *layer, RyLayerSize *size)
     ry_attention_count_core(model, layer, heads, size);
 }
 
-void ry_latent_project_up(RyBlock *block, const char *name, double rank, double outputs)
+/* The tokens that a tensor rank projects down, and how it then projects them up. */
+typedef struct {
+    double tokens;
+    RyLinearKind up;
+} Split;
+
+/* Each rank projects its own tokens, and the latents are gathered. */
+static Split split_by_tokens(const RyBlock *block)
 {
-    ry_block_norm(block, ry_block_own_tokens(block), rank);
-    ry_linear(block,
-              (RyLinear){name, RY_LINEAR_COLUMN, ry_block_tokens(block), rank, .outputs = outputs});
+    return (Split){ry_block_own_tokens(block), RY_LINEAR_COLUMN};
 }
 
-double ry_latent_project_down(RyBlock *block)
+/* Each gathers the layer's input and projects all of it, so no latent travels. */
+static Split gather_input(RyBlock *block)
+{
+    ry_block_share(block, ry_block_stream_bytes(block));
+    return (Split){ry_block_tokens(block), RY_LINEAR_PER_HEAD};
+}
+
+static void project_up(RyBlock *block, Split split, const char *name, double rank, double outputs)
+{
+    ry_block_norm(block, split.tokens, rank);
+    ry_linear(block, (RyLinear){name, split.up, ry_block_tokens(block), rank, .outputs = outputs});
+}
+
+static double project_down(RyBlock *block, Split split)
 {
     const RyModel *model = block->model;
     const RyMla *mla = &model->mla;
     double tokens = ry_block_tokens(block);
-    double own = ry_block_own_tokens(block);
     RyHeads heads = heads_of(model, block->plan->tp);
     double query = heads.queries * heads.key_width;
     if (mla->q_rank > 0)
-        ry_linear(block, (RyLinear){"linear_q_down", RY_LINEAR_REPLICATED, own, model->hidden,
-                                    .outputs = mla->q_rank});
+        ry_linear(block, (RyLinear){"linear_q_down", RY_LINEAR_REPLICATED, split.tokens,
+                                    model->hidden, .outputs = mla->q_rank});
     else
-        ry_linear(block, (RyLinear){"linear_q", RY_LINEAR_COLUMN, tokens, model->hidden,
-                                    .outputs = query});
-    ry_linear(block, (RyLinear){"linear_kv_down", RY_LINEAR_REPLICATED, own, model->hidden,
+        ry_linear(block, (RyLinear){"linear_q", split.up, tokens, model->hidden, .outputs = query});
+    ry_linear(block, (RyLinear){"linear_kv_down", RY_LINEAR_REPLICATED, split.tokens, model->hidden,
                                 mla->kv_rank + mla->rope_dim, .shares_input = TRUE});
     double latents = mla->q_rank + mla->kv_rank + mla->rope_dim;
-    return (own * latents + (mla->q_rank ? 0 : tokens * query)) * model->value_bytes;
+    return (split.tokens * latents + (mla->q_rank ? 0 : tokens * query)) * model->value_bytes;
+}
+
+void ry_latent_project_up(RyBlock *block, const char *name, double rank, double outputs)
+{
+    project_up(block, split_by_tokens(block), name, rank, outputs);
+}
+
+double ry_latent_project_down(RyBlock *block)
+{
+    return project_down(block, split_by_tokens(block));
 }
 
 static void write_operators(RyBlock *block, const RyLayer *layer)
@@ -59,13 +85,17 @@ static void write_operators(RyBlock *block, const RyLayer *layer)
     const RyMla *mla = &block->model->mla;
     double tokens = ry_block_tokens(block);
     RyHeads heads = heads_of(block->model, block->plan->tp);
-    double latent_bytes = ry_latent_project_down(block);
+    Split split =
+        block->stack->gathers_early && ry_gathers_before_latents(block->model, block->plan)
+            ? gather_input(block)
+            : split_by_tokens(block);
+    double latent_bytes = project_down(block, split);
 
     RyBookmark start = ry_recompute_bookmark(block);
     if (mla->q_rank > 0)
-        ry_latent_project_up(block, "linear_q_up", mla->q_rank, heads.queries * heads.key_width);
-    ry_latent_project_up(block, "linear_kv_up", mla->kv_rank,
-                         heads.keys * (mla->nope_dim + mla->v_dim));
+        project_up(block, split, "linear_q_up", mla->q_rank, heads.queries * heads.key_width);
+    project_up(block, split, "linear_kv_up", mla->kv_rank,
+               heads.keys * (mla->nope_dim + mla->v_dim));
     /* The rotary parts are rotated and joined on, which copies queries, keys and values. */
     ry_block_fusible(block, "rotary",
                      tokens * heads.queries * (2 * heads.key_width + heads.value_width), 2, 2);

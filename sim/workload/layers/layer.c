@@ -1,6 +1,7 @@
 #include "workload/layers/layer.h"
 
 #include "base/nearest.h"
+#include "workload/graphs.h"
 #include "workload/recompute.h"
 
 #define WHOLE_HALVES (1U << RY_MODULE_MLP | 1U << RY_MODULE_MOE)
@@ -53,13 +54,13 @@ static void write_half(RyBlock *block, const RyLayer *layer, const RySublayer *h
     ry_block_residual(block);
 }
 
-/* Beside experts the graphs are mostly Transformer Engine's. Each then has a mask among its static
- * inputs, of a byte for each query and key, though no kernel reads it. */
+/* Each of Transformer Engine's graphs has a mask among its static inputs, of a byte for each query
+ * and key, though no kernel reads it. */
 static void save_static_mask(RyBlock *block, const RyLayer *layer)
 {
     const RyModel *model = block->model;
-    if (block->stack->graphs == RY_GRAPHS_LAYERS && layer->attention && model->moe.experts > 0 &&
-        layer->attention != &RY_MAMBA)
+    if (block->stack->graphs == RY_GRAPHS_LAYERS && layer->attention &&
+        layer->attention != &RY_MAMBA && ry_graphs_are_transformer_engines(model, block->plan))
         ry_block_save(block, ry_block_tokens(block) * model->seq);
 }
 

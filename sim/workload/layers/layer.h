@@ -45,3 +45,15 @@ guint ry_layers_modules(const RyModel *model, const RyStack *stack);
 /* Refuses unless the plan's `degree`, which `setting` gave, divides `whole`. */
 gboolean ry_layer_must_divide(const RyPlan *plan, RySetting setting, guint degree, const char *what,
                               guint whole, GError **error);
+
+/* Where software.early-gathers has tensor ranks gather a layer's whole input. */
+static inline gboolean ry_gathers_before_latents(const RyModel *model, const RyPlan *plan)
+{
+    return plan->tp > 1 && model->mla.kv_rank > 0 && ry_model_has_dense_attention(model);
+}
+
+static inline gboolean ry_gathers_before_routing(const RyModel *model, const RyPlan *plan)
+{
+    return model->moe.experts > 0 && plan->dispatcher == RY_DISPATCH_ALLTOALL && plan->ep == 1 &&
+           plan->etp > 1;
+}

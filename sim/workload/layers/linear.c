@@ -23,6 +23,12 @@ gboolean ry_can_fuse_experts(const RyModel *model, const RyPlan *plan, const RyS
            !(ry_recompute_modules(plan, stack) >> RY_MODULE_MOE_ACT & 1);
 }
 
+gboolean ry_experts_need_padding(const RyModel *model, const RyPlan *plan, const RyStack *stack)
+{
+    return model->moe.experts > 0 && model->format && plan->dispatcher != RY_DISPATCH_HYBRIDEP &&
+           !(plan->dispatcher == RY_DISPATCH_DEEPEP && ry_fuses_experts(model, plan, stack));
+}
+
 static double grouped_launches(const RyBlock *block, double experts)
 {
     return ry_linear_fuses_experts(block) ? 1 : 1 + (experts - 1) * block->stack->expert_launch;
@@ -32,7 +38,7 @@ static Costs costs_of(const RyBlock *block, RyLinear linear)
 {
     const RyModel *model = block->model;
     gboolean grouped = linear.kind == RY_LINEAR_GROUPED;
-    const RyQuantization *format = linear.is_plain ? NULL : model->format;
+    const RyQuantization *format = linear.is_plain ? NULL : block->format;
     RyPrecision precision = model->format && !format ? RY_BF16 : model->precision;
     double rows = linear.rows + (grouped ? RAGGED_ROWS : 0);
     double speed = grouped && linear.experts > 1 ? block->stack->grouped_gemm_speed : 1;
@@ -222,6 +228,13 @@ static void check_alignment(RyBlock *block, RyLinear linear)
             block->unaligned = (RyUnaligned){linear.name, widths[i]};
 }
 
+/* Of an input. In FP4, fused experts also keep the copy that the forward GEMM read. */
+static double kept_copies(const RyBlock *block, RyLinear linear)
+{
+    gboolean is_fused = linear.kind == RY_LINEAR_GROUPED && ry_linear_fuses_experts(block);
+    return is_fused && block->format->precision == RY_FP4 ? 2 : 1;
+}
+
 void ry_linear(RyBlock *block, RyLinear linear)
 {
     linear.experts = MAX(linear.experts, 1);
@@ -235,8 +248,8 @@ void ry_linear(RyBlock *block, RyLinear linear)
     double own_inputs = inputs * (linear.kind == RY_LINEAR_COLUMN ? own : 1);
     double own_outputs = outputs * (linear.kind == RY_LINEAR_ROW ? own : 1);
     if (!linear.shares_input)
-        ry_recompute_save_input(block,
-                                (regathers(block) ? own_inputs : inputs) * costs.operand_bytes);
+        ry_recompute_save_input(block, (regathers(block) ? own_inputs : inputs) *
+                                           costs.operand_bytes * kept_copies(block, linear));
     ry_block_begin_operator(block, linear.name);
     if (costs.gathers_quantized)
         add_casts(block, linear, &costs, own_inputs, own_outputs);

@@ -8,7 +8,7 @@ typedef enum {
     RY_LINEAR_ROW,        /* each has some inputs, and the outputs are summed */
     RY_LINEAR_REPLICATED, /* each has all the weights, and its own tokens */
     RY_LINEAR_GROUPED,    /* one for each local expert */
-    RY_LINEAR_PER_HEAD,   /* one for each of this rank's heads, which `experts` counts */
+    RY_LINEAR_PER_HEAD,   /* for this rank's heads, with no collective; `experts` may count them */
 } RyLinearKind;
 
 typedef struct {
@@ -39,7 +39,19 @@ static inline gboolean ry_fuses_experts(const RyModel *model, const RyPlan *plan
            ry_can_fuse_experts(model, plan, stack);
 }
 
+/* Whether they are so under the flags that Railyard gives Megatron, which fuse only gated experts.
+ */
+static inline gboolean ry_runs_fused_experts(const RyModel *model, const RyPlan *plan,
+                                             const RyStack *stack)
+{
+    return model->gated && ry_fuses_experts(model, plan, stack);
+}
+
+/* Quantized GEMMs need each expert's rows aligned. HybridEP pads them as it permutes, and so does
+ * DeepEP for fused experts. */
+gboolean ry_experts_need_padding(const RyModel *model, const RyPlan *plan, const RyStack *stack);
+
 static inline gboolean ry_linear_fuses_experts(const RyBlock *block)
 {
-    return ry_fuses_experts(block->model, block->plan, block->stack);
+    return block->format && ry_fuses_experts(block->model, block->plan, block->stack);
 }

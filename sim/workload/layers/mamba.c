@@ -5,12 +5,20 @@
 #define HEAD_SCALARS 3.0   /* A, D and the step's bias */
 #define STATE_PRODUCTS 3.5 /* with each value of the state, as Megatron counts them */
 
+guint64 ry_mamba_projected(const RyModel *model)
+{
+    const RyMamba *mamba = &model->mamba;
+    return 2 * ((guint64)mamba->heads * mamba->head_dim +
+                (guint64)mamba->groups * mamba->state_dim) +
+           mamba->heads;
+}
+
 static void count(const RyModel *model, G_GNUC_UNUSED const RyLayer *layer, RyLayerSize *size)
 {
     const RyMamba *mamba = &model->mamba;
     double inner = (double)mamba->heads * mamba->head_dim;
     double convolved = inner + 2.0 * mamba->groups * mamba->state_dim;
-    double matrices = model->hidden * (convolved + 2 * inner + mamba->heads);
+    double matrices = model->hidden * ((double)ry_mamba_projected(model) + inner);
     size->parameters +=
         matrices + (mamba->conv_kernel + 1) * convolved + HEAD_SCALARS * mamba->heads + inner;
     size->products += matrices + STATE_PRODUCTS * inner * mamba->state_dim;

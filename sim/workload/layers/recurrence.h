@@ -25,3 +25,7 @@ void ry_recurrence_project_out(RyBlock *block, double width);
 /* Refuses unless tensor and context parallelism together split the heads that `what` counts. */
 gboolean ry_recurrence_check_heads(const RyPlan *plan, const char *what, guint heads,
                                    GError **error);
+
+/* Outputs of each kind's input projection, on all the tensor ranks. */
+guint64 ry_mamba_projected(const RyModel *model);
+guint64 ry_delta_net_projected(const RyModel *model);

@@ -121,19 +121,6 @@ static void add_indexer_loss(RyBlock *block, const RyLayer *layer, double key_wi
     ry_recompute_keep(block, first, bytes);
 }
 
-/* Every tensor rank needs the latent keys of all its tokens, and has a part of their gradient. */
-static void share_keys(RyBlock *block, double key_width)
-{
-    double bytes = ry_block_tokens(block) * key_width * block->model->value_bytes;
-    ry_block_norm(block, ry_block_own_tokens(block), block->model->mla.kv_rank);
-    if (block->plan->sequence_parallel) {
-        ry_block_exchange(block, RY_SLOT_TP, RY_ALL_GATHER, RY_REDUCE_SCATTER, bytes);
-    } else {
-        ry_block_begin_operator(block, "collective");
-        ry_block_collective(block, &block->backward, RY_SLOT_TP, (RyMessage){RY_ALL_REDUCE, bytes});
-    }
-}
-
 static void write_operators(RyBlock *block, const RyLayer *layer)
 {
     const RyModel *model = block->model;
@@ -141,19 +128,24 @@ static void write_operators(RyBlock *block, const RyLayer *layer)
     double tokens = ry_block_tokens(block);
     double heads = (double)model->heads / block->plan->tp;
     double key_width = mla->kv_rank + mla->rope_dim;
+    double query_bytes = tokens * heads * key_width * model->value_bytes;
     double latent_bytes = ry_latent_project_down(block);
 
     RyBookmark start = ry_recompute_bookmark(block);
     if (mla->q_rank > 0)
         ry_latent_project_up(block, "linear_q_up", mla->q_rank,
                              heads * (mla->nope_dim + mla->rope_dim));
-    share_keys(block, key_width);
+    ry_block_norm(block, ry_block_own_tokens(block), mla->kv_rank);
+    ry_block_share(block, tokens * key_width * model->value_bytes);
     ry_linear(block, (RyLinear){"absorb_keys", RY_LINEAR_PER_HEAD, tokens, mla->nope_dim,
                                 mla->kv_rank, heads, .is_plain = TRUE});
     ry_block_fusible(block, "rotary", tokens * (heads + 1) * key_width, 2, 2);
-    ry_block_save(block, tokens * heads * key_width * model->value_bytes);
-    if (ry_recomputes(block, RY_MODULE_MLA_UP_PROJ))
+    ry_block_save(block, query_bytes);
+    if (ry_recomputes(block, RY_MODULE_MLA_UP_PROJ)) {
         ry_recompute_since(block, start, latent_bytes);
+        /* The kernel takes the batch first, and keeps the copy that this needs. */
+        ry_block_save(block, block->plan->micro_batch > 1 ? query_bytes : 0);
+    }
     gather_sequence(block, key_width);
     if (has_indexer(layer)) {
         project_indexer(block);
@@ -161,10 +153,12 @@ static void write_operators(RyBlock *block, const RyLayer *layer)
     }
 
     RyAttention core = core_of(block, layer, key_width + mla->kv_rank);
-    double output_bytes = tokens * heads * (mla->kv_rank * model->value_bytes + SCORE_BYTES);
+    double output_bytes = tokens * heads * mla->kv_rank * model->value_bytes;
     guint first = block->forward.count;
     ry_block_begin_operator(block, "core_attention");
     ry_attention_add_fused(block, &block->forward, core, FALSE);
+    /* Backward, the kernel makes its output and its sums again. */
+    ry_attention_add_fused(block, &block->backward, core, FALSE);
     ry_attention_add_fused(block, &block->backward, core, TRUE);
     ry_block_save(block, output_bytes);
     ry_recompute_keep(block, first, output_bytes);

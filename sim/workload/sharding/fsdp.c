@@ -1,18 +1,19 @@
 /* Sharding as in PyTorch's FSDP: gradients are reduced block by block in every microbatch. With
- * zero 3 weights are gathered likewise, and with zero 2 once a step. */
+ * zero 3 weights are gathered likewise, and with zero 2 once a step or once a microbatch. */
 #include "workload/block_pass.h"
 #include "workload/sharding/gathers.h"
 
 typedef struct {
     RyWriter *writer;
-    RyGathers *gathers; /* NULL where the weights are sharded */
+    RyGathers *gathers; /* NULL unless weights are gathered once a step */
 } Fsdp;
 
 static RyBlockTraffic traffic(const RyWork *work, const RyBlock *block, RyPassKind kind)
 {
-    gboolean needs_weights = kind == RY_PASS_FORWARD || (kind != RY_PASS_WEIGHT && !block->is_root);
-    return (RyBlockTraffic){work->sharding->shards[RY_MEMORY_WEIGHTS] && needs_weights,
-                            ry_pass_ends_gradients(kind)};
+    gboolean gathers = kind == RY_PASS_FORWARD ? work->sharding->regathers
+                                               : work->sharding->shards[RY_MEMORY_WEIGHTS] &&
+                                                     kind != RY_PASS_WEIGHT && !block->is_root;
+    return (RyBlockTraffic){gathers, ry_pass_ends_gradients(kind)};
 }
 
 static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
@@ -45,9 +46,7 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
 static gpointer begin_step(RyWriter *writer)
 {
     Fsdp *fsdp = g_new(Fsdp, 1);
-    *fsdp =
-        (Fsdp){writer,
-               writer->work->sharding->shards[RY_MEMORY_WEIGHTS] ? NULL : ry_gathers_begin(writer)};
+    *fsdp = (Fsdp){writer, writer->work->sharding->regathers ? NULL : ry_gathers_begin(writer)};
     return fsdp;
 }
 
@@ -123,6 +122,11 @@ static void end_step(gpointer state, const RyBlock *last_ended)
 
 const RySharding RY_ZERO_2 = {{[RY_MEMORY_GRADIENTS] = TRUE, [RY_MEMORY_OPTIMIZER] = TRUE},
                               BY_BLOCK};
+/* PyTorch frees a layer's 16-bit weights when it reduces their gradients, so that each forward pass
+ * gathers them again. */
+const RySharding RY_SHARD_GRAD_OP = {
+    {[RY_MEMORY_GRADIENTS] = TRUE, [RY_MEMORY_OPTIMIZER] = TRUE}, .regathers = TRUE, BY_BLOCK};
 const RySharding RY_FSDP = {
     {[RY_MEMORY_WEIGHTS] = TRUE, [RY_MEMORY_GRADIENTS] = TRUE, [RY_MEMORY_OPTIMIZER] = TRUE},
+    .regathers = TRUE,
     BY_BLOCK};

@@ -12,10 +12,13 @@ gboolean ry_is_plain_bf16_pipeline(const RyModel *model, const RyPlan *plan)
 
 const RySharding *ry_sharding_of(const RyModel *model, const RyPlan *plan, const RyStack *stack)
 {
+    /* A reduce-scatter needs equal shards, which whole matrices make only with padding. */
+    gboolean has_equal_shards = stack->pads_shards || !model->optimizer->gemms;
+    const RySharding *by_block = stack->has_fp32_shards ? &RY_SHARD_GRAD_OP : &RY_ZERO_2;
     const RySharding *const by_zero[] = {
         plan->parameter_server ? &RY_PARAMETER_SERVER : &RY_DDP,
-        stack->scatters_gradients ? &RY_DISTRIBUTED_OPTIMIZER : &RY_ZERO_1,
-        stack->defers_reduction && plan->pp > 1 ? &RY_DEFERRED_FSDP : &RY_ZERO_2, &RY_FSDP};
+        stack->scatters_gradients && has_equal_shards ? &RY_DISTRIBUTED_OPTIMIZER : &RY_ZERO_1,
+        stack->defers_reduction && plan->pp > 1 ? &RY_DEFERRED_FSDP : by_block, &RY_FSDP};
     gboolean shards_anyway = stack->shards_bf16_pipeline && ry_is_plain_bf16_pipeline(model, plan);
     return by_zero[shards_anyway ? 1 : plan->zero];
 }
@@ -33,7 +36,7 @@ double ry_sharding_held(const RyWork *work, const double *elements, RyMemoryUse 
 double ry_sharding_padding(const RyWork *work, const RyChunkWork *chunk, RyPart part)
 {
     double matrices = chunk->weights.matrices[part];
-    if (!work->platform->stack.pads_shards || !ry_shards_whole_matrices(work) || matrices == 0)
+    if (!ry_shards_whole_matrices(work) || matrices == 0)
         return 0;
     double largest = 0;
     for (guint i = 0; i < chunk->block_count; i++)

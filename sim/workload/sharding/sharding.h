@@ -22,6 +22,7 @@ typedef struct {
 
 struct RySharding {
     gboolean shards[RY_MEMORY_USES];
+    gboolean regathers;        /* its weights, for every forward pass */
     gboolean copies_gradients; /* its optimizer casts 16-bit gradients to fp32 buffers of its own */
 
     /* What it sends for a block in every microbatch. NULL for nothing. */
@@ -38,7 +39,7 @@ struct RySharding {
 };
 
 extern const RySharding RY_DDP, RY_DISTRIBUTED_OPTIMIZER, RY_ZERO_1, RY_DEFERRED_FSDP,
-    RY_PARAMETER_SERVER, RY_ZERO_2, RY_FSDP;
+    RY_PARAMETER_SERVER, RY_ZERO_2, RY_SHARD_GRAD_OP, RY_FSDP;
 
 const RySharding *ry_sharding_of(const RyModel *model, const RyPlan *plan, const RyStack *stack);
 
@@ -61,7 +62,6 @@ static inline gboolean ry_all_reduces_in_buckets(const RyWork *work)
            work->plan.dp * work->plan.cp > 1 && work->model->layers > 0;
 }
 
-/* What software.padded-shards is for. */
 static inline gboolean ry_shards_whole_matrices(const RyWork *work)
 {
     return work->sharding == &RY_DISTRIBUTED_OPTIMIZER && work->model->optimizer->gemms;
