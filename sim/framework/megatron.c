@@ -235,8 +235,8 @@ static void check_experts_in_graph(const RyPlannedJob *planned, RyRuling *ruling
          "A graph of the whole step cannot hold experts under delayed FP8 scaling, or under "
          "training.fp8-recipe=block from Blackwell on."},
         {model->bias && !is_fused, fusing,
-         "Unless experts are fused, Megatron adds their biases by token counts on the host, which "
-         "no graph of the whole step can hold; use software.cuda-graphs=layers."},
+         "Unless experts are fused, Megatron by default adds their biases by token counts on the "
+         "host, which no graph of the whole step can hold; use software.cuda-graphs=layers."},
         {plan->offload_layers > 0, PLAN(OFFLOAD_LAYERS),
          "Offloaded layers rule out the grouped tensors or the stash that experts need in a graph "
          "of the whole step."},

@@ -97,15 +97,20 @@ static void check_hybrid(const RyPlannedJob *planned, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
+static void check_delta_net(const RyModel *model, RyRuling *ruling)
+{
+    const RyRule rule = {!model->gated || model->moe.is_clamped, 0,
+                         "Megatron's delta-net takes the MLP's activation, which must be SiLU; use "
+                         "model.mlp=gated, with no moe.clamp."};
+    ry_ruling_add(ruling, &rule, 1);
+}
+
 void ry_megatron_layer_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
     if (ry_model_has(planned->model, RY_WITH_SPARSE_ATTENTION))
         check_sparse(planned, ruling);
+    if (ry_model_has(planned->model, RY_WITH_DELTA_NET))
+        check_delta_net(planned->model, ruling);
     if (ry_model_is_hybrid(planned->model))
         check_hybrid(planned, ruling);
-    const RyRule rule = {ry_model_has(planned->model, RY_WITH_DELTA_NET) && !planned->model->gated,
-                         0,
-                         "Megatron's delta-net takes the MLP's activation, which must be SiLU; "
-                         "use model.mlp=gated."};
-    ry_ruling_add(ruling, &rule, 1);
 }

@@ -127,8 +127,9 @@ static void note_unused_sharding(GArray *findings, const RyJob *job)
         {!model->optimizer->gemms || plan->zero != 1 || !job->platform.stack.scatters_gradients,
          "it is for Muon with plan.zero=1 and software.scatter-gradients",
          {RY_SOFTWARE_PADDED_SHARDS}},
-        {!ry_can_keep_remainders(model, plan),
-         "it is for Adam on the GPU, with bf16 weights and moments and plan.zero=1",
+        {!ry_can_keep_remainders(model, plan) && !ry_can_spare_widening(job->work),
+         "it is for 16-bit moments on the GPU, with bf16 weights and plan.zero=1, or with 16-bit "
+         "gradients outside FP8",
          {RY_SOFTWARE_WEIGHT_REMAINDERS}},
         {plan->tp == 1 || job->model.layers == 0,
          "there is no tensor traffic",

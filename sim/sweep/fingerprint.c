@@ -60,8 +60,13 @@ static void add_assignments(GChecksum *sum, const RyScenario *base, const GArray
         add_text(sum, one->path);
         add_text(sum, one->value);
         g_autoptr(RyScenario) alone = ry_scenario_new_with_reader(ry_scenario_reader(base));
-        if (ry_path_set(alone, one->path, one->value, one->origin, NULL))
+        if (!ry_path_set(alone, one->path, one->value, one->origin, NULL))
+            continue;
+        /* Only a file can lead to others, and resolving each of a long axis takes minutes. */
+        if (g_file_test(one->value, G_FILE_TEST_EXISTS))
             add_scenario(sum, alone);
+        else
+            ry_path_foreach(alone, add_setting, sum);
     }
     add_text(sum, "");
 }

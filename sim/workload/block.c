@@ -31,6 +31,7 @@ void ry_weights_add(RyWeights *sum, const RyWeights *more)
     for (RyPart part = 0; part < RY_PARTS; part++) {
         sum->all[part] += more->all[part];
         sum->matrices[part] += more->matrices[part];
+        sum->quantized[part] += more->quantized[part];
     }
     sum->replicated += more->replicated;
 }

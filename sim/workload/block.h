@@ -14,8 +14,9 @@
 /* Elements of weights. */
 typedef struct {
     double all[RY_PARTS];
-    double matrices[RY_PARTS]; /* of the layers' linear layers, which may be quantized */
-    double replicated;         /* dense ones whose gradients each tensor rank has only a part of */
+    double matrices[RY_PARTS];  /* of the layers' linear layers */
+    double quantized[RY_PARTS]; /* those of them whose GEMMs are */
+    double replicated;          /* dense ones whose gradients each tensor rank has only a part of */
 } RyWeights;
 
 /* What an optimizer that updates whole matrices does for some. */

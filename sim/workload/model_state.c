@@ -20,6 +20,18 @@ gboolean ry_can_keep_remainders(const RyModel *model, const RyPlan *plan)
     return has_bf16_adam(model, plan) && plan->zero == 1;
 }
 
+static gboolean widens_gradients(const RyWork *work)
+{
+    return work->sharding->copies_gradients && work->model->gradient_bytes < RY_FP32_BYTES &&
+           !work->plan.offloads_optimizer;
+}
+
+gboolean ry_can_spare_widening(const RyWork *work)
+{
+    return widens_gradients(work) && work->model->moment_bytes < RY_FP32_BYTES &&
+           work->model->precision != RY_FP8;
+}
+
 static gboolean keeps_only_fp32(const RyWork *work)
 {
     return work->model->value_bytes == RY_FP32_BYTES ||
@@ -68,7 +80,7 @@ void ry_model_state_count(const RyWork *work, const RyWeights *weights, double *
     gboolean has_master = !keeps_only_fp32(work);
     double all = ry_sharding_held(work, weights->all, RY_MEMORY_WEIGHTS);
     double quantized = model->has_quantized_weights && has_master
-                           ? ry_sharding_held(work, weights->matrices, RY_MEMORY_WEIGHTS)
+                           ? ry_sharding_held(work, weights->quantized, RY_MEMORY_WEIGHTS)
                            : 0;
     double updated = ry_sharding_held(work, weights->all, RY_MEMORY_OPTIMIZER);
     bytes[RY_MEMORY_WEIGHTS] =
@@ -138,7 +150,7 @@ static double cached_matrices(const RyWork *work, const RyRankWork *rank)
 {
     if (!work->platform->stack.caches_casts || work->model->has_quantized_weights)
         return 0;
-    return rank->weights.matrices[RY_DENSE] + rank->weights.matrices[RY_EXPERTS];
+    return rank->weights.quantized[RY_DENSE] + rank->weights.quantized[RY_EXPERTS];
 }
 
 /* A chunk receives activations from the stage before it, and gradients from the one after. */
@@ -165,15 +177,10 @@ static double kept_logit_bytes(const RyWork *work, const RyRankWork *rank)
            ry_model_padded_vocab(work->model, plan->tp) / plan->tp * work->model->value_bytes;
 }
 
-/* Of the fp32 copy of 16-bit gradients. Megatron's precision-aware optimizer, which 16-bit moments
- * need, reads them as they are, except beside most FP8 recipes. */
 static double widened_gradient_bytes(const RyWork *work, const RyRankWork *rank)
 {
-    const RyModel *model = work->model;
-    gboolean reads_16_bits = work->platform->stack.keeps_remainders &&
-                             model->moment_bytes < RY_FP32_BYTES && model->precision != RY_FP8;
-    if (!work->sharding->copies_gradients || model->gradient_bytes >= RY_FP32_BYTES ||
-        work->plan.offloads_optimizer || reads_16_bits)
+    if (!widens_gradients(work) ||
+        (work->platform->stack.keeps_remainders && ry_can_spare_widening(work)))
         return 0;
     return ry_sharding_held(work, rank->weights.all, RY_MEMORY_OPTIMIZER) * RY_FP32_BYTES;
 }
@@ -230,7 +237,7 @@ static RyOptimizerWork optimizer_of(const RyWork *work, const RyRankWork *rank)
     double updated = ry_sharding_held(work, rank->weights.all, RY_MEMORY_OPTIMIZER);
     double moments = 2 * moment_bytes(work, &rank->weights);
     double matrices = model->has_quantized_weights
-                          ? ry_sharding_held(work, rank->weights.matrices, RY_MEMORY_WEIGHTS)
+                          ? ry_sharding_held(work, rank->weights.quantized, RY_MEMORY_WEIGHTS)
                           : cached_matrices(work, rank);
     double traffic = UPDATE_TRAFFIC;
     /* Kept logits are joined into one more tensor as the passes end. */

@@ -3,8 +3,10 @@
 
 #include "workload/work.h"
 
-/* What software.weight-remainders is for. */
+/* What software.weight-remainders saves: half of an fp32 weight, and an fp32 copy of the gradients.
+ */
 gboolean ry_can_keep_remainders(const RyModel *model, const RyPlan *plan);
+gboolean ry_can_spare_widening(const RyWork *work);
 
 /* Fills in the bytes of weights, gradients and optimizer state on a GPU that has these weights.
  * Only the work's model, platform, plan and sharding are read. */

@@ -80,7 +80,8 @@ static const RyBlock *layer_block(Builder *builder, guint index, guint place)
     return builder->layers[variant] = block;
 }
 
-/* Megatron runs its prediction layers in FP8, but not in FP4. */
+/* Megatron runs a prediction in FP8, but not in FP4. Only a hybrid's stack of layers turns that on
+ * again for itself. */
 static const RyQuantization *prediction_format(const RyModel *model)
 {
     return model->precision == RY_FP4 ? NULL : model->format;
@@ -89,7 +90,7 @@ static const RyQuantization *prediction_format(const RyModel *model)
 static const RyBlock *prediction_block(Builder *builder)
 {
     const RyModel *model = builder->work->model;
-    if (prediction_format(model) == model->format)
+    if (prediction_format(model) == model->format || ry_model_is_hybrid(model))
         return layer_block(builder, model->layers, RY_NONE);
     gboolean recomputes = is_recomputed(&builder->work->plan, RY_NONE);
     RyBlock *block = NULL;

@@ -54,7 +54,7 @@ struct RyWork {
     double send_bytes;     /* from a GPU to the next stage */
     double regather_bytes; /* that the receivers then all-gather; 0 without scatter-gather */
     double gather_bytes;   /* of an element when weights are gathered, ... */
-    double matrix_gather_bytes; /* ... and of one of a layer's matrices */
+    double matrix_gather_bytes; /* ... and of one of a quantized matrix */
     double tied_bytes;          /* of gradients that the first and last rank sum */
     RyRuntime runtime;          /* the stack's, with the dispatcher's buffers */
 };

@@ -42,6 +42,7 @@ static const char *const CASES[][3] = {
     /* Its input projection is 10,304 = 8 x 1,288 = 4 x 16 x 161 wide. */
     {HYBRID "training.precision=fp8 plan.tp=8 plan.etp=1", "each matrix", "plan.tp=4"},
     {DENSE "delta-net.value-heads=16 model.mlp=plain", "SiLU", "model.mlp=gated"},
+    {MOE "delta-net.value-heads=16 moe.clamp=7", "SiLU", "moe.clamp=0"},
     {DENSE "mamba.heads=64 plan.recompute=full plan.recompute-layers=2", "two layers",
      "plan.recompute-layers=3 plan.recompute=none"},
     {MOE "model.mlp-pattern=B", "needs dense-beside-experts", "model.mlp-pattern=E"},

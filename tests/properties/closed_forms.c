@@ -210,6 +210,15 @@ static double dense_matrix_elements(const Draw *d)
     return split_elements(d) + all_layers(d) * d->hidden * (d->q_rank + d->kv_rank + d->rope_dim);
 }
 
+/* The dense or the routed matrices that are quantized, if any are. In FP4 a prediction's are not.
+ */
+static double quantized_elements(const Draw *draw, double (*matrices)(const Draw *))
+{
+    Draw d = *draw;
+    d.mtp_layers = d.format == FP4 ? 0 : d.mtp_layers;
+    return matrices(&d);
+}
+
 static double end_elements(const Draw *d)
 {
     double embeddings = 1 + (copies_embedding(d) && !d->tied);
@@ -452,15 +461,17 @@ static double data_bytes(const Draw *d, const RyJob *job)
     if (d->timed)
         return sync_bytes(d, (Synced){d->pp * d->gradients, d->pp * d->gradients, 0, 0}, holders,
                           d->shards);
-    double matrices = dense_matrix_elements(d);
+    double matrices = quantized_elements(d, dense_matrix_elements);
+    double experts = quantized_elements(d, routed_elements);
     Synced dense = {dense_elements(d) * d->gradient_bytes,
                     (dense_elements(d) - matrices) * d->value_bytes +
                         matrices * gathered_matrix_bytes(d),
                     (end_elements(d) + d->hidden * (1 + d->mtp_layers)) * d->value_bytes,
                     padding_elements(d, job->work, RY_DENSE)};
     Synced routed = {routed_elements(d) * d->gradient_bytes,
-                     routed_elements(d) * gathered_matrix_bytes(d), 0,
-                     padding_elements(d, job->work, RY_EXPERTS)};
+                     (routed_elements(d) - experts) * d->value_bytes +
+                         experts * gathered_matrix_bytes(d),
+                     0, padding_elements(d, job->work, RY_EXPERTS)};
     return sync_bytes(d, dense, holders, d->shards) + resharded_head_bytes(d) +
            sync_bytes(d, routed, expert_holders(d), expert_shards(d));
 }
@@ -497,10 +508,12 @@ double expected_copied(const Draw *draw, const RyJob *job)
 static double weight_bytes(const Draw *d, gboolean has_master)
 {
     double all = dense_elements(d) + routed_elements(d);
-    double matrices = dense_matrix_elements(d) + routed_elements(d);
+    double dense = quantized_elements(d, dense_matrix_elements);
+    double routed = quantized_elements(d, routed_elements);
+    double matrices = dense + routed;
     if (d->zero == 3) {
         all = updated(d, dense_elements(d), routed_elements(d));
-        matrices = updated(d, dense_matrix_elements(d), routed_elements(d));
+        matrices = updated(d, dense, routed);
     }
     if (!has_master || !d->quantized_weights)
         return all * (has_master ? d->value_bytes : sizeof(float));

@@ -1,7 +1,6 @@
 <!-- Megatron Core with Transformer Engine and NCCL, as of 2024 to 2026. -->
 <software version="1" source="fitted to scenarios/measured, as docs/accuracy.md describes"
-          fused-router="true" fused-experts="true" selective="activations" double-buffer="true"
-          padding-copies="true" fixed-expert-buffers="true"
+          fused-router="true" fused-experts="true" padding-copies="true" selective="activations" double-buffer="true"
           padded-shards="true" weight-remainders="true" synced-passes="false" sustained="true"
           gpu-spread="1.4%" host-spread="5.6%" attention-backward-speed="87%"
           memory-efficiency="90.2%" sm-bandwidth="69.1GB/s" cache-share="54.2%"
@@ -14,8 +13,8 @@
           ring-efficiency="83.4%" tree-efficiency="60%" exchange-efficiency="95%"
           deepep-efficiency="87%" send-efficiency="90%" network-latency="1.74"
           chunk-latency="2.83us" ring-overlap="20.3%" nvls-latency="41.2us" switch-latency="300ns"
-          range-low="93%" range-high="111%" range-host="31%" range-traffic="25%"
-          range-experts="2%" range-unvalidated="5%"
+          range-low="93%" range-high="111%" range-host="30%" range-traffic="30%"
+          range-experts="1%" range-unvalidated="5%"
           validated="cp-exchange=alltoall cp-exchange=ring cuda-graphs=layers cuda-graphs=step dispatcher=alltoall dispatcher=deepep dispatcher=hybridep flash-attention=true fp8-recipe=block fp8-recipe=mx gpu=b200-sxm gpu=b300-sxm gpu=gb200 gpu=gb300 gpu=h100-sxm gpu=h800-sxm latent-attention moe-overlap offload-layers oversubscription precision=fp8 recompute=modules recompute=selective schedule=1f1b schedule=dualpipe schedule=interleaved sliding-window tensor-parallelism tp-overlap zero=1 zero=2 zero=3"
           validated-gpus="16384" validated-seq="131072">
   <before release="2024-09" pat="false"/>

@@ -2,7 +2,7 @@
 <software version="1" profile="megatron-core"
           source="fitted to scenarios/measured, as docs/accuracy.md describes"
           fused-elementwise="compiled" fused-norms="false" fused-router="false"
-          fused-experts="false" cached-casts="false" attention-kernel="ampere"
+          fused-experts="false" padding-copies="false" cached-casts="false" attention-kernel="ampere"
           selective="attention" recompute-stops-early="true" fp32-gradients="never"
           fused-accumulation="false" tp-backward-overlap="false" double-buffer="false"
           fp32-shards="true" attention-speed="63.9%" eager-passes="1.8" launch-time="70.9us"
@@ -11,7 +11,7 @@
           layer-kinds="transformer+delta-net+mamba+sparse-attention+gated-attention+unlike-heads+half-layers+dense-beside-experts+latent-experts"
           recomputes="none+selective+full+modules+per-op" dispatchers="alltoall"
           precisions="bf16+fp16+fp8+fp32" graph-scopes="none" pat="false" range-low="93%"
-          range-high="111%" range-host="31%" range-traffic="25%" range-experts="2%"
+          range-high="111%" range-host="30%" range-traffic="30%" range-experts="1%"
           range-unvalidated="5%"
           validated="flash-attention=true gpu=a100-80gb-sxm gpu=h100-sxm recompute=full zero=3"
           validated-gpus="64" validated-seq="8192"/>

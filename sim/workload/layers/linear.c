@@ -197,6 +197,7 @@ static void add_weights(RyBlock *block, RyLinear linear, const Costs *costs)
     if (linear.is_plain)
         return;
     block->weights.matrices[block->forward.part] += costs->elements;
+    block->weights.quantized[block->forward.part] += costs->format ? costs->elements : 0;
     if (block->model->optimizer->gemms)
         add_update(block, linear);
 }

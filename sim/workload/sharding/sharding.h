@@ -80,8 +80,8 @@ static inline RySlot ry_shard_slot(RyPart part)
 static inline double ry_sharding_gathered_bytes(const RyWork *work, const RyWeights *weights,
                                                 RyPart part)
 {
-    return (weights->all[part] - weights->matrices[part]) * work->gather_bytes +
-           weights->matrices[part] * work->matrix_gather_bytes;
+    return (weights->all[part] - weights->quantized[part]) * work->gather_bytes +
+           weights->quantized[part] * work->matrix_gather_bytes;
 }
 
 static inline RyMessage ry_sharding_gather(const RyWork *work, const RyBlock *block, RyPart part)
