@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "run/finding.h"
-#include "workload/layers/linear.h"
 #include "workload/layout.h"
 #include "workload/sharding/sharding.h"
 
@@ -48,20 +47,6 @@ static void note_unpadded_vocabulary(GArray *findings, const RyJob *job)
         "Pad the vocabulary to model.vocab=%u, since %s does not do so by itself.",
         ry_model_padded_vocab(model, job->plan.tp), ry_framework_name(&job->framework));
     note_unaligned(findings, job, output, remedy);
-}
-
-/* NVIDIA's recipes keep MXFP8 weights quantized, but their published runs do not say so. To charge
- * for the casts would misread those runs. */
-static void note_recast_experts(GArray *findings, const RyJob *job)
-{
-    if (job->model.has_quantized_weights ||
-        !ry_fuses_experts(&job->model, &job->plan, &job->platform.stack))
-        return;
-    ry_findings_add(
-        findings, "experts-recast", RY_WARNING_FINDING,
-        "Fused experts quantize their weights in every forward pass, and keep a copy "
-        "for each microbatch in flight. Neither is simulated, so the job may not fit. "
-        "Set training.fp8-weights=true, which spares both, or else software.fused-experts=false.");
 }
 
 static void note_padded_shards(GArray *findings, const RyWork *work)
@@ -121,7 +106,6 @@ void ry_assumptions_note(GArray *findings, const RyJob *job)
                         stages, layers % stages, layers / stages + 1, layers / stages);
     note_unaligned_layers(findings, job);
     note_unpadded_vocabulary(findings, job);
-    note_recast_experts(findings, job);
     note_padded_shards(findings, job->work);
     note_muon_buckets(findings, job);
     if (job->platform.gpu->power_share < LEAST_SOUND_POWER)

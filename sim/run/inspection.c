@@ -6,6 +6,7 @@
 #include "run/confidence.h"
 #include "run/no_effect.h"
 #include "run/rearrangement.h"
+#include "run/recast_experts.h"
 #include "run/split_experts.h"
 #include "run/unused.h"
 
@@ -261,6 +262,7 @@ GArray *ry_inspect(const RyRun *run, const RyJobResult *result, gboolean with_ad
     inspect_links_on_path(&inspection);
     inspect_windows(&inspection);
     ry_assumptions_note(inspection.findings, result->job);
+    ry_recast_experts_note(inspection.findings, result);
     ry_no_effect_note(inspection.findings, result);
     ry_unused_note(inspection.findings, run, result);
     ry_confidence_note(inspection.findings, run->setup, result->job);

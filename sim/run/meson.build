@@ -16,6 +16,7 @@ sources += files(
   'prediction.c',
   'range.c',
   'rearrangement.c',
+  'recast_experts.c',
   'report/crossings.c',
   'report/fabric.c',
   'report/lanes.c',

@@ -1,4 +1,6 @@
 /* What the stacks' routed experts keep and copy, beyond their GEMMs. */
+#include <string.h>
+
 #include "paper.h"
 
 #define EXPERTS MOE "moe.shared-ffn=0 plan.gpus=2 plan.ep=2 "
@@ -73,6 +75,26 @@ TEST(only_transformer_engines_graphs_keep_a_mask)
                 TOKENS);
 }
 
+static char *recast_warning(const char *settings)
+{
+    g_autoptr(RyRun) run = run_of(MOE MXFP8 FUSED "moe.experts=256 moe.ffn=1024 %s", settings);
+    return g_strdup(finding_of(run, "experts-recast")->message);
+}
+
+/* A layer's experts have 256 x 3 H H weights, in two copies of 1 + 1/32 bytes: 1.55 GiB. */
+TEST(the_warning_on_recast_weights_counts_the_microbatches_in_flight)
+{
+#define FLYING "plan.gpus=2 plan.pp=2 plan.microbatches=5 plan.schedule=gpipe "
+    g_autofree char *alone = recast_warning("");
+    g_autofree char *five = recast_warning(FLYING);
+    g_autofree char *tight = recast_warning(FLYING "gpu.memory=20GiB");
+    g_autofree char *repeated = recast_warning(FLYING "plan.recompute=full");
+    assert_null(strstr(alone, "GiB"));
+    assert_contains(five, "about 6.2 GiB more than is said, and the job would still fit");
+    assert_contains(tight, "would not fit");
+    assert_null(strstr(repeated, "GiB"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -80,6 +102,7 @@ int main(void)
         cmocka_unit_test(fused_experts_keep_both_copies_of_an_input_only_in_fp4),
         cmocka_unit_test(quantized_tokens_are_padded_by_two_copies_unless_they_arrive_so),
         cmocka_unit_test(only_transformer_engines_graphs_keep_a_mask),
+        cmocka_unit_test(the_warning_on_recast_weights_counts_the_microbatches_in_flight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
