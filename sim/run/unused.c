@@ -8,6 +8,7 @@
 #include "workload/model_state.h"
 #include "workload/recompute.h"
 #include "workload/sharding/sharding.h"
+#include "workload/update.h"
 
 typedef struct {
     gboolean is_unused;

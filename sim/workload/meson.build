@@ -1,6 +1,7 @@
 sources += files(
   'block.c',
   'block_pass.c',
+  'buffers.c',
   'graphs.c',
   'layers/attention.c',
   'layers/attention_core.c',
@@ -37,6 +38,7 @@ sources += files(
   'sharding/sharding.c',
   'timed.c',
   'transformer.c',
+  'update.c',
   'work.c',
   'work_cut.c',
   'writer.c',

@@ -4,10 +4,12 @@
 
 #include "base/nearest.h"
 #include "base/numbers.h"
+#include "workload/buffers.h"
 #include "workload/layers/ends.h"
 #include "workload/layout.h"
 #include "workload/model_state.h"
 #include "workload/sharding/sharding.h"
+#include "workload/update.h"
 
 static gboolean check(const RyModel *model, const RyPlan *plan, GError **error)
 {
@@ -207,6 +209,18 @@ static double hybridep_bytes(const RyWork *work, double tokens)
                      NETWORK_COPIES * (domains - 1) * token_bytes);
 }
 
+static void add_state(const RyWork *work, RyRankWork *rank)
+{
+    ry_model_state_count(work, &rank->weights, rank->resident_bytes);
+    rank->resident_bytes[RY_MEMORY_OTHER] = ry_buffers_bytes(work, rank);
+    rank->optimizer = ry_update_of(work, rank);
+    /* A graph of the step has a pool of its own, so the optimizer cannot use what it has freed. */
+    if (work->platform->stack.graphs == RY_GRAPHS_STEP) {
+        rank->resident_bytes[RY_MEMORY_OTHER] += rank->optimizer.working_bytes;
+        rank->optimizer.working_bytes = 0;
+    }
+}
+
 gboolean ry_transformer_cut(RyWork *work, GError **error)
 {
     const RyModel *model = work->model;
@@ -238,6 +252,6 @@ gboolean ry_transformer_cut(RyWork *work, GError **error)
     work->runtime.context_bytes +=
         hybridep_bytes(work, ry_block_own_tokens(work->blocks->pdata[0]));
     for (guint r = 0; r < plan->pp; r++)
-        ry_model_state_add(work, &work->ranks[r]);
+        add_state(work, &work->ranks[r]);
     return TRUE;
 }

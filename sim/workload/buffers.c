@@ -1,0 +1,78 @@
+#include "workload/buffers.h"
+
+#include "workload/model_state.h"
+#include "workload/sharding/sharding.h"
+
+/* Elements of the gradients that autograd is handed by the chunk's largest layer. Where GEMMs add
+ * into the buffer themselves, it gets an unused one of each shape, which leaves out the experts. */
+static double layer_gradients(const RyWork *work, const RyChunkWork *chunk)
+{
+    gboolean counts_experts = !work->platform->stack.fuses_accumulation;
+    double most = 0;
+    for (guint i = 0; i < chunk->block_count; i++) {
+        const double *all = chunk->blocks[i]->weights.all;
+        if (chunk->blocks[i]->is_layer)
+            most = MAX(most, all[RY_DENSE] + (counts_experts ? all[RY_EXPERTS] : 0));
+    }
+    return most;
+}
+
+/* Of the 16-bit gradients that autograd holds beside the rank's own buffer. */
+static double autograd_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    double value = work->model->value_bytes;
+    gboolean is_widened = work->model->gradient_bytes > value;
+    gboolean is_sharded = work->sharding->shards[RY_MEMORY_GRADIENTS];
+    if (is_sharded && !is_widened)
+        return 0; /* they are what FSDP sends, and among its buffers */
+    /* Where no GEMM accumulates, all of them wait for the end of a backward pass to be added, in
+     * the room that its activations have left. FSDP takes a layer's at once. */
+    gboolean all_wait = is_widened && !work->platform->stack.fuses_accumulation && !is_sharded &&
+                        work->sharding != &RY_DEFERRED_FSDP;
+    double layer = 0;
+    double beyond_activations = ry_weights_count(&rank->weights) * value;
+    for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count;
+         chunk++) {
+        layer = MAX(layer, layer_gradients(work, chunk) * value);
+        beyond_activations -= chunk->saved_bytes;
+    }
+    return all_wait ? MAX(layer, beyond_activations) : layer;
+}
+
+double ry_buffers_cached_casts(const RyWork *work, const RyRankWork *rank)
+{
+    if (!work->platform->stack.caches_casts || work->model->has_quantized_weights)
+        return 0;
+    return rank->weights.quantized[RY_DENSE] + rank->weights.quantized[RY_EXPERTS];
+}
+
+/* A chunk receives activations from the stage before it, and gradients from the one after. */
+static double receive_buffer_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    double buffers = 0;
+    for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count; chunk++)
+        buffers += (chunk->place.in.slot != RY_SLOTS) + (chunk->place.out.slot != RY_SLOTS);
+    return work->platform->stack.has_static_receives
+               ? buffers * ry_schedule_turns(&work->plan) * work->send_bytes
+               : 0;
+}
+
+double ry_buffers_logit_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    const RyPlan *plan = &work->plan;
+    double heads = 0;
+    for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count; chunk++)
+        heads += chunk->place.stage + 1 == ry_schedule_stage_count(plan);
+    if (!work->platform->stack.keeps_logits || plan->pp == 1)
+        return 0;
+    return heads * ry_schedule_turns(plan) * ry_block_tokens(work->blocks->pdata[0]) *
+           ry_model_padded_vocab(work->model, plan->tp) / plan->tp * work->model->value_bytes;
+}
+
+double ry_buffers_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    return autograd_bytes(work, rank) +
+           ry_buffers_cached_casts(work, rank) * ry_model_state_quantized_bytes(work) +
+           receive_buffer_bytes(work, rank) + ry_buffers_logit_bytes(work, rank) +
+           (work->sharding->buffer_bytes ? work->sharding->buffer_bytes(work, rank) : 0);
+}

@@ -1,0 +1,12 @@
+/* What a rank holds through a whole step, besides the model's state. */
+#pragma once
+
+#include "workload/work.h"
+
+double ry_buffers_bytes(const RyWork *work, const RyRankWork *rank);
+
+/* Elements of the matrices whose quantized copies last from one step to the next. */
+double ry_buffers_cached_casts(const RyWork *work, const RyRankWork *rank);
+
+/* PyTorch's pipelines could return the last stage's outputs, and so kept them through the step. */
+double ry_buffers_logit_bytes(const RyWork *work, const RyRankWork *rank);
