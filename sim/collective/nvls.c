@@ -3,6 +3,9 @@
  * the fabric's switches to reduce. */
 #include "collective/nvls.h"
 
+/* NCCL's NCCL_MAX_NVLS_ARITY. */
+#define MOST_SHARDED_MEMBERS 32
+
 /* The whole message crosses each member's link one way. NCCL's tuning model gives it (n - 1) / n of
  * the rate of an all-reduce. */
 static RyCost cost_sharded(const RyNccl *nccl, const RyCommunicator *group)
@@ -23,9 +26,10 @@ static RyCost cost_sharded(const RyNccl *nccl, const RyCommunicator *group)
 static gboolean cost_nvls(const RyNccl *nccl, const RyCommunicator *group, RyOperation operation,
                           RyCost *cost)
 {
-    if (nccl->site.nvls_efficiency == 0 || group->widest == 1)
+    if (nccl->site.nvls_efficiency == 0 || group->narrowest == 1)
         return FALSE;
-    if (ry_operation_is_sharded(operation) && group->domain_count == 1) {
+    if (ry_operation_is_sharded(operation) && group->domain_count == 1 &&
+        group->size <= MOST_SHARDED_MEMBERS) {
         *cost = cost_sharded(nccl, group);
         return TRUE;
     }

@@ -172,6 +172,11 @@ static void check_experts(const RyPlannedJob *planned, RyRuling *ruling)
         {overlaps && plan->offload_layers > 0, PLAN(MOE_OVERLAP) | PLAN(OFFLOAD_LAYERS),
          "With plan.moe-overlap, Megatron runs its layers outside the context that offloads them, "
          "and so keeps every activation."},
+        {overlaps && plan->zero == 2 && model->has_quantized_weights &&
+             model->format == ry_quantization_of(RY_FP8, RY_FP8_MX),
+         PLAN(MOE_OVERLAP) | PLAN(ZERO),
+         "With plan.moe-overlap and plan.zero=2, Megatron never gathers the MXFP8 weights that the "
+         "backward pass reads, and trains on stale ones; use plan.zero=1 or 3."},
         {overlaps && model->precision == RY_FP32, PLAN(MOE_OVERLAP),
          "Megatron refuses plan.moe-overlap in fp32."},
         {overlaps && model->mtp_layers > 1, PLAN(MOE_OVERLAP),

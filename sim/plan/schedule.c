@@ -147,3 +147,17 @@ RyText ry_pass_name(const RyPlan *plan, RyPass pass)
     g_snprintf(name.text, sizeof name.text, "%c%s%u", "FBBW"[pass.kind], chunk, pass.microbatch);
     return name;
 }
+
+double ry_schedule_most_alive(const RyPlan *plan, guint rank, const double *by_chunk)
+{
+    g_autoptr(GArray) order = ry_schedule_order(plan, rank);
+    double alive = 0;
+    double most = 0;
+    for (guint i = 0; i < order->len; i++) {
+        RyPass pass = g_array_index(order, RyPass, i);
+        alive += by_chunk[pass.chunk] *
+                 ((pass.kind == RY_PASS_FORWARD) - ry_pass_ends_gradients(pass.kind));
+        most = MAX(most, alive);
+    }
+    return most;
+}

@@ -74,6 +74,10 @@ gboolean ry_schedule_check(const RyPlan *plan, GError **error);
 /* RyPass, for one pipeline rank. */
 GArray *ry_schedule_order(const RyPlan *plan, guint rank);
 
+/* The most that a rank has at one time of what each forward pass through a chunk leaves, until its
+ * gradients end. */
+double ry_schedule_most_alive(const RyPlan *plan, guint rank, const double *by_chunk);
+
 /* Adds `count` passes, or as many as the chunk has left. */
 void ry_order_add(RyOrder *order, RyPassKind kind, guint chunk, guint count);
 

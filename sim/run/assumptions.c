@@ -4,6 +4,7 @@
 
 #include "run/finding.h"
 #include "workload/layout.h"
+#include "workload/model_state.h"
 #include "workload/sharding/sharding.h"
 
 /* Of the rated power. Around here a GPU's idle draw, which the clock's law leaves out, takes over.
@@ -82,6 +83,33 @@ static void note_muon_buckets(GArray *findings, const RyJob *job)
             least_s);
 }
 
+/* Its offloaded activations, and an offloaded optimizer's fp32 weights, gradients and moments. */
+static double host_bytes(const RyWork *work, guint index)
+{
+    const RyRankWork *rank = &work->ranks[index];
+    g_autofree double *offloaded = g_new(double, work->chunk_count);
+    for (guint c = 0; c < work->chunk_count; c++)
+        offloaded[c] = rank->chunks[c].offloaded_bytes;
+    double moments =
+        work->plan.offloads_optimizer ? ry_model_state_moment_bytes(work, &rank->weights) : 0;
+    return ry_schedule_most_alive(&work->plan, index, offloaded) +
+           2 * rank->optimizer.offloaded_bytes + moments;
+}
+
+static void note_host_memory(GArray *findings, const RyJob *job)
+{
+    if (job->model.layers == 0 || (job->plan.offload_layers == 0 && !job->plan.offloads_optimizer))
+        return;
+    double bytes = 0;
+    for (guint r = 0; r < job->plan.pp; r++)
+        bytes = MAX(bytes, host_bytes(job->work, r));
+    ry_findings_add(
+        findings, "host-memory", RY_NOTE_FINDING,
+        "Offload needs up to %.0f GiB of each node's own memory. Railyard does not know "
+        "how much a node has, so check that.",
+        ceil(bytes * MIN(job->topology->gpus_per_node, job->plan.gpus) / RY_GIB));
+}
+
 void ry_assumptions_note(GArray *findings, const RyJob *job)
 {
     const RyModel *model = &job->model;
@@ -108,6 +136,7 @@ void ry_assumptions_note(GArray *findings, const RyJob *job)
     note_unpadded_vocabulary(findings, job);
     note_padded_shards(findings, job->work);
     note_muon_buckets(findings, job);
+    note_host_memory(findings, job);
     if (job->platform.gpu->power_share < LEAST_SOUND_POWER)
         ry_findings_add(findings, "power-too-low", RY_WARNING_FINDING,
                         "gpu.power is %s of the GPU's rated power. Its idle draw is not modelled, "

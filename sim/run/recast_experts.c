@@ -20,15 +20,7 @@ static double unsimulated_bytes(const RyWork *work, guint index)
     g_autofree double *kept = g_new(double, work->chunk_count);
     for (guint c = 0; c < work->chunk_count; c++)
         kept[c] = kept_elements(&rank->chunks[c]);
-    g_autoptr(GArray) order = ry_schedule_order(&work->plan, index);
-    double live = 0;
-    double most = 0;
-    for (guint i = 0; i < order->len; i++) {
-        RyPass pass = g_array_index(order, RyPass, i);
-        live +=
-            kept[pass.chunk] * ((pass.kind == RY_PASS_FORWARD) - ry_pass_ends_gradients(pass.kind));
-        most = MAX(most, live);
-    }
+    double most = ry_schedule_most_alive(&work->plan, index, kept);
     double simulated = work->platform->stack.caches_casts ? rank->weights.quantized[RY_EXPERTS] : 0;
     return MAX(most - simulated, 0) *
            ry_quantization_held_bytes(work->model->format, work->platform->gpu);

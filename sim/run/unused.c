@@ -2,6 +2,7 @@
 
 #include "run/no_effect.h"
 #include "run/settings.h"
+#include "workload/buffers.h"
 #include "workload/graphs.h"
 #include "workload/layers/layer.h"
 #include "workload/layers/linear.h"
@@ -248,6 +249,9 @@ static void note_unused_stack(GArray *findings, const RyJob *job)
         {has_layers && stack->streaming.cache_share == 0,
          "software.cache-share is 0",
          {RY_GPU_CACHE}},
+        {!has_layers || ry_buffers_peers(job->work) == 0,
+         "no layer has an all-to-all of NCCL's inside one NVLink domain",
+         {RY_SOFTWARE_PEER_MEMORY}},
         {has_layers && stack->fuses_loss, "the loss is fused", {RY_SOFTWARE_EAGER_LOSS_BYTES}},
         {has_layers && stack->graphs == RY_GRAPHS_NONE,
          "software.cuda-graphs is none",

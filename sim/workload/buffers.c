@@ -1,5 +1,7 @@
 #include "workload/buffers.h"
 
+#include <math.h>
+
 #include "workload/model_state.h"
 #include "workload/sharding/sharding.h"
 
@@ -75,4 +77,45 @@ double ry_buffers_bytes(const RyWork *work, const RyRankWork *rank)
            ry_buffers_cached_casts(work, rank) * ry_model_state_quantized_bytes(work) +
            receive_buffer_bytes(work, rank) + ry_buffers_logit_bytes(work, rank) +
            (work->sharding->buffer_bytes ? work->sharding->buffer_bytes(work, rank) : 0);
+}
+
+/* HybridEP makes room for all the group's tokens, with a probability for each expert in the domain,
+ * and for three copies of a rank's tokens from each other domain. Its group is taken to fill as few
+ * domains as it can. */
+static double hybridep_bytes(const RyWork *work, double tokens)
+{
+    enum { NETWORK_COPIES = 3 };
+    const RyMoe *moe = &work->model->moe;
+    double ranks = ry_group_size(&work->plan, RY_SLOT_EXPERTS);
+    if (moe->experts == 0 || work->plan.dispatcher != RY_DISPATCH_HYBRIDEP || ranks == 1)
+        return 0;
+    double domains = ceil(ranks / work->platform->domain_gpus);
+    double token_bytes = moe->width * work->model->value_bytes;
+    double probability_bytes = RY_FP32_BYTES * moe->experts * work->plan.etp / domains;
+    return tokens * (ranks * (token_bytes + probability_bytes) +
+                     NETWORK_COPIES * (domains - 1) * token_bytes);
+}
+
+/* `span` is the GPUs from the group's first to its last. */
+static guint near_peers(const RyWork *work, guint size, guint span)
+{
+    return span <= work->platform->domain_gpus ? size - 1 : 0;
+}
+
+guint ry_buffers_peers(const RyWork *work)
+{
+    const RyModel *model = work->model;
+    const RyPlan *plan = &work->plan;
+    gboolean trades_tokens = model->moe.experts > 0 && plan->dispatcher == RY_DISPATCH_ALLTOALL;
+    gboolean trades_heads =
+        (plan->cp_exchange == RY_CP_ALLTOALL && ry_model_has_dense_attention(model)) ||
+        ry_model_has(model, RY_WITH_MAMBA) || ry_model_has(model, RY_WITH_DELTA_NET);
+    return (trades_tokens ? near_peers(work, plan->ep, plan->ep * plan->etp) : 0) +
+           (trades_heads ? near_peers(work, plan->cp, plan->cp * plan->tp) : 0);
+}
+
+double ry_buffers_runtime_bytes(const RyWork *work)
+{
+    return hybridep_bytes(work, ry_block_own_tokens(work->blocks->pdata[0])) +
+           ry_buffers_peers(work) * work->platform->stack.peer_bytes;
 }

@@ -37,7 +37,7 @@ typedef struct {
     double routing_s, pass_s, send_s, step_s, step_jitter;
     gboolean has_graph_step_time; /* so that is its step_s */
 
-    double eager_loss_bytes;
+    double eager_loss_bytes, peer_bytes;
     RyRuntime runtime;
 } RyStack;
 

@@ -89,6 +89,7 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .cast_passes = ry_number(settings, RY_SOFTWARE_CAST_PASSES),
         .permute_passes = ry_number(settings, RY_SOFTWARE_PERMUTE_PASSES),
         .eager_loss_bytes = ry_number(settings, RY_SOFTWARE_EAGER_LOSS_BYTES),
+        .peer_bytes = ry_number(settings, RY_SOFTWARE_PEER_MEMORY),
         .runtime = {ry_number(settings, RY_SOFTWARE_FRAGMENTATION),
                     ry_number(settings, RY_SOFTWARE_CONTEXT_MEMORY),
                     ry_number(settings, RY_SOFTWARE_COMMUNICATOR_MEMORY)},

@@ -192,23 +192,6 @@ static void add_messages(RyWork *work, double stream_bytes)
         work->tied_bytes = ry_ends_table_elements(model, plan) * model->gradient_bytes;
 }
 
-/* HybridEP makes room for all the group's tokens, with a probability for each expert in the domain,
- * and for three copies of a rank's tokens from each other domain. Its group is taken to fill as few
- * domains as it can. */
-static double hybridep_bytes(const RyWork *work, double tokens)
-{
-    enum { NETWORK_COPIES = 3 };
-    const RyMoe *moe = &work->model->moe;
-    double ranks = ry_group_size(&work->plan, RY_SLOT_EXPERTS);
-    if (moe->experts == 0 || work->plan.dispatcher != RY_DISPATCH_HYBRIDEP || ranks == 1)
-        return 0;
-    double domains = ceil(ranks / work->platform->domain_gpus);
-    double token_bytes = moe->width * work->model->value_bytes;
-    double probability_bytes = RY_FP32_BYTES * moe->experts * work->plan.etp / domains;
-    return tokens * (ranks * (token_bytes + probability_bytes) +
-                     NETWORK_COPIES * (domains - 1) * token_bytes);
-}
-
 static void add_state(const RyWork *work, RyRankWork *rank)
 {
     ry_model_state_count(work, &rank->weights, rank->resident_bytes);
@@ -249,8 +232,7 @@ gboolean ry_transformer_cut(RyWork *work, GError **error)
     }
     work->straggling = 1 - work->speed / work->platform->site.compute_speed;
     add_messages(work, ry_block_stream_bytes(work->blocks->pdata[0]));
-    work->runtime.context_bytes +=
-        hybridep_bytes(work, ry_block_own_tokens(work->blocks->pdata[0]));
+    work->runtime.context_bytes += ry_buffers_runtime_bytes(work);
     for (guint r = 0; r < plan->pp; r++)
         add_state(work, &work->ranks[r]);
     return TRUE;

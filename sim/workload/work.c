@@ -52,7 +52,8 @@ void ry_work_fill_chunk(RyWork *work, guint rank, guint chunk, const RyBlock *co
     for (guint i = 0; i < count; i++) {
         gboolean is_offloaded = blocks[i]->is_layer && own->offloaded_layers < offloads;
         own->offloaded_layers += (guint)is_offloaded;
-        own->saved_bytes += is_offloaded ? 0 : ry_block_saved_bytes(blocks[i]);
+        *(is_offloaded ? &own->offloaded_bytes : &own->saved_bytes) +=
+            ry_block_saved_bytes(blocks[i]);
         ry_weights_add(&own->weights, &blocks[i]->weights);
     }
     ry_weights_add(&whole->weights, &own->weights);

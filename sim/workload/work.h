@@ -14,6 +14,7 @@ typedef struct {
     const RyBlock **blocks; /* in forward order */
     RyWeights weights;
     double saved_bytes; /* on the GPU, for one microbatch, where the experts get the most tokens */
+    double offloaded_bytes; /* the same on the host */
 } RyChunkWork;
 
 /* The optimizer's step on one rank. */

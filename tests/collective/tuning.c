@@ -67,11 +67,13 @@ TEST(pat_counted_by_tier_equals_pat_routed_edge_by_edge)
 
 TEST(nvls_takes_middling_messages_in_a_wide_domain)
 {
-    const char *rack = TUNED "plan.gpus=64 nvlink.domain=64 gpu.nvls-efficiency=80%";
-    double seconds = (8.4 + 2 * 4) * 1e-6 + 16e6 / (0.8 * NVLINK) * 65 / 63;
+    const char *rack = TUNED "plan.gpus=32 nvlink.domain=64 gpu.nvls-efficiency=80%";
+    const char *wider = TUNED "plan.gpus=64 nvlink.domain=64 gpu.nvls-efficiency=80%";
+    double seconds = (8.4 + 2 * 4) * 1e-6 + 16e6 / (0.8 * NVLINK) * 33 / 31;
     assert_takes(RY_ALL_GATHER, 16e6, rack, "nvls", seconds);
     assert_takes(RY_REDUCE_SCATTER, 16e6, rack, "nvls", seconds);
     assert_string_equal(measure_all(RY_ALL_GATHER, SIZE, rack).algorithm, "ring");
+    assert_string_equal(measure_all(RY_ALL_GATHER, 16e6, wider).algorithm, "ring");
 }
 
 /* A ring that already runs at a quarter of the NICs' rate loses nothing to a cap of a half. */

@@ -98,6 +98,7 @@ static const char *const CASES[][3] = {
     {OVERLAP "plan.dispatcher=allgather", "allgather", DEEPEP},
     {OVERLAP "plan.pp=2 plan.schedule=dualpipe software.schedules=dualpipe+interleaved",
      "interleaved", "plan.schedule=interleaved plan.chunks=2"},
+    {OVERLAP MXFP8 "training.fp8-weights=true plan.zero=2", "stale", "plan.zero=3"},
     {OVERLAP "training.precision=fp32", "in fp32", "training.precision=fp16"},
     {OVERLAP "model.mtp-layers=2", "one prediction layer", "model.mtp-layers=1"},
 

@@ -154,6 +154,7 @@ TEST(a_plan_brings_what_it_needs)
         {MOE "topology=gb200-nvl72 plan.gpus=96 plan.tp=2 plan.dispatcher=hybridep "
              "placement.policy=aligned",
          "RANKS_PER_NVLINK_DOMAIN=16\n"},
+        {DENSE "plan.offload-optimizer=true", "export OMP_NUM_THREADS=$((($(nproc) + 7) / 8))\n"},
         {DENSE "plan.gpus=1", "# Does not fit"},
         {DENSE "plan.zero=0 plan.offload-optimizer=true", "# Cannot launch: Megatron offloads"},
         {DENSE "software.profile=torchtitan plan.pp=2 plan.schedule=zb-h1", "# Cannot launch"},
@@ -172,6 +173,7 @@ TEST(a_plan_brings_nothing_that_megatron_would_refuse_with_it)
     static const char *const CASES[][2] = {
         {MOE "plan.zero=3 plan.moe-overlap=true", "--fsdp-double-buffer"},
         {MOE "node.gpu=b200-sxm training.precision=fp4 plan.recompute=selective", "op-fuser"},
+        {MOE "node.gpu=b200-sxm training.precision=fp4 plan.zero=2", "--fsdp-double-buffer"},
         {MOE "software.cuda-graphs=step plan.dispatcher=hybridep", "paged-stash"},
         {"workload=deepseek-v3.2 model.layers=4 plan.gpus=8", "no sparse kernel"},
     };

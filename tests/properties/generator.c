@@ -263,7 +263,7 @@ static void draw_stack(Draw *draw, GRand *random)
         SET("software.pass-time=100us software.routing-time=50us software.gpu-spread=2%%");
     if (one_in(random, 2))
         SET("software.fragmentation=10%% software.context-memory=1GB "
-            "software.communicator-memory=100MB");
+            "software.communicator-memory=100MB software.peer-memory=50MB");
 }
 
 static void draw_variants(Draw *draw, GRand *random)

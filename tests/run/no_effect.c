@@ -86,6 +86,7 @@ static const char *const CHANGES[] = {
     "software.fragmentation=99%",
     "software.context-memory=9GiB",
     "software.communicator-memory=9GiB",
+    "software.peer-memory=9GiB",
     "software.hybridep-sms=99",
     "software.hybridep-network-sms=99",
     "software.deepep-efficiency=10%",

@@ -95,6 +95,21 @@ TEST(the_warning_on_recast_weights_counts_the_microbatches_in_flight)
     assert_null(strstr(repeated, "GiB"));
 }
 
+/* Each of two layers has four experts here, of 3 x 512 H weights. */
+TEST(fsdp_holds_all_the_gradients_of_fused_experts)
+{
+#define SHARDED EXPERTS MXFP8 "plan.gpus=4 plan.zero=2 "
+    assert_near(memory_of(SHARDED FUSED).peak - memory_of(SHARDED).peak, 2 * 4 * 3 * 512 * H * 4);
+    assert_near(memory_of(SHARDED FUSED "plan.gpus=2").peak, memory_of(SHARDED "plan.gpus=2").peak);
+}
+
+TEST(a_paired_forward_pass_prefetches_only_its_second_half)
+{
+#define GATHERING EXPERTS "model.layers=8 plan.zero=3 plan.dp-overlap=true plan.microbatches=4 "
+    assert_true(time_of(RY_TIME_DP, GATHERING "plan.moe-overlap=true") >
+                2 * time_of(RY_TIME_DP, GATHERING));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -103,6 +118,8 @@ int main(void)
         cmocka_unit_test(quantized_tokens_are_padded_by_two_copies_unless_they_arrive_so),
         cmocka_unit_test(only_transformer_engines_graphs_keep_a_mask),
         cmocka_unit_test(the_warning_on_recast_weights_counts_the_microbatches_in_flight),
+        cmocka_unit_test(fsdp_holds_all_the_gradients_of_fused_experts),
+        cmocka_unit_test(a_paired_forward_pass_prefetches_only_its_second_half),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

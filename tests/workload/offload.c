@@ -81,6 +81,19 @@ TEST(what_means_nothing_is_refused)
     assert_refused(TIMED "plan.offload-optimizer=true", "plan.offload-optimizer needs");
 }
 
+/* A layer keeps 38,944 bytes for each of 131,072 tokens, which is 4.75 GiB. */
+TEST(a_note_gives_the_memory_that_a_node_needs)
+{
+    g_autoptr(RyRun) layers = run_of(DENSE "plan.gpus=2 plan.micro-batch=64 plan.offload-layers=1");
+    /* 16 bytes for each of 8.03 billion weights are 119.7 GiB. */
+    g_autoptr(RyRun) optimizer =
+        run_of("workload=llama3-8b plan.gpus=8 plan.offload-optimizer=true");
+    g_autoptr(RyRun) neither = run_of(DENSE);
+    assert_contains(finding_of(layers, "host-memory")->message, "up to 10 GiB");
+    assert_contains(finding_of(optimizer, "host-memory")->message, "up to 120 GiB");
+    assert_null(finding_of(neither, "host-memory"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -91,6 +104,7 @@ int main(void)
         cmocka_unit_test(a_slow_link_bounds_the_step),
         cmocka_unit_test(an_offloaded_optimizer_waits_for_the_link_and_the_cpus),
         cmocka_unit_test(what_means_nothing_is_refused),
+        cmocka_unit_test(a_note_gives_the_memory_that_a_node_needs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -279,6 +279,16 @@ TEST(hybridep_has_room_for_all_of_its_groups_tokens)
                 TOKENS * (8 * (2 * H + 4 * 4) + 3 * 2 * H));
 }
 
+TEST(an_all_to_all_inside_a_domain_has_buffers_for_each_peer)
+{
+#define PEERS MOE "software.peer-memory=1GB plan.gpus=8 "
+    assert_near(memory_of(PEERS "plan.ep=8").runtime, 7e9);
+    assert_near(memory_of(PEERS "plan.ep=8 node.gpus=4").runtime, 0);
+    assert_near(memory_of(PEERS "plan.ep=8 plan.dispatcher=deepep").runtime, 0);
+    assert_near(memory_of(PEERS "plan.cp=4 plan.cp-exchange=alltoall").runtime, 3e9);
+    assert_near(memory_of(PEERS "plan.cp=4").runtime, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -302,6 +312,7 @@ int main(void)
         cmocka_unit_test(static_receives_grow_with_the_microbatches),
         cmocka_unit_test(a_ring_holds_every_hop_until_it_ends),
         cmocka_unit_test(hybridep_has_room_for_all_of_its_groups_tokens),
+        cmocka_unit_test(an_all_to_all_inside_a_domain_has_buffers_for_each_peer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

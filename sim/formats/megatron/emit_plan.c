@@ -219,8 +219,11 @@ static void add_sharding(RyEmitter *e)
         ry_emit(e, RY_FLAG_FSDP_STRATEGY);
         ry_emit_text(e, RY_FLAG_CHECKPOINT_FORMAT, "fsdp_dtensor");
         ry_emit_switch(e, RY_FLAG_META_DEVICE, plan->zero == 3 && is_too_large_to_build(e->work));
-        /* Without it, more gradients wait to be freed. The overlapped schedule refuses it. */
-        ry_emit_switch(e, RY_FLAG_DOUBLE_BUFFER, !ry_megatron_overlaps_experts(e->planned));
+        /* Without it, more gradients wait to be freed. The overlapped schedule refuses it, and
+         * fused experts need more than two. */
+        ry_emit_switch(e, RY_FLAG_DOUBLE_BUFFER,
+                       !ry_megatron_overlaps_experts(e->planned) &&
+                           !ry_holds_all_expert_gradients(e->work));
     }
     e->needs_remark[RY_PLAN_DP_OVERLAP] = plan->zero >= 2 && !plan->dp_overlap;
     if (e->needs_remark[RY_PLAN_DP_OVERLAP])
@@ -262,6 +265,15 @@ static void add_recompute(RyEmitter *e)
                      "it may keep more memory.");
 }
 
+/* torchrun would otherwise leave each rank one thread for its update. */
+static void share_cores(RyEmitter *e)
+{
+    guint gpus = e->planned->topology->gpus_per_node;
+    g_autofree char *assignment =
+        g_strdup_printf("OMP_NUM_THREADS=$((($(nproc) + %u) / %u))", gpus - 1, gpus);
+    set_variable(e, assignment);
+}
+
 static void add_optimizer(RyEmitter *e)
 {
     gboolean is_narrow = e->model->moment_bytes < sizeof(float);
@@ -270,8 +282,10 @@ static void add_optimizer(RyEmitter *e)
     if (e->model->optimizer == &RY_MUON && e->plan->zero == 1)
         ry_emit_switch(e, RY_FLAG_NO_MUON_LAYOUT, e->work->sharding == &RY_ZERO_1);
     ry_emit(e, RY_FLAG_OFFLOAD_OPTIMIZER);
-    if (is_offloaded)
+    if (is_offloaded) {
         ry_emit_number(e, RY_FLAG_OFFLOAD_FRACTION, 1);
+        share_cores(e);
+    }
     ry_emit_switch(e, RY_FLAG_PRECISION_AWARE, is_offloaded || is_narrow);
     if (is_narrow && is_offloaded) {
         RY_CAVEAT(e, "Megatron keeps offloaded moments in fp32.");

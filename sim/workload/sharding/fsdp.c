@@ -40,7 +40,10 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
                           : 0;
     double gradients =
         (work->platform->stack.has_double_buffer ? 2 : 1) * layer * ry_sharding_reduced_bytes(work);
-    return work->plan.dense_shards == 1 ? 0 : gradients + gathered;
+    double experts = ry_holds_all_expert_gradients(work)
+                         ? rank->weights.all[RY_EXPERTS] * work->model->gradient_bytes
+                         : 0;
+    return experts + (work->plan.dense_shards == 1 ? 0 : gradients + gathered);
 }
 
 static gpointer begin_step(RyWriter *writer)
@@ -79,6 +82,18 @@ static const RyBlock *to_gather(const RyWriter *writer, const RyVisit *visit, gu
     return block && traffic(writer->work, block, visit->kind).gathers ? block : NULL;
 }
 
+/* Whether the gather of the block at this turn starts during the block before. Beside a backward
+ * pass, Megatron takes a layer that this has yet to reach for one that is being recomputed, and
+ * fetches nothing ahead from it. That is the first half of a forward pass. */
+static gboolean is_prefetched(const RyWriter *writer, const RyVisit *visit, guint turn)
+{
+    const RyPlan *plan = &writer->work->plan;
+    gboolean is_paired = plan->moe_overlap && visit->kind == RY_PASS_FORWARD && !visit->is_first &&
+                         writer->work->sharding->shards[RY_MEMORY_WEIGHTS];
+    guint first = is_paired ? writer->rank->chunks[visit->chunk].block_count / 2 : 0;
+    return plan->dp_overlap && turn > first;
+}
+
 /* With overlap, a block runs beside the next one's gather and the last one's reduction. Only one of
  * each is under way, which bounds the buffers that they need. */
 static void add_blocks(gpointer state, const RyVisit *visit)
@@ -90,10 +105,10 @@ static void add_blocks(gpointer state, const RyVisit *visit)
     const RyBlock *last_ended = visit->last_ended;
     for (guint turn = 0; turn < chunk->block_count; turn++) {
         const RyBlock *block = ry_chunk_block(chunk, visit->kind, turn);
-        if (turn == 0 || !overlaps)
+        if (!is_prefetched(writer, visit, turn))
             post_block(writer, to_gather(writer, visit, turn), RY_GATHER_LANE);
         await_block(writer, to_gather(writer, visit, turn), RY_GATHER_LANE);
-        if (overlaps)
+        if (is_prefetched(writer, visit, turn + 1))
             post_block(writer, to_gather(writer, visit, turn + 1), RY_GATHER_LANE);
         if (visit->is_first && fsdp->gathers)
             ry_gathers_add_block(fsdp->gathers, visit->chunk, block);

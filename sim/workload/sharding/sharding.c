@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "workload/layers/linear.h"
+
 static const RySlot REPLICA_SLOTS[RY_PARTS] = {RY_SLOT_DP_REPLICAS, RY_SLOT_EDP_REPLICAS};
 
 gboolean ry_is_plain_bf16_pipeline(const RyModel *model, const RyPlan *plan)
@@ -21,6 +23,13 @@ const RySharding *ry_sharding_of(const RyModel *model, const RyPlan *plan, const
         stack->defers_reduction && plan->pp > 1 ? &RY_DEFERRED_FSDP : by_block, &RY_FSDP};
     gboolean shards_anyway = stack->shards_bf16_pipeline && ry_is_plain_bf16_pipeline(model, plan);
     return by_zero[shards_anyway ? 1 : plan->zero];
+}
+
+gboolean ry_holds_all_expert_gradients(const RyWork *work)
+{
+    const RyStack *stack = &work->platform->stack;
+    return work->sharding->shards[RY_MEMORY_GRADIENTS] && work->plan.expert_shards > 1 &&
+           stack->fuses_accumulation && ry_runs_fused_experts(work->model, &work->plan, stack);
 }
 
 double ry_sharding_held(const RyWork *work, const double *elements, RyMemoryUse use)

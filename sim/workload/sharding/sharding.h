@@ -67,6 +67,10 @@ static inline gboolean ry_shards_whole_matrices(const RyWork *work)
     return work->sharding == &RY_DISTRIBUTED_OPTIMIZER && work->model->optimizer->gemms;
 }
 
+/* Megatron's fused experts ask for their gradients' buffer in the forward pass, so its FSDP holds
+ * every layer's whole until that layer's backward pass. */
+gboolean ry_holds_all_expert_gradients(const RyWork *work);
+
 /* The empty elements in a chunk's buffers of weights and of gradients, which travel too, for each
  * one that is used. */
 double ry_sharding_padding(const RyWork *work, const RyChunkWork *chunk, RyPart part);
