@@ -1,8 +1,8 @@
 <!-- Megatron Core with Transformer Engine and NCCL, as of 2024 to 2026. -->
 <software version="1" source="fitted to scenarios/measured, as docs/accuracy.md describes"
-          fused-router="true" fused-experts="true" padding-copies="true" selective="activations" double-buffer="true"
-          padded-shards="true" weight-remainders="true" synced-passes="false" sustained="true"
-          gpu-spread="1.4%" host-spread="5.6%" attention-backward-speed="87%"
+          fused-router="true" fused-experts="true" padding-copies="true" selective="activations"
+          double-buffer="true" padded-shards="true" weight-remainders="true" synced-passes="false"
+          sustained="true" gpu-spread="1.4%" host-spread="5.6%" attention-backward-speed="87%"
           memory-efficiency="90.2%" sm-bandwidth="69.1GB/s" cache-share="54.2%"
           score-time="0.397ns" loss-passes="1.88" cast-passes="1.19" permute-passes="1.38"
           launch-time="115us" backward-launch="68.8%" launch-gap="4.16us" collective-launch="2.03"
