@@ -83,7 +83,8 @@ static void note_muon_buckets(GArray *findings, const RyJob *job)
             least_s);
 }
 
-/* Its offloaded activations, and an offloaded optimizer's fp32 weights, gradients and moments. */
+/* Its offloaded activations, and an offloaded optimizer's weights, gradients and moments. Megatron
+ * keeps all three in fp32. */
 static double host_bytes(const RyWork *work, guint index)
 {
     const RyRankWork *rank = &work->ranks[index];
@@ -93,7 +94,8 @@ static double host_bytes(const RyWork *work, guint index)
     double moments =
         work->plan.offloads_optimizer ? ry_model_state_moment_bytes(work, &rank->weights) : 0;
     return ry_schedule_most_alive(&work->plan, index, offloaded) +
-           2 * rank->optimizer.offloaded_bytes + moments;
+           2 * rank->optimizer.offloaded_bytes +
+           moments * RY_FP32_BYTES / work->model->moment_bytes;
 }
 
 static void note_host_memory(GArray *findings, const RyJob *job)
@@ -104,7 +106,7 @@ static void note_host_memory(GArray *findings, const RyJob *job)
     for (guint r = 0; r < job->plan.pp; r++)
         bytes = MAX(bytes, host_bytes(job->work, r));
     ry_findings_add(
-        findings, "host-memory", RY_NOTE_FINDING,
+        findings, "offload-memory", RY_NOTE_FINDING,
         "Offload needs up to %.0f GiB of each node's own memory. Railyard does not know "
         "how much a node has, so check that.",
         ceil(bytes * MIN(job->topology->gpus_per_node, job->plan.gpus) / RY_GIB));

@@ -250,7 +250,7 @@ static void note_unused_stack(GArray *findings, const RyJob *job)
          "software.cache-share is 0",
          {RY_GPU_CACHE}},
         {!has_layers || ry_buffers_peers(job->work) == 0,
-         "no layer has an all-to-all of NCCL's inside one NVLink domain",
+         "no layer has an all-to-all of NCCL's inside one switched NVLink domain",
          {RY_SOFTWARE_PEER_MEMORY}},
         {has_layers && stack->fuses_loss, "the loss is fused", {RY_SOFTWARE_EAGER_LOSS_BYTES}},
         {has_layers && stack->graphs == RY_GRAPHS_NONE,

@@ -310,10 +310,11 @@ gboolean ry_values_are_lean(const RySpace *space, const RyPoint *point, RyKnob f
 {
     const guint *of = point->of;
     const RyJob *job = space->job;
-    /* Graphs rule full recomputation out. */
+    /* Graphs rule full recomputation out. It also leaves experts fused, which FSDP pays for. */
+    gboolean may_fuse = job->platform.stack.fuses_experts && ry_has_fusible_experts(&job->model);
     gboolean saves_most = of[RY_KNOB_RECOMPUTE] == RY_RECOMPUTE_NONE ||
                           of[RY_KNOB_RECOMPUTE] == RY_RECOMPUTE_FULL ||
-                          job->platform.stack.graphs != RY_GRAPHS_NONE;
+                          job->platform.stack.graphs != RY_GRAPHS_NONE || may_fuse;
     const gboolean is_lavish[RY_KNOBS] = {
         [RY_KNOB_CP_EXCHANGE] =
             of[RY_KNOB_CP_EXCHANGE] != RY_CP_RING && job->framework.cp_exchanges >> RY_CP_RING & 1,

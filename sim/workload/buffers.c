@@ -99,7 +99,7 @@ static double hybridep_bytes(const RyWork *work, double tokens)
 /* `span` is the GPUs from the group's first to its last. */
 static guint near_peers(const RyWork *work, guint size, guint span)
 {
-    return span <= work->platform->domain_gpus ? size - 1 : 0;
+    return work->platform->has_nvswitch && span <= work->platform->domain_gpus ? size - 1 : 0;
 }
 
 guint ry_buffers_peers(const RyWork *work)

@@ -11,8 +11,8 @@ double ry_buffers_cached_casts(const RyWork *work, const RyRankWork *rank);
 /* PyTorch's pipelines could return the last stage's outputs, and so kept them through the step. */
 double ry_buffers_logit_bytes(const RyWork *work, const RyRankWork *rank);
 
-/* Of a rank's all-to-alls inside one NVLink domain, where NCCL gives each the buffers of all its
- * channels. */
+/* Of a rank's all-to-alls inside one switched NVLink domain, where NCCL gives each the buffers of
+ * all its channels. */
 guint ry_buffers_peers(const RyWork *work);
 
 /* What exchanges hold outside the allocator, beyond what any communicator does. */

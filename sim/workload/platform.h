@@ -52,6 +52,7 @@ typedef struct {
     RyStack stack;
     RySite site;
     guint domain_gpus;
+    gboolean has_nvswitch;
 } RyPlatform;
 
 RyPlatform ry_platform_read(const RyGpu *gpu, const RyScenario *settings);

@@ -107,5 +107,6 @@ RyPlatform ry_platform_read(const RyGpu *gpu, const RyScenario *settings)
                    .host_spread = ry_number(settings, RY_SOFTWARE_HOST_SPREAD),
                    .host_memory_bandwidth = ry_number(settings, RY_NODE_HOST_MEMORY_BANDWIDTH) /
                                             ry_number(settings, RY_NODE_GPUS)};
-    return (RyPlatform){gpu, read_stack(gpu, settings), site, ry_count(settings, RY_NVLINK_DOMAIN)};
+    return (RyPlatform){gpu, read_stack(gpu, settings), site, ry_count(settings, RY_NVLINK_DOMAIN),
+                        ry_count(settings, RY_NVLINK_WIRING) == RY_NVSWITCH};
 }

@@ -154,7 +154,8 @@ TEST(a_plan_brings_what_it_needs)
         {MOE "topology=gb200-nvl72 plan.gpus=96 plan.tp=2 plan.dispatcher=hybridep "
              "placement.policy=aligned",
          "RANKS_PER_NVLINK_DOMAIN=16\n"},
-        {DENSE "plan.offload-optimizer=true", "export OMP_NUM_THREADS=$((($(nproc) + 7) / 8))\n"},
+        {DENSE "plan.offload-optimizer=true",
+         "export OMP_NUM_THREADS=$((($(env -u OMP_NUM_THREADS nproc) + 7) / 8))\n"},
         {DENSE "plan.gpus=1", "# Does not fit"},
         {DENSE "plan.zero=0 plan.offload-optimizer=true", "# Cannot launch: Megatron offloads"},
         {DENSE "software.profile=torchtitan plan.pp=2 plan.schedule=zb-h1", "# Cannot launch"},

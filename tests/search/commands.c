@@ -105,6 +105,11 @@ TEST(search_keeps_what_is_given_and_reopens_auto)
            "Open: tp, shard-size, microbatch-group, layout.");
     prints("railyard search" JOB "--tp 2 --pp 2 --cp 1 --frontier 1", "rule of thumb");
     prints("railyard search --workload llama3-405b --gpus 8", "No plan fits");
+    /* Only recomputing moe_act, which unfuses the experts, spares FSDP all their gradients. */
+    prints("railyard search --topology dgx-b200 --workload mixtral-8x22b --gpus 32 --tp 1 --pp 1 "
+           "--ep 4 --set training.precision=fp8 --set training.fp8-recipe=mx --set "
+           "training.fp8-weights=true --set training.seq=2048 --set training.global-batch=64",
+           "Fastest: ");
     prints("railyard search" JOB "--set plan.recompute=full --set plan.recompute-layers=auto",
            "recompute:full/1");
     refuses("railyard search" JOB "--ep auto", "no such choice");

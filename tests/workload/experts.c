@@ -95,11 +95,11 @@ TEST(the_warning_on_recast_weights_counts_the_microbatches_in_flight)
     assert_null(strstr(repeated, "GiB"));
 }
 
-/* Each of two layers has four experts here, of 3 x 512 H weights. */
+/* Each layer has four experts here, of 3 x 512 H weights. One of five has a buffer anyway. */
 TEST(fsdp_holds_all_the_gradients_of_fused_experts)
 {
-#define SHARDED EXPERTS MXFP8 "plan.gpus=4 plan.zero=2 "
-    assert_near(memory_of(SHARDED FUSED).peak - memory_of(SHARDED).peak, 2 * 4 * 3 * 512 * H * 4);
+#define SHARDED EXPERTS MXFP8 "model.layers=5 plan.gpus=4 plan.zero=2 "
+    assert_near(memory_of(SHARDED FUSED).peak - memory_of(SHARDED).peak, 4 * 4 * 3 * 512 * H * 4);
     assert_near(memory_of(SHARDED FUSED "plan.gpus=2").peak, memory_of(SHARDED "plan.gpus=2").peak);
 }
 

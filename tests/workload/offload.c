@@ -87,11 +87,12 @@ TEST(a_note_gives_the_memory_that_a_node_needs)
     g_autoptr(RyRun) layers = run_of(DENSE "plan.gpus=2 plan.micro-batch=64 plan.offload-layers=1");
     /* 16 bytes for each of 8.03 billion weights are 119.7 GiB. */
     g_autoptr(RyRun) optimizer =
-        run_of("workload=llama3-8b plan.gpus=8 plan.offload-optimizer=true");
+        run_of("workload=llama3-8b plan.gpus=8 plan.offload-optimizer=true "
+               "training.moment-precision=bf16");
     g_autoptr(RyRun) neither = run_of(DENSE);
-    assert_contains(finding_of(layers, "host-memory")->message, "up to 10 GiB");
-    assert_contains(finding_of(optimizer, "host-memory")->message, "up to 120 GiB");
-    assert_null(finding_of(neither, "host-memory"));
+    assert_contains(finding_of(layers, "offload-memory")->message, "up to 10 GiB");
+    assert_contains(finding_of(optimizer, "offload-memory")->message, "up to 120 GiB");
+    assert_null(finding_of(neither, "offload-memory"));
 }
 
 int main(void)

@@ -287,6 +287,7 @@ TEST(an_all_to_all_inside_a_domain_has_buffers_for_each_peer)
     assert_near(memory_of(PEERS "plan.ep=8 plan.dispatcher=deepep").runtime, 0);
     assert_near(memory_of(PEERS "plan.cp=4 plan.cp-exchange=alltoall").runtime, 3e9);
     assert_near(memory_of(PEERS "plan.cp=4").runtime, 0);
+    assert_near(memory_of(PEERS "plan.ep=8 nvlink.wiring=pcie").runtime, 0);
 }
 
 int main(void)

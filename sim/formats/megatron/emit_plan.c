@@ -265,12 +265,13 @@ static void add_recompute(RyEmitter *e)
                      "it may keep more memory.");
 }
 
-/* torchrun would otherwise leave each rank one thread for its update. */
+/* torchrun would otherwise leave each rank one thread for its update. nproc obeys that variable
+ * too. */
 static void share_cores(RyEmitter *e)
 {
     guint gpus = e->planned->topology->gpus_per_node;
-    g_autofree char *assignment =
-        g_strdup_printf("OMP_NUM_THREADS=$((($(nproc) + %u) / %u))", gpus - 1, gpus);
+    g_autofree char *assignment = g_strdup_printf(
+        "OMP_NUM_THREADS=$((($(env -u OMP_NUM_THREADS nproc) + %u) / %u))", gpus - 1, gpus);
     set_variable(e, assignment);
 }
 

@@ -55,6 +55,15 @@ static void read_dropout(RyTranslation *t)
                        drops ? "0" : "above 0");
 }
 
+static void note_expert_buffers(RyTranslation *t)
+{
+    if (ry_launch_find(t->launch, RY_NAMES(RANK_CAPACITY)))
+        ry_import_note(t->import,
+                       "the experts' buffers are simulated at the sizes that --emit megatron gives "
+                       "them; --%s and the stash's size are not read",
+                       RY_NAMES(RANK_CAPACITY));
+}
+
 /* The profile was fitted to runs with these fusions and buffers. */
 static void note_assumed_fusions(RyTranslation *t)
 {
@@ -62,7 +71,8 @@ static void note_assumed_fusions(RyTranslation *t)
     gboolean is_microscaled = ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16) == RY_FP4 ||
                               ry_translation_is(t, RY_ROW(FP8_RECIPE), "mxfp8");
     gboolean may_double = ry_translation_count(t, RY_PLAN_ZERO, 0) >= 2 &&
-                          !ry_translation_is_on(t, RY_ROW(MOE_OVERLAP));
+                          !ry_translation_is_on(t, RY_ROW(MOE_OVERLAP)) &&
+                          !(has_experts && is_microscaled);
     const struct {
         const char *name;
         gboolean matters;
@@ -109,6 +119,7 @@ void ry_megatron_read_software(RyTranslation *t)
     if (is_before_core(t) || ry_is_set(t->import->given, RY_SOFTWARE_PROFILE))
         return;
     note_assumed_fusions(t);
+    note_expert_buffers(t);
     if (ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0 &&
         !ry_translation_is_on(t, RY_NAMES(FUSED_ROUTER), RY_SOFTWARE_FUSED_ROUTER))
         ry_translation_put(t, "", RY_SOFTWARE_FUSED_ROUTER, "false");

@@ -19,7 +19,7 @@ typedef struct {
 
 gboolean ry_can_fuse_experts(const RyModel *model, const RyPlan *plan, const RyStack *stack)
 {
-    return model->format && model->format->is_microscaled && plan->etp == 1 &&
+    return ry_has_fusible_experts(model) && plan->etp == 1 &&
            !(ry_recompute_modules(plan, stack) >> RY_MODULE_MOE_ACT & 1);
 }
 

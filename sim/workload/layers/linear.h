@@ -27,6 +27,11 @@ typedef struct {
 
 void ry_linear(RyBlock *block, RyLinear linear);
 
+static inline gboolean ry_has_fusible_experts(const RyModel *model)
+{
+    return model->moe.experts > 0 && model->format && model->format->is_microscaled;
+}
+
 /* Megatron has no fused kernel for experts that tensor ranks split, and Transformer Engine's
  * refuses to recompute a gate. */
 gboolean ry_can_fuse_experts(const RyModel *model, const RyPlan *plan, const RyStack *stack);
@@ -35,8 +40,7 @@ gboolean ry_can_fuse_experts(const RyModel *model, const RyPlan *plan, const RyS
 static inline gboolean ry_fuses_experts(const RyModel *model, const RyPlan *plan,
                                         const RyStack *stack)
 {
-    return model->moe.experts > 0 && stack->fuses_experts &&
-           ry_can_fuse_experts(model, plan, stack);
+    return stack->fuses_experts && ry_can_fuse_experts(model, plan, stack);
 }
 
 /* Whether they are so under the flags that Railyard gives Megatron, which fuse only gated experts.

@@ -18,6 +18,7 @@ static RyBlockTraffic traffic(const RyWork *work, const RyBlock *block, RyPassKi
 
 static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
 {
+    gboolean holds_experts = ry_holds_all_expert_gradients(work);
     double layer = 0;          /* elements of the largest */
     double gathered_layer = 0; /* and its bytes */
     double roots = 0;
@@ -31,7 +32,7 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
                 roots += bytes;
                 continue;
             }
-            layer = MAX(layer, ry_weights_count(weights));
+            layer = MAX(layer, holds_experts ? weights->all[RY_DENSE] : ry_weights_count(weights));
             gathered_layer = MAX(gathered_layer, bytes);
         }
     }
@@ -40,9 +41,8 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
                           : 0;
     double gradients =
         (work->platform->stack.has_double_buffer ? 2 : 1) * layer * ry_sharding_reduced_bytes(work);
-    double experts = ry_holds_all_expert_gradients(work)
-                         ? rank->weights.all[RY_EXPERTS] * work->model->gradient_bytes
-                         : 0;
+    double experts =
+        holds_experts ? rank->weights.all[RY_EXPERTS] * work->model->gradient_bytes : 0;
     return experts + (work->plan.dense_shards == 1 ? 0 : gradients + gathered);
 }
 
