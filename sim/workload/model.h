@@ -60,6 +60,7 @@ typedef struct {
 typedef struct {
     const RyScenario *settings; /* borrowed, to say where a refused value was given */
     const char *name;
+    gboolean is_named; /* otherwise its name is that of its kind */
     /* Fills the work's ranks, or refuses its plan. NULL if the scenario has no workload. */
     gboolean (*cut)(RyWork *work, GError **error);
     RyStep *(*write_step)(const RyWork *work, GError **error);

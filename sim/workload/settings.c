@@ -229,6 +229,7 @@ gboolean ry_model_read(RyModel *model, const RyScenario *settings, GError **erro
     const char *name =
         ry_text(settings, ry_is_set(settings, RY_MODEL_NAME) ? RY_MODEL_NAME : RY_WORKLOAD_NAME);
     model->name = name ? name : KINDS[kind].name;
+    model->is_named = name != NULL;
     model->cut = KINDS[kind].cut;
     model->write_step = KINDS[kind].write_step;
     model->optimizer = ry_optimizer_at(ry_count(settings, RY_TRAINING_OPTIMIZER));

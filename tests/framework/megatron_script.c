@@ -39,9 +39,9 @@ static char *check_round_trip(const char *settings)
     g_autoptr(RyRun) again = read ? ry_run_new(read, &(RyRunOptions){0}, &error) : NULL;
     g_autoptr(RyRun) run = run_of("%s", settings);
     if (!again || fabs(again->jobs->step_s / run->jobs->step_s - 1) > 1e-6 ||
-        ry_result_memory(again->jobs)->peak != ry_result_memory(run->jobs)->peak)
+        ry_result_memory(again->jobs)->peak != ry_result_memory(run->jobs)->peak ||
+        !g_str_equal(again->jobs->job->model.name, run->jobs->job->model.name))
         fail_msg("%s\nreads back otherwise: %s\n%s", settings, error ? error->message : "", script);
-    assert_string_equal(again->jobs->job->model.name, run->jobs->job->model.name);
     return script;
 }
 

@@ -73,7 +73,7 @@ gboolean ry_megatron_script(const RySetup *setup, GString *out, GError **error)
                                 "megatron for the plan's flags");
     g_auto(RyMegatronJob) emitted = ry_megatron_job(job);
     g_auto(RyJobNodes) nodes = ry_placement_nodes(job->placement, job->topology);
-    if (ry_is_set(job->settings, RY_MODEL_NAME) || ry_is_set(job->settings, RY_WORKLOAD_NAME))
+    if (job->model.is_named)
         g_ptr_array_add(emitted.remarks, ry_remark_of_text(RY_MODEL_NAME, job->model.name));
     if (!nodes.is_even)
         g_ptr_array_add(emitted.remarks, ry_remark_new(job->settings, RY_PLAN_GPUS));
