@@ -62,11 +62,11 @@ static double receive_buffer_bytes(const RyWork *work, const RyRankWork *rank)
 double ry_buffers_logit_bytes(const RyWork *work, const RyRankWork *rank)
 {
     const RyPlan *plan = &work->plan;
+    if (!work->platform->stack.keeps_logits || plan->pp == 1)
+        return 0;
     double heads = 0;
     for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count; chunk++)
         heads += chunk->place.stage + 1 == ry_schedule_stage_count(plan);
-    if (!work->platform->stack.keeps_logits || plan->pp == 1)
-        return 0;
     return heads * ry_schedule_turns(plan) * ry_block_tokens(work->blocks->pdata[0]) *
            ry_model_padded_vocab(work->model, plan->tp) / plan->tp * work->model->value_bytes;
 }

@@ -35,9 +35,11 @@ static double padded(double rows)
 }
 
 /* Of the rank that has the first expert, over the even share. */
-static double padded_load(const RyModel *model, const RyPlan *plan, const RyRouter *router)
+static double padded_load(const RyWork *work)
 {
-    double tokens = (double)plan->micro_batch * model->seq / (plan->cp * plan->tp);
+    const RyPlan *plan = &work->plan;
+    const RyRouter *router = &work->router;
+    double tokens = (double)plan->micro_batch * work->model->seq / (plan->cp * plan->tp);
     double local = (double)router->experts / plan->ep;
     double even = tokens * router->top_k * plan->etp / local;
     return (padded(even * router->first_load) + (local - 1) * padded(even * router->other_load)) /
@@ -50,22 +52,19 @@ static double in_hundredths(double factor)
     return ceil(100 * factor - 1e-9) / 100;
 }
 
-RyExpertBuffers ry_graphs_expert_buffers(const RyModel *model, const RyPlan *plan,
-                                         const RyStack *stack)
+RyExpertBuffers ry_graphs_expert_buffers(const RyWork *work)
 {
-    RyRouter router = ry_model_router(model, plan);
-    double stored = in_hundredths(STASH_MARGIN * padded_load(model, plan, &router));
+    double stored = in_hundredths(STASH_MARGIN * padded_load(work));
     return (RyExpertBuffers){
-        MAX(in_hundredths(RANK_CAPACITY * ry_router_most_load(&router)), stored),
-        ry_runs_fused_experts(model, plan, stack) ? stored : 0};
+        MAX(in_hundredths(RANK_CAPACITY * ry_router_most_load(&work->router)), stored),
+        ry_runs_fused_experts(work->model, &work->plan, &work->platform->stack) ? stored : 0};
 }
 
-double ry_expert_room(const RyModel *model, const RyPlan *plan, const RyStack *stack)
+double ry_expert_room(const RyWork *work)
 {
-    if (stack->fixes_expert_buffers && ry_graphs_hold_experts(model, plan, stack)) {
-        RyExpertBuffers buffers = ry_graphs_expert_buffers(model, plan, stack);
-        return buffers.stash > 0 ? buffers.stash : buffers.capacity;
-    }
-    RyRouter router = ry_model_router(model, plan);
-    return ry_router_most_load(&router);
+    const RyStack *stack = &work->platform->stack;
+    if (!stack->fixes_expert_buffers || !ry_graphs_hold_experts(work->model, &work->plan, stack))
+        return ry_router_most_load(&work->router);
+    RyExpertBuffers buffers = ry_graphs_expert_buffers(work);
+    return buffers.stash > 0 ? buffers.stash : buffers.capacity;
 }

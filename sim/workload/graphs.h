@@ -2,8 +2,7 @@
  * its plan and go into its flags. */
 #pragma once
 
-#include "workload/model.h"
-#include "workload/platform.h"
+#include "workload/work.h"
 
 /* Whether a layer's graph can go on from the router to the dispatcher's preparation. */
 gboolean ry_graphs_preprocess(const RyModel *model, const RyPlan *plan);
@@ -22,8 +21,7 @@ typedef struct {
     double stash;    /* that fused experts keep for their backward pass; 0 for other experts */
 } RyExpertBuffers;
 
-RyExpertBuffers ry_graphs_expert_buffers(const RyModel *model, const RyPlan *plan,
-                                         const RyStack *stack);
+RyExpertBuffers ry_graphs_expert_buffers(const RyWork *work);
 
 /* Rows that the fullest rank keeps for a backward pass, over the even share, in a graph or not. */
-double ry_expert_room(const RyModel *model, const RyPlan *plan, const RyStack *stack);
+double ry_expert_room(const RyWork *work);

@@ -10,16 +10,16 @@ enum { RY_LAYOUT_ENDS = 2 };
  * stage also has the prediction layers, which are not counted here but take the place of others. */
 guint *ry_layout_new(const RyModel *model, const RyPlan *plan, GError **error);
 
-/* Whether the layers divide among the stages, alone or with a slot each for the embedding and the
- * loss. */
-gboolean ry_layout_is_even(const RyModel *model, const RyPlan *plan);
-
-/* Appends a guint for each stage of "3,4*14,2" or of Megatron's "Et|(tt|)*30mL". */
-gboolean ry_layout_parse(const char *text, GArray *counts, GError **error);
-
 /* The same for a plan that a search may not have finished. NULL if it has no pipeline, no schedule
  * yet, or no such layout. */
 static inline guint *ry_layout_of_pipeline(const RyModel *model, const RyPlan *plan)
 {
     return plan->pp > 1 && plan->schedule ? ry_layout_new(model, plan, NULL) : NULL;
 }
+
+/* Whether the layers divide among the stages, alone or with a slot each for the embedding and the
+ * loss. */
+gboolean ry_layout_is_even(const RyModel *model, const RyPlan *plan);
+
+/* Appends a guint for each stage of "3,4*14,2" or of Megatron's "Et|(tt|)*30mL". */
+gboolean ry_layout_parse(const char *text, GArray *counts, GError **error);

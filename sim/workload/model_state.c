@@ -53,6 +53,16 @@ double ry_model_state_quantized_bytes(const RyWork *work)
                : 0;
 }
 
+static double optimizer_bytes(const RyWork *work, const RyWeights *weights,
+                              gboolean can_keep_remainders)
+{
+    if (work->plan.offloads_optimizer)
+        return 0;
+    double updated = ry_sharding_held(work, weights->all, RY_MEMORY_OPTIMIZER);
+    return updated * master_bytes(work, can_keep_remainders) +
+           ry_model_state_moment_bytes(work, weights);
+}
+
 void ry_model_state_count(const RyWork *work, const RyWeights *weights, double *bytes)
 {
     const RyModel *model = work->model;
@@ -61,17 +71,13 @@ void ry_model_state_count(const RyWork *work, const RyWeights *weights, double *
     double quantized = model->has_quantized_weights && has_master
                            ? ry_sharding_held(work, weights->quantized, RY_MEMORY_WEIGHTS)
                            : 0;
-    double updated = ry_sharding_held(work, weights->all, RY_MEMORY_OPTIMIZER);
     bytes[RY_MEMORY_WEIGHTS] =
         (all - quantized) * (has_master ? model->value_bytes : RY_FP32_BYTES) +
         quantized * ry_model_state_quantized_bytes(work);
     bytes[RY_MEMORY_GRADIENTS] =
         ry_sharding_held(work, weights->all, RY_MEMORY_GRADIENTS) * held_gradient_bytes(work);
     bytes[RY_MEMORY_OPTIMIZER] =
-        work->plan.offloads_optimizer
-            ? 0
-            : updated * master_bytes(work, ry_can_keep_remainders(model, &work->plan)) +
-                  ry_model_state_moment_bytes(work, weights);
+        optimizer_bytes(work, weights, ry_can_keep_remainders(model, &work->plan));
 }
 
 double ry_model_state_least_bytes(const RyWork *work)
@@ -79,11 +85,7 @@ double ry_model_state_least_bytes(const RyWork *work)
     const RyWeights *weights = &work->ranks->weights;
     double bytes[RY_MEMORY_USES] = {0};
     ry_model_state_count(work, weights, bytes);
-    double each = work->model->gradient_bytes +
-                  (work->plan.offloads_optimizer
-                       ? 0
-                       : master_bytes(work, has_bf16_adam(work->model, &work->plan)));
     return bytes[RY_MEMORY_WEIGHTS] +
-           ry_sharding_held(work, weights->all, RY_MEMORY_OPTIMIZER) * each +
-           (work->plan.offloads_optimizer ? 0 : ry_model_state_moment_bytes(work, weights));
+           ry_sharding_held(work, weights->all, RY_MEMORY_GRADIENTS) * work->model->gradient_bytes +
+           optimizer_bytes(work, weights, has_bf16_adam(work->model, &work->plan));
 }

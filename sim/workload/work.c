@@ -18,7 +18,7 @@ RyBlock *ry_work_new_block(RyWork *work)
                        work->platform,
                        &work->platform->stack,
                        work->speed,
-                       ry_expert_room(work->model, plan, &work->platform->stack),
+                       ry_expert_room(work),
                        host_speed(work),
                        work->blocks->len,
                        .format = work->model->format,

@@ -323,7 +323,7 @@ static void add_graphs(RyEmitter *e)
     ry_emit(e, RY_FLAG_NO_NAN_CHECK);
     if (!has_experts || e->stack->graphs != RY_GRAPHS_STEP)
         return;
-    RyExpertBuffers buffers = ry_graphs_expert_buffers(e->model, e->plan, e->stack);
+    RyExpertBuffers buffers = ry_graphs_expert_buffers(e->work);
     ry_emit_switch(e, RY_FLAG_GROUPED_TENSOR, TRUE);
     /* Megatron multiplies this by a rank's own tokens, but the rank gets etp times as many. */
     ry_emit_number(e, RY_FLAG_RANK_CAPACITY, buffers.capacity * e->plan->etp);
