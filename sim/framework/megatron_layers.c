@@ -29,16 +29,20 @@ static gboolean starts_a_stage_reusing(const RyModel *model, const guint *counts
 static gboolean has_rank_without_indexer(const RyModel *model, const RyPlan *plan,
                                          const guint *counts)
 {
-    g_autofree gboolean *has_indexer = g_new0(gboolean, plan->pp);
-    const RyLayer *layer = model->layer_list;
     guint stages = ry_schedule_stage_count(plan);
+    g_autofree gboolean *has_indexer = g_new0(gboolean, stages);
+    const RyLayer *layer = model->layer_list;
     for (guint stage = 0; stage < stages; stage++)
         for (guint left = counts[stage] + (stage + 1 == stages ? model->mtp_layers : 0); left > 0;
              left--)
-            has_indexer[stage % plan->pp] |= layer++->attention_letter == RY_SPARSE_LETTER;
-    for (guint rank = 0; rank < plan->pp; rank++)
-        if (!has_indexer[rank])
+            has_indexer[stage] |= layer++->attention_letter == RY_SPARSE_LETTER;
+    for (guint rank = 0; rank < plan->pp; rank++) {
+        gboolean has_any = FALSE;
+        for (guint chunk = 0; chunk < ry_schedule_chunk_count(plan); chunk++)
+            has_any |= has_indexer[ry_schedule_chunk(plan, rank, chunk).stage];
+        if (!has_any)
             return TRUE;
+    }
     return FALSE;
 }
 

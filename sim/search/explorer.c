@@ -190,7 +190,10 @@ static void report(Explorer *explorer, const Node *node)
     if (explorer->standings.query.filter.most_peak > 0)
         return;
     if (best->len == 0 && progress->describe)
-        progress->describe("no plan simulated yet", progress->data);
+        progress->describe(explorer->standings.query.to_beat_s > 0
+                               ? "the fastest is found; looking at alternatives"
+                               : "no plan simulated yet",
+                           progress->data);
     if (best->len == 0 || (!progress->report && !progress->describe))
         return;
     double step_s = ((const RyTried *)best->pdata[0])->step_s;

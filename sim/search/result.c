@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "run/recast_experts.h"
 #include "search/coarse_bound.h"
 #include "search/values.h"
 #include "workload/pipeline.h"
@@ -21,7 +22,7 @@ static gboolean is_wanted(const RySearchResult *result, const RyPoint *point)
     RyMemory memory = ry_coarse_memory(work, 0);
     g_autoptr(RyStep) step = ry_job_fits(space->job, &memory) ? ry_pipeline_step(work, NULL) : NULL;
     if (step)
-        memory = ry_memory_of_step(step);
+        memory = ry_step_with_recast_experts(work, step);
     return step && ry_job_fits(space->job, &memory);
 }
 
@@ -50,7 +51,8 @@ static gboolean first_to_fit(const RySearchResult *result, RyPoint *point, const
 }
 
 /* Takes a node's GPUs as tp, or the most below that which is legal, then the least pp that fits,
- * and recomputation only as a last resort. */
+ * and recomputation only as a last resort. The same GPUs share out whole experts as far as they
+ * divide, since Megatron's guide prefers that to splitting them. */
 static const RyTried *rule_of_thumb(const RySearchResult *result, const RyPoint *winner)
 {
     static const RyKnob KNOBS[] = {RY_KNOB_RECOMPUTE, RY_KNOB_RECOMPUTE_MODULES,
@@ -61,7 +63,11 @@ static const RyTried *rule_of_thumb(const RySearchResult *result, const RyPoint 
          tp--) {
         RyPoint point = space->start;
         set_if_open(space, &point, RY_KNOB_TP, tp);
-        set_if_open(space, &point, RY_KNOB_ETP, point.of[RY_KNOB_TP]);
+        guint width = point.of[RY_KNOB_TP];
+        if (space->job->model.moe.experts > 0)
+            set_if_open(space, &point, RY_KNOB_EP,
+                        (guint)ry_gcd(space->job->model.moe.experts, width));
+        set_if_open(space, &point, RY_KNOB_ETP, width / (guint)ry_gcd(point.of[RY_KNOB_EP], width));
         RyPoint sharded = point; /* for a framework that lacks the default */
         set_if_open(space, &sharded, RY_KNOB_ZERO, winner->of[RY_KNOB_ZERO]);
         if (first_to_fit(result, &point, KNOBS))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/loader.h"
+#include "run/recast_experts.h"
 #include "search/values.h"
 
 static void free_tried(gpointer tried)
@@ -61,12 +62,13 @@ RyTried *ry_search_recall(const RySearch *search, const RyPoint *point)
 RyTried *ry_search_record(RySearch *search, const RyPoint *point, RyRun *run)
 {
     const RyJobResult *result = run->jobs;
+    RyMemory memory = ry_result_with_recast_experts(result);
     RyTried *tried = g_new(RyTried, 1);
     *tried = (RyTried){*point,
                        result->step_s,
                        ry_result_peak_bytes(result),
                        ry_values_complexity(search->space, point, RY_KNOBS),
-                       ry_job_is_tight(result->job, ry_result_memory(result)),
+                       ry_job_is_tight(result->job, &memory),
                        ry_space_rules_out(search->space, &result->job->plan, RY_KNOBS),
                        run};
     g_ptr_array_add(search->tried, tried);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "run/bound.h"
+#include "run/recast_experts.h"
 #include "search/coarse_bound.h"
 #include "search/rank_bound.h"
 #include "search/values.h"
@@ -231,7 +232,7 @@ static gboolean may_fit(const Siblings *siblings, const RyWork *work, guint rank
 {
     branch->is_tight = FALSE;
     for (guint rank = 0; rank < ranks && !siblings->filter->any_size; rank++) {
-        RyMemory memory = ry_coarse_memory(work, rank);
+        RyMemory memory = ry_with_recast_experts(work, rank, ry_coarse_memory(work, rank));
         if (!is_within(siblings, &memory))
             return FALSE;
         branch->is_tight |= ry_job_is_tight(siblings->space->job, &memory);
@@ -308,13 +309,15 @@ static void branch_on_overlap(Siblings *siblings, RyBranch branch)
 }
 
 /* FALSE if the step does not fit. */
-static gboolean weigh(const Siblings *siblings, const RyStep *step, RyBranch *branch)
+static gboolean weigh(const Siblings *siblings, const RyWork *work, const RyStep *step,
+                      RyBranch *branch)
 {
     g_autofree RyMemory *stages = ry_memory_of_stages(step);
     for (guint stage = 0; stage < step->stages->len; stage++) {
-        if (!is_within(siblings, &stages[stage]))
+        RyMemory memory = ry_with_recast_experts(work, stage, stages[stage]);
+        if (!is_within(siblings, &memory))
             return FALSE;
-        branch->is_tight |= ry_job_is_tight(siblings->space->job, &stages[stage]);
+        branch->is_tight |= ry_job_is_tight(siblings->space->job, &memory);
     }
     return TRUE;
 }
@@ -333,7 +336,8 @@ static void branch_on_plan(Siblings *siblings, RyBranch branch)
         if (may_fit(siblings, work, work->plan.pp, &branch) && !(has_tight && branch.is_tight)) {
             g_autoptr(RyStep) step =
                 siblings->filter->any_size ? NULL : ry_pipeline_step(work, NULL);
-            if ((!step || weigh(siblings, step, &branch)) && !(has_tight && branch.is_tight)) {
+            if ((!step || weigh(siblings, work, step, &branch)) &&
+                !(has_tight && branch.is_tight)) {
                 add(siblings, branch, step ? ry_bound_s(step, siblings->messages) : 0);
                 if (!branch.is_tight)
                     return;

@@ -29,6 +29,8 @@ static const char *const CASES[][3] = {
      "plan.layout=4,4"},
     {SPARSE "plan.pp=4 plan.layout=3,3,2,0", "hangs", "model.mtp-layers=1"},
     {SPARSE "plan.pp=2 plan.chunks=2 plan.layout=4,0,4,0", "hangs", "plan.layout=4,4,0,0"},
+    {SPARSE "plan.pp=2 plan.schedule=zb-v software.schedules=zb-v plan.layout=4,0,0,4", "hangs",
+     "plan.layout=4,0,4,0"},
     {SPARSE "training.precision=fp16", "neither fp16", "training.precision=fp8"},
     {SPARSE "training.precision=fp8 plan.recompute-modules=mla_up_proj", "mla_up_proj",
      "training.precision=bf16"},

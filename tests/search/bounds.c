@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "properties/generator.h"
+#include "run/recast_experts.h"
 #include "search/explorer.h"
 #include "search/report/plan_name.h"
 #include "search/values.h"
@@ -71,8 +72,9 @@ static double tightness(const char *given)
     g_autoptr(RyRun) run = run_of("%s faults.jitter=0%%", given);
     g_autoptr(GString) settings = g_string_new(given);
     ry_path_foreach(run->jobs->job->settings, pin, settings);
+    RyMemory memory = ry_result_with_recast_experts(run->jobs);
     g_string_append_printf(settings, " plan.headroom=0%% gpu.memory=%.0fB",
-                           MAX(ry_memory_needed(ry_result_memory(run->jobs)) + MARGIN_BYTES, 1e6));
+                           MAX(ry_memory_needed(&memory) + MARGIN_BYTES, 1e6));
     return check_path(settings->str, run->jobs->step_s,
                       ry_result_peak_bytes(run->jobs) + MARGIN_BYTES) /
            run->jobs->step_s;

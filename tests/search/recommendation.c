@@ -1,4 +1,5 @@
 /* What a search recommends, and what it says beside its winner. */
+#include "run/recast_experts.h"
 #include "search/report/notes.h"
 #include "support/support.h"
 
@@ -53,6 +54,37 @@ TEST(a_given_setting_is_kept_though_it_cannot_launch)
     assert_int_equal(winner_of(result)->refusals->len, 1);
     assert_true(says(result, "settings-kept"));
     assert_false(says(result, "outside-framework"));
+}
+
+/* The pipeline's first stage has four microbatches in flight, each with its own copies. */
+TEST(the_winner_has_room_for_the_copies_that_fused_experts_make)
+{
+#define RECAST                                                                                \
+    "workload=mixtral-8x7b model.layers=4 node.gpu=b200-sxm training.precision=fp8 "          \
+    "training.fp8-recipe=mx plan.gpus=4 plan.pp=4 training.global-batch=8 plan.headroom=0%% " \
+    "plan.offload-optimizer=false gpu.memory=%.0fB"
+    g_autofree char *ample = g_strdup_printf(RECAST, 180 * RY_GIB);
+    g_autoptr(RySearchResult) roomy = search_with((RyQuery){.count = 1}, ample);
+    double needed = ry_memory_needed(ry_result_memory(winner_of(roomy)));
+    RyMemory recast = ry_result_with_recast_experts(winner_of(roomy));
+    assert_true(ry_memory_needed(&recast) > needed + RY_GIB);
+
+    g_autofree char *scarce = g_strdup_printf(RECAST, ry_memory_needed(&recast) - RY_GIB);
+    g_autoptr(RySearchResult) tight = search_with((RyQuery){.count = 1}, scarce);
+    recast = ry_result_with_recast_experts(winner_of(tight));
+    assert_true(ry_job_fits(winner_of(tight)->job, &recast));
+    assert_true(winner_of(tight)->step_s > winner_of(roomy)->step_s);
+}
+
+TEST(the_rule_of_thumb_keeps_experts_whole_where_they_divide)
+{
+#define EXPERTS "workload=mixtral-8x7b model.layers=2 plan.gpus=8 training.global-batch=8 "
+    const char *const settings[] = {EXPERTS, EXPERTS "moe.experts=4"};
+    for (guint i = 0; i < G_N_ELEMENTS(settings); i++) {
+        g_autoptr(RySearchResult) result = search_with(USUAL, settings[i]);
+        const RyPlan *plan = &result->rule_of_thumb->run->jobs->job->plan;
+        assert_true(plan->tp == 8 && plan->ep == 8U >> i && plan->etp == 1U << i);
+    }
 }
 
 /* With just the memory that it needs, the winner has none to spare. */
@@ -198,6 +230,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_winner_launches_and_a_faster_plan_outside_is_named),
+        cmocka_unit_test(the_winner_has_room_for_the_copies_that_fused_experts_make),
+        cmocka_unit_test(the_rule_of_thumb_keeps_experts_whole_where_they_divide),
         cmocka_unit_test(a_given_setting_is_kept_though_it_cannot_launch),
         cmocka_unit_test(a_winner_at_the_memory_limit_has_a_safer_plan_beside_it),
         cmocka_unit_test(a_tie_goes_to_the_simpler_plan),

@@ -1,25 +1,28 @@
 #include "search/report/notes.h"
 
+#include "run/recast_experts.h"
 #include "search/report/plan_name.h"
 
 #define LEAST_NOTED_TIE 0.001
 
 static void note_tight(GArray *notes, const RySearchResult *result, const RyTried *winner)
 {
-    const RyJobResult *job = winner->run->jobs;
+    const RyJob *job = winner->run->jobs->job;
     const RyTried *safer = result->found.standings.safer;
     if (!winner->is_tight)
         return;
+    RyMemory memory = ry_result_with_recast_experts(winner->run->jobs);
     g_autofree char *name = safer ? ry_plan_name(result->search->space, &safer->point) : NULL;
     g_autofree char *way_out =
-        safer ? g_strdup_printf("A safer plan is %s, which reserves %.1f GiB and is %s slower.",
-                                name, ry_result_memory(safer->run->jobs)->reserved / RY_GIB,
-                                RY_PERCENT_TEXT(MAX(safer->step_s / winner->step_s - 1, 0)))
-              : g_strdup("No safer plan was found that is nearly as fast.");
+        safer
+            ? g_strdup_printf("A safer plan is %s, which reserves %.1f GiB and is %s slower.", name,
+                              ry_result_with_recast_experts(safer->run->jobs).reserved / RY_GIB,
+                              RY_PERCENT_TEXT(MAX(safer->step_s / winner->step_s - 1, 0)))
+            : g_strdup("No safer plan was found that is nearly as fast.");
     ry_findings_add(notes, "memory-tight", RY_WARNING_FINDING,
                     "The winner reserves %.1f of %.1f GiB, which is within the model's error of "
                     "the limit. %s",
-                    ry_result_memory(job)->reserved / RY_GIB, ry_result_budget_bytes(job) / RY_GIB,
+                    memory.reserved / RY_GIB, (job->budget_bytes - memory.runtime) / RY_GIB,
                     way_out);
 }
 
