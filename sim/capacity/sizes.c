@@ -117,6 +117,7 @@ double ry_sizes_at_peak(const RyModel *model, const RyGpu *gpu, double tokens, d
 
 double ry_sizes_to_hold(const RyModel *model, const RyGpu *gpu)
 {
+    double weight_bytes = model->updates_narrowly ? model->value_bytes : RY_FP32_BYTES;
     return ry_model_parameters(model) *
-           (RY_FP32_BYTES + model->optimizer->moments * model->moment_bytes) / gpu->memory_bytes;
+           (weight_bytes + model->optimizer->moments * model->moment_bytes) / gpu->memory_bytes;
 }

@@ -3,17 +3,7 @@
 
 #include "framework/rules.h"
 #include "plan/schedule.h"
-
-/* The layers of the stage that starts at layer `first`, as nanotron's build_model cuts them: by
- * multiplications, the output layer's included, with the layer that crosses a stage's share last on
- * that stage. */
-static guint own_layers(const RyModel *model, guint pp, guint stage, guint first)
-{
-    double layer = 4.0 * model->hidden + 3.0 * model->ffn;
-    double share = (layer * model->layers + model->vocab) * ((stage + 1.0) / pp);
-    guint end = MAX((guint)(share / layer), first) + 1;
-    return MIN(end, model->layers) - first;
-}
+#include "workload/layout.h"
 
 /* The layout is read where it stands, since a rule may not allocate. */
 static gboolean is_own_layout(const RyModel *model, const RyPlan *plan)
@@ -27,7 +17,8 @@ static gboolean is_own_layout(const RyModel *model, const RyPlan *plan)
         guint64 layers = g_ascii_strtoull(at, &at, 10);
         guint64 repeat = *at == '*' ? g_ascii_strtoull(at + 1, &at, 10) : 1;
         for (; repeat > 0; repeat--, first += (guint)layers)
-            if (stage == plan->pp || layers != own_layers(model, plan->pp, stage++, first))
+            if (stage == plan->pp ||
+                layers != ry_layout_balanced_layers(model, plan->pp, stage++, first))
                 return FALSE;
     }
     return TRUE;
@@ -38,7 +29,8 @@ void ry_nanotron_rules(const RyPlannedJob *planned, RyRuling *ruling)
     const RyPlan *plan = planned->plan;
     const RyModel *model = planned->model;
     gboolean has_copies = ry_has_copies(planned);
-    gboolean uses_ddp = plan->zero == 0 || model->gradient_bytes < sizeof(float);
+    /* Its accumulator is for fp32 gradients of 16-bit weights. */
+    gboolean uses_ddp = plan->zero == 0 || model->gradient_bytes <= model->value_bytes;
     RyPlanSettings reduction = PLAN(DP_OVERLAP) | PLAN(ZERO) | ry_copies_reads(planned);
     const RyRule rules[] = {
         {has_copies && plan->dp_overlap && !uses_ddp, reduction,
@@ -52,6 +44,10 @@ void ry_nanotron_rules(const RyPlannedJob *planned, RyRuling *ruling)
          "nanotron's 1F1B needs at least pp - 1 microbatches; use more, or plan.schedule=gpipe."},
         {plan->layout && !is_own_layout(model, plan), PLAN(LAYOUT) | PLAN(PP),
          "nanotron cuts its own stages; leave out plan.layout, or give that cut's counts."},
+        {model->layers > 0 && ry_layout_balanced_output_stage(model, plan->pp) + 1 < plan->pp,
+         PLAN(PP),
+         "nanotron's cut puts the output layer before the last stage, which then has no weights; "
+         "use a smaller plan.pp."},
     };
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }

@@ -16,8 +16,9 @@ typedef struct {
     guint64 global_batch;
     gboolean has_given_batch; /* otherwise it was assumed from the degrees */
     const RySchedule *schedule;
-    const char *layout;     /* borrowed; NULL for as even as can be */
-    guint microbatch_group; /* 0 for pp */
+    const char *layout;       /* borrowed; NULL for the stack's own cut */
+    gboolean balances_stages; /* that is by multiplications, and not as even as can be */
+    guint microbatch_group;   /* 0 for pp */
     guint zero;
     guint shard_size; /* 0 for all of dp * cp */
     RyRecompute recompute;

@@ -58,6 +58,7 @@ gboolean ry_plan_read(RyPlan *plan, const RyScenario *settings, GError **error)
         .has_given_batch = ry_is_given(settings, RY_TRAINING_GLOBAL_BATCH),
         .schedule = ry_schedule_at(ry_count(settings, RY_PLAN_SCHEDULE)),
         .layout = ry_text(settings, RY_PLAN_LAYOUT),
+        .balances_stages = ry_flag(settings, RY_SOFTWARE_BALANCED_STAGES),
         .zero = ry_count(settings, RY_PLAN_ZERO),
         .recompute = ry_count(settings, RY_PLAN_RECOMPUTE),
         .recompute_layers = ry_count(settings, RY_PLAN_RECOMPUTE_LAYERS),

@@ -127,7 +127,7 @@ void ry_assumptions_note(GArray *findings, const RyJob *job)
                         model->layers, model->hidden, model->ffn, model->heads, model->vocab);
     guint stages = ry_schedule_stage_count(plan);
     guint layers = model->layers + model->mtp_layers;
-    if (!plan->layout && !ry_layout_is_even(model, plan))
+    if (!plan->layout && !plan->balances_stages && !ry_layout_is_even(model, plan))
         ry_findings_add(findings, "uneven-stages", RY_NOTE_FINDING,
                         "%u layers%s do not divide among %u stages, so %u have %u and the rest %u. "
                         "Set plan.layout to place them yourself.",

@@ -127,7 +127,9 @@ static void note_idle_training(GArray *findings, const RyJob *job)
         {RY_TRAINING_FP8_WEIGHTS, !model->format,
          is_timed ? RY_TIMED_KERNELS : "training.precision is neither fp8 nor fp4"},
         {RY_TRAINING_OPTIMIZER, is_timed, TIMED_OPTIMIZER},
-        {RY_TRAINING_MOMENT_PRECISION, is_timed, TIMED_OPTIMIZER},
+        {RY_TRAINING_MOMENT_PRECISION, is_timed || model->updates_narrowly,
+         is_timed ? TIMED_OPTIMIZER
+                  : "with software.narrow-updates, moments have the gradients' 16 bits"},
     };
     note_idle(findings, job, cases, G_N_ELEMENTS(cases));
 }

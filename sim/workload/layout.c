@@ -108,6 +108,32 @@ static void share_out(guint layers, guint stages, guint last, guint *counts)
         counts[stage] = most - ((stage + last) % stages < most * stages - layers);
 }
 
+/* Where a stage's share of the multiplications ends, in layers, as nanotron's build_model counts
+ * them. */
+static double share_end(const RyModel *model, guint stages, guint stage)
+{
+    double layer = 4.0 * model->hidden + 3.0 * model->ffn;
+    return (layer * model->layers + model->vocab) * ((stage + 1.0) / stages) / layer;
+}
+
+guint ry_layout_balanced_layers(const RyModel *model, guint stages, guint stage, guint first)
+{
+    guint end = MAX((guint)share_end(model, stages, stage), first) + 1;
+    return MIN(end, model->layers) - first;
+}
+
+guint ry_layout_balanced_output_stage(const RyModel *model, guint stages)
+{
+    guint stage = 0;
+    for (guint first = 0;
+         (first += ry_layout_balanced_layers(model, stages, stage, first)) < model->layers;)
+        stage++;
+    /* The last layer may end its stage, and so may the norm after it. */
+    for (guint block = 0; block < 2; block++)
+        stage += model->layers > share_end(model, stages, stage);
+    return stage;
+}
+
 guint *ry_layout_new(const RyModel *model, const RyPlan *plan, GError **error)
 {
     const RyScenario *settings = plan->settings;
@@ -128,6 +154,11 @@ guint *ry_layout_new(const RyModel *model, const RyPlan *plan, GError **error)
         return NULL;
     }
     guint *counts = g_new(guint, stages);
+    if (plan->balances_stages) {
+        for (guint stage = 0, first = 0; stage < stages; first += counts[stage++])
+            counts[stage] = ry_layout_balanced_layers(model, stages, stage, first);
+        return counts;
+    }
     share_out(model->layers + model->mtp_layers, stages, 1, counts);
     if (counts[stages - 1] >= model->mtp_layers) {
         counts[stages - 1] -= model->mtp_layers;

@@ -71,6 +71,7 @@ typedef struct {
     gboolean has_quantized_weights; /* in that format only */
     double value_bytes;             /* of a weight or an activation that is not quantized */
     double gradient_bytes, moment_bytes;
+    gboolean updates_narrowly; /* the 16-bit weights themselves, with no fp32 ones */
 
     guint layers, mtp_layers, hidden, ffn, heads, kv_heads, head_dim, vocab, positions;
     gboolean has_usual_shape; /* picked for model.parameters, rather than given */

@@ -23,7 +23,7 @@ static gboolean keeps_only_fp32(const RyWork *work)
  * only in its precision-aware optimizer, which leaves out what a bf16 weight already holds. */
 static double master_bytes(const RyWork *work, gboolean can_keep_remainders)
 {
-    if (keeps_only_fp32(work))
+    if (keeps_only_fp32(work) || work->model->updates_narrowly)
         return 0;
     gboolean is_remainder = work->platform->stack.keeps_remainders && can_keep_remainders;
     return RY_FP32_BYTES - (is_remainder ? work->model->value_bytes : 0);

@@ -20,7 +20,7 @@ typedef struct {
     gboolean overlaps_tp_backward, gathers_early, is_batch_first;
     gboolean scatters_gradients, defers_reduction, narrows_reductions, has_double_buffer;
     gboolean shards_bf16_pipeline, pads_shards, has_fp32_shards, keeps_remainders;
-    gboolean copies_buckets, keeps_logits;
+    gboolean copies_buckets, flattens_gathers, keeps_logits;
     gboolean syncs_passes;
     gboolean overlaps_sends, scatters_sends, has_static_receives; /* between pipeline stages */
 

@@ -28,6 +28,20 @@ static void read_host_times(RyStack *stack, const RyScenario *settings)
     stack->has_graph_step_time = has_graph_time;
 }
 
+static void read_sharding(RyStack *stack, const RyScenario *settings)
+{
+    stack->flattens_gathers = ry_flag(settings, RY_SOFTWARE_FLAT_GATHERS);
+    stack->scatters_gradients = ry_flag(settings, RY_SOFTWARE_SCATTER_GRADIENTS);
+    stack->defers_reduction = ry_flag(settings, RY_SOFTWARE_DEFERRED_REDUCTION);
+    stack->narrows_reductions = ry_flag(settings, RY_SOFTWARE_NARROW_REDUCTIONS);
+    stack->has_double_buffer = ry_flag(settings, RY_SOFTWARE_DOUBLE_BUFFER);
+    stack->copies_buckets = ry_flag(settings, RY_SOFTWARE_COPIED_BUCKETS);
+    stack->shards_bf16_pipeline = ry_flag(settings, RY_SOFTWARE_SHARDED_BF16_PIPELINE);
+    stack->pads_shards = ry_flag(settings, RY_SOFTWARE_PADDED_SHARDS);
+    stack->keeps_remainders = ry_flag(settings, RY_SOFTWARE_WEIGHT_REMAINDERS);
+    stack->has_fp32_shards = ry_flag(settings, RY_SOFTWARE_FP32_SHARDS);
+}
+
 static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
 {
     RyAttentionKernel attention = ry_count(settings, RY_SOFTWARE_ATTENTION_KERNEL);
@@ -62,15 +76,6 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .fuses_accumulation = ry_flag(settings, RY_SOFTWARE_FUSED_ACCUMULATION),
         .overlaps_tp_backward = ry_flag(settings, RY_SOFTWARE_TP_BACKWARD_OVERLAP),
         .is_batch_first = ry_flag(settings, RY_SOFTWARE_BATCH_FIRST),
-        .scatters_gradients = ry_flag(settings, RY_SOFTWARE_SCATTER_GRADIENTS),
-        .defers_reduction = ry_flag(settings, RY_SOFTWARE_DEFERRED_REDUCTION),
-        .narrows_reductions = ry_flag(settings, RY_SOFTWARE_NARROW_REDUCTIONS),
-        .has_double_buffer = ry_flag(settings, RY_SOFTWARE_DOUBLE_BUFFER),
-        .copies_buckets = ry_flag(settings, RY_SOFTWARE_COPIED_BUCKETS),
-        .shards_bf16_pipeline = ry_flag(settings, RY_SOFTWARE_SHARDED_BF16_PIPELINE),
-        .pads_shards = ry_flag(settings, RY_SOFTWARE_PADDED_SHARDS),
-        .keeps_remainders = ry_flag(settings, RY_SOFTWARE_WEIGHT_REMAINDERS),
-        .has_fp32_shards = ry_flag(settings, RY_SOFTWARE_FP32_SHARDS),
         .syncs_passes = ry_flag(settings, RY_SOFTWARE_SYNCED_PASSES),
         .overlaps_sends = ry_flag(settings, RY_SOFTWARE_P2P_OVERLAP),
         .scatters_sends = ry_flag(settings, RY_SOFTWARE_SCATTER_GATHER),
@@ -94,6 +99,7 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
                     ry_number(settings, RY_SOFTWARE_CONTEXT_MEMORY),
                     ry_number(settings, RY_SOFTWARE_COMMUNICATOR_MEMORY)},
     };
+    read_sharding(&stack, settings);
     read_host_times(&stack, settings);
     return stack;
 }

@@ -233,14 +233,15 @@ gboolean ry_model_read(RyModel *model, const RyScenario *settings, GError **erro
     model->cut = KINDS[kind].cut;
     model->write_step = KINDS[kind].write_step;
     model->optimizer = ry_optimizer_at(ry_count(settings, RY_TRAINING_OPTIMIZER));
-    model->moment_bytes = ry_count(settings, RY_TRAINING_MOMENT_PRECISION) == RY_MOMENTS_FP32
-                              ? RY_FP32_BYTES
-                              : HALF_BYTES;
     model->seq = ry_count(settings, RY_TRAINING_SEQ);
     model->precision = ry_count(settings, RY_TRAINING_PRECISION);
     model->value_bytes = model->precision == RY_FP32 ? RY_FP32_BYTES : HALF_BYTES;
     model->gradient_bytes = ry_count(settings, RY_TRAINING_GRADIENT_PRECISION) == RY_GRADIENTS_FP32
                                 ? RY_FP32_BYTES
                                 : HALF_BYTES;
+    model->updates_narrowly =
+        model->gradient_bytes < RY_FP32_BYTES && ry_flag(settings, RY_SOFTWARE_NARROW_UPDATES);
+    gboolean has_fp32_moments = ry_count(settings, RY_TRAINING_MOMENT_PRECISION) == RY_MOMENTS_FP32;
+    model->moment_bytes = has_fp32_moments && !model->updates_narrowly ? RY_FP32_BYTES : HALF_BYTES;
     return KINDS[kind].read(model, settings, error);
 }

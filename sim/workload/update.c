@@ -14,7 +14,7 @@
 static gboolean widens_gradients(const RyWork *work)
 {
     return work->sharding->copies_gradients && work->model->gradient_bytes < RY_FP32_BYTES &&
-           !work->plan.offloads_optimizer;
+           !work->plan.offloads_optimizer && !work->model->updates_narrowly;
 }
 
 gboolean ry_can_spare_widening(const RyWork *work)
@@ -31,15 +31,20 @@ static double widened_gradient_bytes(const RyWork *work, const RyRankWork *rank)
     return ry_sharding_held(work, rank->weights.all, RY_MEMORY_OPTIMIZER) * RY_FP32_BYTES;
 }
 
-/* Shards of unequal size are gathered into buffers of their own, one part after the other. */
+/* Shards of unequal size are gathered into buffers of their own, one part after the other. nanotron
+ * flattens its shard and every rank's, and PyTorch gathers into one more copy. */
 static double gather_buffer_bytes(const RyWork *work, const RyRankWork *rank)
 {
-    if (work->sharding != &RY_ZERO_1 || !work->model->optimizer->gemms || work->plan.dp_overlap)
+    gboolean is_flat = work->platform->stack.flattens_gathers;
+    if (work->sharding != &RY_ZERO_1 ||
+        !(is_flat || (work->model->optimizer->gemms && !work->plan.dp_overlap)))
         return 0;
     double most = 0;
-    for (RyPart part = 0; part < RY_PARTS; part++)
-        if (ry_group_size(&work->plan, ry_shard_slot(part)) > 1)
-            most = MAX(most, rank->weights.all[part]);
+    for (RyPart part = 0; part < RY_PARTS; part++) {
+        guint shards = ry_group_size(&work->plan, ry_shard_slot(part));
+        if (shards > 1)
+            most = MAX(most, rank->weights.all[part] * (is_flat ? 2 + 1.0 / shards : 1));
+    }
     return most * work->model->value_bytes;
 }
 
@@ -92,8 +97,10 @@ RyOptimizerWork ry_update_of(const RyWork *work, const RyRankWork *rank)
         moments = 0;
     }
     /* It also writes the rounded weights and their quantized copies, and zeroes the gradients. */
+    double weight_bytes = model->updates_narrowly ? (traffic - 1) * model->value_bytes
+                                                  : traffic * RY_FP32_BYTES + model->value_bytes;
     double bytes =
-        updated * (traffic * RY_FP32_BYTES + model->value_bytes) + moments +
+        updated * weight_bytes + moments +
         (model->format ? matrices * (model->value_bytes + ry_model_state_quantized_bytes(work))
                        : 0) +
         rank->resident_bytes[RY_MEMORY_GRADIENTS];

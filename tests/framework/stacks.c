@@ -90,6 +90,10 @@ TEST(nanotron_refuses)
         /* The output layer costs 128,256 / (4 x 4,096 + 3 x 14,336) = 2.16 layers, so a quarter of
          * the whole is 8.54, and stages end with the 9th, the 18th and the 26th. */
         {NANOTRON "plan.pp=4 plan.layout=8*4", "its own stages", "plan.layout=9*2,8,6"},
+        /* A sixteenth is 2.14 layers, and the 32nd ends just short of the fifteenth share. */
+        {NANOTRON "plan.pp=16", "before the last stage", "plan.pp=8"},
+        {NANOTRON "plan.zero=1 training.precision=fp32 plan.dp-overlap=false", "always overlaps",
+         "plan.dp-overlap=true"},
         {NANOTRON "plan.cp=2", "no context parallelism", "plan.cp=1"},
     };
     check_cases(CASES, G_N_ELEMENTS(CASES));

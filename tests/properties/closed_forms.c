@@ -529,8 +529,8 @@ double expected_state(const Draw *d)
     double with_one_moment = d->muon ? updated(d, dense_matrix_elements(d), routed_elements(d)) : 0;
     gboolean is_remainder =
         d->keeps_remainders && d->is_bf16 && d->moment_bytes == 2 && !d->muon && d->zero == 1;
-    double optimizer =
-        own * has_master * (is_remainder ? 2 : 4) + (2 * own - with_one_moment) * d->moment_bytes;
+    double optimizer = own * (has_master && !d->updates_narrowly) * (is_remainder ? 2 : 4) +
+                       (2 * own - with_one_moment) * d->moment_bytes;
     double gradients = reduces_by_block(d) ? own : dense_elements(d) + routed_elements(d);
     double gradient_bytes =
         reduces_by_block(d) && d->fp32_shards ? sizeof(float) : d->gradient_bytes;

@@ -181,6 +181,9 @@ static void draw_offload_and_optimizer(Draw *draw, GRand *random)
         COUNT(5, 64, 400));
     SET("training.optimizer=%s training.moment-precision=%s", draw->muon ? "muon" : "adam",
         draw->moment_bytes > 2 ? "fp32" : "bf16");
+    draw->updates_narrowly =
+        draw_flag(draw, random, "software.narrow-updates", 4) && draw->gradient_bytes == 2;
+    draw->moment_bytes = draw->updates_narrowly ? 2 : draw->moment_bytes;
 }
 
 static void draw_launching(Draw *draw, GRand *random)
@@ -241,6 +244,8 @@ static void draw_stack(Draw *draw, GRand *random)
     draw->pads_shards = draw_flag(draw, random, "software.padded-shards", 2);
     draw->gathers_early = draw_flag(draw, random, "software.early-gathers", 2);
     draw_flag(draw, random, "software.kept-logits", 2);
+    draw_flag(draw, random, "software.flat-gathers", 2);
+    draw_flag(draw, random, "software.balanced-stages", 3);
     draw_flag(draw, random, "software.padding-copies", 2);
     draw_flag(draw, random, "software.fixed-expert-buffers", 2);
     draw_flag(draw, random, "software.double-buffer", 2);

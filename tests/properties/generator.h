@@ -59,6 +59,7 @@ typedef struct {
     gboolean gated, tied;
     double skew, capacity;
     double value_bytes, gradient_bytes, moment_bytes;
+    gboolean updates_narrowly;
     Format format;
     gboolean is_bf16, quantized_weights, muon, blackwell;
 

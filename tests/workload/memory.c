@@ -53,6 +53,33 @@ TEST(sixteen_bit_gradients_are_copied_while_the_optimizer_runs)
     assert_near(whole.bytes[RY_MEMORY_ACTIVATIONS], 0);
 }
 
+TEST(a_narrow_update_keeps_four_16_bit_values_for_a_weight)
+{
+    RyMemory memory = memory_of(SHORT "plan.zero=0 software.narrow-updates=true");
+    assert_near(memory.peak - memory.bytes[RY_MEMORY_OTHER] - memory.bytes[RY_MEMORY_ACTIVATIONS],
+                8 * PARAMETERS);
+    assert_near(bytes_per_parameter("plan.zero=0 software.narrow-updates=true"), 18);
+}
+
+/* Beside the widened half of the gradients come two copies of the weights, and one of a half. */
+TEST(a_flat_gather_copies_the_weights_twice)
+{
+#define ALL_REDUCED SHORT "plan.zero=1 software.scatter-gradients=false "
+    assert_near(memory_of(ALL_REDUCED "software.flat-gathers=true").peak -
+                    memory_of(ALL_REDUCED).peak,
+                2.5 * 2 * PARAMETERS);
+}
+
+/* The counts are those of nanotron's build_model for this model. */
+TEST(balanced_stages_count_the_output_layer)
+{
+#define EIGHT_STAGES "workload=llama3-8b software.profile=nanotron plan.gpus=8 plan.pp=8 "
+    assert_near(memory_of(EIGHT_STAGES).peak,
+                memory_of(EIGHT_STAGES "plan.layout=5,4,4,5,4,4,4,2").peak);
+    assert_true(memory_of(EIGHT_STAGES).peak >
+                1.1 * memory_of(EIGHT_STAGES "plan.layout=4*8").peak);
+}
+
 TEST(norms_stay_whole_under_tensor_parallelism)
 {
     assert_near(memory_of(SMALL "plan.gpus=8 plan.tp=8").bytes[RY_MEMORY_WEIGHTS],
@@ -222,6 +249,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_parameter_takes_the_bytes_that_megatron_states),
         cmocka_unit_test(sixteen_bit_gradients_are_copied_while_the_optimizer_runs),
+        cmocka_unit_test(a_narrow_update_keeps_four_16_bit_values_for_a_weight),
+        cmocka_unit_test(a_flat_gather_copies_the_weights_twice),
+        cmocka_unit_test(balanced_stages_count_the_output_layer),
         cmocka_unit_test(norms_stay_whole_under_tensor_parallelism),
         cmocka_unit_test(activations_follow_korthikanti),
         cmocka_unit_test(expert_memory_responds_to_ep_width_top_k_and_skew),
