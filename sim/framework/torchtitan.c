@@ -111,7 +111,8 @@ static void check_layers(const RyPlannedJob *planned, RyRuling *ruling)
         {has_experts && stack->is_compiled && ry_plan_dispatches_without_nccl(plan) &&
              stack->graphs == RY_GRAPHS_NONE,
          PLAN(DISPATCHER),
-         "torchtitan cannot compile DeepEP, nor HybridEP outside a CUDA graph; use "
+         "torchtitan cannot compile DeepEP, nor HybridEP unless it may drop tokens, as under a "
+         "CUDA graph; use "
          "plan.dispatcher=alltoall, or software.compile=false."},
         {has_experts && model->format && plan->dispatcher == RY_DISPATCH_DEEPEP, PLAN(DISPATCHER),
          "torchtitan refuses quantized experts with DeepEP; use alltoall or hybridep."},

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "workload/layers/ends.h"
 #include "workload/model_state.h"
 #include "workload/sharding/sharding.h"
 
@@ -19,6 +20,15 @@ static double layer_gradients(const RyWork *work, const RyChunkWork *chunk)
     return most;
 }
 
+/* The output layer's unused gradient, which has a shape of its own. */
+static double output_gradients(const RyWork *work, const RyChunkWork *chunk)
+{
+    gboolean is_last = chunk->place.stage + 1 == ry_schedule_stage_count(&work->plan);
+    return is_last && work->platform->stack.fuses_accumulation
+               ? ry_ends_table_elements(work->model, &work->plan)
+               : 0;
+}
+
 /* Of the 16-bit gradients that autograd holds beside the rank's own buffer. */
 static double autograd_bytes(const RyWork *work, const RyRankWork *rank)
 {
@@ -32,13 +42,15 @@ static double autograd_bytes(const RyWork *work, const RyRankWork *rank)
     gboolean all_wait = is_widened && !work->platform->stack.fuses_accumulation && !is_sharded &&
                         work->sharding != &RY_DEFERRED_FSDP;
     double layer = 0;
+    double output = 0;
     double beyond_activations = ry_weights_count(&rank->weights) * value;
     for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count;
          chunk++) {
         layer = MAX(layer, layer_gradients(work, chunk) * value);
+        output = MAX(output, output_gradients(work, chunk) * value);
         beyond_activations -= chunk->saved_bytes;
     }
-    return all_wait ? MAX(layer, beyond_activations) : layer;
+    return all_wait ? MAX(layer, beyond_activations) : layer + output;
 }
 
 double ry_buffers_cached_casts(const RyWork *work, const RyRankWork *rank)
@@ -114,8 +126,22 @@ guint ry_buffers_peers(const RyWork *work)
            (trades_heads ? near_peers(work, plan->cp, plan->cp * plan->tp) : 0);
 }
 
+/* Transformer Engine has one for each GEMM that it overlaps, in each pass. */
+static double overlap_bytes(const RyWork *work)
+{
+    const double gather_share = 2.0 / 3;
+    const RyPlan *plan = &work->plan;
+    const RyStack *stack = &work->platform->stack;
+    if (!plan->tp_overlap || plan->tp == 1)
+        return 0;
+    double value = work->model->value_bytes;
+    double gathered = work->model->format && stack->quantizes_gathers ? 1 : value;
+    return stack->overlap_buffers * ry_block_stream_bytes(work->blocks->pdata[0]) *
+           (1 - gather_share + gather_share * gathered / value);
+}
+
 double ry_buffers_runtime_bytes(const RyWork *work)
 {
     return hybridep_bytes(work, ry_block_own_tokens(work->blocks->pdata[0])) +
-           ry_buffers_peers(work) * work->platform->stack.peer_bytes;
+           ry_buffers_peers(work) * work->platform->stack.peer_bytes + overlap_bytes(work);
 }

@@ -105,6 +105,16 @@ static void call_woven(Stage *stage, const RyPass *pair)
     ry_script_call(stage->writer.script, woven)->other_label = ry_pass_label(pair[0]);
 }
 
+/* Megatron waits for a forward pass's send before it frees the output. For a pair it waits on
+ * another stream, which holds up no compute. */
+static gboolean awaits_send_at_once(const Stage *stage, guint index)
+{
+    const RyPass *pass = &stage->passes[index];
+    return stage->waits_for_sends ||
+           (ry_work_awaits_forwards(stage->writer.work) && pass->kind == RY_PASS_FORWARD &&
+            !(pass->joins_next && ry_work_weaves(stage->writer.work)));
+}
+
 /* One pass, or a forward and a backward pass that run as one call, which needs both inputs before
  * it starts and sends both results when it ends. */
 static void add_passes(Stage *stage, guint first, guint end)
@@ -127,7 +137,7 @@ static void add_passes(Stage *stage, guint first, guint end)
         /* Posting the next receive with the send keeps blocking neighbours from deadlock. */
         if (work->plan.schedule->blocking_sends && i + 1 < stage->pass_count)
             post_pipe(stage, i + 1, FALSE);
-        if (stage->waits_for_sends)
+        if (awaits_send_at_once(stage, i))
             await_pipe(stage, i, TRUE);
         if (ry_pass_ends_gradients(stage->passes[i].kind) && work->sharding->after_gradients)
             work->sharding->after_gradients(stage->sharding);
@@ -201,8 +211,9 @@ static void end_step(Stage *stage)
     if (ry_weights_count(&writer->rank->weights) == 0)
         ry_script_collective(writer->script, RY_SLOT_DP, RY_BARRIER, 0);
     sum_shared_gradients(writer);
-    for (guint i = 0; !stage->waits_for_sends && i < stage->pass_count; i++)
-        await_pipe(stage, i, TRUE);
+    for (guint i = 0; i < stage->pass_count; i++)
+        if (!awaits_send_at_once(stage, i))
+            await_pipe(stage, i, TRUE);
     if (writer->step->has_barrier)
         ry_script_collective(writer->script, RY_SLOT_WORLD, RY_BARRIER, 0);
 }

@@ -16,13 +16,13 @@ typedef struct {
     gboolean has_ampere_attention; /* on this GPU */
     gboolean repeats_kv, regathers_kv;
     RySelective selective;
-    gboolean recompute_stops_early, has_dropout;
+    gboolean recompute_stops_early, keeps_collectives, has_dropout;
     gboolean overlaps_tp_backward, gathers_early, is_batch_first;
     gboolean scatters_gradients, defers_reduction, narrows_reductions, has_double_buffer;
     gboolean shards_bf16_pipeline, pads_shards, has_fp32_shards, keeps_remainders;
-    gboolean copies_buckets, flattens_gathers, keeps_logits;
+    gboolean copies_buckets, has_replica_buffers, flattens_gathers, keeps_logits;
     gboolean syncs_passes;
-    gboolean overlaps_sends, scatters_sends, has_static_receives; /* between pipeline stages */
+    gboolean overlaps_sends, awaits_forwards, scatters_sends, has_static_receives;
 
     /* Its kernels, against the benchmarked ones. */
     double gemm_speed, grouped_gemm_speed;
@@ -37,7 +37,7 @@ typedef struct {
     double routing_s, pass_s, send_s, step_s, step_jitter;
     gboolean has_graph_step_time; /* so that is its step_s */
 
-    double eager_loss_bytes, peer_bytes;
+    double fused_loss_bytes, eager_loss_bytes, peer_bytes, overlap_buffers;
     RyRuntime runtime;
 } RyStack;
 

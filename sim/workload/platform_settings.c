@@ -35,6 +35,7 @@ static void read_sharding(RyStack *stack, const RyScenario *settings)
     stack->defers_reduction = ry_flag(settings, RY_SOFTWARE_DEFERRED_REDUCTION);
     stack->narrows_reductions = ry_flag(settings, RY_SOFTWARE_NARROW_REDUCTIONS);
     stack->has_double_buffer = ry_flag(settings, RY_SOFTWARE_DOUBLE_BUFFER);
+    stack->has_replica_buffers = ry_flag(settings, RY_SOFTWARE_REPLICA_BUFFERS);
     stack->copies_buckets = ry_flag(settings, RY_SOFTWARE_COPIED_BUCKETS);
     stack->shards_bf16_pipeline = ry_flag(settings, RY_SOFTWARE_SHARDED_BF16_PIPELINE);
     stack->pads_shards = ry_flag(settings, RY_SOFTWARE_PADDED_SHARDS);
@@ -72,12 +73,14 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .regathers_kv = ry_flag(settings, RY_SOFTWARE_REGATHER_KV),
         .selective = ry_count(settings, RY_SOFTWARE_SELECTIVE),
         .recompute_stops_early = ry_flag(settings, RY_SOFTWARE_RECOMPUTE_STOPS_EARLY),
+        .keeps_collectives = is_fused(settings, RY_SOFTWARE_KEPT_COLLECTIVES),
         .has_dropout = ry_flag(settings, RY_SOFTWARE_DROPOUT),
         .fuses_accumulation = ry_flag(settings, RY_SOFTWARE_FUSED_ACCUMULATION),
         .overlaps_tp_backward = ry_flag(settings, RY_SOFTWARE_TP_BACKWARD_OVERLAP),
         .is_batch_first = ry_flag(settings, RY_SOFTWARE_BATCH_FIRST),
         .syncs_passes = ry_flag(settings, RY_SOFTWARE_SYNCED_PASSES),
         .overlaps_sends = ry_flag(settings, RY_SOFTWARE_P2P_OVERLAP),
+        .awaits_forwards = ry_flag(settings, RY_SOFTWARE_AWAITED_FORWARDS),
         .scatters_sends = ry_flag(settings, RY_SOFTWARE_SCATTER_GATHER),
         .has_static_receives = ry_flag(settings, RY_SOFTWARE_STATIC_RECEIVES),
         .gemm_speed = ry_number(settings, RY_SOFTWARE_GEMM_SPEED),
@@ -93,8 +96,10 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .loss_passes = ry_number(settings, RY_SOFTWARE_LOSS_PASSES),
         .cast_passes = ry_number(settings, RY_SOFTWARE_CAST_PASSES),
         .permute_passes = ry_number(settings, RY_SOFTWARE_PERMUTE_PASSES),
+        .fused_loss_bytes = ry_number(settings, RY_SOFTWARE_FUSED_LOSS_BYTES),
         .eager_loss_bytes = ry_number(settings, RY_SOFTWARE_EAGER_LOSS_BYTES),
         .peer_bytes = ry_number(settings, RY_SOFTWARE_PEER_MEMORY),
+        .overlap_buffers = ry_number(settings, RY_SOFTWARE_OVERLAP_BUFFERS),
         .runtime = {ry_number(settings, RY_SOFTWARE_FRAGMENTATION),
                     ry_number(settings, RY_SOFTWARE_CONTEXT_MEMORY),
                     ry_number(settings, RY_SOFTWARE_COMMUNICATOR_MEMORY)},

@@ -3,7 +3,7 @@
 typedef struct {
     guint first, end; /* forward actions */
     double repeated;  /* share of its kernels */
-    gboolean sends;   /* again, all but reduce-scatters, whose results torchtitan keeps */
+    gboolean sends;   /* again, but for reduce-scatters whose results are kept */
     double bytes;     /* of its results */
 } Kept;
 
@@ -48,7 +48,8 @@ static void repeat(RyBlock *block, guint first, guint end)
         const RyAction *action = &block->forward.actions[i];
         const Kept *kept = kept_at(block->recomputation, i);
         if (action->kind == RY_DO_POST)
-            sends = !kept || (kept->sends && action->message.operation != RY_REDUCE_SCATTER);
+            sends = !kept || (kept->sends && !(block->stack->keeps_collectives &&
+                                               action->message.operation == RY_REDUCE_SCATTER));
         gboolean is_transfer = action->kind == RY_DO_POST || action->kind == RY_DO_WAIT;
         if (action->kind >= RY_MARK_WEIGHTS_NEEDED ||
             (is_transfer ? !sends : kept && kept->repeated == 0))
@@ -160,13 +161,16 @@ void ry_recompute_offer_gemms(RyBlock *block, guint first, guint gemms, double r
     for (guint i = 0; i < gemms; i++)
         kept += recomputation->gemms++ % 2 == 0;
     double share = (double)kept / gemms;
-    /* A result that is scattered over the tensor ranks is kept as that collective's. */
+    /* A result that is scattered over the tensor ranks is kept as that collective's, or else
+     * whole as the GEMM's. */
     gboolean is_scattered = FALSE;
     for (guint i = first; i < block->forward.count; i++)
         is_scattered |= block->forward.actions[i].kind == RY_DO_POST &&
                         block->forward.actions[i].message.operation == RY_REDUCE_SCATTER;
-    add_kept(block, (Kept){first, block->forward.count, 1 - share, TRUE,
-                           result_bytes * (is_scattered ? 1 : share)});
+    double copies = !is_scattered                     ? share
+                    : block->stack->keeps_collectives ? 1
+                                                      : share * block->plan->tp;
+    add_kept(block, (Kept){first, block->forward.count, 1 - share, TRUE, result_bytes * copies});
 }
 
 void ry_recompute_keep(RyBlock *block, guint first, double result_bytes)

@@ -93,6 +93,12 @@ static inline gboolean ry_work_blocks_on_sends(const RyWork *work)
            (schedule->stack_may_block && !work->platform->stack.overlaps_sends);
 }
 
+/* Whether sends that otherwise run beside compute are waited for after a forward pass. */
+static inline gboolean ry_work_awaits_forwards(const RyWork *work)
+{
+    return work->plan.schedule->stack_may_block && work->platform->stack.awaits_forwards;
+}
+
 static inline gboolean ry_work_syncs_before(const RyWork *work, RyPassKind kind)
 {
     return work->syncs_passes && kind != RY_PASS_WEIGHT;

@@ -108,10 +108,10 @@ TEST(a_setting_that_cannot_launch_is_kept_and_explained)
     assert_contains(csv.out, json_array_get_string_element(reasons, 0));
 }
 
-/* With no recomputation it reserves 43.2 GiB of the 44.3 that are left to it: within 5%. */
+/* With no recomputation it reserves 48.2 GiB of the 49.3 that are left to it: within 5%. */
 #define NEARLY_FULL                                                                     \
     "railyard capacity --workload llama3-8b --set model.layers=4 --gpus 1 --tokens 1B " \
-    "--set training.global-batch=4 --micro-batch 1 --set 'gpu[h100-sxm].memory=46GiB'"
+    "--set training.global-batch=4 --micro-batch 1 --set 'gpu[h100-sxm].memory=51GiB'"
 
 TEST(a_tight_plan_comes_with_the_days_of_a_safer_one)
 {

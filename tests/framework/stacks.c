@@ -7,6 +7,7 @@
 #define TITAN "software.profile=torchtitan plan.zero=2 plan.cp-exchange=allgather "
 #define EAGER "software.compile=false "
 #define EXPERTS MOE TITAN EAGER "plan.ep=8 plan.etp=1 "
+#define SDPA "software.release=2026-05 " /* before attention was always compiled */
 #define NANOTRON DENSE "software.profile=nanotron plan.zero=0 "
 #define FSDP DENSE "software.profile=pytorch-fsdp plan.zero=3 "
 #define OLD DENSE "software.profile=megatron-2022 plan.zero=0 plan.dp-overlap=false "
@@ -28,10 +29,12 @@ TEST(torchtitan_refuses)
         {DENSE TITAN "plan.pp=2 placement.order=tp-pp-dp", "placement.order=tp-cp-ep-dp-pp",
          "plan.tp=8"},
         {DENSE TITAN "plan.chunks=2", "without a pipeline", "plan.pp=2"},
-        {DENSE TITAN EAGER "plan.pp=2 plan.schedule=zb-h1", "schedule=zb-h1", "plan.schedule=zb-v"},
-        {DENSE TITAN "plan.pp=2 plan.schedule=zb-v", "cannot split", EAGER},
-        {DENSE TITAN EAGER "plan.pp=2 plan.schedule=dualpipe-v plan.recompute=full", "cannot split",
-         "plan.recompute=none"},
+        {DENSE TITAN EAGER SDPA "plan.pp=2 plan.schedule=zb-h1", "schedule=zb-h1",
+         "plan.schedule=zb-v"},
+        {DENSE TITAN SDPA "plan.pp=2 plan.schedule=zb-v", "cannot split", EAGER},
+        {DENSE TITAN EAGER "plan.pp=2 plan.schedule=zb-v", "schedule=zb-v", SDPA},
+        {DENSE TITAN EAGER SDPA "plan.pp=2 plan.schedule=dualpipe-v plan.recompute=full",
+         "cannot split", "plan.recompute=none"},
         {DENSE TITAN "plan.tp=2 training.optimizer=muon", "Muon", "plan.tp=1"},
         {DENSE TITAN "training.optimizer=muon training.moment-precision=bf16", "momentum in fp32",
          "training.optimizer=adam"},
@@ -48,7 +51,7 @@ TEST(torchtitan_refuses)
         /* Ten microbatches on four ranks make two rounds of five. */
         {DENSE TITAN "plan.pp=4 plan.chunks=2 plan.microbatches=10 plan.microbatch-group=6",
          "equal rounds", "plan.microbatch-group=5"},
-        {EXPERTS "plan.pp=2 plan.schedule=dualpipe-v", "in turn", "plan.ep=1"},
+        {EXPERTS SDPA "plan.pp=2 plan.schedule=dualpipe-v", "in turn", "plan.ep=1"},
         {DENSE TITAN "plan.pp=2 model.tied-embeddings=true", "tied", "plan.pp=1"},
         {DENSE TITAN "plan.pp=2 model.mtp-layers=1", "layers in a pipeline", "plan.pp=1"},
         {DENSE TITAN "plan.cp=2 model.mtp-layers=1", "layers with context", "plan.cp=1"},

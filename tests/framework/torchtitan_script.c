@@ -49,7 +49,6 @@ TEST(a_plan_that_launches_reads_back)
         {DENSE "plan.pp=4 plan.chunks=4", "layers_per_stage 2 "},
         {DENSE "plan.pp=4 plan.chunks=2 plan.microbatches=10 plan.microbatch-group=5",
          "num_pp_microbatches 10 "},
-        {DENSE "plan.pp=2 plan.schedule=zb-v software.compile=false", "ZBVZeroBubble"},
         {DENSE "plan.pp=2 plan.layout=30,2 plan.schedule=gpipe",
          ",layers.29 \\\n        layers.30,layers.31,norm,lm_head \\\n"},
         {DENSE "software.cuda-graphs=step training.moment-precision=bf16 software.loss-chunks=2",
@@ -61,6 +60,7 @@ TEST(a_plan_that_launches_reads_back)
         {DENSE BLACKWELL "training.precision=fp4", "NVFP4LinearConverter"},
         {"workload=llama3-405b " TITAN "training.precision=fp8", "--config llama3_405b "},
         {"workload=llama3-405b " TITAN, "model_registry(\n        \"405B\",\n    )"},
+        {"workload=llama3-405b " TITAN, "config_registry.llama3_8b()"}, /* which needs no torchao */
         {"workload=qwen3-235b-a22b " TITAN
          "plan.ep=8 plan.dispatcher=deepep moe.skew=2 software.compile=false",
          "moe_comm_backend=\"deepep\""},
@@ -87,6 +87,14 @@ TEST(a_plan_that_launches_reads_back)
         assert_near(again->jobs->step_s, run->jobs->step_s);
         assert_near(ry_result_memory(again->jobs)->peak, ry_result_memory(run->jobs)->peak);
     }
+}
+
+TEST(a_split_backward_pass_is_written_under_its_refusal)
+{
+    g_autoptr(RyRun) run = run_of(DENSE "plan.pp=2 plan.schedule=zb-v software.compile=false");
+    g_autofree char *script = script_of(run);
+    assert_contains(script, "ZBVZeroBubble");
+    assert_contains(script, "# Cannot launch");
 }
 
 TEST(another_stacks_plan_is_judged_by_torchtitan)
@@ -169,6 +177,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plan_that_launches_reads_back),
+        cmocka_unit_test(a_split_backward_pass_is_written_under_its_refusal),
         cmocka_unit_test(another_stacks_plan_is_judged_by_torchtitan),
         cmocka_unit_test(flavours_have_torchtitans_parameters),
         cmocka_unit_test(bash_starts_the_job_and_names_stay_text),

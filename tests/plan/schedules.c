@@ -147,6 +147,21 @@ TEST(sends_take_time_on_links)
     assert_near(ry_result_sent(run->jobs, RY_TIME_PP), 6 * 4e9 / 4);
 }
 
+static double steady_microbatch_s(const char *settings)
+{
+    g_autoptr(RyRun) shorter = pipeline("interleaved", 4, 512, settings);
+    g_autoptr(RyRun) longer = pipeline("interleaved", 4, 1024, settings);
+    return (longer->jobs->step_s - shorter->jobs->step_s) / 512;
+}
+
+/* A rank sends the results of its two chunks, in 10 ms each. */
+TEST(an_awaited_forward_send_costs_its_time)
+{
+#define SENDING "plan.chunks=2 stages.activation=0.4GB software.awaited-forwards="
+    assert_near(steady_microbatch_s(SENDING "false"), 3);
+    assert_near(steady_microbatch_s(SENDING "true"), 3 + 2 * 0.01);
+}
+
 TEST(a_pass_survives_its_label)
 {
     g_autoptr(RyRun) run = pipeline("interleaved", 1, 1, "plan.chunks=28");
@@ -197,6 +212,7 @@ int main(void)
         cmocka_unit_test(fewer_microbatches_than_stages_still_cross_the_pipeline),
         cmocka_unit_test(a_slow_stage_sets_the_pace_and_the_others_idle),
         cmocka_unit_test(sends_take_time_on_links),
+        cmocka_unit_test(an_awaited_forward_send_costs_its_time),
         cmocka_unit_test(a_pass_survives_its_label),
         cmocka_unit_test(dualpipe_v_follows_its_source),
         cmocka_unit_test(dualpipe_v_has_dualpipes_bubble_on_half_the_ranks),

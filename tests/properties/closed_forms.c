@@ -50,10 +50,16 @@ static double gathers(const Draw *d, guint modules)
     return forwards(d, modules) + (d->recompute == PER_OP);
 }
 
+/* Of NCCL's reduce-scatters and all-to-alls, which a stack may not know to keep. */
+static double scatterings(const Draw *d, guint modules)
+{
+    return d->keeps_collectives ? forwards(d, modules) : gathers(d, modules);
+}
+
 /* Of sums over the tensor ranks, it keeps only those that are scattered. */
 static double sums(const Draw *d, guint modules)
 {
-    return d->sequence_parallel ? forwards(d, modules) : gathers(d, modules);
+    return d->sequence_parallel ? scatterings(d, modules) : gathers(d, modules);
 }
 
 static Dispatcher dispatcher_of(const Draw *d)
@@ -165,14 +171,15 @@ static double kept(const Draw *d)
 /* Bytes of one copy of a rank's tokens in each exchange of each expert layer. */
 static double exchanged_bytes(const Draw *d)
 {
-    return expert_layers(d) * 2 * (forwards(d, 1U << MOE) + 1) * stream_bytes(d) / d->tp;
+    double times = d->dispatcher == ALLTOALL ? scatterings(d, 1U << MOE) : forwards(d, 1U << MOE);
+    return expert_layers(d) * 2 * (times + 1) * stream_bytes(d) / d->tp;
 }
 
 /* The same where the tokens are gathered and their results scattered. Per-op recomputation repeats
  * only the gather. */
 static double gathered_token_bytes(const Draw *d)
 {
-    return expert_layers(d) * (gathers(d, 1U << MOE) + forwards(d, 1U << MOE) + 2) *
+    return expert_layers(d) * (gathers(d, 1U << MOE) + scatterings(d, 1U << MOE) + 2) *
            stream_bytes(d) / d->tp;
 }
 

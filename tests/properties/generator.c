@@ -244,6 +244,11 @@ static void draw_stack(Draw *draw, GRand *random)
     draw->pads_shards = draw_flag(draw, random, "software.padded-shards", 2);
     draw->gathers_early = draw_flag(draw, random, "software.early-gathers", 2);
     draw_flag(draw, random, "software.kept-logits", 2);
+    draw_flag(draw, random, "software.awaited-forwards", 2);
+    draw_flag(draw, random, "software.replica-buffers", 2);
+    draw->keeps_collectives = one_in(random, 2);
+    SET("software.kept-collectives=%s", draw->keeps_collectives ? "always" : "never");
+    SET("software.fused-loss-bytes=%u software.overlap-buffers=%u", COUNT(2, 6, 10), COUNT(0, 12));
     draw_flag(draw, random, "software.flat-gathers", 2);
     draw_flag(draw, random, "software.balanced-stages", 3);
     draw_flag(draw, random, "software.padding-copies", 2);

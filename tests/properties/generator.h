@@ -59,7 +59,7 @@ typedef struct {
     gboolean gated, tied;
     double skew, capacity;
     double value_bytes, gradient_bytes, moment_bytes;
-    gboolean updates_narrowly;
+    gboolean updates_narrowly, keeps_collectives;
     Format format;
     gboolean is_bf16, quantized_weights, muon, blackwell;
 

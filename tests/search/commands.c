@@ -173,7 +173,7 @@ TEST(the_journal_outlasts_output_that_cannot_be_written)
 TEST(fsdp_is_searched_even_with_one_replica)
 {
     prints("railyard search --workload llama3-8b --gpus 4 --tp 2 --pp 2 --chunks 2 "
-           "--set software.profile=torchtitan --set training.global-batch=8 --set gpu.memory=41GiB "
+           "--set software.profile=torchtitan --set training.global-batch=8 --set gpu.memory=44GiB "
            "--set plan.recompute=full --set plan.offload-optimizer=false",
            "zero2");
 }

@@ -170,8 +170,9 @@ TEST(an_uneven_layout_makes_room_for_the_loss)
 
 TEST(only_the_fewest_layers_that_fit_are_recomputed)
 {
-    static const char JOB[] = "workload=llama3-8b plan.gpus=8 training.global-batch=8 plan.tp=1 "
-                              "plan.cp=1 plan.pp=1 plan.zero=1 training.seq=16384";
+    static const char JOB[] =
+        "workload=llama3-8b plan.gpus=8 training.global-batch=8 plan.tp=1 "
+        "plan.cp=1 plan.pp=1 plan.zero=1 training.seq=16384 software.release=2025-03";
     g_autoptr(RySearchResult) result = search_with((RyQuery){.count = 1}, JOB);
     const RyPlan *plan = &winner_of(result)->job->plan;
     assert_int_equal(plan->recompute, RY_RECOMPUTE_FULL);

@@ -80,6 +80,26 @@ TEST(balanced_stages_count_the_output_layer)
                 1.1 * memory_of(EIGHT_STAGES "plan.layout=4*8").peak);
 }
 
+/* With so wide a vocabulary the peak is in the loss. */
+TEST(a_fused_loss_holds_what_its_release_does)
+{
+#define WORDY SMALL "model.vocab=131072 plan.gpus=1 "
+    const double logits = 2048.0 * 131072;
+    double in_place = memory_of(WORDY "software.release=2026-06").peak;
+    assert_near(memory_of(WORDY).peak - in_place, 8 * logits);
+    assert_near(memory_of(WORDY "software.release=2025-03").peak - in_place, 4 * logits);
+}
+
+/* Twelve streams of 2,048 x 1,024 values. In FP8, eight of them have a byte for each. */
+TEST(overlapped_tensor_collectives_have_buffers_outside_the_allocator)
+{
+#define SPLIT SMALL "plan.gpus=2 plan.tp=2 "
+#define OVERLAPPED SPLIT "plan.tp-overlap=true "
+    double plain = memory_of(SPLIT).runtime;
+    assert_near(memory_of(OVERLAPPED).runtime - plain, 24 * 2048.0 * 1024);
+    assert_near(memory_of(OVERLAPPED "training.precision=fp8").runtime - plain, 16 * 2048.0 * 1024);
+}
+
 TEST(norms_stay_whole_under_tensor_parallelism)
 {
     assert_near(memory_of(SMALL "plan.gpus=8 plan.tp=8").bytes[RY_MEMORY_WEIGHTS],
@@ -154,15 +174,15 @@ TEST(headroom_decides_what_fits)
     }
 }
 
-/* Between steps a GPU holds 18 bytes a parameter, and a bf16 gradient of one layer. Its allocator
- * wastes half as much again as the rest of the peak. It talks only to its one replica and the
- * world. */
+/* Between steps a GPU holds 18 bytes a parameter, and bf16 gradients of one layer and of the output
+ * layer. Its allocator wastes half as much again as the rest of the peak. It talks only to its one
+ * replica and the world. */
 TEST(what_fits_is_the_reserve_and_the_runtime_with_a_gib_to_spare)
 {
 #define RESERVING                                                                      \
     SMALL IDEAL "plan.gpus=2 software.fragmentation=50%% software.context-memory=1GB " \
                 "software.communicator-memory=100MB "
-    double resident = 18 * PARAMETERS + 2 * (4 * 1024.0 * 1024 + MLPS / 2 + 2 * 1024);
+    double resident = 18 * PARAMETERS + 2 * (5 * 1024.0 * 1024 + MLPS / 2 + 2 * 1024);
     g_autoptr(RyRun) run = run_of(RESERVING);
     const RyMemory *memory = ry_result_memory(run->jobs);
     assert_near(memory->reserved, resident + 1.5 * (memory->peak - resident));
@@ -252,6 +272,8 @@ int main(void)
         cmocka_unit_test(a_narrow_update_keeps_four_16_bit_values_for_a_weight),
         cmocka_unit_test(a_flat_gather_copies_the_weights_twice),
         cmocka_unit_test(balanced_stages_count_the_output_layer),
+        cmocka_unit_test(a_fused_loss_holds_what_its_release_does),
+        cmocka_unit_test(overlapped_tensor_collectives_have_buffers_outside_the_allocator),
         cmocka_unit_test(norms_stay_whole_under_tensor_parallelism),
         cmocka_unit_test(activations_follow_korthikanti),
         cmocka_unit_test(expert_memory_responds_to_ep_width_top_k_and_skew),

@@ -35,6 +35,16 @@ TEST(tensor_traffic_hides_behind_its_gemms)
     assert_hides(MODEL "plan.gpus=4 plan.tp=4", "plan.tp-overlap=true", RY_TIME_TP);
 }
 
+/* The compiler leaves the sum of a gated MLP's two input gradients exposed. */
+TEST(only_the_sum_of_one_product_hides_under_the_compiler)
+{
+#define COMPILED \
+    MODEL "plan.gpus=4 plan.tp=4 plan.tp-overlap=true software.tp-backward-overlap=false "
+    g_autoptr(RyRun) gated = run_of(COMPILED "model.mlp=gated");
+    g_autoptr(RyRun) plain = run_of(COMPILED "model.mlp=plain");
+    assert_true(gated->jobs->time_s[RY_TIME_TP] > 1.2 * plain->jobs->time_s[RY_TIME_TP]);
+}
+
 TEST(expert_traffic_hides_behind_another_microbatch)
 {
     assert_hides(MOE "plan.gpus=8 plan.ep=8", "plan.moe-overlap=true", RY_TIME_EP);
@@ -100,6 +110,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(data_parallel_traffic_hides_at_every_level_of_sharding),
         cmocka_unit_test(tensor_traffic_hides_behind_its_gemms),
+        cmocka_unit_test(only_the_sum_of_one_product_hides_under_the_compiler),
         cmocka_unit_test(expert_traffic_hides_behind_another_microbatch),
         cmocka_unit_test(interleaved_sends_hide_unless_they_block),
         cmocka_unit_test(a_context_ring_hides_where_an_all_to_all_cannot),

@@ -179,6 +179,10 @@ TEST(per_op_keeps_every_other_gemm_and_attention)
     /* Both gathers are repeated and neither scatter, so wo's scattered result is kept too. */
     assert_near(sent_again(RY_TIME_TP, DENSE TENSOR, PER_OP), 2 * 0.5);
     assert_near(kept_for_a_token(DENSE TENSOR PER_OP), (kept + 2 * H) / 2);
+    /* Otherwise both scatters are repeated too, and w2's result is kept before its scatter. */
+#define REPEATED "software.kept-collectives=never "
+    assert_near(sent_again(RY_TIME_TP, DENSE TENSOR REPEATED, PER_OP), 4 * 0.5);
+    assert_near(kept_for_a_token(DENSE TENSOR REPEATED PER_OP), (kept + 2 * H) / 2);
     assert_near(sent_again(RY_TIME_CP, DENSE CONTEXT, PER_OP), 0);
     assert_near(sent_again(RY_TIME_EP, MOE EXPERTS "plan.dispatcher=deepep ", PER_OP), 0);
 }
@@ -208,7 +212,8 @@ TEST(keys_that_are_not_gathered_again_are_kept_whole)
     assert_near(sent_by(RY_TIME_CP, KEPT PER_OP), sent_by(RY_TIME_CP, GATHERED));
 }
 
-/* Eight heads have queries and keys of 192 values, and values of 128. */
+/* Eight heads have queries and keys of 192 values, and values of 128. An all-to-all also leaves
+ * their output twice. */
 TEST(mla_up_proj_cannot_free_what_context_parallelism_has_copied)
 {
 #define SPLIT_LATENT                                                                       \
@@ -216,7 +221,8 @@ TEST(mla_up_proj_cannot_free_what_context_parallelism_has_copied)
           "model.kv-heads=8 plan.gpus=2 plan.cp=2 " MODULES "mla_up_proj plan.cp-exchange="
     double least = kept_for_a_token(SPLIT_LATENT "allgather");
     assert_near(kept_for_a_token(SPLIT_LATENT "ring") - least, 2 * 8 * (192 + 128) / 2.0);
-    assert_near(kept_for_a_token(SPLIT_LATENT "alltoall") - least, 2 * 8 * (2 * 192 + 128) / 2.0);
+    assert_near(kept_for_a_token(SPLIT_LATENT "alltoall") - least,
+                2 * 8 * (2 * 192 + 2 * 128) / 2.0);
 }
 
 /* A token's two experts, of eight, are both among the other rank's four with a chance of

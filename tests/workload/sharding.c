@@ -81,7 +81,18 @@ TEST(autograd_holds_the_experts_gradients_where_no_gemm_accumulates)
 #define SHARDED_EXPERTS MOE "plan.gpus=8 plan.zero=3 "
     assert_near(memory_of(SHARDED_EXPERTS "software.fused-accumulation=false").peak -
                     memory_of(SHARDED_EXPERTS).peak,
-                2 * 8 * 3 * H * 512);
+                2 * 8 * 3 * H * 512 - 2 * H * H); /* less the output layer's unused one */
+}
+
+/* Each of a pair of shards has half of the weights, in fp32. */
+TEST(replicas_keep_a_second_copy_of_the_gradients_that_they_accumulate)
+{
+#define REPLICATED DENSE "plan.gpus=4 plan.zero=3 plan.shard-size=2 "
+#define BUFFERS "software.replica-buffers=true "
+    assert_near(memory_of(REPLICATED BUFFERS).peak, memory_of(REPLICATED).peak);
+    assert_near(memory_of(REPLICATED BUFFERS "plan.microbatches=2").peak -
+                    memory_of(REPLICATED "plan.microbatches=2").peak,
+                4 * WEIGHTS / 2);
 }
 
 TEST(much_padding_is_named_with_a_way_out)
@@ -159,6 +170,7 @@ int main(void)
         cmocka_unit_test(ddp_copies_its_gradients_into_buckets),
         cmocka_unit_test(a_chunked_loss_reshards_the_output_layer_in_every_microbatch),
         cmocka_unit_test(autograd_holds_the_experts_gradients_where_no_gemm_accumulates),
+        cmocka_unit_test(replicas_keep_a_second_copy_of_the_gradients_that_they_accumulate),
         cmocka_unit_test(much_padding_is_named_with_a_way_out),
         cmocka_unit_test(unpadded_muon_gathers_into_a_copy_of_the_weights),
         cmocka_unit_test(a_precision_aware_optimizer_does_not_widen_the_gradients),

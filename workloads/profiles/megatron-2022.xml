@@ -2,7 +2,7 @@
 <software version="1" profile="megatron-core"
           source="fitted to scenarios/measured, as docs/accuracy.md describes" fused-norms="false"
           fused-router="false" fused-experts="false" flash-attention="false"
-          attention-kernel="ampere" selective="attention" dropout="true" fp32-gradients="always"
+          attention-kernel="ampere" selective="attention" dropout="true" fused-loss-bytes="6" fp32-gradients="always"
           synced-passes="true" p2p-overlap="false" scatter-gather="true" launch-time="70.9us"
           backward-launch="50%" collective-launch="0.454" handoff-time="35us" step-time="2.46ms"
           features="tp+pp+zero-0+zero-1+dp-overlap+recompute-layers" layer-kinds="transformer"

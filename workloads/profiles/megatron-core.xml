@@ -7,7 +7,8 @@
           score-time="0.397ns" loss-passes="1.88" cast-passes="1.19" permute-passes="1.38"
           launch-time="115us" backward-launch="68.8%" launch-gap="4.16us" collective-launch="2.03"
           overlap-launch="1.44" expert-launch="32.8%" routing-time="269us" pass-time="468us"
-          step-time="14.9ms" graph-step-time="3.66ms" step-jitter="74.9%" fragmentation="2.7%"
+          step-time="14.9ms" graph-step-time="3.66ms" step-jitter="74.9%" fragmentation="2.7%" awaited-forwards="true"
+          fused-loss-bytes="10"
           nccl="true" pat="true" collective-sms="26.4" send-sms="4" deepep-sms="20"
           hybridep-sms="24" hybridep-network-sms="8" nic-efficiency="92.7%"
           ring-efficiency="83.4%" tree-efficiency="60%" exchange-efficiency="95%"
@@ -18,7 +19,8 @@
           validated="cp-exchange=alltoall cp-exchange=ring cuda-graphs=layers cuda-graphs=step dispatcher=alltoall dispatcher=deepep dispatcher=hybridep flash-attention=true fp8-recipe=block fp8-recipe=mx gpu=b200-sxm gpu=b300-sxm gpu=gb200 gpu=gb300 gpu=h100-sxm gpu=h800-sxm latent-attention moe-overlap offload-layers oversubscription precision=fp8 recompute=modules recompute=selective schedule=1f1b schedule=dualpipe schedule=interleaved sliding-window tensor-parallelism tp-overlap zero=1 zero=2 zero=3"
           validated-gpus="16384" validated-seq="131072">
   <before release="2024-09" pat="false"/>
-  <before release="2025-04" handoff-time="35us"/>
+  <before release="2025-04" handoff-time="35us" fused-loss-bytes="6"/>
   <before release="2025-08" fused-router="false"/>
-  <before release="2026-05" fused-experts="false" padded-shards="false"/>
+  <before release="2026-05" fused-experts="false" padded-shards="false" awaited-forwards="false"/>
+  <before release="2026-07" fused-loss-bytes="2"/>
 </software>

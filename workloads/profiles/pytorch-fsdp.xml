@@ -1,7 +1,7 @@
 <!-- Eager PyTorch with FSDP and a 2023 Triton attention kernel, reducing gradients in 16 bits. -->
 <software version="1" profile="megatron-core"
           source="fitted to scenarios/measured, as docs/accuracy.md describes"
-          fused-elementwise="compiled" fused-norms="false" fused-router="false"
+          fused-elementwise="compiled" fused-loss-bytes="6" fused-norms="false" fused-router="false"
           fused-experts="false" padding-copies="false" cached-casts="false"
           attention-kernel="ampere" selective="attention" recompute-stops-early="true"
           fp32-gradients="never" fused-accumulation="false" tp-backward-overlap="false"

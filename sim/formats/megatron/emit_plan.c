@@ -370,6 +370,9 @@ void ry_megatron_emit_plan(RyEmitter *e)
     add_optimizer(e);
     add_graphs(e);
     ry_emit_switch(e, RY_FLAG_FUSED_LOSS, e->stack->fuses_loss);
+    /* Only Transformer Engine's kernel has ever done without an fp32 copy of the logits. */
+    if (e->stack->fuses_loss && e->stack->fused_loss_bytes < sizeof(float))
+        ry_emit_text(e, RY_FLAG_LOSS_KERNEL, "te");
     ry_emit(e, RY_FLAG_NO_FUSED_ACCUMULATION);
     ry_emit(e, RY_FLAG_ATTENTION_BACKEND);
     /* No kernel reads that mask, and a graph of the step would keep one for each microbatch. */

@@ -53,6 +53,9 @@ static const RyTitanConfig *nearest_config(const Recipe *recipe, gboolean *is_ex
     guint best = 0;
     for (guint i = 0; (config = ry_titan_config_at(i)); i++) {
         gboolean has_module = g_str_equal(config->module, recipe->flavour->module);
+        /* A quantized one needs torchao. */
+        if (config->precision != RY_BF16 && recipe->precision == RY_BF16)
+            continue;
         gboolean has_flavour = has_module && g_str_equal(config->flavour, recipe->flavour->name);
         gboolean has_all = has_flavour && config->precision == recipe->precision &&
                            config->recipe == recipe->fp8_recipe;

@@ -239,6 +239,8 @@ static void add_parallel_core(RyBlock *block, const RyLayer *layer, const RyHead
     double score_bytes = block->stack->has_dropout ? 2 * value + 1 : value;
     double kept = rows * (block->stack->fuses_attention ? RY_FP32_BYTES : model->seq * score_bytes);
     double output_bytes = rows * heads->value_width * value;
+    /* The kernel keeps its output as it was before the all-to-all, and the projection after it. */
+    kept += exchange == RY_CP_ALLTOALL && block->stack->fuses_attention ? output_bytes : 0;
     ry_block_save(block, kept);
     if (ry_recomputes(block, RY_MODULE_CORE_ATTN))
         ry_recompute_since(block, start, 0);

@@ -53,17 +53,19 @@ static void add_loss(RyBlock *block, double tokens, double logits)
 {
     const RyStack *stack = block->stack;
     double value = block->model->value_bytes;
-    double fused_bytes = value + sizeof(float);
-    double peak_bytes = stack->fuses_loss ? fused_bytes : MAX(stack->eager_loss_bytes, fused_bytes);
-    double passes = logits * stack->loss_passes * peak_bytes / fused_bytes;
+    double least_bytes = value + sizeof(float);
+    double peak_bytes = stack->fuses_loss ? stack->fused_loss_bytes + value - sizeof(guint16)
+                                          : MAX(stack->eager_loss_bytes, least_bytes);
+    double passes =
+        logits * stack->loss_passes * (stack->fuses_loss ? 1 : peak_bytes / least_bytes);
     ry_block_begin_operator(block, "loss");
-    ry_block_stream(block, &block->forward, passes * (value + fused_bytes));
+    ry_block_stream(block, &block->forward, passes * (value + least_bytes));
     for (guint i = 0; i < LOSS_REDUCTIONS; i++)
         ry_block_collective(block, &block->forward, RY_SLOT_TP,
                             (RyMessage){RY_ALL_REDUCE, tokens * sizeof(float)});
-    ry_block_stream(block, &block->backward, passes * fused_bytes);
+    ry_block_stream(block, &block->backward, passes * least_bytes);
     /* A chunk's backward pass follows it at once, so no logits are kept. */
-    double kept_bytes = stack->loss_chunks > 1 ? 0 : sizeof(float);
+    double kept_bytes = stack->loss_chunks > 1 ? 0 : MIN(peak_bytes, sizeof(float));
     ry_block_save(block, logits * kept_bytes);
     block->working_bytes = logits * (peak_bytes - kept_bytes) / stack->loss_chunks;
 }
@@ -81,7 +83,9 @@ void ry_ends_write_head(RyBlock *block, gboolean borrows_weights)
 
     add_loss(block, tokens, tokens * words);
     block->has_chunked_loss = block->stack->loss_chunks > 1;
-    /* The chunks' gradients add up whole before FSDP scatters them. */
-    if (block->has_chunked_loss && plan->zero >= 2 && plan->pp == 1)
-        block->working_bytes += words * model->hidden * model->gradient_bytes;
+    /* The chunks' gradients add up whole, and FSDP copies them to scatter them. A pipeline has the
+     * whole ones anyway, but not the shard. */
+    if (block->has_chunked_loss && plan->zero >= 2)
+        block->working_bytes += words * model->hidden * model->gradient_bytes *
+                                (plan->pp == 1 ? 2 : 1 + 1.0 / plan->dense_shards);
 }

@@ -57,15 +57,16 @@ static void learn_counts(RyBlock *block)
                        block->stack->routing_s / block->platform->site.host_speed);
 }
 
-/* An exchange whose result per-op recomputation keeps. */
+/* An exchange whose result per-op recomputation may keep. */
 static void send_tokens(RyBlock *block, RySlot slot, RyOperation forward, RyOperation backward,
                         double bytes)
 {
     guint first = block->forward.count;
     ry_block_exchange(block, slot, forward, backward, bytes);
-    ry_recompute_keep(block, first,
-                      bytes /
-                          (forward == RY_REDUCE_SCATTER ? ry_group_size(block->plan, slot) : 1));
+    if (block->stack->keeps_collectives || ry_plan_dispatches_without_nccl(block->plan))
+        ry_recompute_keep(
+            block, first,
+            bytes / (forward == RY_REDUCE_SCATTER ? ry_group_size(block->plan, slot) : 1));
 }
 
 /* A grouped GEMM cannot add the second bias, which each token's routing weight scales. */

@@ -15,6 +15,7 @@ typedef struct {
     double elements;                 /* of the matrices */
     double operand_bytes;            /* of a value that goes into them */
     gboolean gathers_quantized;      /* what sequence parallelism has split */
+    gboolean overlaps;               /* its tensor collectives, under plan.tp-overlap */
 } Costs;
 
 gboolean ry_can_fuse_experts(const RyModel *model, const RyPlan *plan, const RyStack *stack)
@@ -55,7 +56,8 @@ static Costs costs_of(const RyBlock *block, RyLinear linear)
                    grouped ? grouped_launches(block, linear.experts) : 1,
                    linear.experts * linear.inputs * linear.outputs,
                    format ? format->bytes : value,
-                   format && block->stack->quantizes_gathers};
+                   format && block->stack->quantizes_gathers,
+                   block->plan->tp_overlap && !linear.is_plain};
     costs.forward.seconds /= speed;
     costs.input.seconds /= speed;
     costs.weight.seconds /= speed;
@@ -63,23 +65,19 @@ static Costs costs_of(const RyBlock *block, RyLinear linear)
 }
 
 /* An overlapped collective is launched by the same call as its GEMM. */
-static gboolean launches_tp(const RyBlock *block)
+static double tp_launches(const RyBlock *block, gboolean overlaps)
 {
-    return block->plan->tp > 1 && !block->plan->tp_overlap;
-}
-
-static double tp_launches(const RyBlock *block)
-{
-    return launches_tp(block) ? block->stack->collective_launch : 0;
+    return block->plan->tp > 1 && !overlaps ? block->stack->collective_launch : 0;
 }
 
 /* A GEMM that needs a gather first, or whose result is summed. With overlap they are cut into a
  * piece for each rank, and only one piece of the GEMM has no transfer beside it. */
-static void gemm_with(const RyBlock *block, RyScript *script, RyKernel gemm, RyMessage message)
+static void gemm_with(const RyBlock *block, RyScript *script, RyKernel gemm, RyMessage message,
+                      gboolean overlaps)
 {
     const RyPlan *plan = block->plan;
-    double alone = plan->tp_overlap && plan->sequence_parallel ? 1.0 / plan->tp : 1;
-    double launches = 1 + tp_launches(block);
+    double alone = overlaps && plan->sequence_parallel ? 1.0 / plan->tp : 1;
+    double launches = 1 + tp_launches(block, overlaps);
     if (message.operation != RY_ALL_GATHER)
         ry_block_launch(block, script, ry_kernel_times(gemm, alone), launches);
     if (block->stack->is_batch_first && plan->sequence_parallel && plan->micro_batch > 1)
@@ -87,7 +85,7 @@ static void gemm_with(const RyBlock *block, RyScript *script, RyKernel gemm, RyM
     ry_script_post(script, RY_SLOT_TP, 0, message);
     ry_block_launch(block, script, ry_kernel_times(gemm, 1 - alone), 0);
     ry_script_wait(script, RY_SLOT_TP, 0, 0);
-    if (launches_tp(block))
+    if (plan->tp > 1 && !overlaps)
         ry_block_hand_off(block, script);
     if (message.operation == RY_ALL_GATHER)
         ry_block_launch(block, script, ry_kernel_times(gemm, alone), launches);
@@ -121,7 +119,7 @@ static RyMessage gather_of(const RyBlock *block, const Costs *costs, double valu
     return (RyMessage){RY_ALL_GATHER, values * bytes};
 }
 
-static void add_column(RyBlock *block, const Costs *costs, double values)
+static void add_column(RyBlock *block, const Costs *costs, double values, guint matrices)
 {
     RyScript *backward = &block->backward;
     gboolean is_split = block->plan->sequence_parallel;
@@ -129,17 +127,19 @@ static void add_column(RyBlock *block, const Costs *costs, double values)
     RyMessage sum = {is_split ? RY_REDUCE_SCATTER : RY_ALL_REDUCE,
                      values * block->model->value_bytes};
     if (is_split)
-        gemm_with(block, &block->forward, costs->forward, gather);
+        gemm_with(block, &block->forward, costs->forward, gather, costs->overlaps);
     else
         ry_block_launch(block, &block->forward, costs->forward, 1);
     if (!block->stack->overlaps_tp_backward) {
-        gemm_with(block, backward, costs->input, sum);
+        /* The compiler overlaps the sum of one product, and not that of several. */
+        gemm_with(block, backward, costs->input, sum, costs->overlaps && matrices <= 1);
         add_weight_gradient(block, costs, values);
         return;
     }
     if (is_split)
         ry_script_post(backward, RY_SLOT_TP, 0, gather);
-    ry_block_launch(block, backward, costs->input, 1 + (1 + is_split) * tp_launches(block));
+    ry_block_launch(block, backward, costs->input,
+                    1 + (1 + is_split) * tp_launches(block, costs->overlaps));
     if (is_split)
         ry_script_wait(backward, RY_SLOT_TP, 0, 0);
     ry_script_post(backward, RY_SLOT_TP, 0, sum);
@@ -154,9 +154,11 @@ static void add_row(RyBlock *block, const Costs *costs, double values)
     double copies = costs->gathers_quantized && costs->format->has_block_scales ? 2 : 1;
     gemm_with(block, &block->forward, costs->forward,
               (RyMessage){is_split ? RY_REDUCE_SCATTER : RY_ALL_REDUCE,
-                          values * block->model->value_bytes});
+                          values * block->model->value_bytes},
+              costs->overlaps);
     if (is_split)
-        gemm_with(block, &block->backward, costs->input, gather_of(block, costs, values * copies));
+        gemm_with(block, &block->backward, costs->input, gather_of(block, costs, values * copies),
+                  costs->overlaps);
     else
         ry_block_launch(block, &block->backward, costs->input, 1);
     add_weight_gradient(block, costs, values);
@@ -258,7 +260,7 @@ void ry_linear(RyBlock *block, RyLinear linear)
         add_casts(block, linear, &costs, inputs, outputs);
     guint first = block->forward.count;
     if (linear.kind == RY_LINEAR_COLUMN) {
-        add_column(block, &costs, inputs);
+        add_column(block, &costs, inputs, linear.matrices);
     } else if (linear.kind == RY_LINEAR_ROW) {
         add_row(block, &costs, outputs);
     } else {

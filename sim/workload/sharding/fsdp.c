@@ -43,7 +43,12 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
         (work->platform->stack.has_double_buffer ? 2 : 1) * layer * ry_sharding_reduced_bytes(work);
     double experts =
         holds_experts ? rank->weights.all[RY_EXPERTS] * work->model->gradient_bytes : 0;
-    return experts + (work->plan.dense_shards == 1 ? 0 : gradients + gathered);
+    double replicated =
+        work->platform->stack.has_replica_buffers && ry_accumulates_across_replicas(work)
+            ? ry_sharding_held(work, rank->weights.all, RY_MEMORY_GRADIENTS) *
+                  ry_sharding_reduced_bytes(work)
+            : 0;
+    return experts + replicated + (work->plan.dense_shards == 1 ? 0 : gradients + gathered);
 }
 
 static gpointer begin_step(RyWriter *writer)

@@ -55,6 +55,16 @@ static inline gboolean ry_chunk_has_buckets(const RyWork *work, const RyChunkWor
     return work->plan.dp_overlap && chunk->place.stage == 0;
 }
 
+/* What software.replica-buffers is for. The first microbatch's buffers become the gradients, unless
+ * a graph of the step keeps those. */
+static inline gboolean ry_accumulates_across_replicas(const RyWork *work)
+{
+    const RyPlan *plan = &work->plan;
+    return work->sharding->shards[RY_MEMORY_GRADIENTS] &&
+           plan->dense_shards < plan->dp * plan->cp &&
+           (plan->microbatches > 1 || work->platform->stack.graphs == RY_GRAPHS_STEP);
+}
+
 /* What software.copied-buckets is for. */
 static inline gboolean ry_all_reduces_in_buckets(const RyWork *work)
 {
