@@ -7,6 +7,9 @@
 #define DEEPSPEED RUN "--fp16 --deepspeed "
 #define STAGES HALF "--pipeline-model-parallel-size 2 "
 #define HALF_LOG LOG " bf16 ... True\n"
+#define LONG HALF "--seq-length 32768 "
+#define FP32_PATTERNS "param-name-patterns-for-fp32-local-accumulation"
+#define LOGGED_PATTERNS " ddp_param_name_patterns_for_fp32_local_accumulation  "
 #define NOTED "depend on them: "
 #define UNKNOWN "taken to change nothing: "
 
@@ -34,6 +37,7 @@ TEST(other_architectures_are_refused_with_the_cause)
         {HALF "--attention-head-type multiquery", "its name says that it shapes the model"},
         {"python pretrain_bert.py " MODEL, "in:1: pretrain_bert.py trains an encoder"},
         {"python -m examples.offline_inference " MODEL, "generates text"},
+        {"python tools/run_hybrid_text_generation_server.py " MODEL, "generates text"},
         {"python x.py --hidden-size 8 --decoder-num-layers 2", "an encoder and a decoder"},
         {LOG " tokenizer_type ... BertWordPieceCase\n", "in:7: --tokenizer-type BertWordPieceCase"},
         {"MODEL_ARGS:\n  trainer.strategy.sequence_parallel: True\n", "in:2: these keys override"},
@@ -74,6 +78,18 @@ TEST(what_is_not_modelled_or_not_known_is_named)
          NOTED "--no-bias-gelu-fusion\n"},
         {EXPERTS "--quick-geglu --disable-bias-linear", "does not fuse quick GEGLU"},
         {DEEPSPEED "--zero-stage 2", "plan.zero is 2, from --zero-stage"},
+        {HALF "--ddp-" FP32_PATTERNS " all", NOTED "--ddp-" FP32_PATTERNS "\n"},
+        {HALF_LOG LOGGED_PATTERNS "['all']\n", NOTED "--ddp-" FP32_PATTERNS "\n"},
+        {HALF "--hybrid-layer-pattern M- --disable-mamba-mem-eff-path",
+         NOTED "--disable-mamba-mem-eff-path\n"},
+        {HALF_LOG " hybrid_layer_pattern ... M-\n use_mamba_mem_eff_path ... False\n",
+         NOTED "--no-use-mamba-mem-eff-path\n"},
+        /* 2 x 32768^2 bytes are 2.15 GB, and 1024^2 are 1.05 MB. */
+        {LONG "--micro-batch-size 2", "copies a mask of 2.15 GB to the GPU for each microbatch;"},
+        {HALF "--seq-length 1024 --cuda-graph-impl full_iteration",
+         "mask of 1.05 MB to the GPU for each microbatch, and the step's graph keeps"},
+        {HALF_LOG " seq_length ... 32768\n create_attention_mask_in_dataloader ... True\n",
+         "copies a mask of 1.07 GB"},
     };
     assert_said(CASES, G_N_ELEMENTS(CASES));
 }
@@ -84,6 +100,10 @@ TEST(what_changes_nothing_is_not_mentioned)
         HALF "--lr 1e-4 --save a --log-interval 1 --rotary-base 500000 --no-load-optim --seed 1",
         HALF "--optimizer adam --add-qkv-bias --moe-shared-expert-overlap --no-rope-fusion",
         HALF "--mtp-num-layers 1 --mtp-use-repeated-layer --encoder-pipeline-model-parallel-size 0",
+        LONG "--no-create-attention-mask-in-dataloader --disable-mamba-mem-eff-path",
+        HALF_LOG " cross_entropy_loss_fusion ... True\n seq_length ... 32768\n"
+                 " create_attention_mask_in_dataloader ... False\n"
+                 " use_mamba_mem_eff_path ... True\n" LOGGED_PATTERNS "[]\n",
         "# as pretrain_bert.py\nsrun -N 2 --mpi=pmix --container-image a " HALF,
         HALF_LOG " cross_entropy_loss_fusion ... True\n bias_dropout_fusion ... True\n"
                  " add_bias_linear ... False\n bias_gelu_fusion ... False\n rank ... 0\n"
@@ -248,6 +268,12 @@ TEST(flags_are_read_as_megatron_runs_them)
         {MUON "--no-use-layer-wise-param-layout", "software.scatter-gradients=false"},
         {HALF "--use-distributed-optimizer --no-use-layer-wise-param-layout",
          "!software.scatter-gradients"},
+        {HALF_LOG " optimizer ... muon\n use_layer_wise_distributed_optimizer ... True\n"
+                  " use_layer_wise_param_layout ... False\n",
+         "software.scatter-gradients=false"},
+        {HALF "--fp8-format hybrid --fp8-param-gather --use-torch-fsdp2",
+         "training.precision=fp8 !training.fp8-weights"},
+        {HALF "--recompute-granularity full --recompute-activations", "plan.recompute=selective"},
         {OVERLAP, "plan.tp-overlap=true"},
         {OVERLAP "--multi-latent-attention --kv-lora-rank 64", "plan.tp-overlap=false"},
     };

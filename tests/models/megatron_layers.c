@@ -29,6 +29,8 @@ TEST(each_layer_is_of_the_kind_that_the_flags_give)
          "--hybrid-layer-pattern 'M-M|*E/*E' --num-experts 4 --pipeline-model-parallel-size 2",
          "model.layers=5 model.attention-pattern=M_MF_ model.mlp-pattern=_D__E mamba.heads=16 "
          "plan.layout=3,2 model.mtp-layers=1"},
+        {LAUNCH "--hybrid-layer-pattern 'M-*-/*-/*-' --mtp-num-layers 1", "model.mtp-layers=2"},
+        {LAUNCH "--hybrid-layer-pattern 'M-*-/'", "model.layers=4 !model.mtp-layers"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *result = imported("megatron", CASES[i][0], NULL, NULL);
@@ -44,6 +46,11 @@ TEST(layers_that_cannot_be_told_are_refused)
         {GPT "--hybrid-layer-pattern MX", "unknown symbol"},
         {GPT "--spec megatron.core.models.mamba.mamba_layer_specs mamba_stack_spec",
          "no --hybrid-layer-pattern"},
+        {LAUNCH "--hybrid-layer-pattern M- --spec a.hybrid_layer_specs gdp_stack_spec",
+         "gated delta product"},
+        {LAUNCH
+         "--hybrid-layer-pattern M- --spec a.hybrid_layer_specs gated_delta_product_stack_spec",
+         "gated delta product"},
         {GPT "--hybrid-attention-ratio 0.1", "--hybrid-layer-pattern"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {

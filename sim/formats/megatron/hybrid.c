@@ -13,12 +13,21 @@ static GStrv parts_of(RyTranslation *t)
     return text && *text ? g_strsplit(text, "/", -1) : NULL;
 }
 
-static void read_predictions(RyTranslation *t, char **parts)
+/* The pattern's count replaces that of --mtp-num-layers. */
+void ry_megatron_read_hybrid_predictions(RyTranslation *t)
 {
-    const char *symbols = *parts ? *parts : ry_translation_text(t, RY_ROW(PREDICTION_PATTERN));
-    if (*parts)
-        ry_translation_put_number(t, RY_NAMES(HYBRID_PATTERN), RY_MODEL_MTP_LAYERS,
-                                  g_strv_length(parts));
+    g_auto(GStrv) parts = parts_of(t);
+    if (!parts)
+        return;
+    guint listed = parts[1] && *parts[1] ? g_strv_length(parts + 1) : 0;
+    const char *symbols = listed ? parts[1] : ry_translation_text(t, RY_ROW(PREDICTION_PATTERN));
+    if (listed > 0 && ry_translation_number(t, RY_ROW(MTP_LAYERS), listed) != listed)
+        ry_import_note(t->import,
+                       "Megatron takes the %u prediction layers of --hybrid-layer-pattern, "
+                       "whatever --mtp-num-layers says",
+                       listed);
+    if (listed > 0)
+        ry_translation_put_number(t, RY_NAMES(HYBRID_PATTERN), RY_MODEL_MTP_LAYERS, listed);
     if (symbols && !g_regex_match_simple("^[*+D][-E]$", symbols, G_REGEX_RAW, 0))
         ry_import_note(t->import,
                        "a prediction layer is taken to have the model's last attention "
@@ -32,6 +41,10 @@ RyLetters ry_megatron_read_hybrid(RyTranslation *t)
     const char *spec = ry_launch_find(t->launch, RY_NAMES(LAYER_SPEC))
                            ? ry_launch_find(t->launch, RY_NAMES(LAYER_SPEC))->value
                            : "";
+    if (g_regex_match_simple("\\b(?:gdp|gated_delta_product)_", spec, G_REGEX_RAW, 0))
+        ry_translation_refuse(t, RY_NAMES(LAYER_SPEC),
+                              "--spec makes each M a gated delta product, which is not modelled; "
+                              "expected hybrid_stack_spec, whose M is Mamba-2");
     if (!parts && (ry_translation_is_on(t, RY_ROW(IS_HYBRID)) || strstr(spec, "hybrid_layer") ||
                    strstr(spec, "mamba_layer")))
         ry_translation_miss(t, RY_NAMES(LAYER_SPEC), RY_MODEL_ATTENTION_PATTERN,
@@ -57,7 +70,6 @@ RyLetters ry_megatron_read_hybrid(RyTranslation *t)
     /* More were refused, unless the user gave a number that leaves them out. */
     letters.attentions[MIN(layers, RY_MAX_LAYERS)] = letters.mlps[MIN(layers, RY_MAX_LAYERS)] =
         '\0';
-    read_predictions(t, parts + 1);
     return letters;
 }
 

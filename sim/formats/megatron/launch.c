@@ -6,7 +6,8 @@
 #include "formats/launch/script.h"
 #include "formats/megatron/yaml.h"
 
-#define LISTED "([a-z][a-z0-9_]*+) \\.{3,}+ ([^\\n]*+)"
+/* Dots fill a name out to 48 columns, so the longest have few or none. */
+#define LISTED "([a-z][a-z0-9_]*+) (?:\\.{3,}+|(?<=\\w{46} )\\.*+) ([^\\n]*+)"
 
 static guint relevance(const char *text)
 {

@@ -87,12 +87,22 @@ static void read_precision(RyTranslation *t)
     read_gradients(t, precision);
 }
 
+/* Megatron's check of its flags turns this off. A listing is past that check, or never has it. */
+static void read_fp8_weights(RyTranslation *t)
+{
+    if (t->launch->is_listing || !ry_translation_is_on(t, RY_ROW(FP8_WEIGHTS)) ||
+        !ry_translation_is_on(t, RY_NAMES(TORCH_FSDP), RY_TRAINING_FP8_WEIGHTS))
+        ry_megatron_read_flag(t, RY_FLAG_FP8_WEIGHTS);
+    else
+        ry_import_note(t->import, "Megatron turns --fp8-param-gather off with --use-torch-fsdp2");
+}
+
 static void read_quantization(RyTranslation *t)
 {
     RyPrecision precision = ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16);
     if (precision == RY_FP8) {
         ry_megatron_read_flag(t, RY_FLAG_FP8_RECIPE);
-        ry_megatron_read_flag(t, RY_FLAG_FP8_WEIGHTS);
+        read_fp8_weights(t);
     } else if (precision == RY_FP4) {
         ry_megatron_read_flag(t, RY_FLAG_FP4_WEIGHTS);
     }
@@ -121,6 +131,7 @@ void ry_megatron_read_model(RyTranslation *t)
     if (!letters.attentions)
         ry_megatron_read_flag(t, RY_FLAG_LAYERS);
     ry_megatron_read_group(t, RY_FLAGS_SHAPE);
+    ry_megatron_read_hybrid_predictions(t);
     ry_megatron_read_batch(t);
     ry_megatron_read_vocabulary(t);
     ry_megatron_read_mixers(t, letters.attentions);

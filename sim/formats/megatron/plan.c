@@ -30,8 +30,10 @@ static void read_sharding(RyTranslation *t)
         zero = 3;
     }
     ry_translation_put_number(t, RY_ROW(DISTRIBUTED_OPTIMIZER), zero);
-    if (zero == 1 && ry_translation_count(t, RY_TRAINING_OPTIMIZER, 0) > 0)
+    if (zero == 1 && ry_translation_count(t, RY_TRAINING_OPTIMIZER, 0) > 0) {
         ry_megatron_read_flag(t, RY_FLAG_NO_MUON_LAYOUT);
+        ry_megatron_read_flag(t, RY_FLAG_LOGGED_MUON_LAYOUT);
+    }
     if (zero >= 2) /* FSDP turns its own overlap on */
         ry_translation_put(t, RY_NAMES(FSDP), RY_PLAN_DP_OVERLAP, "true");
     double copies = ry_translation_number(t, RY_ROW(OPTIMIZER_INSTANCES), 1);
@@ -74,8 +76,13 @@ static void read_modules(RyTranslation *t)
 
 static void read_recompute(RyTranslation *t)
 {
-    if (ry_translation_is(t, RY_ROW(RECOMPUTE), "full") ||
-        ry_translation_is_on(t, RY_ROW(CHECKPOINTING))) {
+    gboolean is_full = ry_translation_is(t, RY_ROW(RECOMPUTE), "full");
+    if (is_full && ry_translation_is_on(t, RY_ROW(RECOMPUTE_ATTENTION))) {
+        is_full = FALSE;
+        ry_import_note(t->import, "--recompute-activations makes Megatron recompute selectively, "
+                                  "though --recompute-granularity is full");
+    }
+    if (is_full || ry_translation_is_on(t, RY_ROW(CHECKPOINTING))) {
         ry_translation_put(t, RY_ROW(RECOMPUTE), "full");
         double layers = ry_translation_number(t, RY_ROW(RECOMPUTE_LAYERS), 1);
         if (ry_translation_is(t, RY_ROW(RECOMPUTE_METHOD), "block"))

@@ -17,7 +17,8 @@ static const struct {
     {"pretrain_(?:vlm|vision_\\w++)|(?:multimodal|mimo)/\\w++",
      "is for a vision or multimodal model", FALSE},
     {"train_rl", "is for reinforcement learning, whose steps also generate text", TRUE},
-    {"(?:run_text_generation|generate_)\\w*+|\\w{0,40}inference\\w*+", "generates text", TRUE},
+    {"(?:run_(?:hybrid_|mamba_)?text_generation|generate_)\\w*+|\\w{0,40}inference\\w*+",
+     "generates text", TRUE},
     {"tasks/(?:msdp/)?main", "runs a downstream task", TRUE},
 };
 

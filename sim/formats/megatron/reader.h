@@ -40,6 +40,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RyLetters, ry_letters_clear)
 
 /* hybrid.c. The letters are NULL for any other model, and so is the layout without stages. */
 RyLetters ry_megatron_read_hybrid(RyTranslation *translation);
+void ry_megatron_read_hybrid_predictions(RyTranslation *translation);
 gboolean ry_megatron_hybrid_is_latent(RyTranslation *translation);
 char *ry_megatron_hybrid_layout(RyTranslation *translation);
 

@@ -1,4 +1,5 @@
 /* The stack that Megatron's arguments show: its age, its fork and its kernels. */
+#include "base/units.h"
 #include "formats/megatron/reader.h"
 
 /* A log lists a flag of its time even when that is off. */
@@ -110,12 +111,35 @@ static void read_graphs(RyTranslation *t)
                        mlp);
 }
 
+/* The loader makes a byte for each pair of tokens, unless documents are told apart by length. */
+static void note_loaded_mask(RyTranslation *t)
+{
+    const RyArgument *listed = ry_launch_find(t->launch, RY_NAMES(LOGGED_LOADED_MASK));
+    gboolean is_loaded = t->launch->is_listing
+                             ? listed && !*listed->value
+                             : !ry_launch_find(t->launch, RY_NAMES(NO_LOADED_MASK)) &&
+                                   !ry_launch_find(t->launch, "dataloader-inter-document-masking");
+    double seq = ry_translation_count(t, RY_TRAINING_SEQ, 0);
+    double bytes = ry_translation_count(t, RY_PLAN_MICRO_BATCH, 1) * seq * seq;
+    gboolean is_graphed =
+        ry_translation_count(t, RY_SOFTWARE_CUDA_GRAPHS, RY_GRAPHS_NONE) == RY_GRAPHS_STEP;
+    if (!is_loaded || (bytes < RY_GIB && !is_graphed))
+        return;
+    ry_import_note(t->import,
+                   "without --%s, Megatron copies a mask of %s to the GPU for each microbatch%s; "
+                   "that is not modelled",
+                   RY_NAMES(NO_LOADED_MASK), RY_BYTES_TEXT(bytes),
+                   is_graphed ? ", and the step's graph keeps them all" : "");
+}
+
 void ry_megatron_read_software(RyTranslation *t)
 {
     read_profile(t);
     read_attention_kernel(t);
     read_dropout(t);
     read_graphs(t);
+    if (!is_before_core(t))
+        note_loaded_mask(t);
     if (is_before_core(t) || ry_is_set(t->import->given, RY_SOFTWARE_PROFILE))
         return;
     note_assumed_fusions(t);

@@ -16,6 +16,7 @@ typedef enum {
     EXPERTS,
     PREDICTIONS, /* more than one prediction layer */
     NO_PATTERN,  /* of a hybrid's layers */
+    MAMBA,
     NO_BIAS,
     BIASED_GELU,
     SWIGLU,
@@ -139,6 +140,7 @@ static void find_conditions(RyTranslation *t, gboolean holds[CONDITIONS])
     holds[EXPERTS] = ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0;
     holds[PREDICTIONS] = ry_translation_count(t, RY_MODEL_MTP_LAYERS, 0) > 1;
     holds[NO_PATTERN] = !ry_launch_find(t->launch, RY_NAMES(HYBRID_PATTERN));
+    holds[MAMBA] = ry_translation_count(t, RY_MAMBA_HEAD_DIM, 0) > 0;
     holds[NO_BIAS] = !has_bias;
     holds[SWIGLU] =
         ry_translation_count(t, RY_MODEL_MLP, RY_MLP_GATED) == RY_MLP_GATED && !is_quick;
