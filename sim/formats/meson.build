@@ -81,6 +81,7 @@ sources += files(
   'nccl/topo.c',
   'nemo/arguments.c',
   'nemo/bases.c',
+  'nemo/bridge.c',
   'nemo/interpolation.c',
   'nemo/nemo.c',
   'nemo/objects.c',

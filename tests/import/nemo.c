@@ -146,6 +146,119 @@ TEST(megatron_bridge_states_everything)
     check_all(CASES, G_N_ELEMENTS(CASES), "plan.gpus=8");
 }
 
+#define FULL_SHAPE                                                                    \
+    "  position_embedding_type: rope\n  share_embeddings_and_output_weights: false\n" \
+    "  vocab_size: 1024\n  seq_length: 512\n"
+#define NESTED(outer, inner)                                                                   \
+    "_target_: megatron.bridge.training.config.ConfigContainer\nmixed_precision: bf16_mixed\n" \
+    "model:\n  _target_: megatron.bridge.a.BridgeGPTModelConfig\n" FULL_SHAPE                  \
+    "  transformer:\n    _target_: a.T5\n    num_layers: 4\n    hidden_size: 256\n"            \
+    "    ffn_hidden_size: 512\n    num_attention_heads: 4\n    gated_linear_unit: true\n"      \
+    "    add_bias_linear: false\n" inner outer
+
+TEST(megatron_bridge_may_nest_its_model_or_print_it_in_a_log)
+{
+    static const char *const CASES[][2] = {
+        {NESTED("", ""), "model.layers=4 model.ffn=512 training.seq=512 !model.mlp"},
+        {NESTED("  num_layers: 6\n  kv_channels: null\n",
+                "    kv_channels: 32\n    vocab_size: 8\n"),
+         "model.layers=6 model.head-dim=32 model.vocab=1024"},
+        {"INFO:__main__:Final configuration:\n" BRIDGE "\n [2026-01-01] iteration 1/ 5 | a: 1 |\n",
+         "model.layers=4"},
+        {"# Final configuration:\n" RECIPE, "model.layers=4"},
+        {"model:\n  tensor_model_parallel_size: 2\ntrain:\n  global_batch_size: 8\n",
+         "in:1: model.num_layers is left to a NeMo recipe in another file, which is not read; give "
+         "the whole configuration: the run_config.yaml of a checkpoint, the file that "
+         "logger.save_config_filepath names"},
+    };
+    check_all(CASES, G_N_ELEMENTS(CASES), "plan.gpus=8");
+}
+
+#define CHUNKED                                                                               \
+    BRIDGE "  pipeline_model_parallel_size: 2\n  virtual_pipeline_model_parallel_size: 2\n  " \
+           "overlap_p2p_comm: false\n"
+#define SHARDED "ddp: {use_distributed_optimizer: true, overlap_grad_reduce: false}\n"
+#define OVERLAPPING "comm_overlap: {tp_comm_overlap: false, overlap_grad_reduce: null}\n"
+#define ROUTED BRIDGE "  num_moe_experts: 8\n  expert_model_parallel_size: 2\n"
+
+TEST(megatron_bridge_works_out_its_overlap)
+{
+    static const char *const CASES[][2] = {
+        {CHUNKED SHARDED "comm_overlap: null\n",
+         "software.p2p-overlap=false plan.dp-overlap=false !plan.bucket-size plan.zero=1"},
+        {CHUNKED SHARDED OVERLAPPING,
+         "software.p2p-overlap=true plan.dp-overlap=true plan.bucket-size=134217728"},
+        {BRIDGE SHARDED "comm_overlap: {overlap_grad_reduce: false, bucket_size: 1000}\n",
+         "plan.dp-overlap=false plan.bucket-size=1000"},
+        /* 2 x 4 leaves one replica. */
+        {CHUNKED "  context_parallel_size: 4\n" SHARDED OVERLAPPING,
+         "plan.dp-overlap=false !plan.bucket-size"},
+        {CHUNKED SHARDED "comm_overlap: {data_parallel_size: 4}\n", "software.p2p-overlap=false"},
+        {ROUTED "  overlap_moe_expert_parallel_comm: true\n" OVERLAPPING, "!plan.moe-overlap"},
+        {BRIDGE "comm_overlap: {overlap_grad_reduce: true}\n", "plan.dp-overlap=false"},
+        {BRIDGE "comm_overlap: {overlap_grad_reduce: true}\n",
+         "in: note: Megatron-Bridge ignores comm_overlap.overlap_grad_reduce without"},
+    };
+    check_all(CASES, G_N_ELEMENTS(CASES), "plan.gpus=8");
+}
+
+#define GRAPHED BRIDGE "  cuda_graph_modules: full\n  cuda_graph_scope: full_iteration\n"
+
+TEST(megatron_bridge_works_out_the_rest)
+{
+    static const char *const CASES[][2] = {
+        {BRIDGE "dist: {use_megatron_fsdp: true}\nddp: {use_megatron_fsdp: false}\n",
+         "plan.zero=3"},
+        {BRIDGE SHARDED "optimizer: {use_distributed_optimizer: false}\n", "plan.zero=1"},
+        {BRIDGE "optimizer: {optimizer: dist_muon}\n", "software.scatter-gradients=false"},
+        {BRIDGE "ddp: {grad_reduce_in_fp32: false}\nmixed_precision: bf16_with_nvfp4_mixed\n",
+         "training.gradient-precision=fp32 training.precision=fp4 training.fp8-weights=true"},
+        {BRIDGE "ddp: {grad_reduce_in_fp32: true}\nmixed_precision: fp16_mixed\n",
+         "training.gradient-precision=fp16"},
+        {BRIDGE "mixed_precision: bf16_with_fp8_current_scaling_mixed\n",
+         "in: note: not modelled, though time or memory depend on them: "
+         "mixed_precision.first_last_layers_bf16"},
+        {BRIDGE "  fp8: hybrid\nmixed_precision: {bf16: true, fp8: null}\n",
+         "training.precision=bf16"},
+        {ROUTED "  moe_token_dispatcher_type: flex\n  moe_flex_dispatcher_backend: null\n"
+                "  tensor_model_parallel_size: 2\n  expert_tensor_parallel_size: null\n",
+         "plan.dispatcher=alltoall plan.etp=1"},
+        {GRAPHED "  cuda_graph_impl: local\n", "software.cuda-graphs=step"},
+        {GRAPHED "  cuda_graph_impl: none\n", "!software.cuda-graphs"},
+        {BRIDGE "  hybrid_layer_pattern: M-*-/*-/*-\n  mtp_hybrid_override_pattern: '*-'\n"
+                "  mtp_num_layers: 1\n",
+         "model.mtp-layers=1"},
+        {BRIDGE "  recompute_granularity: selective\n  recompute_modules: []\n", "!plan.recompute"},
+        {BRIDGE "  recompute_granularity: selective\n  recompute_modules: null\n",
+         "plan.recompute=selective"},
+        {BRIDGE "  recompute_granularity: selective\n"
+                "  recompute_modules: [{_name_: mlp, _target_: a.B}, {_name_: layernorm}]\n",
+         "plan.recompute-modules=layernorm+mlp"},
+        {BRIDGE "  transformer_layer_spec:\n"
+                "    _target_: a.get_transformer_block_with_experimental_attention_variant_spec\n"
+                "  experimental_attention_variant: gated_delta_net\n  linear_attention_freq: 2\n",
+         "model.full-attention-every=2"},
+    };
+    check_all(CASES, G_N_ELEMENTS(CASES), "plan.gpus=8");
+}
+
+#define TOKENIZER(type) \
+    "tokenizer: {use_tokenizer_vocab_size: true, vocab_size: 256, tokenizer_type: " type "}\n"
+#define WIDE BRIDGE "  make_vocab_size_divisible_by: 640\n"
+
+TEST(megatron_bridge_pads_only_a_tokenizers_vocabulary)
+{
+    static const char *const CASES[][2] = {
+        {WIDE "  should_pad_vocab: false\n", "model.vocab=1024"},
+        {WIDE "  should_pad_vocab: true\n", "model.vocab=1280"},
+        {WIDE TOKENIZER("NullTokenizer"), "model.vocab=640"},
+        {BRIDGE TOKENIZER("HuggingFaceTokenizer"), "model.vocab=1024"},
+        {BRIDGE TOKENIZER("HuggingFaceTokenizer"),
+         "in: note: tokenizer.use_tokenizer_vocab_size takes the vocabulary from files"},
+    };
+    check_all(CASES, G_N_ELEMENTS(CASES), "plan.gpus=8");
+}
+
 TEST(mamba_hybrids_are_read)
 {
     static const char *const CASES[][2] = {
@@ -188,6 +301,10 @@ int main(void)
         cmocka_unit_test(overrides_lie_over_the_example_configuration),
         cmocka_unit_test(nemo_2_takes_the_rest_from_the_class),
         cmocka_unit_test(megatron_bridge_states_everything),
+        cmocka_unit_test(megatron_bridge_may_nest_its_model_or_print_it_in_a_log),
+        cmocka_unit_test(megatron_bridge_works_out_its_overlap),
+        cmocka_unit_test(megatron_bridge_works_out_the_rest),
+        cmocka_unit_test(megatron_bridge_pads_only_a_tokenizers_vocabulary),
         cmocka_unit_test(mamba_hybrids_are_read),
         cmocka_unit_test(no_key_passes_in_silence),
     };

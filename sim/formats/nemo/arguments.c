@@ -71,7 +71,12 @@ static void add(Reader *reader, const RyKey *key, const char *argument, const ch
     ry_launch_add(reader->launch, argument, g_str_equal(value, "true") ? "" : value, key->line);
     gboolean is_off = g_str_equal(value, "false");
     char *flag = g_strdelimit(g_strconcat(is_off ? "no-" : "", argument, NULL), "_", '-');
-    g_hash_table_insert(reader->paths, flag, g_strconcat(key->path, is_off ? "=false" : "", NULL));
+    GString *path = g_string_new(key->path);
+    /* A section that is given by name stands for several keys. */
+    if (!strchr(key->path, '.') && !g_str_equal(key->path, argument))
+        g_string_replace(g_string_append(g_string_append_c(path, '.'), argument), "-", "_", 0);
+    g_string_append(path, is_off ? "=false" : "");
+    g_hash_table_insert(reader->paths, flag, g_string_free(path, FALSE));
 }
 
 static void say(Reader *reader, const Row *row, const RyKey *key, const char *value)
@@ -105,7 +110,9 @@ static gboolean judge(Reader *reader, const Row *row, const RyKey *key, const ch
 static gboolean read_key(Reader *reader, const RyKey *key)
 {
     g_autofree char *text = ry_nemo_value(reader->recipe, key);
-    if (!text || !*text || g_str_equal(text, "[]"))
+    /* An empty list is as none, except where none has a default. */
+    if (!text || !*text ||
+        (g_str_equal(text, "[]") && !g_str_equal(ry_key_name(key), "recompute_modules")))
         return TRUE;
     const RyKey resolved = {.value = text};
     const char *value = ry_key_is(&resolved, TRUE)    ? "true"

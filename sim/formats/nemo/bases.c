@@ -58,8 +58,8 @@ static char *first_unstated(const RyNemoRecipe *recipe)
 static const char *remedy(const RyNemoRecipe *recipe, gboolean has_class)
 {
     if (recipe->kind == RY_NEMO_BRIDGE)
-        return "give the whole configuration: the run_config.yaml of a checkpoint, or the job's "
-               "log";
+        return "give the whole configuration: the run_config.yaml of a checkpoint, the file that "
+               "logger.save_config_filepath names, or a log that prints it";
     if (recipe->kind == RY_NEMO_2 && has_class)
         return "write the class's fields into the file, or give the model's config.json with "
                "--workload and the plan with --set";

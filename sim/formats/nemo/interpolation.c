@@ -107,3 +107,9 @@ char *ry_nemo_value(const RyNemoRecipe *recipe, const RyKey *key)
     g_autofree char *value = key ? resolve(&(Resolver){recipe, 0}, key) : NULL;
     return value && !g_str_equal(value, "null") ? g_steal_pointer(&value) : NULL;
 }
+
+gboolean ry_nemo_is_on(const RyNemoRecipe *recipe, const char *path)
+{
+    g_autofree char *value = ry_nemo_value(recipe, ry_keys_find(recipe->keys, path));
+    return ry_key_is(&(RyKey){.value = value}, TRUE);
+}

@@ -7,12 +7,6 @@
 #include "formats/remarks.h"
 #include "formats/shell/shell.h"
 
-static gboolean is_on(const RyNemoRecipe *recipe, const char *path)
-{
-    g_autofree char *value = ry_nemo_value(recipe, ry_keys_find(recipe->keys, path));
-    return ry_key_is(&(RyKey){.value = value}, TRUE);
-}
-
 /* Lightning takes a list of devices too, and -1 or auto for all of a node's, which is 0 here. */
 static guint64 count_in(const char *value)
 {
@@ -70,10 +64,10 @@ static gboolean is_mamba(const RyNemoRecipe *recipe)
  * Megatron's defaults, whatever the recipe says. */
 static void follow_mamba_class(const RyNemoRecipe *recipe, RyLaunch *launch)
 {
-    ry_launch_add(launch, "add-bias-linear", is_on(recipe, "model.add_bias_linear") ? "" : "false",
-                  0);
-    ry_launch_add(launch, "glu-activation", is_on(recipe, "model.gated_linear_unit") ? "" : "false",
-                  0);
+    ry_launch_add(launch, "add-bias-linear",
+                  ry_nemo_is_on(recipe, "model.add_bias_linear") ? "" : "false", 0);
+    ry_launch_add(launch, "glu-activation",
+                  ry_nemo_is_on(recipe, "model.gated_linear_unit") ? "" : "false", 0);
     ry_launch_add(launch, "position-embedding-type", "none", 0);
     ry_launch_add(launch, "untie-embeddings-and-output-weights", "", 0);
 }
@@ -92,9 +86,9 @@ static void reconcile(const RyNemoRecipe *recipe, RyLaunch *launch)
         ry_launch_add(launch, "is-hybrid-model", "", 0);
     if (has_mamba && recipe->kind == RY_NEMO_1)
         follow_mamba_class(recipe, launch);
-    gboolean has_flash =
-        has_mamba || is_on(recipe, "model.transformer_engine") ||
-        (!is_on(recipe, "model.mcore_gpt") && is_on(recipe, "model.use_flash_attention"));
+    gboolean has_flash = has_mamba || ry_nemo_is_on(recipe, "model.transformer_engine") ||
+                         (!ry_nemo_is_on(recipe, "model.mcore_gpt") &&
+                          ry_nemo_is_on(recipe, "model.use_flash_attention"));
     if (recipe->kind == RY_NEMO_1 && !has_flash) {
         ry_launch_add(launch, "attention-backend", "unfused", 0);
         if (!ry_is_set(recipe->import->given, RY_SOFTWARE_FLASH_ATTENTION))
@@ -144,6 +138,8 @@ static gboolean translate(RyImport *import, GError **error)
     g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     if (!ry_nemo_recipe_read(&recipe, import, error))
         return FALSE;
+    if (recipe.kind == RY_NEMO_BRIDGE)
+        ry_nemo_update_as_bridge(&recipe);
     name_required(&recipe, paths);
     if (!ry_nemo_arguments(&recipe, &launch, paths, error))
         return FALSE;

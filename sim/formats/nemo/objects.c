@@ -4,7 +4,7 @@
  *       _call_: false                   _args_: [5]
  *       _target_: torch.bfloat16        _target_: megatron.core.transformer.enums.AttnBackend
  *
- * Here each becomes one key, as does a layout that is a list of stages. */
+ * Here each becomes one key, as does a list of them, or a layout that is a list of stages. */
 #include <string.h>
 
 #include "formats/nemo/recipe.h"
@@ -28,12 +28,27 @@ static void add_stage(RyKeys *plain, const char *path, const RyKey *stage)
     ry_keys_put(plain, path, layout->str, earlier ? earlier->line : stage->line);
 }
 
+static void add_item(RyKeys *plain, const char *path, const RyKey *item)
+{
+    const RyKey *earlier = ry_keys_find(plain, path);
+    g_autoptr(GString) list = g_string_new(earlier ? earlier->value : NULL);
+    if (g_str_has_suffix(list->str, "]"))
+        g_string_append(g_string_truncate(list, list->len - 1), ", ");
+    else
+        g_string_assign(list, "[");
+    g_string_append_printf(list, "%s]", item->value);
+    ry_keys_put(plain, path, list->str, earlier ? earlier->line : item->line);
+}
+
 /* An enum is its argument, and anything else its name. */
 static void add_part(RyKeys *plain, const char *path, const char *part, const RyKey *key)
 {
     gboolean is_argument = g_str_equal(part, "_args_") && g_str_has_suffix(path, "_backend");
-    if (is_argument || g_str_has_suffix(part, "_name_") ||
-        (g_str_equal(part, "_target_") && !ry_keys_find(plain, path)))
+    gboolean is_name = g_str_has_suffix(part, "_name_");
+    if (is_name && g_ascii_isdigit(*part) && key->value)
+        add_item(plain, path, key);
+    else if (is_argument || is_name ||
+             (g_str_equal(part, "_target_") && !ry_keys_find(plain, path)))
         ry_keys_put(plain, path, key->value, key->line);
 }
 

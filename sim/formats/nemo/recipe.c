@@ -21,6 +21,8 @@ enum { MOST_OVERRIDES = 1024 };
 
 /* What NeMo and Megatron-Bridge print before their configuration. */
 static const char *const HEADINGS[] = {"* Experiment configuration *", "- Task Configuration -"};
+/* Any script might print this one, so it counts only before Megatron-Bridge's own class. */
+#define PLAIN_HEADING "Final configuration:"
 
 static gboolean matches(const char *pattern, const char *text)
 {
@@ -32,7 +34,8 @@ static const char *find_heading(const char *text)
     const char *heading = NULL;
     for (gsize i = 0; i < G_N_ELEMENTS(HEADINGS) && !heading; i++)
         heading = strstr(text, HEADINGS[i]);
-    return heading;
+    const char *plain = heading ? NULL : strstr(text, PLAIN_HEADING);
+    return plain && strstr(plain, "_target_: megatron.bridge.") ? plain : heading;
 }
 
 static gboolean is_yaml(const char *text)
@@ -78,7 +81,8 @@ static char *cut_from_log(const char *text, const char *heading)
             margin = indent;
         }
         gboolean is_own = own_tag && g_str_equal(tag, own_tag) && rest[indent];
-        if (is_own && (indent < margin || (indent == margin && !is_entry) || rest[margin] == '-'))
+        if (is_own && (indent < margin || (indent == margin && !is_entry) || rest[margin] == '-' ||
+                       rest[indent] == '['))
             break;
         g_string_append_printf(yaml, "%s\n", is_own ? rest + margin : "");
     }
@@ -157,6 +161,8 @@ static gboolean read_yaml(RyNemoRecipe *recipe, GError **error)
     g_autoptr(RyKeys) plain = ry_nemo_without_objects(keys);
     take_keys(recipe, plain);
     recipe->kind = kind_of(recipe->keys);
+    if (recipe->kind == RY_NEMO_BRIDGE)
+        ry_nemo_lift_transformer(recipe);
     g_autofree char *path = g_strconcat(ry_nemo_model_prefix(recipe), "_target_", NULL);
     const RyKey *class = ry_keys_find(recipe->keys, path);
     if (recipe->kind == RY_NEMO_1)

@@ -32,9 +32,16 @@ static inline const char *ry_nemo_model_prefix(const RyNemoRecipe *recipe)
  * NULL. One that is not known is refused, unless the recipe states the whole shape. */
 gboolean ry_nemo_add_base(RyNemoRecipe *recipe, const char *name, guint line, GError **error);
 
+/* bridge.c: moves the keys under model.transformer to the model. */
+void ry_nemo_lift_transformer(RyNemoRecipe *recipe);
+
+/* bridge.c: changes the keys as Megatron-Bridge does before it trains. */
+void ry_nemo_update_as_bridge(RyNemoRecipe *recipe);
+
 /* objects.c: a copy with one key for each Python object. */
 RyKeys *ry_nemo_without_objects(const RyKeys *keys);
 
 /* interpolation.c: the key's value with each ${...} worked out, or marked as in shell.h. NULL if it
  * is null, or if there is no key. */
 char *ry_nemo_value(const RyNemoRecipe *recipe, const RyKey *key);
+gboolean ry_nemo_is_on(const RyNemoRecipe *recipe, const char *path);
