@@ -170,6 +170,23 @@ TEST(what_a_loop_or_an_unknown_shift_may_change_is_asked_for)
     }
 }
 
+TEST(only_the_compiled_loss_copies_its_softmax)
+{
+#define FUSION "--cross-entropy-loss-fusion "
+    g_autofree char *unfused = imported("megatron", RUN, NULL, NULL);
+    g_autofree char *engines =
+        imported("megatron", RUN FUSION "--cross-entropy-fusion-impl te", NULL, NULL);
+    g_autofree char *compiled = imported("megatron", RUN FUSION, NULL, NULL);
+    assert_lines(unfused, "software.fused-loss-bytes=6");
+    assert_lines(engines, "software.fused-loss-bytes=6");
+    assert_null(strstr(compiled, "fused-loss-bytes"));
+#define EMIT "railyard run --workload llama3-8b --gpus 8 --emit megatron "
+    g_auto(Reply) today = shell(EMIT, 0);
+    g_auto(Reply) before = shell(EMIT "--set software.release=2026-04", 0);
+    assert_null(strstr(today.out, "fusion-impl"));
+    assert_contains(before.out, "--cross-entropy-fusion-impl te");
+}
+
 TEST(emitted_flags_import_as_the_same_plan)
 {
     static const char *const PLANS[] = {
@@ -284,6 +301,7 @@ int main(void)
         cmocka_unit_test(bad_scripts_are_refused),
         cmocka_unit_test(arguments_are_passed_shifted_and_restored),
         cmocka_unit_test(what_a_loop_or_an_unknown_shift_may_change_is_asked_for),
+        cmocka_unit_test(only_the_compiled_loss_copies_its_softmax),
         cmocka_unit_test(emitted_flags_import_as_the_same_plan),
         cmocka_unit_test(emitted_recipes_import_as_the_same_run),
         cmocka_unit_test(what_megatron_cannot_do_has_a_caveat),

@@ -92,6 +92,18 @@ static void note_assumed_fusions(RyTranslation *t)
         ry_import_note(t->import, "a run is simulated as if the arguments had %s", list->str);
 }
 
+/* The profile's loss is the compiled one. Transformer Engine's and the unfused one hold at most the
+ * logits and one fp32 copy. */
+static void read_loss(RyTranslation *t)
+{
+    const RyArgument *fusion = ry_launch_find(t->launch, RY_NAMES(FUSED_LOSS));
+    const RyArgument *kernel = ry_launch_find(t->launch, RY_NAMES(LOSS_KERNEL));
+    gboolean is_compiled = fusion && g_ascii_strcasecmp(fusion->value, "false") != 0 &&
+                           !(kernel && g_str_equal(kernel->value, "te"));
+    if (!is_compiled && !ry_is_set(t->import->given, RY_SOFTWARE_RELEASE))
+        ry_translation_put(t, "", RY_SOFTWARE_FUSED_LOSS_BYTES, "6");
+}
+
 static void read_graphs(RyTranslation *t)
 {
     g_auto(GStrv) modules = ry_translation_words(t, RY_ROW(GRAPH_MODULES));
@@ -143,6 +155,7 @@ void ry_megatron_read_software(RyTranslation *t)
     if (is_before_core(t) || ry_is_set(t->import->given, RY_SOFTWARE_PROFILE))
         return;
     note_assumed_fusions(t);
+    read_loss(t);
     note_expert_buffers(t);
     if (ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0 &&
         !ry_translation_is_on(t, RY_NAMES(FUSED_ROUTER), RY_SOFTWARE_FUSED_ROUTER))
