@@ -117,7 +117,8 @@ double ry_sizes_at_peak(const RyModel *model, const RyGpu *gpu, double tokens, d
 
 double ry_sizes_to_hold(const RyModel *model, const RyGpu *gpu)
 {
-    double weight_bytes = model->updates_narrowly ? model->value_bytes : RY_FP32_BYTES;
     return ry_model_parameters(model) *
-           (weight_bytes + model->optimizer->moments * model->moment_bytes) / gpu->memory_bytes;
+           (ry_model_updated_weight_bytes(model) +
+            model->optimizer->moments * model->moment_bytes) /
+           gpu->memory_bytes;
 }

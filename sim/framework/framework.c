@@ -106,8 +106,7 @@ static void check_features(const RyPlannedJob *planned, RyRuling *ruling)
         {RY_HAS_PARAMETER_SERVER, plan->parameter_server, PLAN(GRADIENT_SYNC), "parameter server"},
         {RY_HAS_FP8_WEIGHTS, model->has_quantized_weights, 0, "training.fp8-weights"},
         {RY_HAS_MUON, model->optimizer == &RY_MUON, 0, "Muon"},
-        {RY_HAS_BF16_MOMENTS, model->moment_bytes < sizeof(float) && !model->updates_narrowly, 0,
-         "16-bit moments"},
+        {RY_HAS_BF16_MOMENTS, ry_model_asks_narrow_moments(model), 0, "16-bit moments"},
     };
     check_uses(planned, ruling, uses, G_N_ELEMENTS(uses), note_lack);
 }

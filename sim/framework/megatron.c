@@ -89,7 +89,7 @@ static void check_optimizer(const RyPlannedJob *planned, RyRuling *ruling)
     const RyModel *model = planned->model;
     gboolean is_fsdp = plan->zero >= 2;
     gboolean is_muon = model->optimizer == &RY_MUON;
-    gboolean has_narrow_moments = model->layers > 0 && model->moment_bytes < sizeof(float);
+    gboolean has_narrow_moments = model->layers > 0 && ry_model_asks_narrow_moments(model);
     gboolean has_fp8_weights = model->has_quantized_weights && model->precision == RY_FP8;
     gboolean has_fp4_weights = model->has_quantized_weights && model->precision == RY_FP4;
     const RyRule rules[] = {

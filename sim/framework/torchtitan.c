@@ -141,7 +141,7 @@ static void check_muon(const RyPlannedJob *planned, RyRuling *ruling)
     const RyRule rules[] = {
         {planned->plan->tp > 1, PLAN(TP),
          "torchtitan's Muon cannot take tensor parallelism's shards; use plan.tp=1."},
-        {planned->model->moment_bytes < sizeof(float), 0,
+        {ry_model_asks_narrow_moments(planned->model), 0,
          "torchtitan's Muon keeps its momentum in fp32; use training.moment-precision=fp32."},
         {has_empty_stage(planned->model, planned->plan), LAYERS_BY_STAGE,
          "torchtitan's Muon needs a matrix in every stage; give each a layer."},

@@ -127,11 +127,14 @@ static void note_idle_training(GArray *findings, const RyJob *job)
         {RY_TRAINING_FP8_WEIGHTS, !model->format,
          is_timed ? RY_TIMED_KERNELS : "training.precision is neither fp8 nor fp4"},
         {RY_TRAINING_OPTIMIZER, is_timed, TIMED_OPTIMIZER},
-        {RY_TRAINING_MOMENT_PRECISION, is_timed || model->updates_narrowly,
-         is_timed ? TIMED_OPTIMIZER
-                  : "with software.narrow-updates, moments have the gradients' 16 bits"},
+        {RY_TRAINING_MOMENT_PRECISION, is_timed, TIMED_OPTIMIZER},
     };
     note_idle(findings, job, cases, G_N_ELEMENTS(cases));
+    /* Here it is the default value that does not hold. */
+    if (!is_timed && model->updates_narrowly && ry_job_gave(job, RY_TRAINING_MOMENT_PRECISION) &&
+        !ry_job_chose(job, RY_TRAINING_MOMENT_PRECISION))
+        ry_no_effect_add(findings, NULL, RY_TRAINING_MOMENT_PRECISION,
+                         "with software.narrow-updates, moments have the gradients' 16 bits");
 }
 
 static gboolean is_too_long(const RyModel *model, const char *pattern)

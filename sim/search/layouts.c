@@ -12,6 +12,7 @@ struct RyLayouts {
     double end_layers;   /* the FLOPs of what follows the last layer, in layers */
     double *work_before; /* for each layer and the end, in mean layers; NULL if layers are alike */
     GHashTable *lists;   /* GStrv, by pp, chunks and shape */
+    gboolean has_stacks_cut; /* the usual one is balanced, and not even */
     GMutex lock;
 };
 
@@ -35,10 +36,11 @@ static double weigh_layers(RyLayouts *layouts)
     return mean;
 }
 
-RyLayouts *ry_layouts_new(const RyModel *model)
+RyLayouts *ry_layouts_new(const RyModel *model, gboolean balances_stages)
 {
     RyLayouts *layouts = g_new0(RyLayouts, 1);
     layouts->model = model;
+    layouts->has_stacks_cut = balances_stages && model->layers > 0;
     layouts->lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_strfreev);
     g_mutex_init(&layouts->lock);
     if (model->layers > 0) {
@@ -86,6 +88,12 @@ static guint *balance(const RyLayouts *layouts, guint pp)
 static guint at_most_balanced(const RyLayouts *layouts, guint pp, guint rank, guint layers)
 {
     g_autofree guint *counts = balance(layouts, pp);
+    guint first = 0;
+    for (guint stage = 0; layouts->has_stacks_cut && stage <= rank; stage++) {
+        guint own = ry_layout_balanced_layers(layouts->model, pp, stage, first);
+        layers = stage == rank ? MIN(layers, own) : layers;
+        first += own;
+    }
     return counts ? MIN(layers, counts[rank]) : layers;
 }
 

@@ -8,7 +8,7 @@
 typedef struct RyLayouts RyLayouts;
 
 /* `model` is borrowed. */
-RyLayouts *ry_layouts_new(const RyModel *model);
+RyLayouts *ry_layouts_new(const RyModel *model, gboolean balances_stages);
 void ry_layouts_free(RyLayouts *layouts);
 
 /* The fewest layers that a pipeline rank has in any of these or the default layout, where its

@@ -50,30 +50,44 @@ static gboolean first_to_fit(const RySearchResult *result, RyPoint *point, const
     return FALSE;
 }
 
-/* Takes a node's GPUs as tp, or the most below that which is legal, then the least pp that fits,
- * and recomputation only as a last resort. The same GPUs share out whole experts as far as they
- * divide, since Megatron's guide prefers that to splitting them. */
-static const RyTried *rule_of_thumb(const RySearchResult *result, const RyPoint *winner)
+/* With the point's tp and that ep: the least pp that fits, and recomputation only as a last resort.
+ */
+static const RyTried *customary(const RySearchResult *result, RyPoint point, guint ep,
+                                const RyPoint *winner)
 {
     static const RyKnob KNOBS[] = {RY_KNOB_RECOMPUTE, RY_KNOB_RECOMPUTE_MODULES,
                                    RY_KNOB_PP,        RY_KNOB_CHUNKS,
                                    RY_KNOB_ORDER,     RY_KNOBS};
+    const RySpace *space = result->search->space;
+    guint tp = point.of[RY_KNOB_TP];
+    set_if_open(space, &point, RY_KNOB_EP, ep);
+    set_if_open(space, &point, RY_KNOB_ETP, tp / (guint)ry_gcd(point.of[RY_KNOB_EP], tp));
+    RyPoint sharded = point; /* for a framework that lacks the default */
+    set_if_open(space, &sharded, RY_KNOB_ZERO, winner->of[RY_KNOB_ZERO]);
+    if (first_to_fit(result, &point, KNOBS))
+        return ry_search_try(result->search, &point);
+    return first_to_fit(result, &sharded, KNOBS) ? ry_search_try(result->search, &sharded) : NULL;
+}
+
+/* Takes a node's GPUs as tp, or the most below that which is legal. The same GPUs share out whole
+ * experts as far as they can, since Megatron's guide prefers that to splitting them. */
+static const RyTried *rule_of_thumb(const RySearchResult *result, const RyPoint *winner)
+{
+    guint experts = result->search->space->job->model.moe.experts;
     const RySpace *space = result->search->space;
     for (guint tp = MIN(space->setup->topology->gpus_per_node, space->job->plan.gpus); tp > 0;
          tp--) {
         RyPoint point = space->start;
         set_if_open(space, &point, RY_KNOB_TP, tp);
         guint width = point.of[RY_KNOB_TP];
-        if (space->job->model.moe.experts > 0)
-            set_if_open(space, &point, RY_KNOB_EP,
-                        (guint)ry_gcd(space->job->model.moe.experts, width));
-        set_if_open(space, &point, RY_KNOB_ETP, width / (guint)ry_gcd(point.of[RY_KNOB_EP], width));
-        RyPoint sharded = point; /* for a framework that lacks the default */
-        set_if_open(space, &sharded, RY_KNOB_ZERO, winner->of[RY_KNOB_ZERO]);
-        if (first_to_fit(result, &point, KNOBS))
-            return ry_search_try(result->search, &point);
-        if (first_to_fit(result, &sharded, KNOBS))
-            return ry_search_try(result->search, &sharded);
+        guint splits =
+            space->is_open[RY_KNOB_ETP] ? 1 : (guint)ry_gcd(point.of[RY_KNOB_ETP], width);
+        guint spread = experts > 0 ? (guint)ry_gcd(experts, width / splits) : 1;
+        const RyTried *tried = customary(result, point, spread, winner);
+        if (!tried && spread > 1 && space->is_open[RY_KNOB_EP])
+            tried = customary(result, point, 1, winner);
+        if (tried)
+            return tried;
     }
     return NULL;
 }

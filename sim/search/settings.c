@@ -48,7 +48,7 @@ RySpace *ry_space_new(const RyScenario *scenario, GError **error)
     space->job = setup->jobs;
     space->parameters = ry_model_parameters(&space->job->model);
     space->offloads = setup->topology->host_bandwidth > MOST_PCIE_RATE;
-    space->layouts = ry_layouts_new(&space->job->model);
+    space->layouts = ry_layouts_new(&space->job->model, space->job->plan.balances_stages);
     const RyScenario *settings = space->job->settings;
     gboolean *is_open = space->is_open;
     for (RyKnob knob = 0; knob < RY_KNOBS; knob++) {

@@ -112,8 +112,9 @@ static gboolean has_large_state(const Offered *offered)
                      (plan->zero == 0    ? 1
                       : plan->shard_size ? plan->shard_size
                                          : offered->copies);
-    /* Only Adam is offloaded, with its fp32 weight. */
-    double state_bytes = RY_FP32_BYTES + RY_ADAM.moments * offered->model->moment_bytes;
+    /* Only Adam is offloaded, with its weight. */
+    double state_bytes = ry_model_updated_weight_bytes(offered->model) +
+                         RY_ADAM.moments * offered->model->moment_bytes;
     return state_bytes * offered->space->parameters / holders >
            LARGE_STATE * offered->space->job->budget_bytes;
 }

@@ -157,3 +157,15 @@ guint ry_model_padded_vocab(const RyModel *model, guint tp);
 double ry_model_flops_per_token(const RyModel *model, guint tp);
 
 RyRouter ry_model_router(const RyModel *model, const RyPlan *plan);
+
+/* By training.moment-precision, and not because the stack narrows them with the gradients. */
+static inline gboolean ry_model_asks_narrow_moments(const RyModel *model)
+{
+    return model->moment_bytes < RY_FP32_BYTES && !model->updates_narrowly;
+}
+
+/* Of the weight that the optimizer updates. */
+static inline double ry_model_updated_weight_bytes(const RyModel *model)
+{
+    return model->updates_narrowly ? model->value_bytes : RY_FP32_BYTES;
+}

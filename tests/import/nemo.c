@@ -166,6 +166,7 @@ TEST(megatron_bridge_may_nest_its_model_or_print_it_in_a_log)
         {"INFO:__main__:Final configuration:\n" BRIDGE "\n [2026-01-01] iteration 1/ 5 | a: 1 |\n",
          "model.layers=4"},
         {"# Final configuration:\n" RECIPE, "model.layers=4"},
+        {"# Final configuration:\nname: 'a\n  [INST] b'\n" RECIPE, "model.layers=4"},
         {"model:\n  tensor_model_parallel_size: 2\ntrain:\n  global_batch_size: 8\n",
          "in:1: model.num_layers is left to a NeMo recipe in another file, which is not read; give "
          "the whole configuration: the run_config.yaml of a checkpoint, the file that "

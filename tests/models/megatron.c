@@ -183,6 +183,8 @@ TEST(only_the_compiled_loss_copies_its_softmax)
 #define EMIT "railyard run --workload llama3-8b --gpus 8 --emit megatron "
     g_auto(Reply) today = shell(EMIT, 0);
     g_auto(Reply) before = shell(EMIT "--set software.release=2026-04", 0);
+    g_auto(Reply) leaner = shell(EMIT "--set software.fused-loss-bytes=6", 0);
+    assert_null(strstr(leaner.out, "--cross-entropy"));
     assert_null(strstr(today.out, "fusion-impl"));
     assert_contains(before.out, "--cross-entropy-fusion-impl te");
 }

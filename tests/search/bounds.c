@@ -138,6 +138,8 @@ static void bounds_hold_while_knobs_are_open(void **state)
         "workload=llama3-8b model.layers=11 plan.gpus=16",
         "workload=llama3-8b model.layers=8 plan.gpus=16 slow-gpu[9].factor=1.4",
         "workload=llama3-8b model.layers=6 plan.gpus=16 software.profile=torchtitan",
+        "workload=llama3-8b model.layers=9 plan.gpus=8 slow-gpu[6].factor=3 "
+        "software.profile=nanotron",
         "workload=nemotron3-nano-30b-a3b model.layers=14 plan.gpus=16",
         "workload=llama3-8b model.layers=12 plan.gpus=16 model.attention-pattern=F*6_*6 "
         "model.ffn=1024",

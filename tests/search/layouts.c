@@ -11,7 +11,7 @@ TEST(stages_of_unlike_layers_are_evened_by_their_flops)
                                   "model.attention-pattern=FF_*10 model.mlp-pattern=__D*10 "
                                   "training.seq=1024 plan.gpus=2 plan.pp=2");
     const RyJob *job = run->jobs->job;
-    RyLayouts *layouts = ry_layouts_new(&job->model);
+    RyLayouts *layouts = ry_layouts_new(&job->model, FALSE);
     assert_true(g_strv_contains(ry_layouts_for(layouts, &job->plan), "2,10"));
     /* The bounds may count on no more than that. */
     assert_int_equal(ry_layouts_fewest(layouts, 2, 0), 2);

@@ -79,7 +79,8 @@ TEST(the_winner_has_room_for_the_copies_that_fused_experts_make)
 TEST(the_rule_of_thumb_keeps_experts_whole_where_they_divide)
 {
 #define EXPERTS "workload=mixtral-8x7b model.layers=2 plan.gpus=8 training.global-batch=8 "
-    const char *const settings[] = {EXPERTS, EXPERTS "moe.experts=4"};
+    const char *const settings[] = {EXPERTS, EXPERTS "moe.experts=4", EXPERTS "plan.etp=4",
+                                    EXPERTS "software.profile=megatron-2022"};
     for (guint i = 0; i < G_N_ELEMENTS(settings); i++) {
         g_autoptr(RySearchResult) result = search_with(USUAL, settings[i]);
         const RyPlan *plan = &result->rule_of_thumb->run->jobs->job->plan;

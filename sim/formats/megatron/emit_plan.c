@@ -79,6 +79,24 @@ static void add_activation_fusion(RyEmitter *e, gboolean has_fused_experts)
                      "activation will be slower than is simulated.");
 }
 
+/* The kernel that holds no more than was simulated. */
+static void add_loss(RyEmitter *e)
+{
+    double bytes = e->stack->fused_loss_bytes;
+    if (!e->stack->fuses_loss)
+        return;
+    if (bytes >= RY_UNFUSED_LOSS_BYTES && bytes < RY_COMPILED_LOSS_BYTES) {
+        RY_CAVEAT(e, "The loss is left unfused, and so a little slower, since the fused one holds "
+                     "more than is simulated; software.fused-loss-bytes=10 is for that.");
+        return;
+    }
+    ry_emit_switch(e, RY_FLAG_FUSED_LOSS, TRUE);
+    if (bytes < RY_UNFUSED_LOSS_BYTES) {
+        ry_emit_text(e, RY_FLAG_LOSS_KERNEL, "te");
+        RY_CAVEAT(e, "Since June 2026, Megatron refuses Transformer Engine's loss.");
+    }
+}
+
 static void add_expert_kernels(RyEmitter *e)
 {
     const RyModel *model = e->model;
@@ -277,7 +295,7 @@ static void share_cores(RyEmitter *e)
 
 static void add_optimizer(RyEmitter *e)
 {
-    gboolean is_narrow = e->model->moment_bytes < sizeof(float);
+    gboolean is_narrow = ry_model_asks_narrow_moments(e->model);
     gboolean is_offloaded = e->plan->offloads_optimizer;
     ry_emit(e, RY_FLAG_OPTIMIZER);
     if (e->model->optimizer == &RY_MUON && e->plan->zero == 1)
@@ -369,10 +387,7 @@ void ry_megatron_emit_plan(RyEmitter *e)
         ry_emit(e, RY_FLAG_OFFLOAD_LAYERS);
     add_optimizer(e);
     add_graphs(e);
-    ry_emit_switch(e, RY_FLAG_FUSED_LOSS, e->stack->fuses_loss);
-    /* Only Transformer Engine's kernel has ever done without an fp32 copy of the logits. */
-    if (e->stack->fuses_loss && e->stack->fused_loss_bytes < sizeof(float))
-        ry_emit_text(e, RY_FLAG_LOSS_KERNEL, "te");
+    add_loss(e);
     ry_emit(e, RY_FLAG_NO_FUSED_ACCUMULATION);
     ry_emit(e, RY_FLAG_ATTENTION_BACKEND);
     /* No kernel reads that mask, and a graph of the step would keep one for each microbatch. */

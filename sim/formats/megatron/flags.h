@@ -6,6 +6,10 @@
 
 #include "scenario/settings.h"
 
+/* software.fused-loss-bytes of Megatron's unfused loss, which Transformer Engine's never exceeds,
+ * and of its compiled one. */
+enum { RY_UNFUSED_LOSS_BYTES = 6, RY_COMPILED_LOSS_BYTES = 10 };
+
 typedef enum {
 #define FLAG(id, group, names, setting, meanings, absent) RY_FLAG_##id,
 #include "formats/megatron/flags.def"

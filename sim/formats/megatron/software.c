@@ -92,16 +92,18 @@ static void note_assumed_fusions(RyTranslation *t)
         ry_import_note(t->import, "a run is simulated as if the arguments had %s", list->str);
 }
 
-/* The profile's loss is the compiled one. Transformer Engine's and the unfused one hold at most the
- * logits and one fp32 copy. */
+/* A profile has the loss that was usual in its release, and the newest has the compiled one. */
 static void read_loss(RyTranslation *t)
 {
     const RyArgument *fusion = ry_launch_find(t->launch, RY_NAMES(FUSED_LOSS));
     const RyArgument *kernel = ry_launch_find(t->launch, RY_NAMES(LOSS_KERNEL));
-    gboolean is_compiled = fusion && g_ascii_strcasecmp(fusion->value, "false") != 0 &&
-                           !(kernel && g_str_equal(kernel->value, "te"));
-    if (!is_compiled && !ry_is_set(t->import->given, RY_SOFTWARE_RELEASE))
-        ry_translation_put(t, "", RY_SOFTWARE_FUSED_LOSS_BYTES, "6");
+    gboolean is_fused = fusion && g_ascii_strcasecmp(fusion->value, "false") != 0;
+    gboolean is_engines = is_fused && kernel && g_str_equal(kernel->value, "te");
+    gboolean has_release = ry_is_set(t->import->given, RY_SOFTWARE_RELEASE);
+    if (!is_fused || (is_engines && !has_release))
+        ry_translation_put_number(t, "", RY_SOFTWARE_FUSED_LOSS_BYTES, RY_UNFUSED_LOSS_BYTES);
+    else if (!is_engines && has_release)
+        ry_translation_put_number(t, "", RY_SOFTWARE_FUSED_LOSS_BYTES, RY_COMPILED_LOSS_BYTES);
 }
 
 static void read_graphs(RyTranslation *t)
@@ -150,12 +152,13 @@ void ry_megatron_read_software(RyTranslation *t)
     read_attention_kernel(t);
     read_dropout(t);
     read_graphs(t);
-    if (!is_before_core(t))
-        note_loaded_mask(t);
-    if (is_before_core(t) || ry_is_set(t->import->given, RY_SOFTWARE_PROFILE))
+    if (is_before_core(t))
+        return;
+    note_loaded_mask(t);
+    read_loss(t);
+    if (ry_is_set(t->import->given, RY_SOFTWARE_PROFILE))
         return;
     note_assumed_fusions(t);
-    read_loss(t);
     note_expert_buffers(t);
     if (ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0 &&
         !ry_translation_is_on(t, RY_NAMES(FUSED_ROUTER), RY_SOFTWARE_FUSED_ROUTER))

@@ -82,7 +82,7 @@ static char *cut_from_log(const char *text, const char *heading)
         }
         gboolean is_own = own_tag && g_str_equal(tag, own_tag) && rest[indent];
         if (is_own && (indent < margin || (indent == margin && !is_entry) || rest[margin] == '-' ||
-                       rest[indent] == '['))
+                       matches("^ *+\\[\\d{4}-", rest)))
             break;
         g_string_append_printf(yaml, "%s\n", is_own ? rest + margin : "");
     }

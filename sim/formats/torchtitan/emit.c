@@ -61,7 +61,7 @@ static void add_training(const RyPlannedJob *job, GString *out)
                    (plan->ep > 1 && plan->dispatcher != RY_DISPATCH_HYBRIDEP));
     if (plan->offloads_optimizer)
         add_switch(out, RY_TITAN_OFFLOAD, TRUE);
-    if (model->moment_bytes < sizeof(float))
+    if (ry_model_asks_narrow_moments(model))
         add(out, RY_TITAN_MOMENTS, word_for(RY_TITAN_MOMENTS, RY_MOMENTS_BF16, "").text);
     if (model->mtp_layers == 0)
         add_count(out, RY_TITAN_LOSS_CHUNKS, job->platform->stack.loss_chunks);
