@@ -1,6 +1,7 @@
 sources += files(
   'block_costs.c',
   'coarse_bound.c',
+  'customary.c',
   'explorer.c',
   'grids.c',
   'layouts.c',

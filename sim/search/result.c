@@ -1,118 +1,12 @@
 #include "search/result.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/numbers.h"
-#include "run/recast_experts.h"
-#include "search/coarse_bound.h"
+#include "search/customary.h"
 #include "search/values.h"
-#include "workload/pipeline.h"
 
 enum { OUTSIDE_EFFORT = 50 }; /* spent on plans that cannot launch; see RyQuery */
-
-static gboolean is_wanted(const RySearchResult *result, const RyPoint *point)
-{
-    const RySpace *space = result->search->space;
-    g_autoptr(RyWork) work = ry_space_work(space, point, NULL);
-    if (!work || (!result->found.standings.query.filter.any_plan &&
-                  ry_space_rules_out(space, &work->plan, RY_KNOBS)))
-        return FALSE;
-    /* This is far cheaper than writing the step. */
-    RyMemory memory = ry_coarse_memory(work, 0);
-    g_autoptr(RyStep) step = ry_job_fits(space->job, &memory) ? ry_pipeline_step(work, NULL) : NULL;
-    if (step)
-        memory = ry_step_with_recast_experts(work, step);
-    return step && ry_job_fits(space->job, &memory);
-}
-
-static void set_if_open(const RySpace *space, RyPoint *point, RyKnob knob, guint value)
-{
-    if (space->is_open[knob])
-        point->of[knob] = value;
-}
-
-/* Sets each of a list of knobs, which ends with RY_KNOBS, to the first of its values with which the
- * plan fits. Those that have no say in that keep their defaults if they can. */
-static gboolean first_to_fit(const RySearchResult *result, RyPoint *point, const RyKnob *knob)
-{
-    if (*knob == RY_KNOBS)
-        return is_wanted(result, point);
-    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(RyPoint));
-    ry_values_expand(result->search->space, *point, *knob, *knob + 1, points);
-    for (guint i = 0; i < points->len; i++) {
-        RyPoint next = g_array_index(points, RyPoint, i);
-        if (first_to_fit(result, &next, knob + 1)) {
-            *point = next;
-            return TRUE;
-        }
-    }
-    return FALSE;
-}
-
-/* With the point's tp and that ep: the least pp that fits, and recomputation only as a last resort.
- */
-static const RyTried *customary(const RySearchResult *result, RyPoint point, guint ep,
-                                const RyPoint *winner)
-{
-    static const RyKnob KNOBS[] = {RY_KNOB_RECOMPUTE, RY_KNOB_RECOMPUTE_MODULES,
-                                   RY_KNOB_PP,        RY_KNOB_CHUNKS,
-                                   RY_KNOB_ORDER,     RY_KNOBS};
-    const RySpace *space = result->search->space;
-    guint tp = point.of[RY_KNOB_TP];
-    set_if_open(space, &point, RY_KNOB_EP, ep);
-    set_if_open(space, &point, RY_KNOB_ETP, tp / (guint)ry_gcd(point.of[RY_KNOB_EP], tp));
-    RyPoint sharded = point; /* for a framework that lacks the default */
-    set_if_open(space, &sharded, RY_KNOB_ZERO, winner->of[RY_KNOB_ZERO]);
-    if (first_to_fit(result, &point, KNOBS))
-        return ry_search_try(result->search, &point);
-    return first_to_fit(result, &sharded, KNOBS) ? ry_search_try(result->search, &sharded) : NULL;
-}
-
-/* Takes a node's GPUs as tp, or the most below that which is legal. The same GPUs share out whole
- * experts as far as they can, since Megatron's guide prefers that to splitting them. */
-static const RyTried *rule_of_thumb(const RySearchResult *result, const RyPoint *winner)
-{
-    guint experts = result->search->space->job->model.moe.experts;
-    const RySpace *space = result->search->space;
-    for (guint tp = MIN(space->setup->topology->gpus_per_node, space->job->plan.gpus); tp > 0;
-         tp--) {
-        RyPoint point = space->start;
-        set_if_open(space, &point, RY_KNOB_TP, tp);
-        guint width = point.of[RY_KNOB_TP];
-        guint splits =
-            space->is_open[RY_KNOB_ETP] ? 1 : (guint)ry_gcd(point.of[RY_KNOB_ETP], width);
-        guint spread = experts > 0 ? (guint)ry_gcd(experts, width / splits) : 1;
-        const RyTried *tried = customary(result, point, spread, winner);
-        if (!tried && spread > 1 && space->is_open[RY_KNOB_EP])
-            tried = customary(result, point, 1, winner);
-        if (tried)
-            return tried;
-    }
-    return NULL;
-}
-
-/* The winner with less and less memory, which a search for speed alone would not simulate. */
-static void try_leaner(RySearchResult *result, RyPoint point)
-{
-    static const struct {
-        RyKnob knob;
-        guint value;
-    } STEPS[] = {
-        {RY_KNOB_MICRO_BATCH, 1}, {RY_KNOB_RECOMPUTE, RY_RECOMPUTE_FULL}, {RY_KNOB_ZERO, 3}};
-    const RySpace *space = result->search->space;
-    for (gsize i = 0; i < G_N_ELEMENTS(STEPS) && !ry_search_must_stop(result->search); i++) {
-        RyPoint next = point;
-        set_if_open(space, &next, STEPS[i].knob, STEPS[i].value);
-        for (RyKnob knob = RY_KNOB_RECOMPUTE_MODULES;
-             STEPS[i].knob == RY_KNOB_RECOMPUTE && knob <= RY_KNOB_OFFLOAD_LAYERS; knob++)
-            set_if_open(space, &next, knob, space->start.of[knob]);
-        if (memcmp(&next, &point, sizeof next) != 0 && is_wanted(result, &next)) {
-            point = next;
-            ry_search_try(result->search, &point);
-        }
-    }
-}
 
 static int by_time(gconstpointer a, gconstpointer b)
 {
@@ -181,9 +75,10 @@ static void add_comparisons(RySearchResult *result)
     RySearch *search = result->search;
     RyStandings *standings = &result->found.standings;
     RyTried winner = *ry_found_winner(&result->found);
+    RyCustomary customary = {search, standings->query.filter.any_plan, winner.point};
     if (!ry_search_must_stop(search))
-        result->rule_of_thumb = rule_of_thumb(result, &winner.point);
-    try_leaner(result, winner.point);
+        result->rule_of_thumb = ry_customary_rule_of_thumb(&customary);
+    ry_customary_try_leaner(&customary);
     search_budgets(result, winner.peak_bytes);
     const RyTried *again = ry_search_try(search, &winner.point);
     look_outside(result, &winner, again && again->run->jobs->refusals->len == 0);

@@ -88,6 +88,20 @@ TEST(the_rule_of_thumb_keeps_experts_whole_where_they_divide)
     }
 }
 
+/* Each of these refuses ZeRO 1 with dp-overlap, except where there are no replicas. */
+TEST(the_rule_of_thumb_adds_no_pipeline_for_want_of_the_default_sharding)
+{
+#define SHALLOW "workload=llama3-8b model.layers=2 plan.gpus=16 training.global-batch=4 "
+    const char *const settings[] = {SHALLOW "software.profile=torchtitan",
+                                    SHALLOW "software.profile=nanotron",
+                                    SHALLOW "software.profile=megatron-2022"};
+    for (guint i = 0; i < G_N_ELEMENTS(settings); i++) {
+        g_autoptr(RySearchResult) result = search_with(USUAL, settings[i]);
+        const RyJobResult *job = result->rule_of_thumb->run->jobs;
+        assert_true(job->job->plan.tp == 8 && job->job->plan.pp == 1 && job->refusals->len == 0);
+    }
+}
+
 /* With just the memory that it needs, the winner has none to spare. */
 TEST(a_winner_at_the_memory_limit_has_a_safer_plan_beside_it)
 {
@@ -234,6 +248,7 @@ int main(void)
         cmocka_unit_test(the_winner_launches_and_a_faster_plan_outside_is_named),
         cmocka_unit_test(the_winner_has_room_for_the_copies_that_fused_experts_make),
         cmocka_unit_test(the_rule_of_thumb_keeps_experts_whole_where_they_divide),
+        cmocka_unit_test(the_rule_of_thumb_adds_no_pipeline_for_want_of_the_default_sharding),
         cmocka_unit_test(a_given_setting_is_kept_though_it_cannot_launch),
         cmocka_unit_test(a_winner_at_the_memory_limit_has_a_safer_plan_beside_it),
         cmocka_unit_test(a_tie_goes_to_the_simpler_plan),
