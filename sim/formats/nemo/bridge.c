@@ -101,7 +101,8 @@ static void add_overlap_defaults(RyNemoRecipe *recipe, gboolean is_sharded)
     put(recipe, "ddp.bucket_size", overlaps ? BUCKET_ELEMENTS : NULL);
 }
 
-static void drop_dp_overlap(RyNemoRecipe *recipe)
+/* `why` is for a note on each key that ddp does not repeat. */
+static void drop_dp_overlap(RyNemoRecipe *recipe, const char *why)
 {
     static const char *const NAMES[] = {"overlap_grad_reduce", "overlap_param_gather",
                                         "overlap_param_gather_with_optimizer_step", "bucket_size"};
@@ -110,9 +111,7 @@ static void drop_dp_overlap(RyNemoRecipe *recipe)
         g_autofree char *own = g_strconcat("ddp.", NAMES[i], NULL);
         const char *value = text_at(recipe, path);
         if (value && !is_word(recipe, own, value))
-            ry_import_note(recipe->import,
-                           "Megatron-Bridge ignores %s without ddp.use_distributed_optimizer",
-                           path);
+            ry_import_note(recipe->import, "Megatron-Bridge ignores %s %s", path, why);
         put(recipe, path, NULL);
     }
 }
@@ -126,10 +125,13 @@ static void update_overlap(RyNemoRecipe *recipe)
                               : "optimizer.use_distributed_optimizer";
     gboolean is_sharded = ry_nemo_is_on(recipe, section);
     /* The update fills this in, and goes on to change what the defaults depend on. */
-    if (!text_at(recipe, OVERLAP "data_parallel_size"))
+    gboolean is_updated = text_at(recipe, OVERLAP "data_parallel_size") != NULL;
+    if (!is_updated)
         add_overlap_defaults(recipe, is_sharded);
     if (!is_sharded)
-        drop_dp_overlap(recipe);
+        drop_dp_overlap(recipe, "without ddp.use_distributed_optimizer");
+    else if (is_updated && text_at(recipe, "ddp.overlap_grad_reduce"))
+        drop_dp_overlap(recipe, "here, as ddp shows");
 }
 
 /* Of a switch that two sections have, either turns it on. */
