@@ -37,7 +37,9 @@ typedef struct {
     double routing_s, pass_s, send_s, step_s, step_jitter;
     gboolean has_graph_step_time; /* so that is its step_s */
 
-    double fused_loss_bytes, eager_loss_bytes, peer_bytes, overlap_buffers;
+    RyLossKernel loss_kernel;
+    gboolean has_in_place_loss; /* only Transformer Engine's can be */
+    double eager_loss_bytes, peer_bytes, overlap_buffers;
     RyRuntime runtime;
 } RyStack;
 

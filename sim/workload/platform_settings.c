@@ -46,6 +46,7 @@ static void read_sharding(RyStack *stack, const RyScenario *settings)
 static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
 {
     RyAttentionKernel attention = ry_count(settings, RY_SOFTWARE_ATTENTION_KERNEL);
+    RyLossKernel loss = ry_count(settings, RY_SOFTWARE_LOSS_KERNEL);
     RyStack stack = {
         .fuses_attention =
             ry_flag(settings, RY_SOFTWARE_FLASH_ATTENTION) && ry_gpu_is_ampere_or_later(gpu),
@@ -96,7 +97,8 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .loss_passes = ry_number(settings, RY_SOFTWARE_LOSS_PASSES),
         .cast_passes = ry_number(settings, RY_SOFTWARE_CAST_PASSES),
         .permute_passes = ry_number(settings, RY_SOFTWARE_PERMUTE_PASSES),
-        .fused_loss_bytes = ry_number(settings, RY_SOFTWARE_FUSED_LOSS_BYTES),
+        .loss_kernel = loss,
+        .has_in_place_loss = loss == RY_LOSS_ENGINE && ry_flag(settings, RY_SOFTWARE_IN_PLACE_LOSS),
         .eager_loss_bytes = ry_number(settings, RY_SOFTWARE_EAGER_LOSS_BYTES),
         .peer_bytes = ry_number(settings, RY_SOFTWARE_PEER_MEMORY),
         .overlap_buffers = ry_number(settings, RY_SOFTWARE_OVERLAP_BUFFERS),

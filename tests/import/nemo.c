@@ -104,7 +104,8 @@ TEST(nemo_2_takes_the_rest_from_the_class)
          "model.layers=32 model.ffn=14336 model.kv-heads=8 !model.mlp training.seq=2048 plan.cp=2 "
          "plan.micro-batch=2 plan.zero=1 training.precision=fp8 training.gradient-precision=bf16"},
         {CLASS("deepseek.DeepSeekV3Config") TRAINER_2,
-         "mla.kv-rank=512 moe.experts=256 moe.dense-layers=3 moe.shared-ffn=2048"},
+         "mla.kv-rank=512 moe.experts=256 moe.dense-layers=3 moe.shared-ffn=2048 "
+         "software.loss-kernel=te"},
         {CLASS("deepseek.DeepSeekV3Config") "    activation_func_clamp_value: 7.0\n"
                                             "    activation_func: {_target_: "
                                             "megatron.core.fusions.quick_gelu}\n" TRAINER_2,
@@ -195,6 +196,8 @@ TEST(megatron_bridge_works_out_its_overlap)
         {CHUNKED "  context_parallel_size: 4\n" SHARDED OVERLAPPING,
          "plan.dp-overlap=false !plan.bucket-size"},
         {CHUNKED SHARDED "comm_overlap: {data_parallel_size: 4}\n", "software.p2p-overlap=false"},
+        {BRIDGE SHARDED "comm_overlap: {data_parallel_size: 8, overlap_grad_reduce: true}\n",
+         "plan.dp-overlap=false"},
         {ROUTED "  overlap_moe_expert_parallel_comm: true\n" OVERLAPPING, "!plan.moe-overlap"},
         {BRIDGE "comm_overlap: {overlap_grad_reduce: true}\n", "plan.dp-overlap=false"},
         {BRIDGE "comm_overlap: {overlap_grad_reduce: true}\n",

@@ -170,23 +170,40 @@ TEST(what_a_loop_or_an_unknown_shift_may_change_is_asked_for)
     }
 }
 
-TEST(only_the_compiled_loss_copies_its_softmax)
+TEST(a_script_names_its_loss)
 {
 #define FUSION "--cross-entropy-loss-fusion "
-    g_autofree char *unfused = imported("megatron", RUN, NULL, NULL);
-    g_autofree char *engines =
-        imported("megatron", RUN FUSION "--cross-entropy-fusion-impl te", NULL, NULL);
-    g_autofree char *compiled = imported("megatron", RUN FUSION, NULL, NULL);
-    assert_lines(unfused, "software.fused-loss-bytes=6");
-    assert_lines(engines, "software.fused-loss-bytes=6");
-    assert_null(strstr(compiled, "fused-loss-bytes"));
-#define EMIT "railyard run --workload llama3-8b --gpus 8 --emit megatron "
-    g_auto(Reply) today = shell(EMIT, 0);
-    g_auto(Reply) before = shell(EMIT "--set software.release=2026-04", 0);
-    g_auto(Reply) leaner = shell(EMIT "--set software.fused-loss-bytes=6", 0);
-    assert_null(strstr(leaner.out, "--cross-entropy"));
-    assert_null(strstr(today.out, "fusion-impl"));
-    assert_contains(before.out, "--cross-entropy-fusion-impl te");
+#define ENGINE "--cross-entropy-fusion-impl te"
+    static const char *const CASES[][2] = {{RUN, "software.loss-kernel=plain"},
+                                           {RUN ENGINE, "software.loss-kernel=plain"},
+                                           {RUN FUSION, "software.loss-kernel=native"},
+                                           {RUN FUSION ENGINE, "software.loss-kernel=te"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *result = imported("megatron", CASES[i][0], NULL, NULL);
+        assert_lines(result, CASES[i][1]);
+        assert_int_equal(strstr(result, "has refused") != NULL,
+                         g_str_has_suffix(CASES[i][1], "te"));
+    }
+}
+
+TEST(the_emitted_loss_launches_and_holds_what_was_simulated)
+{
+    static const struct {
+        const char *setting;
+        gboolean is_fused, is_engines;
+    } CASES[] = {{"software.loss-kernel=native", TRUE, FALSE},
+                 {"software.loss-kernel=plain", FALSE, FALSE},
+                 {"software.loss-kernel=te", FALSE, FALSE},
+                 {"software.release=2026-04", TRUE, TRUE}};
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *command =
+            g_strconcat("railyard run --workload llama3-8b --gpus 8 --emit megatron --set ",
+                        CASES[i].setting, NULL);
+        g_auto(Reply) reply = shell(command, 0);
+        assert_int_equal(strstr(reply.out, "--cross-entropy-loss-fusion") != NULL,
+                         CASES[i].is_fused);
+        assert_int_equal(strstr(reply.out, ENGINE) != NULL, CASES[i].is_engines);
+    }
 }
 
 TEST(emitted_flags_import_as_the_same_plan)
@@ -303,7 +320,8 @@ int main(void)
         cmocka_unit_test(bad_scripts_are_refused),
         cmocka_unit_test(arguments_are_passed_shifted_and_restored),
         cmocka_unit_test(what_a_loop_or_an_unknown_shift_may_change_is_asked_for),
-        cmocka_unit_test(only_the_compiled_loss_copies_its_softmax),
+        cmocka_unit_test(a_script_names_its_loss),
+        cmocka_unit_test(the_emitted_loss_launches_and_holds_what_was_simulated),
         cmocka_unit_test(emitted_flags_import_as_the_same_plan),
         cmocka_unit_test(emitted_recipes_import_as_the_same_run),
         cmocka_unit_test(what_megatron_cannot_do_has_a_caveat),

@@ -248,7 +248,8 @@ static void draw_stack(Draw *draw, GRand *random)
     draw_flag(draw, random, "software.replica-buffers", 2);
     draw->keeps_collectives = one_in(random, 2);
     SET("software.kept-collectives=%s", draw->keeps_collectives ? "always" : "never");
-    SET("software.fused-loss-bytes=%u software.overlap-buffers=%u", COUNT(2, 6, 10), COUNT(0, 12));
+    SET("software.loss-kernel=%s software.in-place-loss=%s software.overlap-buffers=%u",
+        WORD("plain", "native", "te"), WORD("true", "false"), COUNT(0, 12));
     draw_flag(draw, random, "software.flat-gathers", 2);
     draw_flag(draw, random, "software.balanced-stages", 3);
     draw_flag(draw, random, "software.padding-copies", 2);

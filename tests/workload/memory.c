@@ -88,6 +88,10 @@ TEST(a_fused_loss_holds_what_its_release_does)
     double in_place = memory_of(WORDY "software.release=2026-06").peak;
     assert_near(memory_of(WORDY).peak - in_place, 8 * logits);
     assert_near(memory_of(WORDY "software.release=2025-03").peak - in_place, 4 * logits);
+    assert_near(memory_of(WORDY "software.loss-kernel=te").peak - in_place, 4 * logits);
+    assert_near(memory_of(WORDY "software.loss-kernel=native software.release=2026-06").peak -
+                    in_place,
+                8 * logits);
 }
 
 /* Twelve streams of 2,048 x 1,024 values. In FP8, eight of them have a byte for each. */

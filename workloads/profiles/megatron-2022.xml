@@ -4,7 +4,7 @@
           fused-router="false" fused-experts="false" flash-attention="false"
           attention-kernel="ampere" selective="attention" dropout="true" fp32-gradients="always"
           synced-passes="true" p2p-overlap="false" awaited-forwards="false" scatter-gather="true"
-          fused-loss-bytes="6" launch-time="70.8us" backward-launch="50%"
+          loss-kernel="plain" launch-time="70.8us" backward-launch="50%"
           collective-launch="0.495" handoff-time="35us" step-time="2.47ms"
           features="tp+pp+zero-0+zero-1+dp-overlap+recompute-layers" layer-kinds="transformer"
           schedules="1f1b+interleaved" recomputes="none+selective+full" dispatchers="alltoall"

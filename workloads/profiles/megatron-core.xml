@@ -4,7 +4,7 @@
           double-buffer="true" padded-shards="true" weight-remainders="true" synced-passes="false"
           awaited-forwards="true" sustained="true" gpu-spread="1.4%" host-spread="5.5%"
           attention-backward-speed="86.9%" memory-efficiency="92.2%" sm-bandwidth="63.6GB/s"
-          cache-share="49.2%" score-time="0.402ns" loss-passes="1.83" fused-loss-bytes="10"
+          cache-share="49.2%" score-time="0.402ns" loss-passes="1.83" loss-kernel="native"
           cast-passes="1.22" permute-passes="1.42" launch-time="118us" backward-launch="68.8%"
           launch-gap="5.1us" collective-launch="1.95" overlap-launch="1.43" expert-launch="30.6%"
           routing-time="268us" pass-time="442us" step-time="15ms" graph-step-time="3.6ms"
@@ -18,8 +18,8 @@
           validated="cp-exchange=alltoall cp-exchange=ring cuda-graphs=layers cuda-graphs=step dispatcher=alltoall dispatcher=deepep dispatcher=hybridep flash-attention=true fp8-recipe=block fp8-recipe=mx gpu=b200-sxm gpu=b300-sxm gpu=gb200 gpu=gb300 gpu=h100-sxm gpu=h800-sxm latent-attention moe-overlap offload-layers oversubscription precision=fp8 recompute=modules recompute=selective schedule=1f1b schedule=dualpipe schedule=interleaved sliding-window tensor-parallelism tp-overlap zero=1 zero=2 zero=3"
           validated-gpus="16384" validated-seq="131072">
   <before release="2024-09" pat="false"/>
-  <before release="2025-04" fused-loss-bytes="6" handoff-time="35us"/>
+  <before release="2025-04" loss-kernel="plain" handoff-time="35us"/>
   <before release="2025-08" fused-router="false"/>
   <before release="2026-05" fused-experts="false" padded-shards="false" awaited-forwards="false"/>
-  <before release="2026-07" fused-loss-bytes="2"/>
+  <before release="2026-07" loss-kernel="te" in-place-loss="true"/>
 </software>

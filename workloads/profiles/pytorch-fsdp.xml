@@ -6,7 +6,7 @@
           attention-kernel="ampere" selective="attention" recompute-stops-early="true"
           fp32-gradients="never" fused-accumulation="false" tp-backward-overlap="false"
           double-buffer="false" fp32-shards="true" attention-speed="63.8%" eager-passes="1.83"
-          fused-loss-bytes="6" launch-time="70.8us" backward-launch="50%"
+          loss-kernel="plain" launch-time="70.8us" backward-launch="50%"
           collective-launch="0.495" framework="pytorch-fsdp"
           features="zero-0+zero-2+zero-3+shard-size+dp-overlap+recompute-layers+offload-optimizer"
           layer-kinds="transformer+delta-net+mamba+sparse-attention+gated-attention+unlike-heads+half-layers+dense-beside-experts+latent-experts"

@@ -8,7 +8,7 @@
           kept-collectives="compiled" fp32-gradients="always" fused-accumulation="false"
           tp-backward-overlap="false" deferred-reduction="true" double-buffer="false"
           replica-buffers="true" fp32-shards="true" awaited-forwards="false"
-          static-receives="true" attention-speed="77.5%" eager-passes="1.83" fused-loss-bytes="6"
+          static-receives="true" attention-speed="77.5%" eager-passes="1.83" loss-kernel="plain"
           eager-loss-bytes="14" cast-passes="1.5" launch-time="70.8us" backward-launch="50%"
           collective-launch="0.495" handoff-time="35us" overlap-buffers="0" framework="torchtitan"
           features="tp+cp+pp+ep+zero-0+zero-2+zero-3+shard-size+layout+tp-overlap+dp-overlap+offload-optimizer+muon+bf16-moments+microbatch-group+uneven-stages+pp-with-zero-2+pp-with-dp-overlap+cp-with-tp-or-pp+zb-with-sequence-parallel"

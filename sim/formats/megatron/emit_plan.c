@@ -79,21 +79,24 @@ static void add_activation_fusion(RyEmitter *e, gboolean has_fused_experts)
                      "activation will be slower than is simulated.");
 }
 
-/* The kernel that holds no more than was simulated. */
+/* The unfused loss holds as much as the plain one, and as Transformer Engine's does today. */
 static void add_loss(RyEmitter *e)
 {
-    double bytes = e->stack->fused_loss_bytes;
-    if (!e->stack->fuses_loss)
+    const RyStack *stack = e->stack;
+    if (!stack->fuses_loss)
         return;
-    if (bytes >= RY_UNFUSED_LOSS_BYTES && bytes < RY_COMPILED_LOSS_BYTES) {
-        RY_CAVEAT(e, "The loss is left unfused, and so a little slower, since the fused one holds "
-                     "more than is simulated; software.fused-loss-bytes=10 is for that.");
-        return;
-    }
-    ry_emit_switch(e, RY_FLAG_FUSED_LOSS, TRUE);
-    if (bytes < RY_UNFUSED_LOSS_BYTES) {
+    e->is_said[RY_SOFTWARE_LOSS_KERNEL] = TRUE;
+    ry_emit_switch(e, RY_FLAG_FUSED_LOSS,
+                   stack->loss_kernel == RY_LOSS_NATIVE || stack->has_in_place_loss);
+    if (stack->has_in_place_loss) {
         ry_emit_text(e, RY_FLAG_LOSS_KERNEL, "te");
-        RY_CAVEAT(e, "Since June 2026, Megatron refuses Transformer Engine's loss.");
+        RY_CAVEAT(e, RY_ENGINE_LOSS_REFUSAL ", so this needs an earlier checkout.");
+    } else if (stack->loss_kernel == RY_LOSS_ENGINE) {
+        RY_CAVEAT(e,
+                  RY_ENGINE_LOSS_REFUSAL ", so the loss is left unfused, and is a little slower.");
+    } else if (stack->loss_kernel == RY_LOSS_PLAIN) {
+        RY_CAVEAT(e, "The loss is left unfused, and so is a little slower, since Megatron's fused "
+                     "one holds more memory; software.loss-kernel=native simulates that.");
     }
 }
 

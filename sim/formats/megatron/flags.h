@@ -6,9 +6,7 @@
 
 #include "scenario/settings.h"
 
-/* software.fused-loss-bytes of Megatron's unfused loss, which Transformer Engine's never exceeds,
- * and of its compiled one. */
-enum { RY_UNFUSED_LOSS_BYTES = 6, RY_COMPILED_LOSS_BYTES = 10 };
+#define RY_ENGINE_LOSS_REFUSAL "Megatron-LM has refused Transformer Engine's loss since 3 June 2026"
 
 typedef enum {
 #define FLAG(id, group, names, setting, meanings, absent) RY_FLAG_##id,

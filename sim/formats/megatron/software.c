@@ -92,18 +92,18 @@ static void note_assumed_fusions(RyTranslation *t)
         ry_import_note(t->import, "a run is simulated as if the arguments had %s", list->str);
 }
 
-/* A profile has the loss that was usual in its release, and the newest has the compiled one. */
+/* A listing is of a run that started, or of a recipe, whose launcher does not refuse any loss. */
 static void read_loss(RyTranslation *t)
 {
     const RyArgument *fusion = ry_launch_find(t->launch, RY_NAMES(FUSED_LOSS));
     const RyArgument *kernel = ry_launch_find(t->launch, RY_NAMES(LOSS_KERNEL));
     gboolean is_fused = fusion && g_ascii_strcasecmp(fusion->value, "false") != 0;
     gboolean is_engines = is_fused && kernel && g_str_equal(kernel->value, "te");
-    gboolean has_release = ry_is_set(t->import->given, RY_SOFTWARE_RELEASE);
-    if (!is_fused || (is_engines && !has_release))
-        ry_translation_put_number(t, "", RY_SOFTWARE_FUSED_LOSS_BYTES, RY_UNFUSED_LOSS_BYTES);
-    else if (!is_engines && has_release)
-        ry_translation_put_number(t, "", RY_SOFTWARE_FUSED_LOSS_BYTES, RY_COMPILED_LOSS_BYTES);
+    const char *fused = is_engines ? "te" : "native";
+    ry_translation_put(t, "", RY_SOFTWARE_LOSS_KERNEL, is_fused ? fused : "plain");
+    if (is_engines && !t->launch->is_listing)
+        ry_import_note(t->import, RY_ENGINE_LOSS_REFUSAL "; there, leave out --%s",
+                       RY_NAMES(LOSS_KERNEL));
 }
 
 static void read_graphs(RyTranslation *t)

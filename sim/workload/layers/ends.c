@@ -47,6 +47,14 @@ void ry_ends_write_prediction_input(RyBlock *block)
                       ry_block_stream_bytes(block));
 }
 
+/* Megatron's compiled gradient copies the softmax, which is itself a copy of the logits. */
+static guint fp32_copies(const RyStack *stack)
+{
+    if (stack->has_in_place_loss)
+        return 0;
+    return stack->loss_kernel == RY_LOSS_NATIVE ? 2 : 1;
+}
+
 /* At the least the logits are read twice and their softmax is written in fp32, to be read again and
  * written as the gradient. A loss that is not fused moves more as it holds more. */
 static void add_loss(RyBlock *block, double tokens, double logits)
@@ -54,7 +62,7 @@ static void add_loss(RyBlock *block, double tokens, double logits)
     const RyStack *stack = block->stack;
     double value = block->model->value_bytes;
     double least_bytes = value + sizeof(float);
-    double peak_bytes = stack->fuses_loss ? stack->fused_loss_bytes + value - sizeof(guint16)
+    double peak_bytes = stack->fuses_loss ? value + (double)(fp32_copies(stack) * sizeof(float))
                                           : MAX(stack->eager_loss_bytes, least_bytes);
     double passes =
         logits * stack->loss_passes * (stack->fuses_loss ? 1 : peak_bytes / least_bytes);
