@@ -233,8 +233,8 @@ TEST(a_capacity_study_warns_of_every_size_and_has_a_tick_at_each)
 {
     assert_page("railyard capacity --workload llama3-70b --tokens 1T --deadline 30d",
                 "cheapest, memory-tight", "\n512 GPUs: The winner reserves",
-                "Goodput has ticks 256 384 512 ", " 98.10% 98.15% 98.20% ",
-                "each 10 minutes + rendezvous 31.92 s + broadcast");
+                "Goodput has ticks 256 384 448 512 ", " 98.10% 98.15% 98.20% ",
+                "each 10 minutes + rendezvous 32.24 s + broadcast");
 }
 
 /* Timed stages make the days plain. A step of 8 microbatches takes 8 x 3 s on one GPU and half of
