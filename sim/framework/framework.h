@@ -14,7 +14,7 @@ typedef struct {
     guint features, layer_kinds; /* a bit for each RyFeature, and each RyLayerTrait */
     guint schedules, recomputes, dispatchers, cp_exchanges; /* a bit for each choice */
     guint precisions, graph_scopes;
-    gboolean shards_experts;
+    gboolean shards_experts, takes_engine_loss;
 } RyFramework;
 
 /* What is to be launched. All is borrowed, and the plan's grid is derived. */

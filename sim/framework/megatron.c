@@ -129,8 +129,14 @@ static void check_layers(const RyPlannedJob *planned, RyRuling *ruling)
 {
     const RyPlan *plan = planned->plan;
     const RyModel *model = planned->model;
+    const RyStack *stack = &planned->platform->stack;
     gboolean offloads = plan->offload_layers > 0;
     const RyRule rules[] = {
+        {stack->fuses_loss && stack->loss_kernel == RY_LOSS_ENGINE &&
+             !planned->framework->takes_engine_loss,
+         0,
+         "Megatron-LM has refused Transformer Engine's loss since June 2026; use "
+         "software.loss-kernel=native or plain, or give an earlier software.release."},
         {model->positions > 0 && model->positions < model->seq, 0,
          "Megatron needs model.positions to be at least training.seq."},
         {model->positions > 0 && model->mtp_layers > 0, 0,

@@ -15,6 +15,7 @@ RyFramework ry_framework_read(const RyScenario *settings)
         .precisions = ry_count(settings, RY_SOFTWARE_PRECISIONS),
         .graph_scopes = ry_count(settings, RY_SOFTWARE_GRAPH_SCOPES),
         .shards_experts = ry_flag(settings, RY_SOFTWARE_SHARDED_EXPERTS),
+        .takes_engine_loss = ry_flag(settings, RY_SOFTWARE_TE_LOSS),
     };
 }
 

@@ -82,6 +82,18 @@ static void note_unused_work(GArray *findings, const RyJob *job)
          "it is for tensor parallelism with latent attention, or with alltoall, plan.ep=1 and "
          "plan.etp above 1",
          {RY_SOFTWARE_EARLY_GATHERS}},
+        {plan->cp == 1 || plan->cp_exchange != RY_CP_ALLGATHER || model->layers == 0,
+         "it is for context parallelism with plan.cp-exchange=allgather",
+         {RY_SOFTWARE_REGATHER_KV}},
+    };
+    note_unused(findings, job, parts, G_N_ELEMENTS(parts));
+}
+
+static void note_unused_recompute(GArray *findings, const RyJob *job)
+{
+    const RyModel *model = &job->model;
+    const RyPlan *plan = &job->plan;
+    const Unused parts[] = {
         {plan->recompute != RY_RECOMPUTE_SELECTIVE,
          "it is for plan.recompute=selective",
          {RY_SOFTWARE_SELECTIVE}},
@@ -97,9 +109,6 @@ static void note_unused_work(GArray *findings, const RyJob *job)
         {job->platform.stack.compiles_elementwise,
          "a compiled layer always stops early",
          {RY_SOFTWARE_RECOMPUTE_STOPS_EARLY}},
-        {plan->cp == 1 || plan->cp_exchange != RY_CP_ALLGATHER || model->layers == 0,
-         "it is for context parallelism with plan.cp-exchange=allgather",
-         {RY_SOFTWARE_REGATHER_KV}},
     };
     note_unused(findings, job, parts, G_N_ELEMENTS(parts));
 }
@@ -270,19 +279,12 @@ static void note_unused_stack(GArray *findings, const RyJob *job)
         {!has_layers || job->plan.pp == 1 || job->plan.layout,
          "it is for a model in a pipeline with no plan.layout",
          {RY_SOFTWARE_BALANCED_STAGES}},
-        {!has_layers || !stack->fuses_loss,
-         "there is no fused loss",
-         {RY_SOFTWARE_LOSS_KERNEL, RY_SOFTWARE_IN_PLACE_LOSS}},
-        {stack->loss_kernel != RY_LOSS_ENGINE,
-         "it is for software.loss-kernel=te",
-         {RY_SOFTWARE_IN_PLACE_LOSS}},
         {!has_layers || !job->plan.tp_overlap || job->plan.tp == 1,
          "it is for plan.tp-overlap",
          {RY_SOFTWARE_OVERLAP_BUFFERS}},
         {job->plan.pp == 1 || !job->plan.schedule->stack_may_block || !stack->overlaps_sends,
          "it is for an interleaved pipeline with software.p2p-overlap",
          {RY_SOFTWARE_AWAITED_FORWARDS}},
-        {has_layers && stack->fuses_loss, "the loss is fused", {RY_SOFTWARE_EAGER_LOSS_BYTES}},
         {has_layers && stack->graphs == RY_GRAPHS_NONE,
          "software.cuda-graphs is none",
          {RY_SOFTWARE_GRAPH_LAUNCH}},
@@ -310,6 +312,22 @@ static void note_unused_stack(GArray *findings, const RyJob *job)
     note_unused(findings, job, parts, G_N_ELEMENTS(parts));
 }
 
+static void note_unused_loss(GArray *findings, const RyJob *job)
+{
+    const RyStack *stack = &job->platform.stack;
+    gboolean has_layers = job->model.layers > 0;
+    const Unused parts[] = {
+        {!has_layers || !stack->fuses_loss,
+         "there is no fused loss",
+         {RY_SOFTWARE_LOSS_KERNEL, RY_SOFTWARE_IN_PLACE_LOSS}},
+        {stack->loss_kernel != RY_LOSS_ENGINE,
+         "it is for software.loss-kernel=te",
+         {RY_SOFTWARE_IN_PLACE_LOSS, RY_SOFTWARE_TE_LOSS}},
+        {has_layers && stack->fuses_loss, "the loss is fused", {RY_SOFTWARE_EAGER_LOSS_BYTES}},
+    };
+    note_unused(findings, job, parts, G_N_ELEMENTS(parts));
+}
+
 static void note_unused_rules(GArray *findings, const RyJob *job)
 {
     static const char TIMED[] = "timed stages launch under any framework";
@@ -320,7 +338,7 @@ static void note_unused_rules(GArray *findings, const RyJob *job)
          is_timed ? TIMED : "with software.framework=any, every plan launches",
          {RY_SOFTWARE_FEATURES, RY_SOFTWARE_SCHEDULES, RY_SOFTWARE_RECOMPUTES,
           RY_SOFTWARE_DISPATCHERS, RY_SOFTWARE_CP_EXCHANGES, RY_SOFTWARE_PRECISIONS,
-          RY_SOFTWARE_GRAPH_SCOPES, RY_SOFTWARE_SHARDED_EXPERTS}},
+          RY_SOFTWARE_GRAPH_SCOPES, RY_SOFTWARE_SHARDED_EXPERTS, RY_SOFTWARE_TE_LOSS}},
     };
     note_unused(findings, job, parts, G_N_ELEMENTS(parts));
 }
@@ -377,10 +395,12 @@ void ry_unused_note(GArray *findings, const RyRun *run, const RyJobResult *resul
 {
     const RyJob *job = result->job;
     note_unused_work(findings, job);
+    note_unused_recompute(findings, job);
     note_unused_sharding(findings, job);
     note_unused_experts(findings, result);
     note_unused_formats(findings, job);
     note_unused_stack(findings, job);
+    note_unused_loss(findings, job);
     note_unused_rules(findings, job);
     note_unused_links(findings, run, result);
 }

@@ -135,7 +135,7 @@ static double overlap_bytes(const RyWork *work)
     if (!plan->tp_overlap || plan->tp == 1)
         return 0;
     double value = work->model->value_bytes;
-    double gathered = work->model->format && stack->quantizes_gathers ? 1 : value;
+    double gathered = work->model->precision == RY_FP8 && stack->quantizes_gathers ? 1 : value;
     return stack->overlap_buffers * ry_block_stream_bytes(work->blocks->pdata[0]) *
            (1 - gather_share + gather_share * gathered / value);
 }

@@ -105,7 +105,7 @@ TEST(nemo_2_takes_the_rest_from_the_class)
          "plan.micro-batch=2 plan.zero=1 training.precision=fp8 training.gradient-precision=bf16"},
         {CLASS("deepseek.DeepSeekV3Config") TRAINER_2,
          "mla.kv-rank=512 moe.experts=256 moe.dense-layers=3 moe.shared-ffn=2048 "
-         "software.loss-kernel=te"},
+         "software.loss-kernel=te software.te-loss=true"},
         {CLASS("deepseek.DeepSeekV3Config") "    activation_func_clamp_value: 7.0\n"
                                             "    activation_func: {_target_: "
                                             "megatron.core.fusions.quick_gelu}\n" TRAINER_2,

@@ -181,9 +181,27 @@ TEST(a_script_names_its_loss)
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *result = imported("megatron", CASES[i][0], NULL, NULL);
         assert_lines(result, CASES[i][1]);
-        assert_int_equal(strstr(result, "has refused") != NULL,
-                         g_str_has_suffix(CASES[i][1], "te"));
     }
+}
+
+TEST(a_loss_that_is_not_modelled_has_a_note)
+{
+    g_autofree char *unfused = imported("megatron", RUN, NULL, NULL);
+    g_autofree char *other =
+        imported("megatron", RUN FUSION "--cross-entropy-fusion-impl linear", NULL, NULL);
+    assert_contains(unfused, "the loss is timed as if");
+    assert_contains(other, "neither native nor te");
+}
+
+TEST(only_earlier_releases_and_other_launchers_take_the_engines_loss)
+{
+#define ENGINES_JOB "workload=llama3-8b model.layers=2 plan.gpus=8 software.loss-kernel=te "
+    g_autoptr(RyRun) today = run_of(ENGINES_JOB);
+    g_autoptr(RyRun) before = run_of(ENGINES_JOB "software.release=2026-04");
+    g_autoptr(RyRun) bridged = run_of(ENGINES_JOB "software.te-loss=true");
+    assert_non_null(finding_of(today, "cannot-launch"));
+    assert_null(finding_of(before, "cannot-launch"));
+    assert_null(finding_of(bridged, "cannot-launch"));
 }
 
 TEST(the_emitted_loss_launches_and_holds_what_was_simulated)
@@ -203,6 +221,8 @@ TEST(the_emitted_loss_launches_and_holds_what_was_simulated)
         assert_int_equal(strstr(reply.out, "--cross-entropy-loss-fusion") != NULL,
                          CASES[i].is_fused);
         assert_int_equal(strstr(reply.out, ENGINE) != NULL, CASES[i].is_engines);
+        assert_null(strstr(reply.out, "Cannot launch"));
+        assert_null(strstr(reply.out, "another stack"));
     }
 }
 
@@ -321,6 +341,8 @@ int main(void)
         cmocka_unit_test(arguments_are_passed_shifted_and_restored),
         cmocka_unit_test(what_a_loop_or_an_unknown_shift_may_change_is_asked_for),
         cmocka_unit_test(a_script_names_its_loss),
+        cmocka_unit_test(a_loss_that_is_not_modelled_has_a_note),
+        cmocka_unit_test(only_earlier_releases_and_other_launchers_take_the_engines_loss),
         cmocka_unit_test(the_emitted_loss_launches_and_holds_what_was_simulated),
         cmocka_unit_test(emitted_flags_import_as_the_same_plan),
         cmocka_unit_test(emitted_recipes_import_as_the_same_run),

@@ -8,10 +8,10 @@
           cast-passes="1.22" permute-passes="1.42" launch-time="118us" backward-launch="68.8%"
           launch-gap="5.1us" collective-launch="1.95" overlap-launch="1.43" expert-launch="30.6%"
           routing-time="268us" pass-time="442us" step-time="15ms" graph-step-time="3.6ms"
-          step-jitter="75.2%" fragmentation="2.7%" nccl="true" pat="true" collective-sms="26.7"
-          send-sms="4" deepep-sms="20" hybridep-sms="24" hybridep-network-sms="8"
-          nic-efficiency="92.7%" ring-efficiency="83.4%" tree-efficiency="60%"
-          exchange-efficiency="95%" deepep-efficiency="87%" send-efficiency="90%"
+          step-jitter="75.2%" fragmentation="2.7%" te-loss="false" nccl="true" pat="true"
+          collective-sms="26.7" send-sms="4" deepep-sms="20" hybridep-sms="24"
+          hybridep-network-sms="8" nic-efficiency="92.7%" ring-efficiency="83.4%"
+          tree-efficiency="60%" exchange-efficiency="95%" deepep-efficiency="87%" send-efficiency="90%"
           network-latency="1.74" chunk-latency="2.83us" ring-overlap="20.3%" nvls-latency="41.2us"
           switch-latency="300ns" range-low="93%" range-high="111%" range-host="32%"
           range-traffic="30%" range-experts="2%" range-unvalidated="5%"
@@ -21,5 +21,5 @@
   <before release="2025-04" loss-kernel="plain" handoff-time="35us"/>
   <before release="2025-08" fused-router="false"/>
   <before release="2026-05" fused-experts="false" padded-shards="false" awaited-forwards="false"/>
-  <before release="2026-07" loss-kernel="te" in-place-loss="true"/>
+  <before release="2026-07" loss-kernel="te" in-place-loss="true" te-loss="true"/>
 </software>

@@ -85,15 +85,15 @@ static void add_loss(RyEmitter *e)
     const RyStack *stack = e->stack;
     if (!stack->fuses_loss)
         return;
-    e->is_said[RY_SOFTWARE_LOSS_KERNEL] = TRUE;
+    e->is_said[RY_SOFTWARE_LOSS_KERNEL] = e->is_said[RY_SOFTWARE_TE_LOSS] = TRUE;
     ry_emit_switch(e, RY_FLAG_FUSED_LOSS,
                    stack->loss_kernel == RY_LOSS_NATIVE || stack->has_in_place_loss);
     if (stack->has_in_place_loss) {
         ry_emit_text(e, RY_FLAG_LOSS_KERNEL, "te");
-        RY_CAVEAT(e, RY_ENGINE_LOSS_REFUSAL ", so this needs an earlier checkout.");
+        RY_CAVEAT(e, "Transformer Engine's loss needs a Megatron-LM from before 3 June 2026.");
     } else if (stack->loss_kernel == RY_LOSS_ENGINE) {
-        RY_CAVEAT(e,
-                  RY_ENGINE_LOSS_REFUSAL ", so the loss is left unfused, and is a little slower.");
+        RY_CAVEAT(e, "The loss is left unfused, and so is a little slower, since Megatron-LM now "
+                     "refuses Transformer Engine's.");
     } else if (stack->loss_kernel == RY_LOSS_PLAIN) {
         RY_CAVEAT(e, "The loss is left unfused, and so is a little slower, since Megatron's fused "
                      "one holds more memory; software.loss-kernel=native simulates that.");

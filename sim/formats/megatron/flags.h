@@ -6,8 +6,6 @@
 
 #include "scenario/settings.h"
 
-#define RY_ENGINE_LOSS_REFUSAL "Megatron-LM has refused Transformer Engine's loss since 3 June 2026"
-
 typedef enum {
 #define FLAG(id, group, names, setting, meanings, absent) RY_FLAG_##id,
 #include "formats/megatron/flags.def"

@@ -77,8 +77,7 @@ static void note_assumed_fusions(RyTranslation *t)
     const struct {
         const char *name;
         gboolean matters;
-    } fusions[] = {{RY_NAMES(FUSED_LOSS), TRUE},
-                   {RY_NAMES(GROUPED_GEMM), has_experts},
+    } fusions[] = {{RY_NAMES(GROUPED_GEMM), has_experts},
                    {RY_NAMES(FUSED_PERMUTE), has_experts},
                    {RY_NAMES(FUSED_EXPERTS), has_experts && is_microscaled},
                    {RY_NAMES(DOUBLE_BUFFER), may_double}};
@@ -92,18 +91,28 @@ static void note_assumed_fusions(RyTranslation *t)
         ry_import_note(t->import, "a run is simulated as if the arguments had %s", list->str);
 }
 
-/* A listing is of a run that started, or of a recipe, whose launcher does not refuse any loss. */
 static void read_loss(RyTranslation *t)
 {
     const RyArgument *fusion = ry_launch_find(t->launch, RY_NAMES(FUSED_LOSS));
-    const RyArgument *kernel = ry_launch_find(t->launch, RY_NAMES(LOSS_KERNEL));
-    gboolean is_fused = fusion && g_ascii_strcasecmp(fusion->value, "false") != 0;
-    gboolean is_engines = is_fused && kernel && g_str_equal(kernel->value, "te");
-    const char *fused = is_engines ? "te" : "native";
-    ry_translation_put(t, "", RY_SOFTWARE_LOSS_KERNEL, is_fused ? fused : "plain");
-    if (is_engines && !t->launch->is_listing)
-        ry_import_note(t->import, RY_ENGINE_LOSS_REFUSAL "; there, leave out --%s",
-                       RY_NAMES(LOSS_KERNEL));
+    const RyArgument *named = ry_launch_find(t->launch, RY_NAMES(LOSS_KERNEL));
+    const char *kernel = named ? named->value : "native";
+    if (!fusion || g_ascii_strcasecmp(fusion->value, "false") == 0) {
+        kernel = "plain";
+        if (!ry_is_set(t->import->given, RY_SOFTWARE_PROFILE))
+            ry_import_note(t->import,
+                           "the loss is timed as if the arguments had --%s, which would hold 4 "
+                           "more bytes for each logit",
+                           RY_NAMES(FUSED_LOSS));
+    } else if (!g_str_equal(kernel, "te") && !g_str_equal(kernel, "native")) {
+        if (!ry_is_set(t->import->given, RY_SOFTWARE_LOSS_KERNEL))
+            ry_import_note(t->import, "--%s is neither native nor te, so native stands for it",
+                           RY_NAMES(LOSS_KERNEL));
+        kernel = "native";
+    }
+    ry_translation_put(t, "", RY_SOFTWARE_LOSS_KERNEL, kernel);
+    /* A listing is of a run that started, or of a recipe, whose launcher takes any loss. */
+    if (g_str_equal(kernel, "te") && t->launch->is_listing)
+        ry_translation_put(t, "", RY_SOFTWARE_TE_LOSS, "true");
 }
 
 static void read_graphs(RyTranslation *t)

@@ -101,16 +101,16 @@ static void add_overlap_defaults(RyNemoRecipe *recipe, gboolean is_sharded)
     put(recipe, "ddp.bucket_size", overlaps ? BUCKET_ELEMENTS : NULL);
 }
 
-/* `why` is for a note on each key that ddp does not repeat. */
+/* `why` is for a note on each key that its own section does not repeat. */
 static void drop_dp_overlap(RyNemoRecipe *recipe, const char *why)
 {
-    static const char *const NAMES[] = {"overlap_grad_reduce", "overlap_param_gather",
-                                        "overlap_param_gather_with_optimizer_step", "bucket_size"};
-    for (gsize i = 0; i < G_N_ELEMENTS(NAMES); i++) {
-        g_autofree char *path = g_strconcat(OVERLAP, NAMES[i], NULL);
-        g_autofree char *own = g_strconcat("ddp.", NAMES[i], NULL);
+    static const char *const OWN[] = {"ddp.overlap_grad_reduce", "ddp.overlap_param_gather",
+                                      "optimizer.overlap_param_gather_with_optimizer_step",
+                                      "ddp.bucket_size"};
+    for (gsize i = 0; i < G_N_ELEMENTS(OWN); i++) {
+        g_autofree char *path = g_strconcat(OVERLAP, strchr(OWN[i], '.') + 1, NULL);
         const char *value = text_at(recipe, path);
-        if (value && !is_word(recipe, own, value))
+        if (value && !is_word(recipe, OWN[i], value))
             ry_import_note(recipe->import, "Megatron-Bridge ignores %s %s", path, why);
         put(recipe, path, NULL);
     }
@@ -131,7 +131,7 @@ static void update_overlap(RyNemoRecipe *recipe)
     if (!is_sharded)
         drop_dp_overlap(recipe, "without ddp.use_distributed_optimizer");
     else if (is_updated && text_at(recipe, "ddp.overlap_grad_reduce"))
-        drop_dp_overlap(recipe, "here, as ddp shows");
+        drop_dp_overlap(recipe, "here, as its other sections show");
 }
 
 /* Of a switch that two sections have, either turns it on. */

@@ -40,6 +40,8 @@ RyMegatronJob ry_megatron_job(const RyJob *job)
     for (guint i = 0; i < refusals->len; i++)
         g_ptr_array_insert(emitted.caveats, (int)i,
                            g_strconcat("Cannot launch: ", refusals->pdata[i], NULL));
+    /* Which loss its launcher takes does not make a stack another. */
+    core.takes_engine_loss = job->framework.takes_engine_loss;
     if (job->model.layers > 0 && memcmp(&core, &job->framework, sizeof core) != 0)
         g_ptr_array_add(emitted.caveats,
                         g_strdup_printf("These flags are Megatron Core's, but time and memory were "
