@@ -8,17 +8,18 @@
 #include "search/values.h"
 #include "workload/pipeline.h"
 
-static gboolean is_refused(const RyCustomary *c, const RyWork *work)
-{
-    return !c->any_plan && ry_space_rules_out(c->search->space, &work->plan, RY_KNOBS);
-}
-
-static gboolean is_wanted(const RyCustomary *c, const RyPoint *point)
+/* NULL if the plan is not legal, or if it must launch and does not. */
+static RyWork *allowed_work(const RyCustomary *c, const RyPoint *point)
 {
     const RySpace *space = c->search->space;
     g_autoptr(RyWork) work = ry_space_work(space, point, NULL);
-    if (!work || is_refused(c, work))
-        return FALSE;
+    if (work && !c->any_plan && ry_space_rules_out(space, &work->plan, RY_KNOBS))
+        return NULL;
+    return g_steal_pointer(&work);
+}
+
+static gboolean fits(const RySpace *space, const RyWork *work)
+{
     /* This is far cheaper than writing the step. */
     RyMemory memory = ry_coarse_memory(work, 0);
     g_autoptr(RyStep) step = ry_job_fits(space->job, &memory) ? ry_pipeline_step(work, NULL) : NULL;
@@ -43,10 +44,10 @@ static gboolean fits_as_launched(const RyCustomary *c, RyPoint *point)
     set_if_open(space, &forms[1], RY_KNOB_DP_OVERLAP, FALSE);
     set_if_open(space, &forms[2], RY_KNOB_ZERO, c->winner.of[RY_KNOB_ZERO]);
     for (gsize i = 0; i < G_N_ELEMENTS(forms); i++) {
-        g_autoptr(RyWork) work = ry_space_work(space, &forms[i], NULL);
-        if (work && !is_refused(c, work)) {
+        g_autoptr(RyWork) work = allowed_work(c, &forms[i]);
+        if (work) {
             *point = forms[i];
-            return is_wanted(c, point);
+            return fits(space, work);
         }
     }
     return FALSE;
@@ -126,7 +127,10 @@ void ry_customary_try_leaner(const RyCustomary *c)
         for (RyKnob knob = RY_KNOB_RECOMPUTE_MODULES;
              STEPS[i].knob == RY_KNOB_RECOMPUTE && knob <= RY_KNOB_OFFLOAD_LAYERS; knob++)
             set_if_open(space, &next, knob, space->start.of[knob]);
-        if (memcmp(&next, &point, sizeof next) != 0 && is_wanted(c, &next)) {
+        if (memcmp(&next, &point, sizeof next) == 0)
+            continue;
+        g_autoptr(RyWork) work = allowed_work(c, &next);
+        if (work && fits(space, work)) {
             point = next;
             ry_search_try(c->search, &point);
         }

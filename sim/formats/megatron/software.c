@@ -65,6 +65,13 @@ static void note_expert_buffers(RyTranslation *t)
                        RY_NAMES(RANK_CAPACITY));
 }
 
+/* Unlike ry_translation_is_on, this asks for no setting if the switch's value is not known. */
+static gboolean lacks_switch(const RyTranslation *t, const char *names)
+{
+    const RyArgument *argument = ry_launch_find(t->launch, names);
+    return !argument || g_ascii_strcasecmp(argument->value, "false") == 0;
+}
+
 /* The profile was fitted to runs with these fusions and buffers. */
 static void note_assumed_fusions(RyTranslation *t)
 {
@@ -82,21 +89,18 @@ static void note_assumed_fusions(RyTranslation *t)
                    {RY_NAMES(FUSED_EXPERTS), has_experts && is_microscaled},
                    {RY_NAMES(DOUBLE_BUFFER), may_double}};
     g_autoptr(GString) list = g_string_new(NULL);
-    for (gsize i = 0; i < G_N_ELEMENTS(fusions); i++) {
-        const RyArgument *argument = ry_launch_find(t->launch, fusions[i].name);
-        if (fusions[i].matters && (!argument || g_ascii_strcasecmp(argument->value, "false") == 0))
+    for (gsize i = 0; i < G_N_ELEMENTS(fusions); i++)
+        if (fusions[i].matters && lacks_switch(t, fusions[i].name))
             g_string_append_printf(list, "%s--%s", list->len ? ", " : "", fusions[i].name);
-    }
     if (list->len > 0)
         ry_import_note(t->import, "a run is simulated as if the arguments had %s", list->str);
 }
 
 static void read_loss(RyTranslation *t)
 {
-    const RyArgument *fusion = ry_launch_find(t->launch, RY_NAMES(FUSED_LOSS));
     const RyArgument *named = ry_launch_find(t->launch, RY_NAMES(LOSS_KERNEL));
     const char *kernel = named ? named->value : "native";
-    if (!fusion || g_ascii_strcasecmp(fusion->value, "false") == 0) {
+    if (lacks_switch(t, RY_NAMES(FUSED_LOSS))) {
         kernel = "plain";
         if (!ry_is_set(t->import->given, RY_SOFTWARE_PROFILE))
             ry_import_note(t->import,
