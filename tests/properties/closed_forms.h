@@ -1,4 +1,5 @@
-/* The bytes that a GPU sends in a step, as a mean over GPUs, from the textbook's formulas. */
+/* The bytes that a GPU sends in a step or holds, as a mean over GPUs, from the textbook's formulas.
+ */
 #pragma once
 
 #include "generator.h"
