@@ -7,7 +7,7 @@ enum { LEAST_TENSOR_TRANSFERS = 8 };
 
 typedef struct {
     guint exchanges; /* all-to-alls */
-    guint blocking;  /* posts that are waited for at once, over all its members */
+    guint blocking;  /* posts but barriers that are waited for at once, over all its members */
 } Usage;
 
 static RyAccount dimension_of(const RyRecordedGroup *group, Usage usage)
@@ -46,7 +46,8 @@ void ry_dimensions_guess(RyRecording *recording)
         for (guint i = 1; actions && i < actions->len; i++) {
             const RyRecordedAction *action = &g_array_index(actions, RyRecordedAction, i);
             if (action->kind == RY_RECORDED_WAIT && action[-1].kind == RY_RECORDED_POST &&
-                action[-1].transfer == action->transfer)
+                action[-1].transfer == action->transfer &&
+                ry_recording_transfer(recording, action->transfer)->message.operation != RY_BARRIER)
                 usage[ry_recording_transfer(recording, action->transfer)->group].blocking++;
         }
     }

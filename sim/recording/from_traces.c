@@ -82,6 +82,40 @@ static void record(RyTracedJob *job, GPtrArray *traces, gboolean joins)
     ry_dimensions_guess(job->recording);
 }
 
+/* The most that any rank spends in transfers that keep their recorded times. */
+static double longest_delays_s(const RyRecording *recording)
+{
+    double most_s = 0;
+    for (guint rank = 0; rank < recording->gpus; rank++) {
+        const GArray *actions = ry_recording_rank(recording, rank);
+        double sum_s = 0;
+        for (guint i = 0; actions && i < actions->len; i++) {
+            const RyRecordedAction *action = &g_array_index(actions, RyRecordedAction, i);
+            const RyRecordedTransfer *transfer =
+                action->kind == RY_RECORDED_POST
+                    ? ry_recording_transfer(recording, action->transfer)
+                    : NULL;
+            sum_s += transfer && transfer->message.operation == RY_DELAY ? transfer->seconds : 0;
+        }
+        most_s = MAX(most_s, sum_s);
+    }
+    return most_s;
+}
+
+/* A transfer is taken to end on all its ranks at once, and so a replay loses any time by which it
+ * did not. */
+static void note_lost_time(const RyTracedJob *job)
+{
+    const double least_share = 0.9;
+    double replayed_s = ry_retime(job->recording, (RyRetiming){0}, NULL);
+    if (replayed_s < least_share * job->step.seconds)
+        ry_recording_note(job->recording,
+                          "With every time as recorded, the step replays in %s and not %s, so "
+                          "figures from it are too low. Its collectives may end far apart on "
+                          "their ranks, as they do where ranks share a GPU.",
+                          RY_TIME_TEXT(replayed_s), RY_TIME_TEXT(job->step.seconds));
+}
+
 static void note_doubts(const RyTracedJob *job)
 {
     RyRecording *recording = job->recording;
@@ -121,8 +155,9 @@ static void note_doubts(const RyTracedJob *job)
     if (delays > 0)
         ry_recording_note(recording,
                           "%s of the step's %s transfers have no known size or peers, and keep "
-                          "their recorded times on any fabric.",
-                          RY_COUNT_TEXT(delays), RY_COUNT_TEXT(recording->transfers->len));
+                          "their recorded times on any fabric: up to %s on a rank.",
+                          RY_COUNT_TEXT(delays), RY_COUNT_TEXT(recording->transfers->len),
+                          RY_TIME_TEXT(longest_delays_s(recording)));
 }
 
 RyTracedJob ry_traced_job_new(GPtrArray *traces)
@@ -138,6 +173,7 @@ RyTracedJob ry_traced_job_new(GPtrArray *traces)
     }
     job.is_matched = is_joined && ry_match_is_whole(job.match, job.step.number);
     note_doubts(&job);
+    note_lost_time(&job);
     return job;
 }
 

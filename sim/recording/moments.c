@@ -16,9 +16,10 @@ static int by_time(gconstpointer a, gconstpointer b)
 }
 
 /* A transfer that started as the one before it on its stream ended was ready sooner: once it had
- * been launched, and the work launched before it was done. The moments are in the order of the
- * events' starts, the posts last. */
-static void bring_queued_forward(GArray *moments, guint first_post)
+ * been launched, and the work launched before it was done. That does not hold on a stream that is
+ * `computing`, where PyTorch now runs the blocking collectives of all groups in turn. The moments
+ * are in the order of the events' starts, the posts last. */
+static void bring_queued_forward(GArray *moments, guint first_post, GHashTable *computing)
 {
     g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL); /* RyGpuEvent, by its stream */
     g_autoptr(GHashTable) queued = g_hash_table_new(NULL, NULL);
@@ -26,7 +27,8 @@ static void bring_queued_forward(GArray *moments, guint first_post)
         const RyGpuEvent *event = g_array_index(moments, RyMoment, i).event;
         const RyGpuEvent *last = g_hash_table_lookup(before, GUINT_TO_POINTER(event->stream));
         if (last && last != event && event->launch_ns != RY_NOT_LAUNCHED &&
-            event->launch_ns < last->end_ns && event->start_ns - last->end_ns < RY_PROMPT_NS)
+            event->launch_ns < last->end_ns && event->start_ns - last->end_ns < RY_PROMPT_NS &&
+            !g_hash_table_contains(computing, GUINT_TO_POINTER(event->stream)))
             g_hash_table_add(queued, (gpointer)event);
         g_hash_table_insert(before, GUINT_TO_POINTER(event->stream), (gpointer)event);
     }
@@ -68,7 +70,7 @@ GArray *ry_moments_new(const RyRecording *recording, const RyTrace *trace, RyInt
             g_array_append_vals(moments, &(RyMoment){event->start_ns, event, transfers[c]}, 1);
     }
     guint posts = moments->len - first_post;
-    bring_queued_forward(moments, first_post);
+    bring_queued_forward(moments, first_post, computing);
     /* A group's transfers are numbered in a row. */
     g_array_sort(moments, ry_moments_by_transfer);
     for (guint i = 1; i < posts; i++) {

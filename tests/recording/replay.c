@@ -3,6 +3,7 @@
 #include "cli/shell.h"
 #include "formats/kineto/kineto.h"
 #include "recording/from_traces.h"
+#include "recording/retime.h"
 #include "support/traces.h"
 
 #define FLAT "software.profile=ideal node.gpus=1 "
@@ -110,6 +111,71 @@ TEST(ranks_that_do_not_line_up_are_taken_alone)
     g_auto(RyTracedJob) job = job_of(first, save_trace("apart", 1, 2, events));
     assert_true(ry_match_waiting_s(job.match, 0) == 0);
     assert_contains(job.recording->notes->pdata[1], "do not line up");
+}
+
+/* Each all-reduce ends 2 ms later on the rank that then holds up the next, and takes at least 1. */
+TEST(a_replay_that_loses_time_says_so)
+{
+    g_autoptr(GString) events = g_string_new(NULL);
+    const char *paths[2];
+    for (guint rank = 0; rank < 2; rank++) {
+        add_span(events, "user_annotation", "ProfilerStep#1", 0, 12000, "");
+        for (guint i = 0; i < 4; i++) {
+            double start = i % 2 == rank ? 3000.0 * i : MAX(3000.0 * i - 2000, 0);
+            add_kernel(events, NCCL, 0, start, 3000.0 * i + (i % 2 == rank ? 1000 : 3000), REDUCE);
+        }
+        paths[rank] = save_trace("shared", rank, 2, events);
+    }
+    g_auto(RyTracedJob) job = job_of(paths[0], paths[1]);
+    const GPtrArray *notes = job.recording->notes;
+    assert_contains(notes->pdata[notes->len - 1], "and not 12 ms, so figures from it are too low");
+}
+
+/* The host has launched both all-reduces long before, but the second's stream is the first's. */
+TEST(collectives_on_the_compute_stream_take_turns)
+{
+    g_autoptr(GString) events = g_string_new(NULL);
+    for (guint rank = 0; rank < 2; rank++) {
+        add_kernel(events, GEMM, 0, 0, 2000, "");
+        add_kernel(events, NCCL, 1, 2000, 3000, REDUCE);
+        add_kernel(events, NCCL, 2, 3000, 4000, CALL("allreduce", 4, "1", "[0, 1]"));
+        add_kernel(events, GEMM, 3, 4000, 6000, "");
+        g_string_replace(events, "\"stream\":20", "\"stream\":7", 0);
+        save_trace("turns", rank, 2, events);
+    }
+    g_auto(RyTracedJob) job =
+        job_of(scratch_file("turns/rank0.json", NULL), scratch_file("turns/rank1.json", NULL));
+    assert_near(ry_retime(job.recording, (RyRetiming){0}, NULL), 6e-3);
+}
+
+TEST(transfers_of_no_known_size_are_given_their_time)
+{
+    g_autoptr(GString) events = g_string_new(NULL);
+    const char *paths[2];
+    for (guint rank = 0; rank < 2; rank++) {
+        add_kernel(events, NCCL, 0, 0, 1000, REDUCE);
+        add_kernel(events, NCCL, 1000, 1000, 4000, "");
+        paths[rank] = save_trace("unsized", rank, 2, events);
+    }
+    g_auto(RyTracedJob) job = job_of(paths[0], paths[1]);
+    const GPtrArray *notes = job.recording->notes;
+    assert_contains(notes->pdata[notes->len - 1], "up to 3 ms on a rank");
+}
+
+TEST(barriers_do_not_make_a_tensor_group)
+{
+    g_autoptr(GString) events = g_string_new(NULL);
+    const char *paths[2];
+    for (guint rank = 0; rank < 2; rank++) {
+        for (guint i = 0; i < 10; i++) {
+            add_kernel(events, GEMM, 0, 1000.0 * i, 1000.0 * i + 900, "");
+            add_kernel(events, NCCL, 1, 1000.0 * i + 900, 1000.0 * (i + 1),
+                       CALL("barrier", 0, "0", "[0, 1]"));
+        }
+        paths[rank] = save_trace("timers", rank, 2, events);
+    }
+    g_auto(RyTracedJob) job = job_of(paths[0], paths[1]);
+    assert_false(ry_recording_has_dimension(job.recording, RY_TIME_TP));
 }
 
 /* The steps take 9, 4 and 5 ms on the GPU, which lags the host more and more. */
@@ -271,6 +337,10 @@ int main(void)
         cmocka_unit_test(a_hidden_gather_is_needed_by_the_next),
         cmocka_unit_test(ranks_are_matched_by_when_collectives_end),
         cmocka_unit_test(ranks_that_do_not_line_up_are_taken_alone),
+        cmocka_unit_test(a_replay_that_loses_time_says_so),
+        cmocka_unit_test(collectives_on_the_compute_stream_take_turns),
+        cmocka_unit_test(transfers_of_no_known_size_are_given_their_time),
+        cmocka_unit_test(barriers_do_not_make_a_tensor_group),
         cmocka_unit_test(the_median_step_is_replayed),
         cmocka_unit_test(a_hidden_reduction_is_needed_by_the_optimizer),
         cmocka_unit_test(a_tensor_groups_hidden_transfer_is_needed_at_once),
