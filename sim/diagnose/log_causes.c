@@ -1,6 +1,8 @@
 /* Adds what the logs show to a diagnosis, and reconciles it with what any traces showed. */
 #include "diagnose/log_causes.h"
 
+#include "review/suspects.h"
+
 /* NULL if none of the first `count` has the code. */
 static RyCause *find_cause(const GArray *causes, guint count, const char *code)
 {
@@ -10,15 +12,44 @@ static RyCause *find_cause(const GArray *causes, guint count, const char *code)
     return NULL;
 }
 
+/* The timers of the passes include their traffic and their host, which traces tell from kernels. So
+ * where every rank has a trace, only those can show a slow GPU or stage. */
+static gboolean is_seen_better(const RyDiagnosis *diagnosis, const RyCause *cause)
+{
+    const RyMatch *match = diagnosis->traces ? diagnosis->traces->job.match : NULL;
+    return match && match->traces->len == match->gpus && !g_str_equal(cause->code, "data-loading");
+}
+
 /* The first `traced` causes are from traces. Where a log's timers show one of them again, the
  * traces' account is the fuller, and stays. */
 static void drop_repeats(RyDiagnosis *diagnosis, guint traced)
 {
     for (guint i = diagnosis->causes->len; i-- > traced;) {
-        const RyCause *same = find_cause(diagnosis->causes, traced,
-                                         g_array_index(diagnosis->causes, RyCause, i).code);
-        if (same && same->seconds >= RY_LEAST_CAUSE * diagnosis->measured_s)
+        const RyCause *cause = &g_array_index(diagnosis->causes, RyCause, i);
+        const RyCause *same = find_cause(diagnosis->causes, traced, cause->code);
+        if (is_seen_better(diagnosis, cause) ||
+            (same && same->seconds >= RY_LEAST_CAUSE * diagnosis->measured_s))
             g_array_remove_index(diagnosis->causes, i);
+    }
+}
+
+/* Traces seldom name their hosts, so their causes may have only the scenario's. */
+static void name_hosts(RyDiagnosis *diagnosis)
+{
+    for (guint i = 0; i < diagnosis->causes->len; i++) {
+        RyCause *cause = &g_array_index(diagnosis->causes, RyCause, i);
+        g_auto(RySuspects) suspects = ry_suspects_new();
+        gboolean knows_all = cause->ranks->len > 0;
+        for (guint r = 0; knows_all && r < cause->ranks->len; r++) {
+            const char *host =
+                ry_job_log_host(diagnosis->log, g_array_index(cause->ranks, guint, r));
+            knows_all = host != NULL;
+            ry_suspects_add(&suspects, RY_NONE, host);
+        }
+        if (!knows_all)
+            continue;
+        g_free(cause->hosts);
+        cause->hosts = ry_suspects_hosts(&suspects);
     }
 }
 
@@ -61,6 +92,7 @@ gboolean ry_diagnosis_add_log(RyDiagnosis *diagnosis, const RyJobLog *log, GErro
         diagnosis->measured_steps = diagnosis->steady->steps;
     }
     ry_log_notes_add(diagnosis, audit);
+    name_hosts(diagnosis);
     guint traced = diagnosis->causes->len;
     if (!ry_timer_causes_add(diagnosis, error))
         return FALSE;

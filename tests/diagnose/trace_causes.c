@@ -1,6 +1,7 @@
 /* The causes that traces show, with costs that are worked out by hand. */
 #include "cli/shell.h"
 #include "diagnose/diagnosed.h"
+#include "diagnose/logs.h"
 #include "diagnose/profiler.h"
 #include "support/traces.h"
 
@@ -129,6 +130,27 @@ TEST(a_transport_in_the_log_takes_the_slow_networks_seconds)
     assert_null(strstr(reply.out, "slow-network"));
 }
 
+TEST(a_log_names_the_hosts_of_a_traces_cause)
+{
+    g_ptr_array_unref(record((Layer){.kernels = {8000, 8000, 12000, 8000}, .transfer = 1500}));
+    scratch_file("hosts.log", "gpu-c:7:9 [0] NCCL INFO comm 0x1 rank 2 nranks 4 cudaDev 0 busId "
+                              "1000 commId 0x5 - Init START\n");
+    g_auto(Reply) reply = shell("railyard diagnose layers hosts.log --topology dgx-h100", 0);
+    assert_contains(reply.out, "Ranks: 2\n     Hosts: gpu-c\n");
+}
+
+TEST(whole_traces_overrule_timers_that_suggest_a_slow_gpu)
+{
+    g_autoptr(GString) log = megatron_log(0.1, "    forward-compute ....: (30.0, 45.0)\n"
+                                               "    backward-compute ....: (30.0, 45.0)\n");
+    scratch_file("timers.log", log->str);
+    g_ptr_array_unref(record((Layer){.kernels = {8000, 8000, 8000, 8000}, .transfer = 1500}));
+    g_auto(Reply) whole = shell("railyard diagnose layers timers.log", 0);
+    assert_null(strstr(whole.out, "slow-gpu"));
+    g_auto(Reply) part = shell("railyard diagnose $(ls layers/* | head -3) timers.log", 0);
+    assert_contains(part.out, "slow-gpu");
+}
+
 TEST(kernels_that_are_slow_everywhere_are_named_by_their_class)
 {
     g_autoptr(GPtrArray) paths = profile(SMALL "software.compute-speed=60%", FALSE);
@@ -173,6 +195,8 @@ int main(void)
         cmocka_unit_test(a_missing_rank_is_said_to_be_missing),
         cmocka_unit_test(most_gpus_may_be_the_slow_ones),
         cmocka_unit_test(a_transport_in_the_log_takes_the_slow_networks_seconds),
+        cmocka_unit_test(a_log_names_the_hosts_of_a_traces_cause),
+        cmocka_unit_test(whole_traces_overrule_timers_that_suggest_a_slow_gpu),
         cmocka_unit_test(kernels_that_are_slow_everywhere_are_named_by_their_class),
         cmocka_unit_test(busy_experts_are_not_a_slow_gpu),
         cmocka_unit_test(traces_calibrate_their_site),
