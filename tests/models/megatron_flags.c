@@ -167,6 +167,8 @@ TEST(a_log_is_read_as_its_run_was)
          " world_size ... 4\n padded_vocab_size ... None\n-- end of arguments --\n"
          "0: INFO:  > padded\u00a0vocab (size: 1000) with 1048 dummy tokens (new size: 2048)\n",
          "model.vocab=2048"},
+        {"> Engine vocab_size ... 5\n---- arguments ----\n" LOG " padded_vocab_size ... 256\n",
+         "model.vocab=256"},
         {HALF_LOG " main_grads_dtype ... torch.bfloat16\n", "training.gradient-precision=bf16"},
         {HALF_LOG " accumulate_allreduce_grads_in_fp32 ... False\n",
          "training.gradient-precision=bf16"},

@@ -32,14 +32,17 @@ gboolean ry_megatron_recognises(const char *text)
             (relevance(text) > 0 && ry_script_has_flags(text)));
 }
 
-/* A log may hold several runs, and the first is read. */
+/* A log may hold several runs, and the first is read. Versions are printed alike before it. */
 static void read_listing(RyLaunch *launch)
 {
     const char *text = launch->import->text;
-    const char *end = strstr(strstr(text, " hidden_size ..."), "end of arguments");
+    const char *within = strstr(text, " hidden_size ...");
+    const char *heading = g_strstr_len(text, within - text, "- arguments -");
+    const char *end = strstr(within, "end of arguments");
     g_autoptr(GRegex) line = g_regex_new("(?<![a-z0-9_])" LISTED, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    g_regex_match_full(line, text, end ? end - text : -1, 0, 0, &match, NULL);
+    g_regex_match_full(line, text, end ? end - text : -1, heading ? (int)(heading - text) : 0, 0,
+                       &match, NULL);
     for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1);
         g_autofree char *value = g_match_info_fetch(match, 2);
