@@ -104,6 +104,11 @@ static void check_optimizer(const RyPlannedJob *planned, RyRuling *ruling)
          "Megatron offloads only its distributed optimizer; use plan.zero=1."},
         {is_fsdp && plan->offloads_optimizer, PLAN(ZERO) | PLAN(OFFLOAD_OPTIMIZER),
          "Megatron's offloaded optimizer cannot take its FSDP's tensors; use plan.zero=1."},
+        {model->precision == RY_FP16 && model->gradient_bytes < sizeof(float) && plan->zero == 1 &&
+             (has_narrow_moments || plan->offloads_optimizer),
+         PLAN(ZERO) | (has_narrow_moments ? 0 : PLAN(OFFLOAD_OPTIMIZER)),
+         "With 16-bit moments or an offloaded optimizer, Megatron cannot clip fp16 gradients; use "
+         "training.gradient-precision=fp32."},
         {plan->zero == 0 && has_fp8_weights, PLAN(ZERO),
          "Megatron has FP8 weights only with its distributed optimizer; use plan.zero=1."},
         {has_fp8_weights && plan->offloads_optimizer && model->format->has_block_scales,
@@ -137,6 +142,10 @@ static void check_layers(const RyPlannedJob *planned, RyRuling *ruling)
          0,
          "Megatron-LM has refused Transformer Engine's loss since June 2026; use "
          "software.loss-kernel=native or plain, or give an earlier software.release."},
+        /* Its checkpoint returns the bias itself, which so becomes its own result. */
+        {model->bias && repeats(planned, RY_MODULE_MLP), MODULES,
+         "Megatron's backward pass fails if it recomputes the module mlp of a model with biases; "
+         "use plan.recompute=full."},
         {model->positions > 0 && model->positions < model->seq, 0,
          "Megatron needs model.positions to be at least training.seq."},
         {model->positions > 0 && model->mtp_layers > 0, 0,
@@ -147,6 +156,13 @@ static void check_layers(const RyPlannedJob *planned, RyRuling *ruling)
          PLAN(OFFLOAD_LAYERS) | MODULES, "Megatron refuses to offload activations with recompute."},
         {offloads && plan->offload_layers >= model->layers, PLAN(OFFLOAD_LAYERS),
          "Megatron needs plan.offload-layers to be fewer than the model's layers."},
+        /* These two modules copy the configuration, which by then holds the offload's stream. */
+        {offloads && model->moe.shared_ffn > 0, PLAN(OFFLOAD_LAYERS),
+         "Megatron fails to build shared experts if it offloads activations."},
+        {offloads && ry_model_fewest_kv_heads(model) < plan->tp && model->mla.kv_rank == 0,
+         PLAN(OFFLOAD_LAYERS) | PLAN(TP),
+         "Megatron fails to build attention with plan.tp above the key heads if it offloads "
+         "activations."},
     };
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
@@ -206,8 +222,14 @@ static void check_graphs(const RyPlannedJob *planned, RyRuling *ruling)
 {
     const RyPlan *plan = planned->plan;
     const RyModel *model = planned->model;
-    gboolean by_layer = planned->platform->stack.graphs == RY_GRAPHS_LAYERS;
+    const RyStack *stack = &planned->platform->stack;
+    gboolean by_layer = stack->graphs == RY_GRAPHS_LAYERS;
     const RyRule rules[] = {
+        {!by_layer && plan->pp > 1 && (plan->chunks == 1 || !stack->overlaps_sends),
+         PLAN(PP) | PLAN(CHUNKS),
+         "Megatron waits for the GPU after a blocking send, which no graph of the whole step can "
+         "hold; use several plan.chunks with software.p2p-overlap, or "
+         "software.cuda-graphs=layers."},
         {by_layer && plan->recompute == RY_RECOMPUTE_FULL, PLAN(RECOMPUTE),
          "Megatron refuses full recompute with a graph for each layer."},
         {by_layer && plan->offload_layers > 0, PLAN(OFFLOAD_LAYERS),

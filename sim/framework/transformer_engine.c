@@ -21,6 +21,10 @@ static void check_context(const RyPlannedJob *planned, RyRuling *ruling)
         {slides && plan->cp_exchange == RY_CP_RING, PLAN(CP) | PLAN(CP_EXCHANGE),
          "Transformer Engine's ring has no sliding window; use plan.cp-exchange=alltoall or "
          "allgather."},
+        {platform->stack.has_dropout && plan->cp_exchange == RY_CP_ALLGATHER,
+         PLAN(CP) | PLAN(CP_EXCHANGE),
+         "Gathered keys need a mask that cuDNN's attention refuses with dropout; use "
+         "plan.cp-exchange=ring or alltoall."},
         {plan->cp_exchange == RY_CP_ALLTOALL && key_heads % plan->cp != 0,
          PLAN(CP) | PLAN(CP_EXCHANGE) | PLAN(TP),
          "Transformer Engine exchanges heads only where plan.cp divides a tensor rank's key heads; "

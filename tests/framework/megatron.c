@@ -38,7 +38,8 @@ static const char *const CASES[][3] = {
     {DENSE "mla.kv-rank=512 indexer.top-k=512 plan.tp=2 plan.sequence-parallel=false",
      "needs plan.sequence-parallel", "plan.sequence-parallel=true"},
     {HYBRID "plan.moe-overlap=true", "hybrid model has no", "plan.moe-overlap=false"},
-    {HYBRID "plan.offload-layers=2", "hybrid model has no", "plan.offload-layers=0"},
+    {HYBRID "moe.shared-ffn=0 plan.offload-layers=2", "hybrid model has no",
+     "plan.offload-layers=0"},
     {HYBRID "mamba.conv-kernel=3", "conv-kernel=4", "mamba.conv-kernel=4"},
     {HYBRID "training.precision=fp8 mamba.heads=56", "each matrix", "mamba.heads=48"},
     /* Its input projection is 10,304 = 8 x 1,288 = 4 x 16 x 161 wide. */
@@ -89,6 +90,18 @@ static const char *const CASES[][3] = {
     /* A dense layer has no norm of its own, so that change recomputes nothing. */
     {DENSE "plan.offload-layers=2 plan.recompute-modules=mlp", "with recompute",
      "plan.recompute-modules=layernorm"},
+    {MOE "moe.shared-ffn=1024 plan.offload-layers=2", "shared experts if", "plan.offload-layers=0"},
+    {DENSE "plan.tp=16 plan.offload-layers=2", "above the key heads if", "plan.tp=8"},
+    {DENSE "model.bias=true plan.recompute-modules=mlp", "with biases", "model.bias=false"},
+    {DENSE "training.precision=fp16 training.moment-precision=bf16", "clip fp16",
+     "training.gradient-precision=fp32"},
+    {DENSE "training.precision=fp16 plan.offload-optimizer=true", "clip fp16",
+     "plan.offload-optimizer=false"},
+    {DENSE WHOLE_STEP "plan.pp=4", "after a blocking send", "plan.chunks=2"},
+    {DENSE WHOLE_STEP "plan.pp=4 plan.chunks=2 software.p2p-overlap=false", "after a blocking send",
+     BY_LAYER},
+    {DENSE "plan.cp=2 plan.cp-exchange=allgather software.dropout=true", "refuses with dropout",
+     "plan.cp-exchange=ring"},
     {DENSE "plan.offload-layers=32", "fewer than", "plan.offload-layers=31"},
 
     {MOE "plan.tp=2 model.bias=true", "have biases", "plan.etp=1"},
