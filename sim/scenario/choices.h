@@ -85,7 +85,7 @@ typedef enum { RY_GRADIENT_SYNCS(RY_CHOICE_ID) } RyGradientSync;
     X(RY_ATTENTION_BEST_FROM_BLACKWELL, "best-from-blackwell")
 typedef enum { RY_ATTENTION_KERNELS(RY_CHOICE_ID) } RyAttentionKernel;
 
-#define RY_LOSS_KERNELS(X) X(RY_LOSS_PLAIN, "plain") X(RY_LOSS_NATIVE, "native") X(RY_LOSS_ENGINE, "te")
+#define RY_LOSS_KERNELS(X) X(RY_LOSS_PLAIN, "plain") X(RY_LOSS_NATIVE, "native") X(RY_LOSS_ENGINE, "te") X(RY_LOSS_LEAN, "lean")
 typedef enum { RY_LOSS_KERNELS(RY_CHOICE_ID) } RyLossKernel;
 
 #define RY_CUDA_GRAPHS(X) X(RY_GRAPHS_NONE, "none") X(RY_GRAPHS_LAYERS, "layers") X(RY_GRAPHS_STEP, "step")

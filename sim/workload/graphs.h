@@ -1,4 +1,4 @@
-/* What Megatron's CUDA graphs ask of a model with experts. The same answers size its memory, judge
+/* What Megatron's CUDA graphs ask of a model. The same answers size its memory, judge
  * its plan and go into its flags. */
 #pragma once
 
@@ -8,7 +8,8 @@
 gboolean ry_graphs_preprocess(const RyModel *model, const RyPlan *plan);
 
 /* Megatron's own graphs for each layer stop short of the experts only in its hybrid model, after
- * that preparation. Otherwise they must be Transformer Engine's. */
+ * that preparation, and only that model mends the view that they return, which a pipeline refuses.
+ * Otherwise they must be Transformer Engine's. */
 gboolean ry_graphs_are_transformer_engines(const RyModel *model, const RyPlan *plan);
 
 /* A graph of the step holds the experts only with HybridEP, whose buffers have a fixed size. */

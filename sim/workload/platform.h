@@ -28,17 +28,18 @@ typedef struct {
     double gemm_speed, grouped_gemm_speed;
     double attention_speed, attention_backward_speed;
     RyStreaming streaming;
-    double eager_passes, softmax_passes, loss_passes, cast_passes, permute_passes;
+    double eager_passes, softmax_passes, cast_passes, permute_passes;
     double score_s;
 
     /* Its time on the host. */
-    double launch_s, launch_gap_s, handoff_s;
+    double launch_s, launch_gap_s, handoff_s, sharding_s;
     double backward_launch, collective_launch, expert_launch, overlap_launch, graph_launch;
     double routing_s, pass_s, send_s, step_s, step_jitter;
     gboolean has_graph_step_time; /* so that is its step_s */
 
     RyLossKernel loss_kernel;
     gboolean has_in_place_loss; /* only Transformer Engine's can be */
+    double loss_passes;         /* 0 for those of its kernels */
     double eager_loss_bytes, peer_bytes, overlap_buffers;
     RyRuntime runtime;
 } RyStack;

@@ -13,6 +13,7 @@ static void read_host_times(RyStack *stack, const RyScenario *settings)
                               ry_is_set(settings, RY_SOFTWARE_GRAPH_STEP_TIME);
     stack->launch_s = ry_number(settings, RY_SOFTWARE_LAUNCH_TIME);
     stack->handoff_s = ry_number(settings, RY_SOFTWARE_HANDOFF_TIME);
+    stack->sharding_s = ry_number(settings, RY_SOFTWARE_SHARDING_TIME);
     stack->backward_launch = ry_number(settings, RY_SOFTWARE_BACKWARD_LAUNCH);
     stack->expert_launch = ry_number(settings, RY_SOFTWARE_EXPERT_LAUNCH);
     stack->launch_gap_s = ry_number(settings, RY_SOFTWARE_LAUNCH_GAP);

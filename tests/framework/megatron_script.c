@@ -113,6 +113,11 @@ TEST(a_plan_brings_what_it_needs)
 {
     static const char *const CASES[][2] = {
         {DENSE, "--cross-entropy-loss-fusion"},
+        {DENSE, "export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True\n"},
+        {DENSE "software.cuda-graphs=step", "export NCCL_GRAPH_REGISTER=0\n"},
+        {DENSE "software.cuda-graphs=layers", "-impl local"},
+        {DENSE "software.cuda-graphs=layers plan.pp=2", "-impl transformer_engine"},
+        {DENSE "software.loss-kernel=lean", "since Megatron-LM has no lean one"},
         {DENSE "plan.tp=2", "export CUDA_DEVICE_MAX_CONNECTIONS=1\n"},
         {DENSE "plan.tp=2 plan.zero=3", "export CUDA_DEVICE_MAX_CONNECTIONS=32\n"},
         {DENSE "plan.zero=2", "--ckpt-format fsdp_dtensor"},
@@ -216,6 +221,31 @@ TEST(bash_starts_the_job)
     assert_contains(lost.err, "set NODE_RANK");
 }
 
+/* Here torchrun prints the program that it is given, and where it would find its modules. */
+TEST(a_graph_of_the_step_gets_a_program_that_copies_its_batches)
+{
+#define START                                                                             \
+    "torchrun() { cat \"${11}\"; echo \"${PYTHONPATH:+path}\"; }; export -f torchrun\n"   \
+    "railyard run --workload llama3-8b --gpus 8 --set software.cuda-graphs=step --cp %u " \
+    "--emit megatron-script > launch.sh; env -u PYTHONPATH bash launch.sh"
+    static const struct {
+        const char *program;
+        guint cp;
+        const char *started;
+    } CASES[] = {{"batch = next(data_iterator)\n", 2, "batch = dict(next(data_iterator))\npath\n"},
+                 {"batch = next(data_iterator)\n", 1, "batch = next(data_iterator)\n\n"},
+                 {"mended\n", 2, "mended\n\n"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        scratch_file("pretrain_gpt.py", CASES[i].program);
+        g_autofree char *line = g_strdup_printf(START, CASES[i].cp);
+        g_auto(Reply) reply = shell(line, 0);
+        assert_string_equal(reply.out, CASES[i].started);
+    }
+    g_auto(Reply) read = shell("railyard run launch.sh --topology dgx-h100 --emit megatron", 0);
+    assert_string_equal(read.err, "");
+    assert_contains(read.out, "get_batch changes the batches");
+}
+
 TEST(names_stay_text)
 {
     scratch_file("job.xml",
@@ -267,6 +297,7 @@ int main(void)
         cmocka_unit_test(a_plan_brings_what_it_needs),
         cmocka_unit_test(a_plan_brings_nothing_that_megatron_would_refuse_with_it),
         cmocka_unit_test(bash_starts_the_job),
+        cmocka_unit_test(a_graph_of_the_step_gets_a_program_that_copies_its_batches),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(remarks_are_checked_and_yield_to_the_user),
         cmocka_unit_test(only_one_model_has_a_script),

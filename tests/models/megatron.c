@@ -186,10 +186,8 @@ TEST(a_script_names_its_loss)
 
 TEST(a_loss_that_is_not_modelled_has_a_note)
 {
-    g_autofree char *unfused = imported("megatron", RUN, NULL, NULL);
     g_autofree char *other =
         imported("megatron", RUN FUSION "--cross-entropy-fusion-impl linear", NULL, NULL);
-    assert_contains(unfused, "the loss is timed as if");
     assert_contains(other, "neither native nor te");
 }
 

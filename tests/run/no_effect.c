@@ -88,7 +88,6 @@ static const char *const CHANGES[] = {
     "software.gpu-spread=9%",
     "software.host-speed=10%",
     "software.eager-passes=9",
-    "software.eager-loss-bytes=31",
     "software.graph-launch=99%",
     "software.send-time=1s",
     "software.fragmentation=99%",

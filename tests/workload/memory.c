@@ -89,6 +89,7 @@ TEST(a_fused_loss_holds_what_its_release_does)
     assert_near(memory_of(WORDY).peak - in_place, 8 * logits);
     assert_near(memory_of(WORDY "software.release=2025-03").peak - in_place, 4 * logits);
     assert_near(memory_of(WORDY "software.loss-kernel=te").peak - in_place, 4 * logits);
+    assert_near(memory_of(WORDY "software.loss-kernel=lean").peak - in_place, 2 * logits);
     assert_near(memory_of(WORDY "software.loss-kernel=native software.release=2026-06").peak -
                     in_place,
                 8 * logits);

@@ -152,6 +152,23 @@ TEST(the_loss_holds_its_logits)
     assert_near(fused - memory_of(WORDY "software.loss-chunks=2").peak, 6 * logits / 2);
 }
 
+TEST(each_loss_moves_its_own_bytes)
+{
+    static const struct {
+        const char *settings;
+        double forward_bytes;
+    } CASES[] = {{"software.loss-kernel=native", 38},
+                 {"software.fused-loss=never software.loss-kernel=lean", 38},
+                 {"software.loss-kernel=te", 8},
+                 {"software.loss-kernel=te software.in-place-loss=true", 6},
+                 {"software.loss-kernel=lean", 4},
+                 {"software.loss-kernel=lean software.loss-passes=3", 3 * 8}};
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *settings = g_strconcat(DENSE, CASES[i].settings, NULL);
+        assert_near(kernel_of(settings, "loss").bytes, CASES[i].forward_bytes * TOKENS * 1024);
+    }
+}
+
 TEST(a_matrix_that_the_fastest_kernels_cannot_take_is_named)
 {
 #define JOB "workload=llama3-8b plan.gpus=8 model.layers=2 "
@@ -303,6 +320,7 @@ int main(void)
         cmocka_unit_test(a_layers_graph_keeps_its_output),
         cmocka_unit_test(compiling_fuses_what_the_stack_leaves_eager),
         cmocka_unit_test(the_loss_holds_its_logits),
+        cmocka_unit_test(each_loss_moves_its_own_bytes),
         cmocka_unit_test(a_matrix_that_the_fastest_kernels_cannot_take_is_named),
         cmocka_unit_test(a_power_cap_lowers_the_sustained_clock),
         cmocka_unit_test(a_cap_is_on_the_power_in_the_gpus_file),

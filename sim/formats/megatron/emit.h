@@ -9,6 +9,7 @@ typedef struct {
     GPtrArray *environment;  /* NAME=VALUE */
     GPtrArray *caveats;      /* sentences on where Megatron will run otherwise than is simulated */
     GPtrArray *remarks;      /* see formats/remarks.h */
+    gboolean spoils_batches; /* its program changes the batches that a graph of the step keeps */
 } RyMegatronJob;
 
 /* `settings` are resolved, and are those that made `work`. Timed stages have only a plan. */

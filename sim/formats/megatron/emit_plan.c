@@ -79,24 +79,24 @@ static void add_activation_fusion(RyEmitter *e, gboolean has_fused_experts)
                      "activation will be slower than is simulated.");
 }
 
-/* The unfused loss holds as much as the plain one, and as Transformer Engine's does today. */
+/* The plain loss is the unfused one, and stands in for those that Megatron-LM lacks. */
 static void add_loss(RyEmitter *e)
 {
     const RyStack *stack = e->stack;
+    RyLossKernel kernel = stack->loss_kernel;
     if (!stack->fuses_loss)
         return;
     e->is_said[RY_SOFTWARE_LOSS_KERNEL] = e->is_said[RY_SOFTWARE_TE_LOSS] = TRUE;
-    ry_emit_switch(e, RY_FLAG_FUSED_LOSS,
-                   stack->loss_kernel == RY_LOSS_NATIVE || stack->has_in_place_loss);
+    ry_emit_switch(e, RY_FLAG_FUSED_LOSS, kernel == RY_LOSS_NATIVE || stack->has_in_place_loss);
     if (stack->has_in_place_loss) {
         ry_emit_text(e, RY_FLAG_LOSS_KERNEL, "te");
         RY_CAVEAT(e, "Transformer Engine's loss needs a Megatron-LM from before 3 June 2026.");
-    } else if (stack->loss_kernel == RY_LOSS_ENGINE) {
-        RY_CAVEAT(e, "The loss is left unfused, and so is a little slower, since Megatron-LM now "
-                     "refuses Transformer Engine's.");
-    } else if (stack->loss_kernel == RY_LOSS_PLAIN) {
-        RY_CAVEAT(e, "The loss is left unfused, and so is a little slower, since Megatron's fused "
-                     "one holds more memory; software.loss-kernel=native simulates that.");
+    } else if (kernel == RY_LOSS_ENGINE || kernel == RY_LOSS_LEAN) {
+        e->needs_remark[RY_SOFTWARE_LOSS_KERNEL] = TRUE;
+        RY_CAVEAT(e,
+                  "The loss is left unfused, since Megatron-LM %s; software.loss-kernel=plain "
+                  "simulates what that costs.",
+                  kernel == RY_LOSS_LEAN ? "has no lean one" : "now refuses Transformer Engine's");
     }
 }
 
@@ -318,31 +318,28 @@ static void add_optimizer(RyEmitter *e)
     ry_emit(e, RY_FLAG_SECOND_MOMENT);
 }
 
-/* With no list it captures a whole layer, which dropless experts cannot be part of. */
-static void add_expert_layer_graphs(RyEmitter *e)
+static void add_layer_graphs(RyEmitter *e)
 {
-    gboolean preprocesses = ry_graphs_preprocess(e->model, e->plan);
     gboolean is_local = !ry_graphs_are_transformer_engines(e->model, e->plan);
+    ry_emit_text(e, RY_FLAG_GRAPHS, is_local ? "local" : "transformer_engine");
+    /* With no list it captures a whole layer, which dropless experts cannot be part of. */
+    if (e->model->moe.experts == 0)
+        return;
+    gboolean preprocesses = ry_graphs_preprocess(e->model, e->plan);
     g_autofree char *modules =
         g_strconcat("attn", ry_megatron_graphs_mlp(e->planned) ? " mlp" : "", " moe_router",
                     preprocesses ? " moe_preprocess" : "",
                     ry_model_has(e->model, RY_WITH_MAMBA) ? " mamba" : "", NULL);
-    ry_emit_text(e, RY_FLAG_GRAPHS, is_local ? "local" : "transformer_engine");
     ry_emit_text(e, RY_FLAG_GRAPH_MODULES, modules);
-    if (!is_local)
-        set_variable(e, "NCCL_GRAPH_REGISTER=0");
 }
 
-static void add_graphs(RyEmitter *e)
+static void add_step_graph(RyEmitter *e)
 {
-    gboolean has_experts = e->model->moe.experts > 0;
-    if (has_experts && e->stack->graphs == RY_GRAPHS_LAYERS) {
-        add_expert_layer_graphs(e);
-        return;
-    }
     ry_emit(e, RY_FLAG_GRAPHS);
     ry_emit(e, RY_FLAG_NO_NAN_CHECK);
-    if (!has_experts || e->stack->graphs != RY_GRAPHS_STEP)
+    /* An end of a pipeline drops part of a batch, and a context rank cuts it. */
+    e->job.spoils_batches = e->plan->pp * e->plan->cp > 1;
+    if (e->model->moe.experts == 0)
         return;
     RyExpertBuffers buffers = ry_graphs_expert_buffers(e->work);
     ry_emit_switch(e, RY_FLAG_GROUPED_TENSOR, TRUE);
@@ -369,6 +366,14 @@ static void set_connections(RyEmitter *e)
                   e->plan->zero >= 2 ? "FSDP" : "plan.moe-overlap");
 }
 
+/* The simulated reserve is that of expandable segments, which NCCL cannot register in a graph. */
+static void set_allocator(RyEmitter *e)
+{
+    set_variable(e, "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True");
+    if (e->stack->graphs != RY_GRAPHS_NONE)
+        set_variable(e, "NCCL_GRAPH_REGISTER=0");
+}
+
 void ry_megatron_emit_plan(RyEmitter *e)
 {
     gboolean has_layers = e->model->layers > 0;
@@ -385,11 +390,15 @@ void ry_megatron_emit_plan(RyEmitter *e)
     add_sharding(e);
     if (!has_layers)
         return;
+    set_allocator(e);
     add_recompute(e);
     if (e->plan->offload_layers > 0)
         ry_emit(e, RY_FLAG_OFFLOAD_LAYERS);
     add_optimizer(e);
-    add_graphs(e);
+    if (e->stack->graphs == RY_GRAPHS_LAYERS)
+        add_layer_graphs(e);
+    else if (e->stack->graphs == RY_GRAPHS_STEP)
+        add_step_graph(e);
     add_loss(e);
     ry_emit(e, RY_FLAG_NO_FUSED_ACCUMULATION);
     ry_emit(e, RY_FLAG_ATTENTION_BACKEND);

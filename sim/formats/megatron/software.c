@@ -102,11 +102,6 @@ static void read_loss(RyTranslation *t)
     const char *kernel = named ? named->value : "native";
     if (lacks_switch(t, RY_NAMES(FUSED_LOSS))) {
         kernel = "plain";
-        if (!ry_is_set(t->import->given, RY_SOFTWARE_PROFILE))
-            ry_import_note(t->import,
-                           "the loss is timed as if the arguments had --%s, which would hold 4 "
-                           "more bytes for each logit",
-                           RY_NAMES(FUSED_LOSS));
     } else if (!g_str_equal(kernel, "te") && !g_str_equal(kernel, "native")) {
         if (!ry_is_set(t->import->given, RY_SOFTWARE_LOSS_KERNEL))
             ry_import_note(t->import, "--%s is neither native nor te, so native stands for it",

@@ -57,6 +57,11 @@ void ry_megatron_translate(const RyJob *job, GPtrArray *flags, GPtrArray *caveat
         g_ptr_array_add(flags, g_strdup(emitted.plan->pdata[i]));
     for (guint i = 0; i < emitted.caveats->len; i++)
         g_ptr_array_add(caveats, g_strdup(emitted.caveats->pdata[i]));
+    if (emitted.spoils_batches)
+        g_ptr_array_add(caveats,
+                        g_strdup("Megatron-LM's get_batch changes the batches that the graph "
+                                 "keeps, and fails in the second step; --emit megatron-script "
+                                 "runs a mended copy."));
     for (guint i = 0; i < emitted.environment->len; i++)
         g_ptr_array_add(caveats, g_strdup_printf("Set %s in the environment.",
                                                  (char *)emitted.environment->pdata[i]));

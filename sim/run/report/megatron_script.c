@@ -60,6 +60,24 @@ static void append_array(const char *name, const GPtrArray *flags, GString *out)
     g_string_append(out, ")\n");
 }
 
+/* A part of the script, without the comments before its first empty line. */
+static const char *part(const char *path)
+{
+    return strstr(ry_bundle_file(path), "\n\n") + 1;
+}
+
+static void append_end(const RyJob *job, const RyMegatronJob *emitted, GString *out)
+{
+    g_autoptr(GString) end = g_string_new(part("sim/run/report/launch.sh"));
+    if (emitted->spoils_batches) {
+        g_string_replace(end, "pretrain_gpt.py", "\"$FOLDER/pretrain_gpt.py\"", 1);
+        g_string_prepend(end, part("sim/run/report/copy_batches.sh"));
+    }
+    if (ry_model_is_hybrid(&job->model))
+        g_string_replace(end, "pretrain_gpt.py", "pretrain_hybrid.py", 0);
+    g_string_append(out, end->str);
+}
+
 gboolean ry_megatron_script(const RySetup *setup, GString *out, GError **error)
 {
     const RyJob *job = setup->jobs;
@@ -86,10 +104,6 @@ gboolean ry_megatron_script(const RySetup *setup, GString *out, GError **error)
     append_array("PLAN_ARGS", emitted.plan, out);
     g_string_append_printf(out, "\nMOCK_ARGS=(--mock-data --tokenizer-type NullTokenizer%s)\n",
                            job->model.moe.experts > 0 ? " --moe-router-force-load-balancing" : "");
-    g_autoptr(GString) end =
-        g_string_new(strstr(ry_bundle_file("sim/run/report/launch.sh"), "\n\n") + 1);
-    if (ry_model_is_hybrid(&job->model))
-        g_string_replace(end, "pretrain_gpt.py", "pretrain_hybrid.py", 1);
-    g_string_append(out, end->str);
+    append_end(job, &emitted, out);
     return TRUE;
 }
