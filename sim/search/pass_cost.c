@@ -33,6 +33,7 @@ static void add_shard_traffic(RyLeastTimes *times, const RyWork *work, const RyB
         longest_s = MAX(longest_s, sent.seconds);
     }
     cost->unhidden_s += longest_s;
+    cost->host_s += ry_sharding_host_s(block);
 }
 
 RyBlockCost ry_block_cost(RyLeastTimes *times, const RyWork *work, const RyBlock *block,

@@ -249,7 +249,7 @@ static void draw_stack(Draw *draw, GRand *random)
     draw->keeps_collectives = one_in(random, 2);
     SET("software.kept-collectives=%s", draw->keeps_collectives ? "always" : "never");
     SET("software.loss-kernel=%s software.in-place-loss=%s software.overlap-buffers=%u",
-        WORD("plain", "native", "te"), WORD("true", "false"), COUNT(0, 12));
+        WORD("plain", "native", "te", "lean"), WORD("true", "false"), COUNT(0, 12));
     draw_flag(draw, random, "software.flat-gathers", 2);
     draw_flag(draw, random, "software.balanced-stages", 3);
     draw_flag(draw, random, "software.padding-copies", 2);
@@ -269,6 +269,7 @@ static void draw_stack(Draw *draw, GRand *random)
         SET("software.launch-time=5us software.collective-sms=16 software.send-sms=4");
     if (one_in(random, 3))
         SET("software.backward-launch=50%% software.host-spread=5%% software.handoff-time=30us "
+            "software.sharding-time=200us "
             "software.cache-share=60%%");
     if (one_in(random, 3))
         SET("software.pass-time=100us software.routing-time=50us software.gpu-spread=2%%");

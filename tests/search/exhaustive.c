@@ -38,7 +38,9 @@ static RySearch *try_all(const char *settings)
     for (guint i = 0; i < points->len; i++) {
         RyPoint point = g_array_index(points, RyPoint, i);
         RyKnob counting = ry_values_counting_layers(space, &point);
-        guint stages = point.of[RY_KNOB_PP] * point.of[RY_KNOB_CHUNKS];
+        /* Offload counts a rank's layers, and recompute a chunk's. */
+        guint stages = point.of[RY_KNOB_PP] *
+                       (counting == RY_KNOB_OFFLOAD_LAYERS ? 1 : point.of[RY_KNOB_CHUNKS]);
         if (counting == RY_KNOBS)
             try_if_it_fits(search, &point);
         for (; counting < RY_KNOBS && point.of[counting] * stages < space->job->model.layers;

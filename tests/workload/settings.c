@@ -223,6 +223,7 @@ TEST(a_noted_setting_leaves_the_step_as_it_was)
         {TIMED, "software.launch-time=1ms"},
         {DENSE "plan.tp=1 plan.cp=2", "software.handoff-time=1ms"},
         {DENSE "plan.tp=1", "software.host-spread=10%"},
+        {DENSE "plan.zero=1", "software.sharding-time=1ms"},
         {DENSE "software.launch-time=0s", "software.backward-launch=50%"},
         {DENSE "software.cache-share=0%", "gpu.cache=1MB"},
         {TWO_NODES, "software.p2p-overlap=false"},

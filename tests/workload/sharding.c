@@ -57,6 +57,32 @@ TEST(a_double_buffer_holds_a_second_layers_gradients)
                 4 * (MATRICES / 2 + 2 * H));
 }
 
+/* Each of its layers has under a hundredth of a billion weights, so all six are held at once. */
+TEST(an_overlapped_schedule_has_no_double_buffer)
+{
+#define WOVEN                                                                             \
+    MOE "model.layers=6 plan.gpus=8 plan.ep=2 plan.microbatches=2 plan.moe-overlap=true " \
+        "plan.dp-overlap=true "
+    const double layer = 3 * H * H + 2 * H + 8 * H + 3 * H * (256 + 4 * 512);
+    assert_near(memory_of(WOVEN "plan.zero=2 software.double-buffer=true").peak -
+                    memory_of(WOVEN "plan.zero=2").peak,
+                (6 - 1) * 4 * layer);
+    assert_near(memory_of(WOVEN "plan.zero=3 software.double-buffer=true").peak -
+                    memory_of(WOVEN "plan.zero=3").peak,
+                ((6 - 1) * 4 + (6 - 2) * 2) * layer);
+}
+
+/* A host this slow sets the step. With zero 3, each of two layers is gathered twice. */
+TEST(the_host_pays_for_each_gather_and_reduction)
+{
+#define SLOW DENSE "plan.gpus=8 plan.microbatches=3 software.sharding-time=1s "
+    assert_close(step_of(SLOW "plan.zero=3"), 3 * 2 * 3, 1e-3);
+    assert_close(step_of(SLOW "plan.zero=2"), 3 * 2, 1e-3);
+    assert_close(step_of(SLOW "plan.zero=3 software.cuda-graphs=step software.graph-launch=10%%"),
+                 0.1 * 3 * 2 * 3, 1e-2);
+    assert_true(step_of(SLOW "plan.zero=1") < 0.1);
+}
+
 TEST(ddp_copies_its_gradients_into_buckets)
 {
 #define COPIED "software.copied-buckets=true "
@@ -167,6 +193,8 @@ int main(void)
         cmocka_unit_test(deepspeed_all_reduces_under_zero_2_and_in_16_bits),
         cmocka_unit_test(deepspeed_shards_a_bf16_pipeline_unasked),
         cmocka_unit_test(a_double_buffer_holds_a_second_layers_gradients),
+        cmocka_unit_test(an_overlapped_schedule_has_no_double_buffer),
+        cmocka_unit_test(the_host_pays_for_each_gather_and_reduction),
         cmocka_unit_test(ddp_copies_its_gradients_into_buckets),
         cmocka_unit_test(a_chunked_loss_reshards_the_output_layer_in_every_microbatch),
         cmocka_unit_test(autograd_holds_the_experts_gradients_where_no_gemm_accumulates),

@@ -4,4 +4,4 @@
      memory is in the H100 SXM5's proportion to what is sold. -->
 <gpu version="1" name="gh200-96gb" like="h100-sxm" source="stas00/ml-engineering@744d01e18b79"
      memory="94.93GiB" memory-bandwidth="4TB/s" nvlink-wiring="mesh" host-bandwidth="450GB/s"
-     sustained-clock="84.9%"/>
+     sustained-clock="84.6%"/>

@@ -4,4 +4,4 @@
 <gpu version="1" name="h200-nvl" like="h200-sxm"
      source="NVIDIA&apos;s H200 data sheet, as public repositories quote it; stas00/ml-engineering@744d01e18b79"
      bf16="835TFLOP/s" fp8="1671TFLOP/s" nvlink-bandwidth="64GB/s" nvlink-wiring="pcie"
-     power="600W" sustained-clock="86.8%"/>
+     power="600W" sustained-clock="86.6%"/>

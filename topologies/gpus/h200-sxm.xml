@@ -5,4 +5,4 @@
      nvlink-bandwidth="450GB/s" power="700W" kernel-latency="3.2us" gemm-efficiency="74.6%"
      gemm-ramp="64.2" gemm-small-tile="0.01" gemm-wave="24.4%" fp8-efficiency="78.6%"
      fp8-ramp="295" attention-efficiency="65.7%" attention-ramp="563" attention-tail="0.0482"
-     sustained-clock="86.3%"/>
+     sustained-clock="86.1%"/>

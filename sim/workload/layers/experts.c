@@ -145,6 +145,8 @@ static void dispatch_by_all_to_all(RyBlock *block, double tokens, double token_b
     send_tokens(block, RY_SLOT_ETP, RY_REDUCE_SCATTER, RY_ALL_GATHER,
                 plan->etp * copies * token_bytes);
     send_tokens(block, RY_SLOT_EP, RY_COMBINE, RY_DISPATCH, copies * token_bytes);
+    /* The copies that left are still held when they have come back. */
+    block->working_bytes += 2 * copies * token_bytes;
     permute(block, copies, tokens);
 }
 

@@ -16,14 +16,34 @@ static RyBlockTraffic traffic(const RyWork *work, const RyBlock *block, RyPassKi
     return (RyBlockTraffic){gathers, ry_pass_ends_gradients(kind)};
 }
 
+/* How many layers' gathered weights and whole gradients a rank holds at once. */
+typedef struct {
+    double weights, gradients;
+} LayersHeld;
+
+/* Megatron's overlapped schedule rules out its double buffer. It then gathers a layer ahead, or
+ * this many weights if that is more, and lets twice as many gradients queue. */
+static LayersHeld layers_held(const RyWork *work, double layer_elements, guint layers)
+{
+    const double least_ahead = 5e8;
+    gboolean has_double_buffer = work->platform->stack.has_double_buffer;
+    if (!has_double_buffer || !work->plan.moe_overlap || work->model->moe.experts == 0 ||
+        ry_holds_all_expert_gradients(work))
+        return (LayersHeld){work->plan.dp_overlap ? 2 : 1, has_double_buffer ? 2 : 1};
+    double ahead = MAX(least_ahead / MAX(layer_elements, 1), 1);
+    return (LayersHeld){MIN(1 + ahead, MAX(layers, 2)), MIN(1 + 2 * ahead, MAX(layers, 2))};
+}
+
 static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
 {
     gboolean holds_experts = ry_holds_all_expert_gradients(work);
     double layer = 0;          /* elements of the largest */
     double gathered_layer = 0; /* and its bytes */
     double roots = 0;
+    guint layers = 0;
     for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count;
          chunk++) {
+        layers += chunk->layers;
         for (guint i = 0; i < chunk->block_count; i++) {
             const RyWeights *weights = &chunk->blocks[i]->weights;
             double bytes = ry_sharding_gathered_bytes(work, weights, RY_DENSE) +
@@ -36,11 +56,10 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
             gathered_layer = MAX(gathered_layer, bytes);
         }
     }
-    double gathered = work->sharding->shards[RY_MEMORY_WEIGHTS]
-                          ? roots + (work->plan.dp_overlap ? 2 : 1) * gathered_layer
-                          : 0;
-    double gradients =
-        (work->platform->stack.has_double_buffer ? 2 : 1) * layer * ry_sharding_reduced_bytes(work);
+    LayersHeld held = layers_held(work, layer, layers);
+    double gathered =
+        work->sharding->shards[RY_MEMORY_WEIGHTS] ? roots + held.weights * gathered_layer : 0;
+    double gradients = held.gradients * layer * ry_sharding_reduced_bytes(work);
     double experts =
         holds_experts ? rank->weights.all[RY_EXPERTS] * work->model->gradient_bytes : 0;
     double replicated =
@@ -61,6 +80,9 @@ static gpointer begin_step(RyWriter *writer)
 /* `block` may be NULL in these two. */
 static void post_block(RyWriter *writer, const RyBlock *block, guint lane)
 {
+    if (block)
+        ry_script_kernel(writer->script, RY_TIME_COMPUTE,
+                         (RyKernel){"sharding", .launch_s = ry_sharding_host_s(block)});
     for (RyPart part = 0; block && part < RY_PARTS; part++) {
         if (block->weights.all[part] > 0)
             ry_script_post(writer->script, ry_shard_slot(part), lane,

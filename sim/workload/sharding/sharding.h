@@ -103,6 +103,16 @@ static inline RyMessage ry_sharding_gather(const RyWork *work, const RyBlock *bl
     return (RyMessage){RY_ALL_GATHER, ry_sharding_gathered_bytes(work, &block->weights, part)};
 }
 
+/* What the host spends on gathering a block's weights, or on reducing its gradients. */
+static inline double ry_sharding_host_s(const RyBlock *block)
+{
+    const RyStack *stack = block->stack;
+    if (!block->is_layer)
+        return 0;
+    return stack->sharding_s / block->host_speed *
+           (stack->graphs == RY_GRAPHS_STEP ? stack->graph_launch : 1);
+}
+
 /* Of a gradient on its way. */
 static inline double ry_sharding_reduced_bytes(const RyWork *work)
 {
