@@ -147,6 +147,26 @@ TEST(sweeps_of_plans)
     assert_stated("Regret, `sweeps.csv`", FIGURE_CELL, ry_regret_of(batch.cases, batch.rows).mean);
 }
 
+/* Nothing is fitted to these. What Megatron has beyond the peak is libraries' workspaces, which do
+ * not grow with the job, so the bounds are in GiB. */
+TEST(memory_on_an_h100)
+{
+    g_auto(Batch) batch = run_table("h100-memory.csv");
+    guint checked = 0;
+    for (guint i = 0; i < batch.cases->cases->len; i++) {
+        const RyCase *one = ry_cases_at(batch.cases, i);
+        const RyRow *row = &batch.rows[i];
+        gboolean is_megatron = g_str_has_prefix(ry_case_label(one, "family"), "megatron");
+        if (one->peak_gib > 0)
+            assert_between(row->peak_gib - one->peak_gib, is_megatron ? -0.6 : -0.1,
+                           is_megatron ? 0.2 : 0.25 * one->peak_gib);
+        if (one->reserved_gib > 0)
+            assert_between(row->reserved_gib - one->reserved_gib, -1.25, is_megatron ? 1 : 3);
+        checked += one->peak_gib > 0;
+    }
+    assert_int_equal(checked, 121);
+}
+
 /* Left-out errors take a refit to find. Any change that moves them also moves the fitted errors
  * above, and so asks for one. */
 TEST(the_readme_leads_with_the_left_out_error)
@@ -207,6 +227,7 @@ int main(void)
         cmocka_unit_test(the_first_runs),
         cmocka_unit_test(recent_runs),
         cmocka_unit_test(sweeps_of_plans),
+        cmocka_unit_test(memory_on_an_h100),
         cmocka_unit_test(the_readme_leads_with_the_left_out_error),
         cmocka_unit_test(collectives),
         cmocka_unit_test(errors_are_averaged_by_family_first),
