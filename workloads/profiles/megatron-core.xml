@@ -14,7 +14,7 @@
           ring-efficiency="83.4%" tree-efficiency="60%" exchange-efficiency="95%"
           deepep-efficiency="87%" send-efficiency="90%" network-latency="1.74"
           chunk-latency="2.83us" ring-overlap="20.3%" nvls-latency="41.2us" switch-latency="300ns"
-          range-low="93%" range-high="111%" range-host="24%" range-traffic="30%"
+          range-low="93%" range-high="111%" range-host="25%" range-traffic="30%"
           range-experts="3%" range-unvalidated="5%"
           validated="cp-exchange=alltoall cp-exchange=ring cuda-graphs=layers cuda-graphs=step dispatcher=alltoall dispatcher=deepep dispatcher=hybridep flash-attention=true fp8-recipe=block fp8-recipe=mx gpu=b200-sxm gpu=b300-sxm gpu=gb200 gpu=gb300 gpu=h100-sxm gpu=h800-sxm latent-attention moe-overlap offload-layers oversubscription precision=fp8 recompute=modules recompute=selective schedule=1f1b schedule=dualpipe schedule=interleaved sliding-window tensor-parallelism tp-overlap zero=1 zero=2 zero=3"
           validated-gpus="16384" validated-seq="131072">
