@@ -102,13 +102,6 @@ static void check_optimizer(const RyPlannedJob *planned, RyRuling *ruling)
          "Megatron has 16-bit moments only in its distributed optimizer; use plan.zero=1."},
         {plan->zero == 0 && plan->offloads_optimizer, PLAN(ZERO) | PLAN(OFFLOAD_OPTIMIZER),
          "Megatron offloads only its distributed optimizer; use plan.zero=1."},
-        {is_fsdp && plan->offloads_optimizer, PLAN(ZERO) | PLAN(OFFLOAD_OPTIMIZER),
-         "Megatron's offloaded optimizer cannot take its FSDP's tensors; use plan.zero=1."},
-        {model->precision == RY_FP16 && model->gradient_bytes < sizeof(float) && plan->zero == 1 &&
-             (has_narrow_moments || plan->offloads_optimizer),
-         PLAN(ZERO) | (has_narrow_moments ? 0 : PLAN(OFFLOAD_OPTIMIZER)),
-         "With 16-bit moments or an offloaded optimizer, Megatron cannot clip fp16 gradients; use "
-         "training.gradient-precision=fp32."},
         {plan->zero == 0 && has_fp8_weights, PLAN(ZERO),
          "Megatron has FP8 weights only with its distributed optimizer; use plan.zero=1."},
         {has_fp8_weights && plan->offloads_optimizer && model->format->has_block_scales,
@@ -130,6 +123,27 @@ static void check_optimizer(const RyPlannedJob *planned, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
+/* That optimizer is Megatron Core's, and brings both 16-bit moments and offload. DeepSpeed has its
+ * own. */
+static void check_precision_aware(const RyPlannedJob *planned, RyRuling *ruling)
+{
+    const RyPlan *plan = planned->plan;
+    const RyModel *model = planned->model;
+    gboolean has_fp16_gradients =
+        model->layers > 0 && model->precision == RY_FP16 && model->gradient_bytes < sizeof(float);
+    const RyRule rules[] = {
+        {plan->zero >= 2 && plan->offloads_optimizer, PLAN(ZERO) | PLAN(OFFLOAD_OPTIMIZER),
+         "Megatron's offloaded optimizer cannot take its FSDP's tensors; use plan.zero=1."},
+        {has_fp16_gradients && ry_model_asks_narrow_moments(model), 0,
+         "With 16-bit moments, Megatron cannot clip fp16 gradients; use "
+         "training.gradient-precision=fp32."},
+        {has_fp16_gradients && plan->offloads_optimizer, PLAN(OFFLOAD_OPTIMIZER),
+         "With an offloaded optimizer, Megatron cannot clip fp16 gradients; use "
+         "training.gradient-precision=fp32."},
+    };
+    ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
+}
+
 static void check_layers(const RyPlannedJob *planned, RyRuling *ruling)
 {
     const RyPlan *plan = planned->plan;
@@ -145,7 +159,7 @@ static void check_layers(const RyPlannedJob *planned, RyRuling *ruling)
         /* Its checkpoint returns the bias itself, which so becomes its own result. */
         {model->bias && repeats(planned, RY_MODULE_MLP), MODULES,
          "Megatron's backward pass fails if it recomputes the module mlp of a model with biases; "
-         "use plan.recompute=full."},
+         "leave it out of plan.recompute-modules."},
         {model->positions > 0 && model->positions < model->seq, 0,
          "Megatron needs model.positions to be at least training.seq."},
         {model->positions > 0 && model->mtp_layers > 0, 0,
@@ -283,6 +297,8 @@ void ry_megatron_rules(const RyPlannedJob *planned, RyRuling *ruling)
 {
     check_grid(planned, ruling);
     check_optimizer(planned, ruling);
+    if (ry_framework_has(planned->framework, RY_HAS_BF16_MOMENTS))
+        check_precision_aware(planned, ruling);
     check_layers(planned, ruling);
     ry_megatron_layer_rules(planned, ruling);
     ry_transformer_engine_rules(planned, ruling);

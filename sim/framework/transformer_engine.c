@@ -10,6 +10,9 @@ static void check_context(const RyPlannedJob *planned, RyRuling *ruling)
     const RyModel *model = planned->model;
     const RyPlatform *platform = planned->platform;
     gboolean slides = ry_model_has_attention(model, RY_WINDOW_LETTER);
+    /* Otherwise it prefers FlashAttention. */
+    gboolean runs_cudnn =
+        ry_gpu_is_hopper_or_later(platform->gpu) && !platform->stack.has_ampere_attention;
     guint key_heads =
         MAX((model->mla.kv_rank ? model->heads : ry_model_fewest_kv_heads(model)) / plan->tp, 1);
     const RyRule rules[] = {
@@ -21,9 +24,9 @@ static void check_context(const RyPlannedJob *planned, RyRuling *ruling)
         {slides && plan->cp_exchange == RY_CP_RING, PLAN(CP) | PLAN(CP_EXCHANGE),
          "Transformer Engine's ring has no sliding window; use plan.cp-exchange=alltoall or "
          "allgather."},
-        {platform->stack.has_dropout && plan->cp_exchange == RY_CP_ALLGATHER,
+        {platform->stack.has_dropout && plan->cp_exchange == RY_CP_ALLGATHER && runs_cudnn,
          PLAN(CP) | PLAN(CP_EXCHANGE),
-         "Gathered keys need a mask that cuDNN's attention refuses with dropout; use "
+         "Gathered keys need a mask that cuDNN refuses with attention dropout; use "
          "plan.cp-exchange=ring or alltoall."},
         {plan->cp_exchange == RY_CP_ALLTOALL && key_heads % plan->cp != 0,
          PLAN(CP) | PLAN(CP_EXCHANGE) | PLAN(TP),

@@ -14,7 +14,7 @@ sources += files(
   'layers/layer_list.c',
   'layers/linear.c',
   'layers/loss.c',
-    'layers/mamba.c',
+  'layers/mamba.c',
   'layers/mlp.c',
   'layers/pattern.c',
   'layers/recurrence.c',

@@ -114,6 +114,27 @@ static void read_loss(RyTranslation *t)
         ry_translation_put(t, "", RY_SOFTWARE_TE_LOSS, "true");
 }
 
+/* A plan with these graphs launches, but only as the emitter writes it. */
+static void note_failing_graphs(RyTranslation *t)
+{
+    guint pp = ry_translation_count(t, RY_PLAN_PP, 1);
+    guint graphs = ry_translation_count(t, RY_SOFTWARE_CUDA_GRAPHS, RY_GRAPHS_NONE);
+    const char *text = t->import->text;
+    gboolean is_gpt = strstr(text, "pretrain_gpt.py") != NULL;
+    if (t->launch->is_listing || !(is_gpt || strstr(text, "pretrain_hybrid.py")))
+        return;
+    if (is_gpt && pp > 1 && graphs == RY_GRAPHS_LAYERS &&
+        ry_translation_is(t, RY_ROW(GRAPHS), "local") &&
+        ry_translation_count(t, RY_MOE_EXPERTS, 0) == 0)
+        ry_import_note(t->import, "in a pipeline, Megatron's local graphs fail at the first send; "
+                                  "use --cuda-graph-impl transformer_engine");
+    if (pp * ry_translation_count(t, RY_PLAN_CP, 1) > 1 && graphs == RY_GRAPHS_STEP &&
+        !strstr(text, "dict(next(data_iterator))"))
+        ry_import_note(t->import,
+                       "with pp or cp, Megatron-LM's program has since May 2026 failed in the "
+                       "second step of a graph; --emit megatron-script runs a mended copy");
+}
+
 static void read_graphs(RyTranslation *t)
 {
     g_auto(GStrv) modules = ry_translation_words(t, RY_ROW(GRAPH_MODULES));
@@ -162,6 +183,7 @@ void ry_megatron_read_software(RyTranslation *t)
     read_graphs(t);
     if (is_before_core(t))
         return;
+    note_failing_graphs(t);
     note_loaded_mask(t);
     read_loss(t);
     if (ry_is_set(t->import->given, RY_SOFTWARE_PROFILE))
