@@ -67,7 +67,7 @@ static const RyConstant CONSTANTS[] = {
     {RY_SOFTWARE_COLLECTIVE_LAUNCH, CORE, {0.2, 6, 1.5, 0.7}},
     /* Without its handoff, a bare collective takes 35 us, as PyTorch measured. */
     {RY_SOFTWARE_COLLECTIVE_LAUNCH, OLD DEEPSPEED FSDP NANOTRON, {0.2, 6, 0.5, 0.7}},
-    /* These two priors were measured beside an H100, as docs/accuracy.md says. */
+    /* These two priors were measured beside an H100, as docs/h100.md says. */
     {RY_SOFTWARE_COLLECTIVE_LAUNCH, TITAN, {0.2, 10, 4, 0.5}},
     {RY_SOFTWARE_SHARDING_TIME, EVERY_STACK, {50e-6, 3e-3, 800e-6, 0.5}},
     {RY_SOFTWARE_EXPERT_LAUNCH, EVERY_STACK, {0.05, 1, 0.3, 0.7}},

@@ -15,7 +15,7 @@ typedef struct {
 
 /* The plain loss widens the logits, and goes over them for their largest, a difference, the
  * exponential, its sum and a quotient. The native one compiles those in four parts, each of which
- * writes a whole result. docs/accuracy.md sets them beside an H100's times. */
+ * writes a whole result. docs/h100.md sets them beside an H100's times. */
 static const Loss KERNELS[] = {
     [RY_LOSS_PLAIN] = {{1, 9}, {1, 3}, {0, 1}, {1, 1}},
     [RY_LOSS_NATIVE] = {{1, 9}, {1, 2}, {0, 1}, {1, 2}},
