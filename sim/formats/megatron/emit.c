@@ -67,7 +67,7 @@ RyMegatronJob ry_megatron_emit(const RyScenario *settings, const RyPlannedJob *p
         work->model,
         &work->plan,
         &work->platform->stack,
-        .job = {strings_new(), strings_new(), strings_new(), strings_new(), strings_new()}};
+        .job = {strings_new(), strings_new(), strings_new(), strings_new(), strings_new(), FALSE}};
     e.flags = e.job.model;
     if (work->model->layers > 0)
         ry_megatron_emit_model(&e);
