@@ -247,7 +247,9 @@ function paintLabels(pen, view, { rows, loads, step, stages, marks }) {
     pen.fillText(isMarked ? `${FAULT_MARK} ${name}` : name, 1, top + height / 2 - lift, view.left - 4);
     pen.fillStyle = isMarked ? ALARM : SOFT;
     pen.font = '10px system-ui, sans-serif';
-    if (lift) pen.fillText(below, 1, top + height / 2 + lift, view.left - 4);
+    // A long list would be squeezed past reading, and the row's hint has all of it.
+    const shown = pen.measureText(below).width > 1.5 * view.left ? below.replace(/,.*/, ', …') : below;
+    if (lift) pen.fillText(shown, 1, top + height / 2 + lift, view.left - 4);
     if (isMarked) pen.strokeRect(view.left, top, widthUntil(view, step) - 1, height);
   };
   pen.textAlign = 'left';
