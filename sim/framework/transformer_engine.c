@@ -10,9 +10,8 @@ static void check_context(const RyPlannedJob *planned, RyRuling *ruling)
     const RyModel *model = planned->model;
     const RyPlatform *platform = planned->platform;
     gboolean slides = ry_model_has_attention(model, RY_WINDOW_LETTER);
-    /* Otherwise it prefers FlashAttention. */
-    gboolean runs_cudnn =
-        ry_gpu_is_hopper_or_later(platform->gpu) && !platform->stack.has_ampere_attention;
+    /* On earlier GPUs it prefers FlashAttention. */
+    gboolean runs_cudnn = ry_gpu_is_hopper_or_later(platform->gpu);
     guint key_heads =
         MAX((model->mla.kv_rank ? model->heads : ry_model_fewest_kv_heads(model)) / plan->tp, 1);
     const RyRule rules[] = {

@@ -193,17 +193,18 @@ TEST(a_loss_that_is_not_modelled_has_a_note)
 
 TEST(graphs_that_would_fail_have_a_note)
 {
+#define IMPL "--cuda-graph-impl "
     static const struct {
         const char *flags, *note;
         gboolean is_noted;
-    } CASES[] = {{"local --pipeline-model-parallel-size 2", "at the first send", TRUE},
-                 {"local", "at the first send", FALSE},
-                 {"transformer_engine --pipeline-model-parallel-size 2", "first send", FALSE},
-                 {"full_iteration --context-parallel-size 2", "in the second step", TRUE},
-                 {"full_iteration", "in the second step", FALSE}};
+    } CASES[] = {{IMPL "local --pipeline-model-parallel-size 2", "at the first send", TRUE},
+                 {IMPL "local", "at the first send", FALSE},
+                 {"--enable-cuda-graph --pipeline-model-parallel-size 2", "first send", TRUE},
+                 {IMPL "transformer_engine --pipeline-model-parallel-size 2", "first send", FALSE},
+                 {IMPL "full_iteration --context-parallel-size 2", "in the second step", TRUE},
+                 {IMPL "full_iteration", "in the second step", FALSE}};
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        g_autofree char *script =
-            g_strconcat(RUN "--cuda-graph-impl ", CASES[i].flags, " pretrain_gpt.py", NULL);
+        g_autofree char *script = g_strconcat(RUN, CASES[i].flags, " pretrain_gpt.py", NULL);
         g_autofree char *result = imported("megatron", script, NULL, NULL);
         assert_int_equal(strstr(result, CASES[i].note) != NULL, CASES[i].is_noted);
     }

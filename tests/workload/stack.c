@@ -164,7 +164,8 @@ TEST(each_loss_moves_its_own_bytes)
                  {"software.loss-kernel=lean", 4},
                  {"software.loss-kernel=lean software.loss-passes=3", 3 * 8}};
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        g_autofree char *settings = g_strconcat(DENSE, CASES[i].settings, NULL);
+        g_autofree char *settings =
+            g_strconcat(DENSE "software.loss-passes=0 ", CASES[i].settings, NULL);
         assert_near(kernel_of(settings, "loss").bytes, CASES[i].forward_bytes * TOKENS * 1024);
     }
 }

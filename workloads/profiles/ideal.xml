@@ -3,4 +3,4 @@
      are not ideal by default, lest a stored profile that lacks them promise that a job fits. -->
 <software version="1" fixed-expert-buffers="false" fragmentation="0%" context-memory="0B"
           communicator-memory="0B" overlap-buffers="0" peer-memory="0B" framework="any"
-          host-link-efficiency="100%"/>
+          host-link-efficiency="100%" loss-passes="1"/>

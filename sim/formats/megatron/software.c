@@ -120,11 +120,12 @@ static void note_failing_graphs(RyTranslation *t)
     guint pp = ry_translation_count(t, RY_PLAN_PP, 1);
     guint graphs = ry_translation_count(t, RY_SOFTWARE_CUDA_GRAPHS, RY_GRAPHS_NONE);
     const char *text = t->import->text;
+    gboolean is_local = ry_translation_is(t, RY_ROW(GRAPHS), "local") ||
+                        ry_launch_find(t->launch, "enable-cuda-graph");
     gboolean is_gpt = strstr(text, "pretrain_gpt.py") != NULL;
     if (t->launch->is_listing || !(is_gpt || strstr(text, "pretrain_hybrid.py")))
         return;
-    if (is_gpt && pp > 1 && graphs == RY_GRAPHS_LAYERS &&
-        ry_translation_is(t, RY_ROW(GRAPHS), "local") &&
+    if (is_gpt && pp > 1 && graphs == RY_GRAPHS_LAYERS && is_local &&
         ry_translation_count(t, RY_MOE_EXPERTS, 0) == 0)
         ry_import_note(t->import, "in a pipeline, Megatron's local graphs fail at the first send; "
                                   "use --cuda-graph-impl transformer_engine");
