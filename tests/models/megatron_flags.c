@@ -169,6 +169,7 @@ TEST(a_log_is_read_as_its_run_was)
          "model.vocab=2048"},
         {"> Engine vocab_size ... 5\n---- arguments ----\n" LOG " padded_vocab_size ... 256\n",
          "model.vocab=256"},
+        {"> Engine micro_batch_size ... 2\n---- arguments ----\n" LOG, "!plan.micro-batch"},
         {HALF_LOG " main_grads_dtype ... torch.bfloat16\n", "training.gradient-precision=bf16"},
         {HALF_LOG " accumulate_allreduce_grads_in_fp32 ... False\n",
          "training.gradient-precision=bf16"},
