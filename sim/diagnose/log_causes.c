@@ -12,23 +12,14 @@ static RyCause *find_cause(const GArray *causes, guint count, const char *code)
     return NULL;
 }
 
-/* The timers of the passes include their traffic and their host, which traces tell from kernels. So
- * where every rank has a trace, only those can show a slow GPU or stage. */
-static gboolean is_seen_better(const RyDiagnosis *diagnosis, const RyCause *cause)
-{
-    const RyMatch *match = diagnosis->traces ? diagnosis->traces->job.match : NULL;
-    return match && match->traces->len == match->gpus && !g_str_equal(cause->code, "data-loading");
-}
-
 /* The first `traced` causes are from traces. Where a log's timers show one of them again, the
  * traces' account is the fuller, and stays. */
 static void drop_repeats(RyDiagnosis *diagnosis, guint traced)
 {
     for (guint i = diagnosis->causes->len; i-- > traced;) {
-        const RyCause *cause = &g_array_index(diagnosis->causes, RyCause, i);
-        const RyCause *same = find_cause(diagnosis->causes, traced, cause->code);
-        if (is_seen_better(diagnosis, cause) ||
-            (same && same->seconds >= RY_LEAST_CAUSE * diagnosis->measured_s))
+        const RyCause *same = find_cause(diagnosis->causes, traced,
+                                         g_array_index(diagnosis->causes, RyCause, i).code);
+        if (same && same->seconds >= RY_LEAST_CAUSE * diagnosis->measured_s)
             g_array_remove_index(diagnosis->causes, i);
     }
 }

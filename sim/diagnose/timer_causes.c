@@ -168,6 +168,12 @@ static void describe_straggler(RyDiagnosis *diagnosis, RyTimer passes, double se
           &suspects);
 }
 
+static gboolean traces_every_rank(const RyDiagnosis *diagnosis)
+{
+    const RyMatch *match = diagnosis->traces ? diagnosis->traces->job.match : NULL;
+    return match && match->traces->len == match->gpus;
+}
+
 static gboolean add_straggler(RyDiagnosis *diagnosis, GError **error)
 {
     RyTimer passes = passes_timer(diagnosis->steady);
@@ -182,6 +188,9 @@ static gboolean add_straggler(RyDiagnosis *diagnosis, GError **error)
                           RY_TIME_TEXT(passes.least_s), RY_TIME_TEXT(passes.most_s));
         return TRUE;
     }
+    /* Traces tell kernels from the traffic and the host's time that these timers include. */
+    if (traces_every_rank(diagnosis))
+        return TRUE;
     double seconds = 0;
     if (!price(diagnosis, excess_s, &seconds, error))
         return FALSE;

@@ -91,11 +91,11 @@ static double longest_delays_s(const RyRecording *recording)
         double sum_s = 0;
         for (guint i = 0; actions && i < actions->len; i++) {
             const RyRecordedAction *action = &g_array_index(actions, RyRecordedAction, i);
-            const RyRecordedTransfer *transfer =
-                action->kind == RY_RECORDED_POST
-                    ? ry_recording_transfer(recording, action->transfer)
-                    : NULL;
-            sum_s += transfer && transfer->message.operation == RY_DELAY ? transfer->seconds : 0;
+            if (action->kind != RY_RECORDED_POST)
+                continue;
+            const RyRecordedTransfer *transfer = ry_recording_transfer(recording, action->transfer);
+            if (transfer->message.operation == RY_DELAY)
+                sum_s += transfer->seconds;
         }
         most_s = MAX(most_s, sum_s);
     }
@@ -104,10 +104,9 @@ static double longest_delays_s(const RyRecording *recording)
 
 /* A transfer is taken to end on all its ranks at once, and so a replay loses any time by which it
  * did not. */
-static void note_lost_time(const RyTracedJob *job)
+static void note_lost_time(const RyTracedJob *job, double replayed_s)
 {
     const double least_share = 0.9;
-    double replayed_s = ry_retime(job->recording, (RyRetiming){0}, NULL);
     if (replayed_s < least_share * job->step.seconds)
         ry_recording_note(job->recording,
                           "With every time as recorded, the step replays in %s and not %s, so "
@@ -165,15 +164,17 @@ RyTracedJob ry_traced_job_new(GPtrArray *traces)
     RyTracedJob job = {0};
     ry_guess_groups(traces);
     record(&job, traces, TRUE);
+    double replayed_s = ry_retime(job.recording, (RyRetiming){0}, NULL);
     /* Ranks can wait for each other for ever only if calls were matched that were not the same. */
-    gboolean is_joined = !isnan(ry_retime(job.recording, (RyRetiming){0}, NULL));
+    gboolean is_joined = !isnan(replayed_s);
     if (!is_joined) {
         ry_traced_job_clear(&job);
         record(&job, traces, FALSE);
+        replayed_s = ry_retime(job.recording, (RyRetiming){0}, NULL);
     }
     job.is_matched = is_joined && ry_match_is_whole(job.match, job.step.number);
     note_doubts(&job);
-    note_lost_time(&job);
+    note_lost_time(&job, replayed_s);
     return job;
 }
 

@@ -1,5 +1,5 @@
-/* What Megatron's CUDA graphs ask of a model. The same answers size its memory, judge
- * its plan and go into its flags. */
+/* What Megatron's CUDA graphs ask of a model. The same answers size its memory, judge its plan and
+ * go into its flags. */
 #pragma once
 
 #include "workload/work.h"

@@ -113,6 +113,12 @@ TEST(ranks_that_do_not_line_up_are_taken_alone)
     assert_contains(job.recording->notes->pdata[1], "do not line up");
 }
 
+static const char *last_note(const RyTracedJob *job)
+{
+    const GPtrArray *notes = job->recording->notes;
+    return notes->pdata[notes->len - 1];
+}
+
 /* Each all-reduce ends 2 ms later on the rank that then holds up the next, and takes at least 1. */
 TEST(a_replay_that_loses_time_says_so)
 {
@@ -127,8 +133,7 @@ TEST(a_replay_that_loses_time_says_so)
         paths[rank] = save_trace("shared", rank, 2, events);
     }
     g_auto(RyTracedJob) job = job_of(paths[0], paths[1]);
-    const GPtrArray *notes = job.recording->notes;
-    assert_contains(notes->pdata[notes->len - 1], "and not 12 ms, so figures from it are too low");
+    assert_contains(last_note(&job), "and not 12 ms, so figures from it are too low");
 }
 
 /* The host has launched both all-reduces long before, but the second's stream is the first's. */
@@ -158,8 +163,7 @@ TEST(transfers_of_no_known_size_are_given_their_time)
         paths[rank] = save_trace("unsized", rank, 2, events);
     }
     g_auto(RyTracedJob) job = job_of(paths[0], paths[1]);
-    const GPtrArray *notes = job.recording->notes;
-    assert_contains(notes->pdata[notes->len - 1], "up to 3 ms on a rank");
+    assert_contains(last_note(&job), "up to 3 ms on a rank");
 }
 
 TEST(barriers_do_not_make_a_tensor_group)

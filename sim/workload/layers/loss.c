@@ -38,8 +38,9 @@ void ry_loss_write(RyBlock *block, double tokens, double logits)
     const Loss *loss = !stack->fuses_loss         ? &KERNELS[RY_LOSS_PLAIN]
                        : stack->has_in_place_loss ? &IN_PLACE
                                                   : &KERNELS[stack->loss_kernel];
-    const Loss *moved = stack->loss_passes > 0 ? &NOMINAL : loss;
-    double values = logits * (moved == loss ? 1 : stack->loss_passes);
+    gboolean is_nominal = stack->loss_passes > 0;
+    const Loss *moved = is_nominal ? &NOMINAL : loss;
+    double values = logits * (is_nominal ? stack->loss_passes : 1);
     ry_block_begin_operator(block, "loss");
     ry_block_stream(block, &block->forward, values * bytes_of(block, moved->forward));
     for (guint i = 0; i < REDUCTIONS; i++)
