@@ -47,7 +47,7 @@
     <file>sim/render/html/web/sweep.js</file>
     <file>sim/render/html/web/table.js</file>
     <file>sim/render/html/web/timeline.js</file>
-    <file>sim/run/report/copy_batches.sh</file>
+    <file>sim/run/report/mend_program.sh</file>
     <file>sim/run/report/launch.sh</file>
     <file>topologies/dgx-a100.xml</file>
     <file>topologies/dgx-b200.xml</file>

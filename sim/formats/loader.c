@@ -22,6 +22,7 @@ struct Loader {
     /* The scenario's own file, if opening it ran an importer. It is kept since it may be a pipe. */
     char *name, *text;
     RyAmendment amendment;
+    guint script_choices;
 };
 
 /* An assignment that fails here may suit the imported file, as one to its own tiers does. If it
@@ -67,6 +68,11 @@ static Loader *loader_of(const RyScenario *scenario)
 const GPtrArray *ry_loader_files(const RyScenario *scenario)
 {
     return loader_of(scenario)->files;
+}
+
+guint ry_loader_script_choices(const RyScenario *scenario)
+{
+    return loader_of(scenario) ? loader_of(scenario)->script_choices : 0;
 }
 
 gboolean ry_loader_assign(RyScenario *scenario, const RyAssignment *assignments, guint count,
@@ -151,8 +157,12 @@ static gboolean import_if_recognised(RyFileReader *reader, RyScenario *scenario,
                          importer->name, ry_element_spec(held)->name, ry_element_spec(root)->name,
                          ry_element_spec(held)->name);
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    RyImport import = {
-        .name = name, .text = text, .notes = notes, .is_direct = TRUE, .wanted = part};
+    RyImport import = {.name = name,
+                       .text = text,
+                       .notes = notes,
+                       .is_direct = TRUE,
+                       .wanted = part,
+                       .script_choices = loader->is_opening ? &loader->script_choices : NULL};
     gboolean is_read = read_with_stand_ins(loader, importer, &import, error);
     g_autoptr(RyScenario) made = import.scenario;
     if (!is_read)

@@ -53,6 +53,7 @@ sources += files(
   'logs/torchtitan.c',
   'logs/training.c',
   'megatron/batch.c',
+  'megatron/choices.c',
   'megatron/deepspeed.c',
   'megatron/emit.c',
   'megatron/emit_layers.c',

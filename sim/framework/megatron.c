@@ -2,12 +2,14 @@
  * model and optimizer. docs/launching.md names the sources. */
 #include "framework/megatron.h"
 
+#include "framework/megatron_script.h"
 #include "framework/rules.h"
 #include "plan/groups.h"
 #include "workload/graphs.h"
 #include "workload/layers/layer.h"
 #include "workload/layers/linear.h"
 #include "workload/recompute.h"
+#include "workload/sharding/sharding.h"
 
 #define MODULES (PLAN(RECOMPUTE) | PLAN(RECOMPUTE_MODULES))
 
@@ -46,7 +48,8 @@ gboolean ry_megatron_delays_scaling(const RyPlannedJob *planned)
 
 gboolean ry_megatron_graphs_mlp(const RyPlannedJob *planned)
 {
-    return ry_model_has_dense_layers(planned->model) && !ry_megatron_overlaps_experts(planned);
+    return ry_model_has_dense_layers(planned->model) && !ry_megatron_overlaps_experts(planned) &&
+           !ry_megatron_fails_with(planned, RY_SCRIPT_MLP_GRAPHS);
 }
 
 static gboolean repeats(const RyPlannedJob *planned, RyModule module)
@@ -107,6 +110,14 @@ static void check_optimizer(const RyPlannedJob *planned, RyRuling *ruling)
         {has_fp8_weights && plan->offloads_optimizer && model->format->has_block_scales,
          PLAN(OFFLOAD_OPTIMIZER),
          "Megatron offloads the optimizer of FP8 weights only with training.fp8-recipe=tensor."},
+        {plan->zero == 2 && ry_model_has_block_weights(model), PLAN(ZERO),
+         "Megatron's FSDP cannot update FP8 weights of training.fp8-recipe=block with "
+         "plan.zero=2; use 1 or 3."},
+        {is_muon && ry_model_has_block_weights(model) &&
+             ry_sharding_of(model, plan, &planned->platform->stack) == &RY_ZERO_1,
+         PLAN(ZERO) | GRID,
+         "Where Muon's shards are not padded, Megatron cannot gather FP8 weights of "
+         "training.fp8-recipe=block; use training.fp8-weights=false."},
         {has_fp4_weights && is_fsdp, PLAN(ZERO),
          "Megatron's FSDP cannot gather FP4 weights; use plan.zero=1."},
         {has_fp4_weights && (plan->offloads_optimizer || has_narrow_moments),
@@ -134,6 +145,9 @@ static void check_precision_aware(const RyPlannedJob *planned, RyRuling *ruling)
     const RyRule rules[] = {
         {plan->zero >= 2 && plan->offloads_optimizer, PLAN(ZERO) | PLAN(OFFLOAD_OPTIMIZER),
          "Megatron's offloaded optimizer cannot take its FSDP's tensors; use plan.zero=1."},
+        {plan->zero >= 2 && model->layers > 0 && model->precision == RY_FP16, PLAN(ZERO),
+         "In fp16, Megatron cannot unscale the gradients of its FSDP, some of whose shards are "
+         "empty; use plan.zero=1, or bf16."},
         {has_fp16_gradients && ry_model_asks_narrow_moments(model), 0,
          "With 16-bit moments, Megatron cannot clip fp16 gradients; use "
          "training.gradient-precision=fp32."},
@@ -232,6 +246,14 @@ static gboolean graphs_repeated_dropout(const RyPlannedJob *planned)
             (repeats(planned, RY_MODULE_MOE) && is_whole));
 }
 
+/* Otherwise the norm's output is one of the graph's, and Megatron keeps it after all. */
+static gboolean graphs_repeated_norm(const RyPlannedJob *planned)
+{
+    const RyModel *model = planned->model;
+    return repeats(planned, RY_MODULE_LAYERNORM) && ry_graphs_preprocess(model, planned->plan) &&
+           (planned->plan->dispatcher == RY_DISPATCH_ALLTOALL || model->moe.width != model->hidden);
+}
+
 static void check_graphs(const RyPlannedJob *planned, RyRuling *ruling)
 {
     const RyPlan *plan = planned->plan;
@@ -255,9 +277,13 @@ static void check_graphs(const RyPlannedJob *planned, RyRuling *ruling)
          "Megatron has a graph for each layer only with no experts or several."},
         {by_layer && repeats(planned, RY_MODULE_MOE) &&
              ry_graphs_are_transformer_engines(model, plan),
-         PLAN(DISPATCHER) | MODULES,
+         PLAN(DISPATCHER) | PLAN(PP) | MODULES,
          "Megatron cannot both recompute the module moe and have Transformer Engine's graph for "
          "each layer, which these experts need."},
+        {by_layer && ry_megatron_overlaps_experts(planned) && graphs_repeated_norm(planned),
+         PLAN(DISPATCHER) | PLAN(MOE_OVERLAP) | MODULES,
+         "With plan.moe-overlap and a graph for each layer, Megatron fails to recompute the norm "
+         "before these experts; use plan.recompute=modules, without layernorm."},
         {graphs_repeated_dropout(planned), MODULES | PLAN(MOE_OVERLAP),
          "With dropout, Megatron cannot recompute core_attn, mlp or moe inside a graph."},
     };

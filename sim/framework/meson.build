@@ -3,6 +3,7 @@ sources += files(
   'framework.c',
   'megatron.c',
   'megatron_layers.c',
+  'megatron_script.c',
   'nanotron.c',
   'pytorch_fsdp.c',
   'settings.c',

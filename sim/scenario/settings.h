@@ -127,3 +127,9 @@ char *ry_value_format(RySetting setting, const RyValue *value);
 
 RyValue ry_value_copy(const RyValue *value);
 void ry_value_clear(RyValue *value);
+
+/* The number of a setting of RY_TYPE_MONTH. */
+static inline double ry_month(double year, double month)
+{
+    return 12 * year + month;
+}

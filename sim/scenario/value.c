@@ -81,7 +81,8 @@ static gboolean parse_month(const char *text, RyValue *value, GError **error)
         "^[12][0-9]{3}[-/](0[1-9]|1[0-2])([-/](0[1-9]|[12][0-9]|3[01])([ T]00:00(:00)?)?)?$";
     if (!g_regex_match_simple(MONTH, text, 0, 0))
         return ry_refuse(error, "'%s' is not a month; write one as 2025-11", text);
-    value->number = 12 * g_ascii_strtod(text, NULL) + g_ascii_strtod(text + strlen("2025-"), NULL);
+    value->number =
+        ry_month(g_ascii_strtod(text, NULL), g_ascii_strtod(text + strlen("2025-"), NULL));
     value->text = g_ref_string_new_len(text, strlen("2025-11"));
     value->text[strlen("2025")] = '-';
     return TRUE;

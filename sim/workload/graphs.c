@@ -18,9 +18,8 @@ gboolean ry_graphs_preprocess(const RyModel *model, const RyPlan *plan)
 
 gboolean ry_graphs_are_transformer_engines(const RyModel *model, const RyPlan *plan)
 {
-    if (ry_model_is_hybrid(model))
-        return model->moe.experts > 0 && !ry_graphs_preprocess(model, plan);
-    return model->moe.experts > 0 || plan->pp > 1;
+    return plan->pp > 1 || (model->moe.experts > 0 &&
+                            !(ry_model_is_hybrid(model) && ry_graphs_preprocess(model, plan)));
 }
 
 gboolean ry_graphs_hold_experts(const RyModel *model, const RyPlan *plan, const RyStack *stack)

@@ -8,8 +8,8 @@
 gboolean ry_graphs_preprocess(const RyModel *model, const RyPlan *plan);
 
 /* Megatron's own graphs for each layer stop short of the experts only in its hybrid model, after
- * that preparation, and only that model mends the view that they return, which a pipeline refuses.
- * Otherwise they must be Transformer Engine's. */
+ * that preparation. In a pipeline they return a view that it refuses, or in a hybrid cannot share
+ * the rotary embedding among microbatches. Otherwise they must be Transformer Engine's. */
 gboolean ry_graphs_are_transformer_engines(const RyModel *model, const RyPlan *plan);
 
 /* A graph of the step holds the experts only with HybridEP, whose buffers have a fixed size. */

@@ -110,6 +110,12 @@ static inline gboolean ry_model_has_attention(const RyModel *model, RyAttentionL
     return (model->attention_letters & ry_pattern_bit((char)letter)) != 0;
 }
 
+static inline gboolean ry_model_has_block_weights(const RyModel *model)
+{
+    return model->has_quantized_weights &&
+           model->format == ry_quantization_of(RY_FP8, RY_FP8_BLOCK);
+}
+
 static inline gboolean ry_model_has_dense_layers(const RyModel *model)
 {
     return (model->mlp_letters &

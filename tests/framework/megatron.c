@@ -10,6 +10,7 @@
 #define TP_OVERLAP "plan.tp=2 plan.tp-overlap=true "
 #define MUON DENSE "training.optimizer=muon "
 #define FP8_WEIGHTS "training.precision=fp8 training.fp8-weights=true "
+#define BLOCK_WEIGHTS FP8_WEIGHTS "training.fp8-recipe=block "
 #define FP4_WEIGHTS "node.gpu=b200-sxm training.precision=fp4 training.fp8-weights=true "
 #define MXFP8 "node.gpu=b200-sxm training.precision=fp8 training.fp8-recipe=mx "
 #define DEEPEP "plan.dispatcher=deepep "
@@ -27,7 +28,7 @@ static const char *const CASES[][3] = {
     {SPARSE "model.attention-pattern=SRSRRRSS", "every nth", "model.attention-pattern=SR"},
     {SPARSE "model.attention-pattern=SRRR plan.pp=2 plan.layout=3,5", "start a stage",
      "plan.layout=4,4"},
-    {SPARSE "plan.pp=4 plan.layout=3,3,2,0", "hangs", "model.mtp-layers=1"},
+    {SPARSE "plan.pp=4 plan.layout=3,3,2,0", "hangs", "plan.layout=3,3,1,1"},
     {SPARSE "plan.pp=2 plan.chunks=2 plan.layout=4,0,4,0", "hangs", "plan.layout=4,4,0,0"},
     {SPARSE "plan.pp=2 plan.schedule=zb-v software.schedules=zb-v plan.layout=4,0,0,4", "hangs",
      "plan.layout=4,0,4,0"},
@@ -102,8 +103,20 @@ static const char *const CASES[][3] = {
      BY_LAYER},
     {DENSE "plan.cp=2 plan.cp-exchange=allgather software.dropout=true", "attention dropout",
      "node.gpu=a100-80gb-sxm"},
-    {DENSE "training.precision=fp16 training.moment-precision=bf16 plan.zero=3", "clip fp16",
-     "training.gradient-precision=fp32"},
+    {DENSE "training.precision=fp16 plan.zero=2", "cannot unscale", "plan.zero=1"},
+    {DENSE "training.precision=fp16 plan.zero=3", "cannot unscale", "training.precision=bf16"},
+    {DENSE BLOCK_WEIGHTS "plan.zero=2", "with plan.zero=2", "plan.zero=3"},
+    {MUON BLOCK_WEIGHTS "software.scatter-gradients=false", "are not padded",
+     "training.fp8-recipe=tensor"},
+    {MOE BLOCK_WEIGHTS "training.optimizer=muon model.bias=true", "are not padded", "plan.ep=1"},
+    {HYBRID BLOCK_WEIGHTS "training.optimizer=muon", "are not padded",
+     "training.fp8-weights=false"},
+    {OVERLAP BY_LAYER "plan.recompute=selective", "the norm before",
+     "plan.recompute=modules plan.recompute-modules=moe_act"},
+    {OVERLAP BY_LAYER "plan.recompute-modules=layernorm", "the norm before", DEEPEP},
+    {HYBRID BY_LAYER PP_LAST "plan.pp=2 plan.recompute-modules=moe", "Transformer Engine's graph",
+     "plan.pp=1"},
+    {SPARSE "model.mtp-layers=1 plan.pp=2 plan.layout=8,0", "no other layer", "plan.layout=7,1"},
     {DENSE "training.precision=fp16 plan.offload-optimizer=true plan.dp-overlap=false", "clip fp16",
      "software.profile=megatron-deepspeed plan.zero=2"},
     {DENSE "plan.offload-layers=32", "fewer than", "plan.offload-layers=31"},

@@ -13,6 +13,7 @@ enum { SEEDS = 150 };
 
 #define DENSE "workload=llama3-8b plan.gpus=16 "
 #define MOE "workload=mixtral-8x7b plan.gpus=16 plan.ep=8 "
+#define HYBRID "workload=nemotron3-nano-30b-a3b plan.gpus=8 "
 
 static char *script_of(const char *settings)
 {
@@ -138,9 +139,17 @@ TEST(a_plan_brings_what_it_needs)
         {MOE "node.gpu=b200-sxm training.precision=fp4", "# Without training.fp8-weights"},
         {MOE "software.cuda-graphs=layers", "-impl transformer_engine"},
         {MOE "software.cuda-graphs=layers plan.moe-overlap=true", "-impl transformer_engine"},
-        {"workload=nemotron3-nano-30b-a3b plan.gpus=8 software.cuda-graphs=layers", "-impl local"},
-        {"workload=nemotron3-nano-30b-a3b plan.gpus=8 software.cuda-graphs=layers",
-         "moe_preprocess mamba"},
+        {HYBRID "software.cuda-graphs=layers", "-impl local"},
+        {HYBRID "software.cuda-graphs=layers", "moe_preprocess mamba"},
+        {HYBRID "software.cuda-graphs=layers plan.pp=2", "-impl transformer_engine"},
+        {MOE "software.cuda-graphs=layers plan.pp=2 plan.recompute=selective",
+         "export NVTE_NORM_FWD_USE_CUDNN=1\n"},
+        /* 16 layers, 4 microbatches, and 8,192 x 4,096 values of 2 bytes. */
+        {DENSE "software.cuda-graphs=layers plan.pp=2", "at least 4.0 GiB"},
+        {DENSE "training.precision=fp32", "no fused attention in fp32"},
+        {DENSE, "# It needs Transformer Engine and Apex.\n"},
+        {HYBRID "training.optimizer=muon",
+         "Apex, emerging-optimizers, mamba-ssm and causal-conv1d."},
         {DENSE "plan.zero=2", "--fsdp-double-buffer"},
         {"workload=llama3-70b plan.gpus=64 plan.zero=3", "--init-model-with-meta-device"},
         {MOE "software.cuda-graphs=step plan.dispatcher=hybridep", "rank-capacity-factor 1.5"},
@@ -181,6 +190,9 @@ TEST(a_plan_brings_nothing_that_megatron_would_refuse_with_it)
         {MOE "node.gpu=b200-sxm training.precision=fp4 plan.recompute=selective", "op-fuser"},
         {MOE "node.gpu=b200-sxm training.precision=fp4 plan.zero=2", "--fsdp-double-buffer"},
         {MOE "software.cuda-graphs=step plan.dispatcher=hybridep", "paged-stash"},
+        {MOE "software.cuda-graphs=layers plan.recompute=selective", "CUDNN"},
+        {DENSE "software.cuda-graphs=layers", "warms these graphs"},
+        {DENSE "model.mtp-layers=1", "MENDS"},
         {"workload=deepseek-v3.2 model.layers=4 plan.gpus=8", "no sparse kernel"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
@@ -222,28 +234,88 @@ TEST(bash_starts_the_job)
 }
 
 /* Here torchrun prints the program that it is given, and where it would find its modules. */
-TEST(a_graph_of_the_step_gets_a_program_that_copies_its_batches)
+TEST(a_flawed_program_is_run_as_a_mended_copy)
 {
-#define START                                                                             \
-    "torchrun() { cat \"${11}\"; echo \"${PYTHONPATH:+path}\"; }; export -f torchrun\n"   \
-    "railyard run --workload llama3-8b --gpus 8 --set software.cuda-graphs=step --cp %u " \
-    "--emit megatron-script > launch.sh; env -u PYTHONPATH bash launch.sh"
-    static const struct {
-        const char *program;
-        guint cp;
-        const char *started;
-    } CASES[] = {{"batch = next(data_iterator)\n", 2, "batch = dict(next(data_iterator))\npath\n"},
-                 {"batch = next(data_iterator)\n", 1, "batch = next(data_iterator)\n\n"},
-                 {"mended\n", 2, "mended\n\n"}};
+#define PROGRAM "batch = next(data_iterator)\nfrom_args(args, model_cfg)\n"
+#define COPYING "batch = dict(next(data_iterator))\n"
+#define BUILDING \
+    "pretrain = partial(pretrain, model_provider=partial(model_provider, gpt_builder))\n"
+#define STEP_GRAPH "--set software.cuda-graphs=step "
+#define PREDICTING "--set delta-net.value-heads=16 --set model.mtp-layers=1 "
+    static const char *const CASES[][2] = {
+        {STEP_GRAPH, PROGRAM "\n"},
+        {STEP_GRAPH "--cp 2", COPYING "from_args(args, model_cfg)\npath\n"},
+        {PREDICTING, "batch = next(data_iterator)\nfrom_args(args); " BUILDING "path\n"},
+        {PREDICTING STEP_GRAPH "--cp 2", COPYING "from_args(args); " BUILDING "path\n"}};
+    scratch_file("pretrain_gpt.py", PROGRAM);
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        scratch_file("pretrain_gpt.py", CASES[i].program);
-        g_autofree char *line = g_strdup_printf(START, CASES[i].cp);
+        g_autofree char *line = g_strdup_printf(
+            "torchrun() { cat \"${11}\"; echo \"${PYTHONPATH:+path}\"; }; export -f torchrun\n"
+            "railyard run --workload llama3-8b --gpus 8 %s --emit megatron-script > launch.sh\n"
+            "env -u PYTHONPATH bash launch.sh",
+            CASES[i][0]);
         g_auto(Reply) reply = shell(line, 0);
-        assert_string_equal(reply.out, CASES[i].started);
+        assert_string_equal(reply.out, CASES[i][1]);
     }
     g_auto(Reply) read = shell("railyard run launch.sh --topology dgx-h100 --emit megatron", 0);
     assert_string_equal(read.err, "");
     assert_contains(read.out, "get_batch changes the batches");
+    assert_contains(read.out, "cannot build prediction layers");
+}
+
+static char *launch_of(const char *edit, const char *options)
+{
+    g_autofree char *line = g_strdup_printf(
+        "sed '%s' launch.sh > own.sh; railyard check own.sh %s --format json | tr -d ' \\n' | "
+        "grep -o '\"launch\":{[^}]*'",
+        edit, options);
+    g_auto(Reply) reply = shell(line, 0);
+    return g_strdup(reply.out);
+}
+
+/* Each case is a plan, an edit that undoes what the emitter did for it, and a word of the reason.
+ */
+TEST(a_users_script_is_judged_as_it_is_written)
+{
+#define SMALL " model.layers=4 plan.microbatches=4"
+#define NO_MENDS "/^MENDS/d"
+#define DOUBLED "s/--use-megatron-fsdp/& --fsdp-double-buffer/"
+#define PADDED "/layer-wise-param-layout/d"
+#define PREDICTING_NET DENSE "delta-net.value-heads=16 model.mtp-layers=1"
+    static const char *const CASES[][3] = {
+        {DENSE "software.cuda-graphs=layers plan.pp=2", "s/impl transformer_engine/impl local/",
+         "firstsend"},
+        {DENSE "software.cuda-graphs=layers plan.pp=2",
+         "s/--cuda-graph-impl.*/--enable-cuda-graph/", "firstsend"},
+        {DENSE "software.cuda-graphs=step plan.cp=2", NO_MENDS, "get_batch"},
+        {HYBRID "model.attention-pattern=M_F_ model.mlp-pattern=_D_E software.cuda-graphs=layers",
+         "s/modules attn/& mlp/", "nodenselayers"},
+        {DENSE
+         "plan.zero=3 training.precision=fp8 training.fp8-recipe=block training.fp8-weights=true",
+         DOUBLED, "twobuffers"},
+        {MOE "plan.zero=3 plan.moe-overlap=true", DOUBLED, "twobuffers"},
+        {MOE "model.bias=true training.optimizer=muon", PADDED, "cannotpad"},
+        {HYBRID "model.attention-pattern=M_F_ model.mlp-pattern=_E_E training.optimizer=muon "
+                "training.precision=fp8 training.fp8-weights=true",
+         PADDED, "cannotpad"},
+        {PREDICTING_NET, NO_MENDS, "predictionlayers"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *settings = g_strconcat(CASES[i][0], SMALL, NULL);
+        g_autofree char *script = script_of(settings);
+        scratch_file("launch.sh", script);
+        g_autofree char *emitted = launch_of("", "");
+        g_autofree char *own = launch_of(CASES[i][1], "");
+        assert_contains(emitted, "\"ok\":true");
+        assert_contains(own, "\"ok\":false");
+        assert_contains(own, CASES[i][2]);
+    }
+    /* The last flaw is not in an earlier program, nor in another that a comment names it beside. */
+    g_autofree char *earlier = launch_of(NO_MENDS, "--set software.release=2026-05");
+    g_autofree char *later = launch_of(NO_MENDS, "--set software.release=2026-06");
+    g_autofree char *other = launch_of(NO_MENDS "; /^#/!s/pretrain_gpt/my_gpt/g", "");
+    assert_contains(earlier, "\"ok\":true");
+    assert_contains(later, "\"ok\":false");
+    assert_contains(other, "\"ok\":true");
 }
 
 TEST(names_stay_text)
@@ -297,7 +369,8 @@ int main(void)
         cmocka_unit_test(a_plan_brings_what_it_needs),
         cmocka_unit_test(a_plan_brings_nothing_that_megatron_would_refuse_with_it),
         cmocka_unit_test(bash_starts_the_job),
-        cmocka_unit_test(a_graph_of_the_step_gets_a_program_that_copies_its_batches),
+        cmocka_unit_test(a_flawed_program_is_run_as_a_mended_copy),
+        cmocka_unit_test(a_users_script_is_judged_as_it_is_written),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(remarks_are_checked_and_yield_to_the_user),
         cmocka_unit_test(only_one_model_has_a_script),

@@ -191,25 +191,6 @@ TEST(a_loss_that_is_not_modelled_has_a_note)
     assert_contains(other, "neither native nor te");
 }
 
-TEST(graphs_that_would_fail_have_a_note)
-{
-#define IMPL "--cuda-graph-impl "
-    static const struct {
-        const char *flags, *note;
-        gboolean is_noted;
-    } CASES[] = {{IMPL "local --pipeline-model-parallel-size 2", "at the first send", TRUE},
-                 {IMPL "local", "at the first send", FALSE},
-                 {"--enable-cuda-graph --pipeline-model-parallel-size 2", "first send", TRUE},
-                 {IMPL "transformer_engine --pipeline-model-parallel-size 2", "first send", FALSE},
-                 {IMPL "full_iteration --context-parallel-size 2", "in the second step", TRUE},
-                 {IMPL "full_iteration", "in the second step", FALSE}};
-    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        g_autofree char *script = g_strconcat(RUN, CASES[i].flags, " pretrain_gpt.py", NULL);
-        g_autofree char *result = imported("megatron", script, NULL, NULL);
-        assert_int_equal(strstr(result, CASES[i].note) != NULL, CASES[i].is_noted);
-    }
-}
-
 TEST(only_earlier_releases_and_other_launchers_take_the_engines_loss)
 {
 #define ENGINES_JOB "workload=llama3-8b model.layers=2 plan.gpus=8 software.loss-kernel=te "
@@ -359,7 +340,6 @@ int main(void)
         cmocka_unit_test(what_a_loop_or_an_unknown_shift_may_change_is_asked_for),
         cmocka_unit_test(a_script_names_its_loss),
         cmocka_unit_test(a_loss_that_is_not_modelled_has_a_note),
-        cmocka_unit_test(graphs_that_would_fail_have_a_note),
         cmocka_unit_test(only_earlier_releases_and_other_launchers_take_the_engines_loss),
         cmocka_unit_test(the_emitted_loss_launches_and_holds_what_was_simulated),
         cmocka_unit_test(emitted_flags_import_as_the_same_plan),

@@ -41,7 +41,9 @@ RyRun *ry_call_first_run(RyCall *call, const RyScenario *scenario, const RyRunOp
     int later = (trials > 0) + (ry_call_option(call, "--what-if") != NULL) +
                 (ry_call_option(call, "--chakra") != NULL);
     ry_passes_expect(call->passes, later == 0 ? 1 : MIN(FIRST_RUN_SHARE, 1.0 / MAX(trials, 1)));
-    RyRun *run = ry_run_new(scenario, options, error);
+    RyRunOptions judging = *options;
+    judging.script_choices = ry_loader_script_choices(scenario);
+    RyRun *run = ry_run_new(scenario, &judging, error);
     ry_passes_expect(call->passes, 1.0 / MAX(later, 1));
     return run;
 }

@@ -27,6 +27,7 @@ GPtrArray *ry_call_what_if(const RyCall *call, const RyRun *run);
 void ry_call_print_run(RyCall *call, JsonObject *document, const RyRun *run,
                        const GPtrArray *gains);
 
-/* As ry_run_new(), but leaves room in the progress for --trials, --what-if and --chakra. */
+/* As ry_run_new(), but judges the script that the scenario came from too, and leaves room in the
+ * progress for --trials, --what-if and --chakra. */
 RyRun *ry_call_first_run(RyCall *call, const RyScenario *scenario, const RyRunOptions *options,
                          GError **error);

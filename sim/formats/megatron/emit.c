@@ -1,5 +1,6 @@
 #include "formats/megatron/emitter.h"
 #include "formats/remarks.h"
+#include "framework/megatron_script.h"
 
 void ry_emit_text(RyEmitter *e, RyFlagId id, const char *value)
 {
@@ -60,26 +61,30 @@ static GPtrArray *strings_new(void)
 RyMegatronJob ry_megatron_emit(const RyScenario *settings, const RyPlannedJob *planned,
                                const RyWork *work)
 {
-    RyEmitter e = {
-        settings,
-        planned,
-        work,
-        work->model,
-        &work->plan,
-        &work->platform->stack,
-        .job = {strings_new(), strings_new(), strings_new(), strings_new(), strings_new(), FALSE}};
+    RyEmitter e = {settings,
+                   planned,
+                   work,
+                   work->model,
+                   &work->plan,
+                   &work->platform->stack,
+                   .job = {strings_new(), strings_new(), strings_new(), strings_new(),
+                           strings_new(), g_ptr_array_new()}};
     e.flags = e.job.model;
     if (work->model->layers > 0)
         ry_megatron_emit_model(&e);
     e.flags = e.job.plan;
     ry_megatron_emit_plan(&e);
     add_remarks(&e);
+    for (guint i = 0; i < RY_PROGRAM_MENDS; i++)
+        if (ry_megatron_fails_with(planned, RY_MEGATRON_MENDS[i].choice))
+            g_ptr_array_add(e.job.mends, (gpointer)&RY_MEGATRON_MENDS[i]);
     return e.job;
 }
 
 void ry_megatron_job_clear(RyMegatronJob *job)
 {
-    GPtrArray *lists[] = {job->model, job->plan, job->environment, job->caveats, job->remarks};
+    GPtrArray *lists[] = {job->model,   job->plan,    job->environment,
+                          job->caveats, job->remarks, job->mends};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
 }

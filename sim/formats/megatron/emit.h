@@ -3,13 +3,13 @@
 
 #include "framework/framework.h"
 
-/* Lists of strings. */
+/* Lists of strings, but for the last. */
 typedef struct {
     GPtrArray *model, *plan; /* a flag with its value, quoted for a shell */
     GPtrArray *environment;  /* NAME=VALUE */
     GPtrArray *caveats;      /* sentences on where Megatron will run otherwise than is simulated */
     GPtrArray *remarks;      /* see formats/remarks.h */
-    gboolean spoils_batches; /* its program changes the batches that a graph of the step keeps */
+    GPtrArray *mends;        /* RyProgramMend, borrowed, which its program needs */
 } RyMegatronJob;
 
 /* `settings` are resolved, and are those that made `work`. Timed stages have only a plan. */

@@ -1,6 +1,7 @@
 /* A plan as Megatron's flags and environment, with those that make it run as it is simulated. */
 #include <math.h>
 
+#include "base/units.h"
 #include "formats/megatron/emitter.h"
 #include "framework/megatron.h"
 #include "plan/groups.h"
@@ -240,10 +241,9 @@ static void add_sharding(RyEmitter *e)
         ry_emit(e, RY_FLAG_FSDP_STRATEGY);
         ry_emit_text(e, RY_FLAG_CHECKPOINT_FORMAT, "fsdp_dtensor");
         ry_emit_switch(e, RY_FLAG_META_DEVICE, plan->zero == 3 && is_too_large_to_build(e->work));
-        /* Without it, more gradients wait to be freed. The overlapped schedule refuses it, and
-         * fused experts need more than two. */
+        /* Without it, more gradients wait to be freed. */
         ry_emit_switch(e, RY_FLAG_DOUBLE_BUFFER,
-                       !ry_megatron_overlaps_experts(e->planned) &&
+                       !ry_outgrows_double_buffer(e->model, plan) &&
                            !ry_holds_all_expert_gradients(e->work));
     }
     e->needs_remark[RY_PLAN_DP_OVERLAP] = plan->zero >= 2 && !plan->dp_overlap;
@@ -318,10 +318,37 @@ static void add_optimizer(RyEmitter *e)
     ry_emit(e, RY_FLAG_SECOND_MOMENT);
 }
 
+/* It is no part of the prediction, since no release of Transformer Engine up to 2.18 does this. */
+static void warn_of_warm_up(RyEmitter *e)
+{
+    const RyWork *work = e->work;
+    double most = 0;
+    for (const RyRankWork *rank = work->ranks; rank < work->ranks + work->plan.pp; rank++) {
+        double layers = 0;
+        for (guint c = 0; c < work->chunk_count; c++)
+            layers += rank->chunks[c].layers;
+        most = MAX(most, layers);
+    }
+    double bytes =
+        most * work->plan.microbatches * ry_block_own_stream_bytes(work->blocks->pdata[0]);
+    if (bytes >= RY_GIB)
+        RY_CAVEAT(
+            e,
+            "Transformer Engine's source after 2.18 keeps every microbatch's layer outputs "
+            "while it warms these graphs up. That is at least %.1f GiB, which is not simulated.",
+            bytes / RY_GIB);
+}
+
 static void add_layer_graphs(RyEmitter *e)
 {
     gboolean is_local = !ry_graphs_are_transformer_engines(e->model, e->plan);
     ry_emit_text(e, RY_FLAG_GRAPHS, is_local ? "local" : "transformer_engine");
+    if (e->plan->pp > 1 || ry_megatron_overlaps_experts(e->planned))
+        warn_of_warm_up(e);
+    /* Here a stage's backward pass starts with the norm, on a thread that has no CUDA context yet.
+     * Transformer Engine 2.18's own norms fail for that, and cuDNN's do not. */
+    if (e->plan->pp > 1 && ry_megatron_modules(e->planned) >> RY_MODULE_LAYERNORM & 1)
+        set_variable(e, "NVTE_NORM_FWD_USE_CUDNN=1");
     /* With no list it captures a whole layer, which dropless experts cannot be part of. */
     if (e->model->moe.experts == 0)
         return;
@@ -337,8 +364,6 @@ static void add_step_graph(RyEmitter *e)
 {
     ry_emit(e, RY_FLAG_GRAPHS);
     ry_emit(e, RY_FLAG_NO_NAN_CHECK);
-    /* An end of a pipeline drops part of a batch, and a context rank cuts it. */
-    e->job.spoils_batches = e->plan->pp * e->plan->cp > 1;
     if (e->model->moe.experts == 0)
         return;
     RyExpertBuffers buffers = ry_graphs_expert_buffers(e->work);
@@ -406,4 +431,7 @@ void ry_megatron_emit_plan(RyEmitter *e)
     ry_emit_switch(e, RY_FLAG_NO_LOADED_MASK, TRUE);
     e->needs_remark[RY_SOFTWARE_FLASH_ATTENTION] =
         e->model->precision == RY_FP32 && e->stack->fuses_attention;
+    if (e->needs_remark[RY_SOFTWARE_FLASH_ATTENTION])
+        RY_CAVEAT(e, "Megatron has no fused attention in fp32; software.flash-attention=false "
+                     "simulates the time and memory that this costs.");
 }

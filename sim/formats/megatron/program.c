@@ -37,6 +37,13 @@ static char *find_program(const RyImport *import, const char *names, guint *line
     return g_match_info_fetch(match, 0);
 }
 
+gboolean ry_megatron_runs_decoder(const RyImport *import)
+{
+    guint line = 0;
+    g_autofree char *decoder = find_program(import, DECODER, &line);
+    return decoder != NULL;
+}
+
 /* A decoder's default tokenizer needs its merges too. */
 static gboolean check_tokenizer(const RyLaunch *launch, GError **error)
 {
@@ -55,8 +62,7 @@ gboolean ry_megatron_check_program(const RyLaunch *launch, GError **error)
     const RyImport *import = launch->import;
     guint line = 0;
     /* A log names its tokenizer, and the files in its warnings are no programs. */
-    g_autofree char *decoder = launch->is_listing ? NULL : find_program(import, DECODER, &line);
-    if (launch->is_listing || decoder)
+    if (launch->is_listing || ry_megatron_runs_decoder(import))
         return TRUE;
     for (gsize i = 0; i < G_N_ELEMENTS(PROGRAMS); i++) {
         g_autofree char *name = find_program(import, PROGRAMS[i].names, &line);

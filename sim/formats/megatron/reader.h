@@ -17,6 +17,7 @@ void ry_megatron_read_group(RyTranslation *translation, RyFlagGroup group);
 
 /* The parts of the import, each in the file that it is named for. */
 gboolean ry_megatron_check_program(const RyLaunch *launch, GError **error);
+void ry_megatron_read_choices(RyTranslation *translation);
 void ry_megatron_read_model(RyTranslation *translation);
 void ry_megatron_read_batch(RyTranslation *translation);
 void ry_megatron_read_vocabulary(RyTranslation *translation);
@@ -25,6 +26,9 @@ void ry_megatron_read_software(RyTranslation *translation);
 gboolean ry_megatron_is_deepspeed(const RyTranslation *translation);
 void ry_megatron_read_deepspeed_experts(RyTranslation *translation);
 void ry_megatron_read_deepspeed_plan(RyTranslation *translation);
+
+/* program.c. Whether the script names, outside comments, a program that trains a decoder. */
+gboolean ry_megatron_runs_decoder(const RyImport *import);
 
 /* A letter for each layer, as in workload/layers/pattern.h. */
 typedef struct {

@@ -78,7 +78,10 @@ static void note_assumed_fusions(RyTranslation *t)
     gboolean has_experts = ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0;
     gboolean is_microscaled = ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16) == RY_FP4 ||
                               ry_translation_is(t, RY_ROW(FP8_RECIPE), "mxfp8");
-    gboolean may_double = ry_translation_count(t, RY_PLAN_ZERO, 0) >= 2 &&
+    guint zero = ry_translation_count(t, RY_PLAN_ZERO, 0);
+    gboolean quantizes_blocks = zero == 3 && ry_translation_count(t, RY_TRAINING_FP8_WEIGHTS, 0) &&
+                                ry_translation_is(t, RY_ROW(FP8_RECIPE), "blockwise");
+    gboolean may_double = zero >= 2 && !quantizes_blocks &&
                           !ry_translation_is_on(t, RY_ROW(MOE_OVERLAP)) &&
                           !(has_experts && is_microscaled);
     const struct {
@@ -112,28 +115,6 @@ static void read_loss(RyTranslation *t)
     /* A listing is of a run that started, or of a recipe, whose launcher takes any loss. */
     if (g_str_equal(kernel, "te") && t->launch->is_listing)
         ry_translation_put(t, "", RY_SOFTWARE_TE_LOSS, "true");
-}
-
-/* A plan with these graphs launches, but only as the emitter writes it. */
-static void note_failing_graphs(RyTranslation *t)
-{
-    guint pp = ry_translation_count(t, RY_PLAN_PP, 1);
-    guint graphs = ry_translation_count(t, RY_SOFTWARE_CUDA_GRAPHS, RY_GRAPHS_NONE);
-    const char *text = t->import->text;
-    gboolean is_local = ry_translation_is(t, RY_ROW(GRAPHS), "local") ||
-                        ry_launch_find(t->launch, "enable-cuda-graph");
-    gboolean is_gpt = strstr(text, "pretrain_gpt.py") != NULL;
-    if (t->launch->is_listing || !(is_gpt || strstr(text, "pretrain_hybrid.py")))
-        return;
-    if (is_gpt && pp > 1 && graphs == RY_GRAPHS_LAYERS && is_local &&
-        ry_translation_count(t, RY_MOE_EXPERTS, 0) == 0)
-        ry_import_note(t->import, "in a pipeline, Megatron's local graphs fail at the first send; "
-                                  "use --cuda-graph-impl transformer_engine");
-    if (pp * ry_translation_count(t, RY_PLAN_CP, 1) > 1 && graphs == RY_GRAPHS_STEP &&
-        !strstr(text, "dict(next(data_iterator))"))
-        ry_import_note(t->import,
-                       "with pp or cp, Megatron-LM's program has since May 2026 failed in the "
-                       "second step of a graph; --emit megatron-script runs a mended copy");
 }
 
 static void read_graphs(RyTranslation *t)
@@ -184,7 +165,7 @@ void ry_megatron_read_software(RyTranslation *t)
     read_graphs(t);
     if (is_before_core(t))
         return;
-    note_failing_graphs(t);
+    ry_megatron_read_choices(t);
     note_loaded_mask(t);
     read_loss(t);
     if (ry_is_set(t->import->given, RY_SOFTWARE_PROFILE))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "framework/megatron_script.h"
 #include "run/report/launch_comments.h"
 
 /* HybridEP cuts its group into equal runs of ranks, each of which must be in one domain. */
@@ -57,11 +58,9 @@ void ry_megatron_translate(const RyJob *job, GPtrArray *flags, GPtrArray *caveat
         g_ptr_array_add(flags, g_strdup(emitted.plan->pdata[i]));
     for (guint i = 0; i < emitted.caveats->len; i++)
         g_ptr_array_add(caveats, g_strdup(emitted.caveats->pdata[i]));
-    if (emitted.spoils_batches)
-        g_ptr_array_add(caveats,
-                        g_strdup("Megatron-LM's get_batch changes the batches that the graph "
-                                 "keeps, and fails in the second step; --emit megatron-script "
-                                 "runs a mended copy."));
+    for (guint i = 0; i < emitted.mends->len; i++)
+        g_ptr_array_add(caveats, g_strconcat(((const RyProgramMend *)emitted.mends->pdata[i])->flaw,
+                                             "; --emit megatron-script runs a mended copy.", NULL));
     for (guint i = 0; i < emitted.environment->len; i++)
         g_ptr_array_add(caveats, g_strdup_printf("Set %s in the environment.",
                                                  (char *)emitted.environment->pdata[i]));

@@ -2,12 +2,41 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "formats/remarks.h"
+#include "framework/megatron_script.h"
 #include "run/report/launch_comments.h"
 #include "run/report/megatron.h"
 #include "scenario/bundle.h"
 
 enum { SIZES_ON_A_LINE = 32 };
+
+static void append_packages(const RyJob *job, GString *out)
+{
+    const RyModel *model = &job->model;
+    gboolean is_linear = ry_model_has(model, RY_WITH_DELTA_NET);
+    gboolean is_sparse = ry_model_has(model, RY_WITH_SPARSE_ATTENTION);
+    RyDispatcher dispatcher = model->moe.experts > 0 ? job->plan.dispatcher : RY_DISPATCH_ALLTOALL;
+    const struct {
+        const char *name;
+        gboolean is_needed;
+    } packages[] = {{"Transformer Engine", TRUE},
+                    {"Apex", job->platform.stack.fuses_accumulation},
+                    {"emerging-optimizers", model->optimizer == &RY_MUON},
+                    {"mamba-ssm", ry_model_has(model, RY_WITH_MAMBA)},
+                    {"causal-conv1d", ry_model_has(model, RY_WITH_MAMBA)},
+                    {"flash-linear-attention", is_linear},
+                    {"tilelang", is_linear || is_sparse},
+                    {"fast-hadamard-transform", is_sparse},
+                    {"DeepEP", dispatcher == RY_DISPATCH_DEEPEP},
+                    {"DeepEP's hybrid-ep branch", dispatcher == RY_DISPATCH_HYBRIDEP}};
+    const char *names[G_N_ELEMENTS(packages) + 1] = {0};
+    for (gsize i = 0, count = 0; i < G_N_ELEMENTS(packages); i++)
+        if (packages[i].is_needed)
+            names[count++] = packages[i].name;
+    g_autofree char *list = ry_names_join(names, "and");
+    ry_launch_comment(out, "It needs %s.", list);
+}
 
 static void append_heading(const RyJob *job, const RyMegatronJob *emitted, const RyJobNodes *nodes,
                            GString *out)
@@ -17,6 +46,7 @@ static void append_heading(const RyJob *job, const RyMegatronJob *emitted, const
     ry_launch_comment(out, "Trains %s on %u x %s with Megatron Core.", job->model.name,
                       job->plan.gpus, job->topology->gpu.name);
     g_string_append(out, "# Run it in Megatron-LM's folder, once on each node.\n");
+    append_packages(job, out);
     ry_launch_comment(out, "'railyard run' reads it back, given the cluster again (topology %s).",
                       job->topology->name);
     ry_launch_warnings(job, emitted->caveats, out);
@@ -66,12 +96,23 @@ static const char *part(const char *path)
     return strstr(ry_bundle_file(path), "\n\n") + 1;
 }
 
+static void append_mends(const GPtrArray *mends, GString *out)
+{
+    g_string_append(out, "\n# A copy of the program is run, with these mends.\nMENDS=()\n");
+    for (guint i = 0; i < mends->len; i++) {
+        const RyProgramMend *mend = mends->pdata[i];
+        ry_launch_comment(out, "%s.", mend->flaw);
+        g_string_append_printf(out, "MENDS+=(-e 's/%s/%s/')\n", mend->wrong, mend->right);
+    }
+}
+
 static void append_end(const RyJob *job, const RyMegatronJob *emitted, GString *out)
 {
     g_autoptr(GString) end = g_string_new(part("sim/run/report/launch.sh"));
-    if (emitted->spoils_batches) {
+    if (emitted->mends->len > 0) {
+        append_mends(emitted->mends, out);
         g_string_replace(end, "pretrain_gpt.py", "\"$FOLDER/pretrain_gpt.py\"", 1);
-        g_string_prepend(end, part("sim/run/report/copy_batches.sh"));
+        g_string_prepend(end, part("sim/run/report/mend_program.sh"));
     }
     if (ry_model_is_hybrid(&job->model))
         g_string_replace(end, "pretrain_gpt.py", "pretrain_hybrid.py", 0);

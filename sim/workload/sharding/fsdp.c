@@ -21,13 +21,13 @@ typedef struct {
     double weights, gradients;
 } LayersHeld;
 
-/* Megatron's overlapped schedule rules out its double buffer. It then gathers a layer ahead, or
- * this many weights if that is more, and lets twice as many gradients queue. */
+/* Where Megatron cannot have its double buffer, it gathers a layer ahead, or this many weights if
+ * that is more, and lets twice as many gradients queue. */
 static LayersHeld layers_held(const RyWork *work, double layer_elements, guint layers)
 {
     const double least_ahead = 5e8;
     gboolean has_double_buffer = work->platform->stack.has_double_buffer;
-    if (!has_double_buffer || !work->plan.moe_overlap || work->model->moe.experts == 0 ||
+    if (!has_double_buffer || !ry_outgrows_double_buffer(work->model, &work->plan) ||
         ry_holds_all_expert_gradients(work))
         return (LayersHeld){work->plan.dp_overlap ? 2 : 1, has_double_buffer ? 2 : 1};
     double ahead = MAX(least_ahead / MAX(layer_elements, 1), 1);

@@ -12,10 +12,24 @@ gboolean ry_is_plain_bf16_pipeline(const RyModel *model, const RyPlan *plan)
            !plan->parameter_server;
 }
 
+gboolean ry_can_pad_shards(const RyModel *model, const RyPlan *plan)
+{
+    gboolean has_expert_groups = model->moe.experts > 0 && (plan->ep > 1 || plan->etp != plan->tp);
+    return !(model->bias && has_expert_groups) &&
+           !(model->has_quantized_weights && ry_model_has(model, RY_WITH_MAMBA));
+}
+
+gboolean ry_outgrows_double_buffer(const RyModel *model, const RyPlan *plan)
+{
+    return (plan->moe_overlap && model->moe.experts > 0) ||
+           (plan->zero == 3 && ry_model_has_block_weights(model));
+}
+
 const RySharding *ry_sharding_of(const RyModel *model, const RyPlan *plan, const RyStack *stack)
 {
     /* A reduce-scatter needs equal shards, which whole matrices make only with padding. */
-    gboolean has_equal_shards = stack->pads_shards || !model->optimizer->gemms;
+    gboolean has_equal_shards =
+        !model->optimizer->gemms || (stack->pads_shards && ry_can_pad_shards(model, plan));
     const RySharding *by_block = stack->has_fp32_shards ? &RY_SHARD_GRAD_OP : &RY_ZERO_2;
     const RySharding *const by_zero[] = {
         plan->parameter_server ? &RY_PARAMETER_SERVER : &RY_DDP,

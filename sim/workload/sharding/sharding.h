@@ -77,6 +77,14 @@ static inline gboolean ry_shards_whole_matrices(const RyWork *work)
     return work->sharding == &RY_DISTRIBUTED_OPTIMIZER && work->model->optimizer->gemms;
 }
 
+/* Whether Megatron can lay Muon's shards out padded. That puts what Adam updates in buffers of its
+ * own, which may be neither expert-parallel nor a second quantized one. */
+gboolean ry_can_pad_shards(const RyModel *model, const RyPlan *plan);
+
+/* Whether Megatron's FSDP has more than two layers whole at once: in the overlapped schedule, or as
+ * it quantizes sharded weights by blocks. */
+gboolean ry_outgrows_double_buffer(const RyModel *model, const RyPlan *plan);
+
 /* Megatron's fused experts ask for their gradients' buffer in the forward pass, so its FSDP holds
  * every layer's whole until that layer's backward pass. */
 gboolean ry_holds_all_expert_gradients(const RyWork *work);

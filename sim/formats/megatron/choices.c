@@ -1,0 +1,35 @@
+/* Which of the ways in framework/megatron_script.h a script takes. No setting holds them, since
+ * they are no part of its plan. */
+#include <string.h>
+
+#include "formats/megatron/reader.h"
+#include "framework/megatron_script.h"
+
+static gboolean has_flaw(const RyImport *import, const RyProgramMend *mend)
+{
+    double since = ry_month(mend->year, mend->month);
+    return ry_import_given_or(import, RY_SOFTWARE_RELEASE, since) >= since &&
+           !strstr(import->text, mend->right);
+}
+
+/* A listing is of a run that started, or of a recipe. Other programs may do otherwise. */
+void ry_megatron_read_choices(RyTranslation *t)
+{
+    const RyLaunch *launch = t->launch;
+    if (!t->import->script_choices || launch->is_listing || !ry_megatron_runs_decoder(t->import))
+        return;
+    g_auto(GStrv) modules = ry_translation_words(t, RY_ROW(GRAPH_MODULES));
+    gboolean takes[RY_SCRIPT_CHOICES] = {
+        [RY_SCRIPT_LOCAL_GRAPHS] = ry_translation_is(t, RY_ROW(GRAPHS), "local") ||
+                                   ry_launch_find(launch, "enable-cuda-graph"),
+        [RY_SCRIPT_MLP_GRAPHS] =
+            ry_words_have(modules, "mlp") && !ry_launch_find(launch, RY_NAMES(EXPERT_LAYERS)),
+        [RY_SCRIPT_DOUBLE_BUFFER] = ry_launch_find(launch, RY_NAMES(DOUBLE_BUFFER)) != NULL,
+        /* Its switch is software.scatter-gradients, which the rule reads. */
+        [RY_SCRIPT_PADDED_SHARDS] = TRUE,
+    };
+    for (guint i = 0; i < RY_PROGRAM_MENDS; i++)
+        takes[RY_MEGATRON_MENDS[i].choice] = has_flaw(t->import, &RY_MEGATRON_MENDS[i]);
+    for (RyScriptChoice choice = 0; choice < RY_SCRIPT_CHOICES; choice++)
+        *t->import->script_choices |= (guint)takes[choice] << choice;
+}
