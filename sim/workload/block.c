@@ -4,6 +4,7 @@ void ry_block_free(RyBlock *block)
 {
     ry_script_clear(&block->forward);
     ry_script_clear(&block->backward);
+    g_clear_pointer(&block->matrices, g_array_unref);
     g_free(block);
 }
 

@@ -14,7 +14,7 @@
 /* Elements of weights. */
 typedef struct {
     double all[RY_PARTS];
-    double matrices[RY_PARTS];  /* of the layers' linear layers */
+    double matrices[RY_PARTS];  /* of the layers' linear layers, which Muon would update */
     double quantized[RY_PARTS]; /* those of them whose GEMMs are */
     double replicated;          /* dense ones whose gradients each tensor rank has only a part of */
 } RyWeights;
@@ -23,8 +23,13 @@ typedef struct {
 typedef struct {
     double seconds[RY_PARTS], longest_s;
     double gathered[RY_PARTS]; /* elements, from the ranks that split a matrix */
-    double largest[RY_PARTS];  /* elements of one matrix, on this GPU */
 } RyUpdate;
+
+/* Like matrices that it updates, as they are on this GPU. */
+typedef struct {
+    RyPart part;
+    double count, inputs, outputs;
+} RyMatrices;
 
 /* A matrix that the fastest GEMM kernels cannot take. */
 typedef struct {
@@ -46,6 +51,7 @@ typedef struct {
     RyScript forward, backward;
     RyWeights weights;
     RyUpdate update;
+    GArray *matrices; /* RyMatrices, in the order that they are built; or NULL */
     RyUnaligned unaligned;
     double saved[RY_PARTS]; /* bytes kept from forward to backward */
     double working_bytes;   /* alive only while its backward pass runs */

@@ -36,6 +36,7 @@ sources += files(
   'sharding/ddp.c',
   'sharding/fsdp.c',
   'sharding/gathers.c',
+  'sharding/packing.c',
   'sharding/sharding.c',
   'timed.c',
   'transformer.c',

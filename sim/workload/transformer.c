@@ -8,6 +8,7 @@
 #include "workload/layers/ends.h"
 #include "workload/layout.h"
 #include "workload/model_state.h"
+#include "workload/sharding/packing.h"
 #include "workload/sharding/sharding.h"
 #include "workload/update.h"
 
@@ -233,6 +234,7 @@ gboolean ry_transformer_cut(RyWork *work, GError **error)
     work->straggling = 1 - work->speed / work->platform->site.compute_speed;
     add_messages(work, ry_block_stream_bytes(work->blocks->pdata[0]));
     work->runtime.context_bytes += ry_buffers_runtime_bytes(work);
+    ry_pack_shards(work);
     for (guint r = 0; r < plan->pp; r++)
         add_state(work, &work->ranks[r]);
     return TRUE;

@@ -6,6 +6,12 @@
 
 typedef struct RySharding RySharding;
 
+/* What it costs to keep each matrix whole in one of equal shards, in elements. */
+typedef struct {
+    double padding; /* of all the shards */
+    double excess;  /* of the fullest shard's matrices over the mean */
+} RyShardPacking;
+
 typedef struct {
     RyChunk place;
     guint layers;
@@ -13,6 +19,7 @@ typedef struct {
     guint block_count;
     const RyBlock **blocks; /* in forward order */
     RyWeights weights;
+    RyShardPacking packing[RY_PARTS];
     double saved_bytes; /* on the GPU, for one microbatch, where the experts get the most tokens */
     double offloaded_bytes; /* the same on the host */
 } RyChunkWork;

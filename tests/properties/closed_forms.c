@@ -446,7 +446,7 @@ static double padding_elements(const Draw *d, const RyWork *work, RyPart part)
     for (const RyRankWork *rank = work->ranks; rank < work->ranks + d->pp; rank++)
         for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count;
              chunk++)
-            elements += ry_sharding_padding(work, chunk, part) * chunk->weights.all[part];
+            elements += chunk->packing[part].padding;
     return elements / model_copies(d);
 }
 

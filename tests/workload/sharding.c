@@ -3,28 +3,55 @@
 
 #define WEIGHTS (MATRICES + OTHER_WEIGHTS)
 
-/* The largest matrix has 8 H H elements, and all of them 30 H H. An empty element has a 16-bit
- * weight and an fp32 gradient. */
-TEST(muon_pads_each_shard_to_the_largest_matrix)
+/* A layer's matrices have 1, 2, 8 and 4 H H elements. The padding, and the fullest shard's excess,
+ * are in that unit, and are what Megatron's own layout gave. An empty element has a 16-bit weight
+ * and an fp32 gradient, and a matrix's has an fp32 weight and moment. */
+TEST(muon_packs_whole_matrices_as_megatron_does)
 {
+#define BUCKETS "plan.dp-overlap=true plan.bucket-size=1M"
+#define WHOLE "plan.dp-overlap=false"
     static const struct {
-        guint gpus;
-        const char *overlap;
-        double padding;
-    } CASES[] = {
-        {1, "true", 0}, {2, "false", 0}, {2, "true", 2}, {8, "false", 34}, {8, "true", 34}};
+        guint layers, gpus;
+        const char *buckets;
+        double padding, excess;
+    } CASES[] = {{2, 1, BUCKETS, 0, 0},   {2, 2, WHOLE, 0, 0},     {2, 8, WHOLE, 34, 4.25},
+                 {2, 4, BUCKETS, 2, 0.5}, {7, 2, BUCKETS, 7, 0.5}, {7, 4, BUCKETS, 27, 5.75},
+                 {7, 4, WHOLE, 3, 0.75},  {9, 3, BUCKETS, 9, 3}};
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *tight = g_strdup_printf(
-            DENSE "training.optimizer=muon plan.zero=1 plan.gpus=%u plan.dp-overlap=%s",
-            CASES[i].gpus, CASES[i].overlap);
+            DENSE "training.optimizer=muon plan.zero=1 model.layers=%u plan.gpus=%u %s",
+            CASES[i].layers, CASES[i].gpus, CASES[i].buckets);
         g_autofree char *padded = g_strconcat(tight, " software.padded-shards=true", NULL);
         double bytes = CASES[i].padding * H * H * (2 + 4);
         double share = (CASES[i].gpus - 1.0) / CASES[i].gpus;
-        assert_near(memory_of(padded).peak, memory_of(tight).peak + bytes);
+        assert_near(memory_of(padded).peak,
+                    memory_of(tight).peak + bytes + CASES[i].excess * H * H * (4 + 4));
+        if (CASES[i].layers > 2)
+            continue;
         /* Unpadded, the gradients are all-reduced. */
         assert_near(sent_by(RY_TIME_DP, tight), share * (2 * 4 + 2) * WEIGHTS);
         assert_near(sent_by(RY_TIME_DP, padded), share * ((4 + 2) * WEIGHTS + bytes));
     }
+}
+
+/* 4,096 matrices for 512 shards. With 2 layers of 1,024 experts, each of 3 x 512 H elements, a
+ * shard has 6 of the largest. */
+TEST(very_many_matrices_fill_whole_rows)
+{
+#define MANY MOE "moe.experts=1024 training.optimizer=muon plan.zero=1 software.padded-shards=true "
+    g_autoptr(RyRun) even = run_of(MANY "plan.gpus=512");
+    g_autoptr(RyRun) odd = run_of(MANY "plan.gpus=520");
+    assert_true(even->jobs->job->work->ranks->chunks->packing[RY_EXPERTS].padding == 0);
+    assert_near(odd->jobs->job->work->ranks->chunks->packing[RY_EXPERTS].padding, 8 * 6 * H * H);
+}
+
+/* Only the output projections, from 2,048 channels, lose a moment. */
+TEST(muon_leaves_mambas_input_projection_to_adam)
+{
+#define MAMBA DENSE "mamba.heads=32 model.attention-pattern=M model.mlp-pattern=_ "
+    double saved = memory_of(MAMBA).bytes[RY_MEMORY_OPTIMIZER] -
+                   memory_of(MAMBA "training.optimizer=muon").bytes[RY_MEMORY_OPTIMIZER];
+    assert_near(saved, 2 * 2048 * H * 4);
 }
 
 #define DEEPSPEED DENSE "software.profile=megatron-deepspeed plan.gpus=2 "
@@ -189,7 +216,9 @@ TEST(torchtitans_buckets_of_muon_are_named_where_they_leave_ranks_idle)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(muon_pads_each_shard_to_the_largest_matrix),
+        cmocka_unit_test(muon_packs_whole_matrices_as_megatron_does),
+        cmocka_unit_test(very_many_matrices_fill_whole_rows),
+        cmocka_unit_test(muon_leaves_mambas_input_projection_to_adam),
         cmocka_unit_test(deepspeed_all_reduces_under_zero_2_and_in_16_bits),
         cmocka_unit_test(deepspeed_shards_a_bf16_pipeline_unasked),
         cmocka_unit_test(a_double_buffer_holds_a_second_layers_gradients),

@@ -74,7 +74,7 @@ static void write_operators(RyBlock *block, G_GNUC_UNUSED const RyLayer *layer)
     Widths own = widths_of(net, block->plan->tp);
     double tokens = ry_block_tokens(block);
     double token_bytes = tokens * block->model->value_bytes;
-    ry_recurrence_project_in(block, own.projected);
+    ry_recurrence_project_in(block, own.projected, FALSE);
     ry_recurrence_trade(block, own.projected);
     ry_block_save(block, token_bytes * own.projected);
 

@@ -184,7 +184,10 @@ static void add_update(RyBlock *block, RyLinear linear)
         seconds += optimizer->rounds * ry_kernel_gemm(block->platform->gpu, gemms[i]);
     block->update.seconds[part] += linear.experts * seconds;
     block->update.longest_s = MAX(block->update.longest_s, seconds);
-    block->update.largest[part] = MAX(block->update.largest[part], linear.inputs * linear.outputs);
+    if (!block->matrices)
+        block->matrices = g_array_new(FALSE, FALSE, sizeof(RyMatrices));
+    RyMatrices matrices = {part, linear.experts, linear.inputs, linear.outputs};
+    g_array_insert_val(block->matrices, linear.is_built_first ? 0 : block->matrices->len, matrices);
     if (ranks > 1)
         block->update.gathered[part] += linear.experts * linear.inputs * linear.outputs * ranks;
 }
@@ -198,8 +201,10 @@ static void add_weights(RyBlock *block, RyLinear linear, const Costs *costs)
     ry_block_weights(block, costs->elements + biases, linear.kind == RY_LINEAR_REPLICATED);
     if (linear.is_plain)
         return;
-    block->weights.matrices[block->forward.part] += costs->elements;
     block->weights.quantized[block->forward.part] += costs->format ? costs->elements : 0;
+    if (linear.keeps_adam)
+        return;
+    block->weights.matrices[block->forward.part] += costs->elements;
     if (block->model->optimizer->gemms)
         add_update(block, linear);
 }

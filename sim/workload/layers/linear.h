@@ -19,6 +19,8 @@ typedef struct {
     guint matrices;               /* that lie side by side in it; 0 means 1 */
     gboolean is_plain;            /* no matrix of a layer: never quantized, and with no bias */
     gboolean lacks_bias;
+    gboolean is_built_first;  /* of its layer, in Megatron, though it runs later */
+    gboolean keeps_adam;      /* whatever the optimizer of the layers' matrices */
     gboolean is_detached;     /* no gradient goes on to its input; only if it is replicated */
     gboolean borrows_weights; /* they are counted in another block of this rank */
     gboolean shares_input;    /* another operator keeps it */

@@ -75,7 +75,9 @@ static void write_operators(RyBlock *block, G_GNUC_UNUSED const RyLayer *layer)
     double inner = heads * mamba->head_dim;
     double own_groups = (double)mamba->groups / block->plan->tp;
     double b = own_groups * mamba->state_dim;
-    ry_recurrence_project_in(block, (double)ry_mamba_projected(block->model) / block->plan->tp);
+    /* Megatron keeps this matrix from Muon. */
+    ry_recurrence_project_in(block, (double)ry_mamba_projected(block->model) / block->plan->tp,
+                             TRUE);
 
     /* B and C are repeated until each context rank has a group. */
     double groups = MAX(own_groups, block->plan->cp);

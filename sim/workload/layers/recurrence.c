@@ -36,11 +36,11 @@ static void transpose(RyBlock *block, double width)
         ry_block_elementwise(block, "transpose", ry_block_tokens(block) * width, 2, 2);
 }
 
-void ry_recurrence_project_in(RyBlock *block, double width)
+void ry_recurrence_project_in(RyBlock *block, double width, gboolean keeps_adam)
 {
     double tokens = ry_block_tokens(block);
     ry_linear(block, (RyLinear){"in_proj", RY_LINEAR_COLUMN, tokens, block->model->hidden, width,
-                                .lacks_bias = TRUE});
+                                .lacks_bias = TRUE, .keeps_adam = keeps_adam});
     transpose(block, width);
     /* The backward pass holds its gradient. */
     block->working_bytes += tokens * width * block->model->value_bytes;

@@ -19,7 +19,7 @@ void ry_recurrence_scan(RyBlock *block, const char *name, const RyScanKernel *ke
 void ry_recurrence_trade(RyBlock *block, double width);
 
 /* The linear layers before and after the scan; `width` is on its side, on this tensor rank. */
-void ry_recurrence_project_in(RyBlock *block, double width);
+void ry_recurrence_project_in(RyBlock *block, double width, gboolean keeps_adam);
 void ry_recurrence_project_out(RyBlock *block, double width);
 
 /* Refuses unless tensor and context parallelism together split the heads that `what` counts. */

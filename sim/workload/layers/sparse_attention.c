@@ -167,7 +167,7 @@ static void write_operators(RyBlock *block, const RyLayer *layer)
     ry_linear(block, (RyLinear){"absorb_values", RY_LINEAR_PER_HEAD, tokens, mla->kv_rank,
                                 mla->v_dim, heads, .is_plain = TRUE, .shares_input = TRUE});
     ry_linear(block, (RyLinear){"linear_proj", RY_LINEAR_ROW, tokens, heads * mla->v_dim,
-                                .outputs = model->hidden});
+                                .outputs = model->hidden, .is_built_first = TRUE});
     /* The backward pass holds the gradients of the absorbed queries and output. */
     block->working_bytes += tokens * heads * core.head_width * model->value_bytes;
 }

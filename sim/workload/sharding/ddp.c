@@ -157,7 +157,7 @@ static void add_blocks(gpointer state, const RyVisit *visit)
     for (RyPart part = 0; part < RY_PARTS; part++) {
         ddp->open[part] = (Bucket){part, visit->is_last && !splits ? chunk->weights.all[part] : 0,
                                    ddp->overlaps ? due : RY_NONE};
-        ddp->padding[part] = ry_sharding_padding(writer->work, chunk, part);
+        ddp->padding[part] = ry_sharding_padding(chunk, part);
     }
     for (guint turn = 0; turn < chunk->block_count; turn++) {
         const RyBlock *block = ry_chunk_block(chunk, visit->kind, turn);
@@ -190,13 +190,17 @@ static void end_step(gpointer state, G_GNUC_UNUSED const RyBlock *last_ended)
     g_clear_pointer(&ddp->gathers, ry_gathers_free);
 }
 
-static double padding_bytes(const RyWork *work, const RyRankWork *rank)
+/* The padding, and the main weights and moments that the fullest shard has above the mean. */
+static double packing_bytes(const RyWork *work, const RyRankWork *rank)
 {
-    double elements = 0;
+    const RyModel *model = work->model;
+    double state_bytes = RY_FP32_BYTES + model->optimizer->moments * model->moment_bytes;
+    double bytes = 0;
     for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count; chunk++)
-        for (RyPart part = 0; part < RY_PARTS; part++)
-            elements += ry_sharding_padding(work, chunk, part) * chunk->weights.all[part];
-    return elements * (work->model->gradient_bytes + work->matrix_gather_bytes);
+        for (const RyShardPacking *part = chunk->packing; part < chunk->packing + RY_PARTS; part++)
+            bytes += part->padding * (model->gradient_bytes + work->matrix_gather_bytes) +
+                     part->excess * state_bytes;
+    return bytes;
 }
 
 static double bucket_bytes(const RyWork *work, const RyRankWork *rank)
@@ -214,7 +218,7 @@ const RySharding RY_DDP = {
     .buffer_bytes = bucket_bytes, .begin_step = begin_replicated, IN_BUCKETS};
 const RySharding RY_PARAMETER_SERVER = {.begin_step = begin_served, IN_BUCKETS};
 const RySharding RY_DISTRIBUTED_OPTIMIZER = {{[RY_MEMORY_OPTIMIZER] = TRUE},
-                                             .buffer_bytes = padding_bytes,
+                                             .buffer_bytes = packing_bytes,
                                              .begin_step = begin_distributed,
                                              IN_BUCKETS};
 const RySharding RY_ZERO_1 = {{[RY_MEMORY_OPTIMIZER] = TRUE},

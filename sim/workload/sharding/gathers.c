@@ -27,8 +27,8 @@ static void fill_buckets(RyGathers *gathers, guint index)
     const RyChunkWork *chunk = &gathers->writer->rank->chunks[index];
     const RyWork *work = gathers->writer->work;
     gboolean is_split = ry_chunk_has_buckets(work, chunk);
-    const double padding[RY_PARTS] = {ry_sharding_padding(work, chunk, RY_DENSE),
-                                      ry_sharding_padding(work, chunk, RY_EXPERTS)};
+    const double padding[RY_PARTS] = {ry_sharding_padding(chunk, RY_DENSE),
+                                      ry_sharding_padding(chunk, RY_EXPERTS)};
     guint open[RY_PARTS] = {RY_NONE, RY_NONE};
     for (guint block = 0; block < chunk->block_count; block++) {
         guint marks = 0;

@@ -1,7 +1,5 @@
 #include "workload/sharding/sharding.h"
 
-#include <math.h>
-
 #include "workload/layers/linear.h"
 
 static const RySlot REPLICA_SLOTS[RY_PARTS] = {RY_SLOT_DP_REPLICAS, RY_SLOT_EDP_REPLICAS};
@@ -54,21 +52,10 @@ double ry_sharding_held(const RyWork *work, const double *elements, RyMemoryUse 
            elements[RY_EXPERTS] / work->plan.expert_shards;
 }
 
-/* Each shard of a bucket has room for the largest matrix, and a bucket closes when that is full.
- * One bucket for a whole chunk packs nearly tight once it is. */
-double ry_sharding_padding(const RyWork *work, const RyChunkWork *chunk, RyPart part)
+double ry_sharding_padding(const RyChunkWork *chunk, RyPart part)
 {
-    double matrices = chunk->weights.matrices[part];
-    if (!ry_shards_whole_matrices(work) || matrices == 0)
-        return 0;
-    double largest = 0;
-    for (guint i = 0; i < chunk->block_count; i++)
-        largest = MAX(largest, chunk->blocks[i]->update.largest[part]);
-    guint shards = ry_group_size(&work->plan, ry_shard_slot(part));
-    double least = shards * largest;
-    gboolean is_split = shards > 1 && ry_chunk_has_buckets(work, chunk);
-    double padded = is_split ? ceil(matrices / least) * least : MAX(matrices, least);
-    return (padded - matrices) / chunk->weights.all[part];
+    double padding = chunk->packing[part].padding;
+    return padding > 0 ? padding / chunk->weights.all[part] : 0;
 }
 
 void ry_sharding_post_replicas(RyWriter *writer, RyPart part, double elements)

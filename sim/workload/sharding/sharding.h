@@ -91,7 +91,7 @@ gboolean ry_holds_all_expert_gradients(const RyWork *work);
 
 /* The empty elements in a chunk's buffers of weights and of gradients, which travel too, for each
  * one that is used. */
-double ry_sharding_padding(const RyWork *work, const RyChunkWork *chunk, RyPart part);
+double ry_sharding_padding(const RyChunkWork *chunk, RyPart part);
 
 static inline RySlot ry_shard_slot(RyPart part)
 {
