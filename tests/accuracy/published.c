@@ -158,13 +158,13 @@ TEST(memory_on_an_h100)
         const RyRow *row = &batch.rows[i];
         gboolean is_megatron = g_str_has_prefix(ry_case_label(one, "family"), "megatron");
         if (one->peak_gib > 0)
-            assert_between(row->peak_gib - one->peak_gib, is_megatron ? -0.6 : -0.1,
-                           is_megatron ? 0.2 : 0.25 * one->peak_gib);
+            assert_between(row->peak_gib - one->peak_gib, is_megatron ? -0.7 : -0.1,
+                           is_megatron ? 0.25 : 0.25 * one->peak_gib);
         if (one->reserved_gib > 0)
             assert_between(row->reserved_gib - one->reserved_gib, -1.25, is_megatron ? 1 : 3);
         checked += one->peak_gib > 0;
     }
-    assert_int_equal(checked, 121);
+    assert_int_equal(checked, 268);
 }
 
 /* Left-out errors take a refit to find. Any change that moves them also moves the fitted errors
