@@ -25,9 +25,13 @@ typedef struct {
     double gathered[RY_PARTS]; /* elements, from the ranks that split a matrix */
 } RyUpdate;
 
+/* Where Megatron builds a matrix among its layer's, if not where it runs. */
+typedef enum { RY_BUILT_FIRST = -1, RY_BUILT_IN_TURN, RY_BUILT_LAST } RyBuildOrder;
+
 /* Like matrices that it updates, as they are on this GPU. */
 typedef struct {
     RyPart part;
+    RyBuildOrder built;
     double count, inputs, outputs;
 } RyMatrices;
 

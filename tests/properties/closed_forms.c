@@ -533,7 +533,9 @@ double expected_state(const Draw *d)
 {
     gboolean has_master = d->value_bytes < sizeof(float) && !(d->zero == 3 && d->fp32_shards);
     double own = updated(d, dense_elements(d), routed_elements(d));
-    double with_one_moment = d->muon ? updated(d, dense_matrix_elements(d), routed_elements(d)) : 0;
+    double routers = expert_layers(d) * d->hidden * d->experts;
+    double with_one_moment =
+        d->muon ? updated(d, dense_matrix_elements(d) + routers, routed_elements(d)) : 0;
     gboolean is_remainder =
         d->keeps_remainders && d->is_bf16 && d->moment_bytes == 2 && !d->muon && d->zero == 1;
     double optimizer = own * (has_master && !d->updates_narrowly) * (is_remainder ? 2 : 4) +

@@ -1,4 +1,5 @@
 /* Where the frameworks' data parallelism departs from ZeRO's sums on paper. */
+#include "workload/sharding/sharding.h"
 #include "paper.h"
 
 #define WEIGHTS (MATRICES + OTHER_WEIGHTS)
@@ -31,6 +32,24 @@ TEST(muon_packs_whole_matrices_as_megatron_does)
         /* Unpadded, the gradients are all-reduced. */
         assert_near(sent_by(RY_TIME_DP, tight), share * (2 * 4 + 2) * WEIGHTS);
         assert_near(sent_by(RY_TIME_DP, padded), share * ((4 + 2) * WEIGHTS + bytes));
+    }
+}
+
+/* The GiB are what Megatron's own layout gave. Without its routers, the first would have 3.08. */
+TEST(routers_and_shared_experts_are_packed_in_megatrons_order)
+{
+    static const struct {
+        const char *job;
+        double gib;
+    } CASES[] = {{"workload=qwen3-235b-a22b plan.gpus=64 plan.ep=8", 16.58},
+                 {"workload=deepseek-v3 model.layers=20 model.mtp-layers=0 training.precision=bf16 "
+                  "plan.gpus=64 plan.ep=16",
+                  63.89}};
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(RyRun) run =
+            run_of("%s training.optimizer=muon plan.microbatches=1", CASES[i].job);
+        const RyWork *work = run->jobs->job->work;
+        assert_close(work->sharding->buffer_bytes(work, work->ranks) / RY_GIB, CASES[i].gib, 1e-3);
     }
 }
 
@@ -217,6 +236,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(muon_packs_whole_matrices_as_megatron_does),
+        cmocka_unit_test(routers_and_shared_experts_are_packed_in_megatrons_order),
         cmocka_unit_test(very_many_matrices_fill_whole_rows),
         cmocka_unit_test(muon_leaves_mambas_input_projection_to_adam),
         cmocka_unit_test(deepspeed_all_reduces_under_zero_2_and_in_16_bits),

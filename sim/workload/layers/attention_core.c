@@ -274,7 +274,7 @@ void ry_attention_write_core(RyBlock *block, const RyLayer *layer, RyHeads heads
     }
     ry_linear(block, (RyLinear){"linear_proj", RY_LINEAR_ROW, ry_block_tokens(block),
                                 heads.queries * heads.value_width, block->model->hidden,
-                                .is_built_first = TRUE, .shares_input = !heads.is_gated});
+                                .built = RY_BUILT_FIRST, .shares_input = !heads.is_gated});
 }
 
 void ry_attention_count_core(const RyModel *model, const RyLayer *layer, RyHeads heads,

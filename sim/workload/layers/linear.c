@@ -164,6 +164,16 @@ static void add_row(RyBlock *block, const Costs *costs, double values)
     add_weight_gradient(block, costs, values);
 }
 
+static void list_matrices(RyBlock *block, RyMatrices matrices)
+{
+    if (!block->matrices)
+        block->matrices = g_array_new(FALSE, FALSE, sizeof(RyMatrices));
+    guint at = block->matrices->len;
+    while (at > 0 && g_array_index(block->matrices, RyMatrices, at - 1).built > matrices.built)
+        at--;
+    g_array_insert_val(block->matrices, at, matrices);
+}
+
 /* Each of the ranks that split a matrix gathers it, and updates all of it. */
 static void add_update(RyBlock *block, RyLinear linear)
 {
@@ -184,10 +194,8 @@ static void add_update(RyBlock *block, RyLinear linear)
         seconds += optimizer->rounds * ry_kernel_gemm(block->platform->gpu, gemms[i]);
     block->update.seconds[part] += linear.experts * seconds;
     block->update.longest_s = MAX(block->update.longest_s, seconds);
-    if (!block->matrices)
-        block->matrices = g_array_new(FALSE, FALSE, sizeof(RyMatrices));
-    RyMatrices matrices = {part, linear.experts, linear.inputs, linear.outputs};
-    g_array_insert_val(block->matrices, linear.is_built_first ? 0 : block->matrices->len, matrices);
+    list_matrices(block,
+                  (RyMatrices){part, linear.built, linear.experts, linear.inputs, linear.outputs});
     if (ranks > 1)
         block->update.gathered[part] += linear.experts * linear.inputs * linear.outputs * ranks;
 }
@@ -199,8 +207,6 @@ static void add_weights(RyBlock *block, RyLinear linear, const Costs *costs)
     gboolean has_bias = block->model->bias && !linear.is_plain && !linear.lacks_bias;
     double biases = has_bias ? linear.experts * linear.outputs : 0;
     ry_block_weights(block, costs->elements + biases, linear.kind == RY_LINEAR_REPLICATED);
-    if (linear.is_plain)
-        return;
     block->weights.quantized[block->forward.part] += costs->format ? costs->elements : 0;
     if (linear.keeps_adam)
         return;

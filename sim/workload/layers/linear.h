@@ -17,9 +17,9 @@ typedef struct {
     double rows, inputs, outputs; /* on this GPU, for each expert */
     double experts;               /* 0 means 1 */
     guint matrices;               /* that lie side by side in it; 0 means 1 */
-    gboolean is_plain;            /* no matrix of a layer: never quantized, and with no bias */
+    gboolean is_plain;            /* never quantized, and with no bias */
     gboolean lacks_bias;
-    gboolean is_built_first;  /* of its layer, in Megatron, though it runs later */
+    RyBuildOrder built;
     gboolean keeps_adam;      /* whatever the optimizer of the layers' matrices */
     gboolean is_detached;     /* no gradient goes on to its input; only if it is replicated */
     gboolean borrows_weights; /* they are counted in another block of this rank */

@@ -63,7 +63,8 @@ void ry_mlp_write(RyBlock *block, RyLinear first, const char *second_name, RyLin
         ry_recompute_output(block, RY_MODULE_MOE_ACT);
     ry_recompute_before_last_gemm(block, is_routed);
     ry_linear(block, (RyLinear){second_name, second, first.rows, width, first.inputs,
-                                .experts = first.experts, .skips_input_cast = is_fused});
+                                .experts = first.experts, .built = first.built,
+                                .skips_input_cast = is_fused});
 }
 
 void ry_mlp_write_dense(RyBlock *block, double ffn, gboolean shares_input)
@@ -73,6 +74,7 @@ void ry_mlp_write_dense(RyBlock *block, double ffn, gboolean shares_input)
     double width = ffn / block->plan->tp;
     ry_mlp_write(block,
                  (RyLinear){"linear_fc1", RY_LINEAR_COLUMN, tokens, model->hidden, width,
+                            .built = shares_input ? RY_BUILT_LAST : RY_BUILT_IN_TURN,
                             .shares_input = shares_input},
                  "linear_fc2", RY_LINEAR_ROW);
     /* The backward pass holds the gradient of the widest tensor. */

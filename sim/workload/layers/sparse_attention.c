@@ -138,7 +138,7 @@ static void write_operators(RyBlock *block, const RyLayer *layer)
     ry_block_norm(block, ry_block_own_tokens(block), mla->kv_rank);
     ry_block_share(block, tokens * key_width * model->value_bytes);
     ry_linear(block, (RyLinear){"absorb_keys", RY_LINEAR_PER_HEAD, tokens, mla->nope_dim,
-                                mla->kv_rank, heads, .is_plain = TRUE});
+                                mla->kv_rank, heads, .is_plain = TRUE, .keeps_adam = TRUE});
     ry_block_fusible(block, "rotary", tokens * (heads + 1) * key_width, 2, 2);
     ry_block_save(block, query_bytes);
     if (ry_recomputes(block, RY_MODULE_MLA_UP_PROJ)) {
@@ -164,10 +164,11 @@ static void write_operators(RyBlock *block, const RyLayer *layer)
     ry_recompute_keep(block, first, output_bytes);
     if (has_indexer(layer))
         add_indexer_loss(block, layer, key_width);
-    ry_linear(block, (RyLinear){"absorb_values", RY_LINEAR_PER_HEAD, tokens, mla->kv_rank,
-                                mla->v_dim, heads, .is_plain = TRUE, .shares_input = TRUE});
+    ry_linear(block,
+              (RyLinear){"absorb_values", RY_LINEAR_PER_HEAD, tokens, mla->kv_rank, mla->v_dim,
+                         heads, .is_plain = TRUE, .keeps_adam = TRUE, .shares_input = TRUE});
     ry_linear(block, (RyLinear){"linear_proj", RY_LINEAR_ROW, tokens, heads * mla->v_dim,
-                                .outputs = model->hidden, .is_built_first = TRUE});
+                                .outputs = model->hidden, .built = RY_BUILT_FIRST});
     /* The backward pass holds the gradients of the absorbed queries and output. */
     block->working_bytes += tokens * heads * core.head_width * model->value_bytes;
 }
