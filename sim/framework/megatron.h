@@ -29,6 +29,14 @@ static inline gboolean ry_megatron_overlaps_experts(const RyPlannedJob *planned)
     return planned->plan->moe_overlap && planned->model->moe.experts > 0;
 }
 
+/* It builds prediction layers like the last stage's others, and without any cannot make them
+ * sparse. */
+static inline gboolean ry_megatron_needs_last_layer(const RyModel *model)
+{
+    return model->mtp_layers > 0 && ry_model_has(model, RY_WITH_SPARSE_ATTENTION) &&
+           !ry_model_is_hybrid(model);
+}
+
 /* Its sparse layers all choose keys up to the offset, and after that every nth does. FALSE if the
  * model's follow no such rule. */
 gboolean ry_megatron_index_period(const RyModel *model, RyPeriod *period);

@@ -65,7 +65,7 @@ static void check_sparse(const RyPlannedJob *planned, RyRuling *ruling)
         {counts && has_rank_without_indexer(model, plan, counts), LAYERS_BY_STAGE,
          "Megatron hangs at its first log if a pipeline rank has no layer with an indexer; give "
          "each an S, by a smaller plan.pp or a plan.layout."},
-        {counts && model->mtp_layers > 0 && !ry_model_is_hybrid(model) &&
+        {counts && ry_megatron_needs_last_layer(model) &&
              counts[ry_schedule_stage_count(plan) - 1] == 0,
          LAYERS_BY_STAGE,
          "Megatron cannot build sparse prediction layers in a stage with no other layer; give a "

@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/numbers.h"
+#include "framework/megatron.h"
 #include "workload/layers/layer.h"
 #include "workload/layout.h"
 
@@ -111,7 +112,7 @@ guint ry_layouts_fewest(const RyLayouts *layouts, guint pp, guint rank)
 
 /* Deals each layer to the rank with least to do, and there to its shortest chunk. Later ones win
  * ties, since they hold fewer microbatches. */
-static guint *deal(const RyPlan *plan, guint layers, double end_layers)
+static guint *deal(const RyModel *model, const RyPlan *plan, double end_layers)
 {
     guint stages = ry_schedule_stage_count(plan);
     g_autofree guint *ranks = g_new0(guint, stages);
@@ -123,7 +124,9 @@ static guint *deal(const RyPlan *plan, guint layers, double end_layers)
         ranks[stage] = stage;
     guint last = stages - 1;
     guint *counts = g_new0(guint, stages);
-    for (loads[ranks[last]] = end_layers; layers > 0; layers--) {
+    counts[last] = ry_megatron_needs_last_layer(model) ? 1 : 0;
+    loads[ranks[last]] = end_layers + counts[last];
+    for (guint layers = model->layers - counts[last]; layers > 0; layers--) {
         guint best = last;
         for (guint stage = last; stage-- > 0;) {
             double lead = loads[ranks[best]] - loads[ranks[stage]];
@@ -160,8 +163,8 @@ static GStrv list_new(const RyLayouts *layouts, RyPlan plan)
     if (!usual)
         return g_new0(char *, 1);
     gboolean is_plain = stages == plan.pp && plan.schedule->shape == RY_SHAPE_LOOP;
-    guint *others[] = {deal(&plan, layouts->model->layers, layouts->end_layers / 2),
-                       deal(&plan, layouts->model->layers, layouts->end_layers),
+    guint *others[] = {deal(layouts->model, &plan, layouts->end_layers / 2),
+                       deal(layouts->model, &plan, layouts->end_layers),
                        is_plain ? balance(layouts, plan.pp) : NULL};
     g_autofree char *usual_text = text_of(usual, stages);
     GStrv list = g_new0(char *, G_N_ELEMENTS(others) + 1);

@@ -1,4 +1,4 @@
-/* The layouts that a search tries for layers that are not alike. */
+/* The uneven layouts that a search tries. */
 #include "search/layouts.h"
 #include "support/support.h"
 
@@ -19,10 +19,25 @@ TEST(stages_of_unlike_layers_are_evened_by_their_flops)
     ry_layouts_free(layouts);
 }
 
+/* Dealt by FLOPs alone, the last stage would be left to the prediction layer. */
+TEST(sparse_prediction_layers_keep_a_layer_beside_them)
+{
+    g_autoptr(RyRun) run = run_of("workload=deepseek-v3.2 model.layers=8 model.mtp-layers=1 "
+                                  "training.seq=4096 plan.gpus=4 plan.pp=4 plan.chunks=2");
+    const RyJob *job = run->jobs->job;
+    RyLayouts *layouts = ry_layouts_new(&job->model, FALSE);
+    const char *const *list = ry_layouts_for(layouts, &job->plan);
+    assert_non_null(*list);
+    for (; *list; list++)
+        assert_true(g_regex_match_simple(",1(\\*\\d+)?$", *list, 0, 0));
+    ry_layouts_free(layouts);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stages_of_unlike_layers_are_evened_by_their_flops),
+        cmocka_unit_test(sparse_prediction_layers_keep_a_layer_beside_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
