@@ -163,6 +163,7 @@ static void run_one(guint index, gpointer data)
     const Work *work = data;
     RyCompared *one = &work->runs[index];
     RyRunOptions options = work->options;
+    options.judges_script = TRUE;
     options.maps_links &= index < RY_MOST_RUNS_DRAWN;
     one->run = ry_run_new(one->scenario, &options, &one->error);
 }

@@ -102,7 +102,8 @@ RyScenario *ry_loader_import(const RyImporter *importer, const char *name, const
                        .scenario = scenario,
                        .notes = own,
                        .wanted = importer->root,
-                       .variables = variables};
+                       .variables = variables,
+                       .script_choices = &loader_of(scenario)->script_choices};
     if (!ry_importer_read(importer, &import, error))
         return NULL;
     pass_notes(loader_of(scenario), name, own);
@@ -162,7 +163,7 @@ static gboolean import_if_recognised(RyFileReader *reader, RyScenario *scenario,
                        .notes = notes,
                        .is_direct = TRUE,
                        .wanted = part,
-                       .script_choices = loader->is_opening ? &loader->script_choices : NULL};
+                       .script_choices = &loader->script_choices};
     gboolean is_read = read_with_stand_ins(loader, importer, &import, error);
     g_autoptr(RyScenario) made = import.scenario;
     if (!is_read)

@@ -38,7 +38,7 @@ gboolean ry_loader_assign(RyScenario *scenario, const RyAssignment *assignments,
  * any chain of references. No other thread may be loading one. */
 const GPtrArray *ry_loader_files(const RyScenario *scenario);
 
-/* As in RyImport, if the scenario was opened from a launch script. */
+/* As in RyImport, if the scenario was read from a launch script. */
 guint ry_loader_script_choices(const RyScenario *scenario);
 
 /* A change to what the files say, made before any assignment. Zeros are none. */

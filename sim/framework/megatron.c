@@ -279,7 +279,7 @@ static void check_graphs(const RyPlannedJob *planned, RyRuling *ruling)
              ry_graphs_are_transformer_engines(model, plan),
          PLAN(DISPATCHER) | PLAN(PP) | MODULES,
          "Megatron cannot both recompute the module moe and have Transformer Engine's graph for "
-         "each layer, which these experts need."},
+         "each layer, which a pipeline or these experts need."},
         {by_layer && ry_megatron_overlaps_experts(planned) && graphs_repeated_norm(planned),
          PLAN(DISPATCHER) | PLAN(MOE_OVERLAP) | MODULES,
          "With plan.moe-overlap and a graph for each layer, Megatron fails to recompute the norm "

@@ -16,10 +16,16 @@ typedef enum {
 
 gboolean ry_megatron_fails_with(const RyPlannedJob *planned, RyScriptChoice choice);
 
+/* When Megatron-LM began to fail so, or zeros if it always has. */
+typedef struct {
+    guint year, month;
+} RySince;
+
+extern const RySince RY_MEGATRON_FAILS_SINCE[RY_SCRIPT_CHOICES];
+
 /* A flaw in Megatron-LM's training program, which one substitution mends. */
 typedef struct {
     RyScriptChoice choice;     /* of running the program as it is */
-    guint year, month;         /* when it came */
     const char *flaw;          /* a sentence, without its full stop */
     const char *wrong, *right; /* with nothing that sed or single quotes would take as special */
 } RyProgramMend;

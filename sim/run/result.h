@@ -108,9 +108,9 @@ typedef struct {
     RyDetail detail;
     RyProgress progress;
     gboolean is_traced; /* a trace file will be written, so one past the limit is refused at once */
-    gboolean maps_links; /* keeps every link's load, as RY_DETAIL_TRACE does */
-    guint least_nodes;   /* that the map of a cluster which grows is to show */
-    guint script_choices; /* a bit for each RyScriptChoice of the user's script, to judge it too */
+    gboolean maps_links;    /* keeps every link's load, as RY_DETAIL_TRACE does */
+    guint least_nodes;      /* that the map of a cluster which grows is to show */
+    gboolean judges_script; /* that the scenario was read from, as well as its plan */
 } RyRunOptions;
 
 void ry_run_free(RyRun *run);

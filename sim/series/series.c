@@ -6,7 +6,8 @@
 JsonObject *ry_series_run_case(const RySeries *series, guint index, GCancellable *cancellable)
 {
     const RyCase *one = ry_cases_at(series->cases, index);
-    RyRunOptions options = {.detail = RY_DETAIL_RESULTS, .progress.cancellable = cancellable};
+    RyRunOptions options = {
+        .detail = RY_DETAIL_RESULTS, .progress.cancellable = cancellable, .judges_script = TRUE};
     g_autoptr(GError) error = NULL;
     g_autoptr(RyScenario) scenario = ry_loader_derive_case(series->base, one, series->last, &error);
     g_autoptr(RyRun) run = scenario ? ry_run_new(scenario, &options, &error) : NULL;

@@ -294,6 +294,10 @@ TEST(a_users_script_is_judged_as_it_is_written)
          "plan.zero=3 training.precision=fp8 training.fp8-recipe=block training.fp8-weights=true",
          DOUBLED, "twobuffers"},
         {MOE "plan.zero=3 plan.moe-overlap=true", DOUBLED, "twobuffers"},
+        {MOE "plan.zero=3 plan.moe-overlap=true", "s/--use-megatron-fsdp/& --use-nccl-ub/",
+         "twobuffers"},
+        {MOE "software.cuda-graphs=layers", "s/modules attn/& mlp/", "nodenselayers"},
+        {DENSE "software.cuda-graphs=step plan.cp=2", "s/^MENDS+=/# &/", "get_batch"},
         {MOE "model.bias=true training.optimizer=muon", PADDED, "cannotpad"},
         {HYBRID "model.attention-pattern=M_F_ model.mlp-pattern=_E_E training.optimizer=muon "
                 "training.precision=fp8 training.fp8-weights=true",
@@ -316,6 +320,25 @@ TEST(a_users_script_is_judged_as_it_is_written)
     assert_contains(earlier, "\"ok\":true");
     assert_contains(later, "\"ok\":false");
     assert_contains(other, "\"ok\":true");
+}
+
+TEST(every_command_that_judges_a_script_says_so)
+{
+    g_autofree char *script = script_of(DENSE "software.cuda-graphs=layers plan.pp=2" SMALL);
+    scratch_file("launch.sh", script);
+    g_autofree char *older =
+        launch_of("s/impl transformer_engine/impl local/", "--set software.release=2025-12");
+    assert_contains(older, "\"ok\":true");
+    scratch_file("rows.csv", "plan.micro-batch\n1\n");
+    static const char *const COMMANDS[] = {
+        "run own.sh", "sweep own.sh --vary plan.micro-batch=1,2 --format json",
+        "batch rows.csv own.sh --format json", "compare launch.sh own.sh --format json",
+        "import megatron own.sh"};
+    for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        g_autofree char *line = g_strdup_printf("railyard %s 2>&1", COMMANDS[i]);
+        g_auto(Reply) reply = shell(line, 0);
+        assert_contains(reply.out, "--cuda-graph-impl");
+    }
 }
 
 TEST(names_stay_text)
@@ -371,6 +394,7 @@ int main(void)
         cmocka_unit_test(bash_starts_the_job),
         cmocka_unit_test(a_flawed_program_is_run_as_a_mended_copy),
         cmocka_unit_test(a_users_script_is_judged_as_it_is_written),
+        cmocka_unit_test(every_command_that_judges_a_script_says_so),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(remarks_are_checked_and_yield_to_the_user),
         cmocka_unit_test(only_one_model_has_a_script),

@@ -5,6 +5,7 @@
 #include "base/input.h"
 #include "formats/loader.h"
 #include "formats/nccl/tests.h"
+#include "framework/megatron_script.h"
 #include "render/csv.h"
 #include "scenario/emit.h"
 
@@ -64,8 +65,20 @@ static RyElementKind root_for(const RyCall *call, const RyScenario *scenario, Ry
     return RY_ELEMENT_SCENARIO;
 }
 
+/* The scenario holds the plan, but not how the script puts it. */
+static void note_failures(const RyCall *call, const RyScenario *scenario, const RyJob *job)
+{
+    RyPlannedJob planned = ry_job_planned(job, &job->plan);
+    g_autoptr(GPtrArray) refusals = g_ptr_array_new_with_free_func(g_free);
+    ry_megatron_judge_script(&planned, ry_loader_script_choices(scenario), refusals);
+    for (guint i = 0; i < refusals->len; i++)
+        ry_call_note(call, "the script cannot launch as it is written. %s",
+                     (char *)refusals->pdata[i]);
+}
+
 /* Sets the job up as a run would. One without a size or a workload waits for the user's. */
-static gboolean check_runs(const RyScenario *scenario, const char *name, GError **error)
+static gboolean check_runs(const RyCall *call, const RyScenario *scenario, const char *name,
+                           GError **error)
 {
     gboolean is_whole = ry_scenario_has_workload(scenario) && ry_settings_gpus(scenario) > 0;
     g_autoptr(RySetup) setup = ry_setup_new(scenario, RY_NEED_CLUSTER, error);
@@ -74,6 +87,8 @@ static gboolean check_runs(const RyScenario *scenario, const char *name, GError 
     g_autoptr(RySetup) whole = ry_setup_new(scenario, RY_NEED_WORKLOAD | RY_NEED_PLAN, error);
     if (!whole && error && !g_str_has_prefix((*error)->message, name))
         g_prefix_error(error, "%s: ", name);
+    if (whole)
+        note_failures(call, scenario, whole->jobs);
     return whole != NULL;
 }
 
@@ -89,7 +104,7 @@ static gboolean import_xml(RyCall *call, const RyImporter *importer, GString *ou
                                 ry_call_assignments(call), call->assignments->len,
                                 call->reply->notes, error)
              : NULL;
-    if (!scenario || !check_runs(scenario, name, error) ||
+    if (!scenario || !check_runs(call, scenario, name, error) ||
         !ry_outputs_check_scenario(call, scenario, error))
         return FALSE;
     g_autofree char *comment = g_strdup_printf("Made by 'railyard import %s'.", importer->name);

@@ -42,7 +42,7 @@ RyRun *ry_call_first_run(RyCall *call, const RyScenario *scenario, const RyRunOp
                 (ry_call_option(call, "--chakra") != NULL);
     ry_passes_expect(call->passes, later == 0 ? 1 : MIN(FIRST_RUN_SHARE, 1.0 / MAX(trials, 1)));
     RyRunOptions judging = *options;
-    judging.script_choices = ry_loader_script_choices(scenario);
+    judging.judges_script = TRUE;
     RyRun *run = ry_run_new(scenario, &judging, error);
     ry_passes_expect(call->passes, 1.0 / MAX(later, 1));
     return run;

@@ -346,7 +346,8 @@ static void add_layer_graphs(RyEmitter *e)
     if (e->plan->pp > 1 || ry_megatron_overlaps_experts(e->planned))
         warn_of_warm_up(e);
     /* Here a stage's backward pass starts with the norm, on a thread that has no CUDA context yet.
-     * Transformer Engine 2.18's own norms fail for that, and cuDNN's do not. */
+     * The norms that Transformer Engine compiles as it runs, since 2.18, fail for that. cuDNN's do
+     * not. */
     if (e->plan->pp > 1 && ry_megatron_modules(e->planned) >> RY_MODULE_LAYERNORM & 1)
         set_variable(e, "NVTE_NORM_FWD_USE_CUDNN=1");
     /* With no list it captures a whole layer, which dropless experts cannot be part of. */

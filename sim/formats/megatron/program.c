@@ -26,7 +26,7 @@ static const struct {
 static char *find_program(const RyImport *import, const char *names, guint *line)
 {
     g_autofree char *pattern = g_strdup_printf(
-        "#.*+(*SKIP)(*FAIL)|\\b(?:%s)\\.py\\b|-m \\K[\\w.]{0,80}?\\b(?:%s)\\b", names, names);
+        RY_OUTSIDE_COMMENTS "\\b(?:%s)\\.py\\b|-m \\K[\\w.]{0,80}?\\b(?:%s)\\b", names, names);
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     int start = 0;

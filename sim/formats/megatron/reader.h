@@ -8,6 +8,9 @@
 #define RY_NAMES(id) RY_MEGATRON_FLAGS[RY_FLAG_##id].names
 #define RY_ROW(id) RY_NAMES(id), RY_MEGATRON_FLAGS[RY_FLAG_##id].setting
 
+/* Starts a regular expression whose other alternatives then match no comment of a script. */
+#define RY_OUTSIDE_COMMENTS "#.*+(*SKIP)(*FAIL)|"
+
 /* The setting's value that a flag with meanings gives, or NULL. */
 char *ry_megatron_meaning(RyTranslation *translation, RyFlagId id);
 
