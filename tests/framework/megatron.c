@@ -29,6 +29,7 @@ static const char *const CASES[][3] = {
     {SPARSE "model.attention-pattern=SRRR plan.pp=2 plan.layout=3,5", "start a stage",
      "plan.layout=4,4"},
     {SPARSE "plan.pp=4 plan.layout=3,3,2,0", "hangs", "plan.layout=3,3,1,1"},
+    {SPARSE "model.attention-pattern=FS plan.pp=2 plan.layout=8,0", "hangs", "model.mtp-layers=1"},
     {SPARSE "plan.pp=2 plan.chunks=2 plan.layout=4,0,4,0", "hangs", "plan.layout=4,4,0,0"},
     {SPARSE "plan.pp=2 plan.schedule=zb-v software.schedules=zb-v plan.layout=4,0,0,4", "hangs",
      "plan.layout=4,0,4,0"},

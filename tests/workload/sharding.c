@@ -10,6 +10,7 @@
 TEST(muon_packs_whole_matrices_as_megatron_does)
 {
 #define BUCKETS "plan.dp-overlap=true plan.bucket-size=1M"
+#define USUAL "plan.dp-overlap=true"
 #define WHOLE "plan.dp-overlap=false"
     static const struct {
         guint layers, gpus;
@@ -17,7 +18,8 @@ TEST(muon_packs_whole_matrices_as_megatron_does)
         double padding, excess;
     } CASES[] = {{2, 1, BUCKETS, 0, 0},   {2, 2, WHOLE, 0, 0},     {2, 8, WHOLE, 34, 4.25},
                  {2, 4, BUCKETS, 2, 0.5}, {7, 2, BUCKETS, 7, 0.5}, {7, 4, BUCKETS, 27, 5.75},
-                 {7, 4, WHOLE, 3, 0.75},  {9, 3, BUCKETS, 9, 3}};
+                 {7, 4, WHOLE, 3, 0.75},  {9, 3, BUCKETS, 9, 3},   {2, 2, USUAL, 0, 0},
+                 {2, 8, USUAL, 34, 4.25}};
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *tight = g_strdup_printf(
             DENSE "training.optimizer=muon plan.zero=1 model.layers=%u plan.gpus=%u %s",
