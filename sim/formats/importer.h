@@ -16,7 +16,7 @@ typedef struct {
     RyElementKind wanted;   /* the part of the result that will be used */
     char *const *variables; /* NAME=VALUE for a script, NULL-terminated; or NULL */
     GString *gaps; /* lines on what could not be read, which may explain a refusal; may be NULL */
-    guint *script_choices; /* gets a bit for each RyScriptChoice of a launch script; may be NULL */
+    guint *script_choices; /* gets a bit for each RyScriptChoice of a launch script */
 } RyImport;
 
 typedef struct {

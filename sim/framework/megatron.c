@@ -134,9 +134,9 @@ static void check_optimizer(const RyPlannedJob *planned, RyRuling *ruling)
     ry_ruling_add(ruling, rules, G_N_ELEMENTS(rules));
 }
 
-/* That optimizer is Megatron Core's, and brings both 16-bit moments and offload. DeepSpeed has its
- * own. */
-static void check_precision_aware(const RyPlannedJob *planned, RyRuling *ruling)
+/* These are of Megatron Core's optimizer and FSDP, which bring 16-bit moments and offload.
+ * DeepSpeed has its own. */
+static void check_core_optimizer(const RyPlannedJob *planned, RyRuling *ruling)
 {
     const RyPlan *plan = planned->plan;
     const RyModel *model = planned->model;
@@ -324,7 +324,7 @@ void ry_megatron_rules(const RyPlannedJob *planned, RyRuling *ruling)
     check_grid(planned, ruling);
     check_optimizer(planned, ruling);
     if (ry_framework_has(planned->framework, RY_HAS_BF16_MOMENTS))
-        check_precision_aware(planned, ruling);
+        check_core_optimizer(planned, ruling);
     check_layers(planned, ruling);
     ry_megatron_layer_rules(planned, ruling);
     ry_transformer_engine_rules(planned, ruling);

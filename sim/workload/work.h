@@ -131,3 +131,11 @@ static inline const RyBlock *ry_chunk_block(const RyChunkWork *chunk, RyPassKind
         return NULL;
     return chunk->blocks[kind == RY_PASS_FORWARD ? turn : chunk->block_count - 1 - turn];
 }
+
+static inline guint ry_rank_layers(const RyWork *work, const RyRankWork *rank)
+{
+    guint layers = 0;
+    for (guint c = 0; c < work->chunk_count; c++)
+        layers += rank->chunks[c].layers;
+    return layers;
+}

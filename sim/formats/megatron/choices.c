@@ -22,7 +22,7 @@ static gboolean predates(const RyImport *import, RyScriptChoice choice)
 void ry_megatron_read_choices(RyTranslation *t)
 {
     const RyLaunch *launch = t->launch;
-    if (!t->import->script_choices || launch->is_listing || !ry_megatron_runs_decoder(t->import))
+    if (launch->is_listing || !ry_megatron_runs_decoder(t->import))
         return;
     g_auto(GStrv) modules = ry_translation_words(t, RY_ROW(GRAPH_MODULES));
     gboolean takes[RY_SCRIPT_CHOICES] = {

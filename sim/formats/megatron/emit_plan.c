@@ -323,12 +323,8 @@ static void warn_of_warm_up(RyEmitter *e)
 {
     const RyWork *work = e->work;
     double most = 0;
-    for (const RyRankWork *rank = work->ranks; rank < work->ranks + work->plan.pp; rank++) {
-        double layers = 0;
-        for (guint c = 0; c < work->chunk_count; c++)
-            layers += rank->chunks[c].layers;
-        most = MAX(most, layers);
-    }
+    for (const RyRankWork *rank = work->ranks; rank < work->ranks + work->plan.pp; rank++)
+        most = fmax(most, ry_rank_layers(work, rank));
     double bytes =
         most * work->plan.microbatches * ry_block_own_stream_bytes(work->blocks->pdata[0]);
     if (bytes >= RY_GIB)

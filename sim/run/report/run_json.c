@@ -37,10 +37,7 @@ static void add_stage(JsonObject *stage, const RyJobResult *result, guint index)
 {
     const RyWork *work = result->job->work;
     add_times(stage, result->stages[index].time_s);
-    guint layers = 0;
-    for (guint c = 0; c < work->chunk_count; c++)
-        layers += work->ranks[index].chunks[c].layers;
-    ry_json_number(stage, "layers", layers);
+    ry_json_number(stage, "layers", ry_rank_layers(work, &work->ranks[index]));
 
     const RyMemory *memory = &result->stages[index].memory;
     JsonObject *parts = ry_json_object(stage, "memory_gib");

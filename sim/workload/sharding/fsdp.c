@@ -40,10 +40,8 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
     double layer = 0;          /* elements of the largest */
     double gathered_layer = 0; /* and its bytes */
     double roots = 0;
-    guint layers = 0;
     for (const RyChunkWork *chunk = rank->chunks; chunk < rank->chunks + work->chunk_count;
          chunk++) {
-        layers += chunk->layers;
         for (guint i = 0; i < chunk->block_count; i++) {
             const RyWeights *weights = &chunk->blocks[i]->weights;
             double bytes = ry_sharding_gathered_bytes(work, weights, RY_DENSE) +
@@ -56,7 +54,7 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
             gathered_layer = MAX(gathered_layer, bytes);
         }
     }
-    LayersHeld held = layers_held(work, layer, layers);
+    LayersHeld held = layers_held(work, layer, ry_rank_layers(work, rank));
     double gathered =
         work->sharding->shards[RY_MEMORY_WEIGHTS] ? roots + held.weights * gathered_layer : 0;
     double gradients = held.gradients * layer * ry_sharding_reduced_bytes(work);
