@@ -21,6 +21,9 @@ typedef enum {
     RY_MEMORY_USES,
 } RyMemoryUse;
 
+/* CUDA graphs replay fixed addresses, so they share a pool that lends nothing to other work. */
+typedef enum { RY_POOL_EAGER, RY_POOL_GRAPHS, RY_POOLS } RyPool;
+
 typedef enum {
     RY_DO_KERNEL,
     RY_DO_POST,
@@ -47,8 +50,11 @@ typedef struct RySegment RySegment;
 /* Segments are compared byte by byte, so this has no padding, and unused members are zero. */
 typedef struct {
     guint8 kind;
-    guint8 account;            /* kernel: a RyAccount; allocate and free: a RyMemoryUse */
-    guint8 part;               /* kernel and marks */
+    guint8 account; /* kernel: a RyAccount; allocate and free: a RyMemoryUse */
+    union {
+        guint8 part; /* kernel and marks */
+        guint8 pool; /* allocate and free */
+    };
     guint8 is_weight_gradient; /* so a schedule may put it off */
     guint8 yields;             /* a wait during which a woven pass may run */
     guint8 slot;               /* post and wait */

@@ -3,9 +3,13 @@
 const char *const RY_MEMORY_NAMES[RY_MEMORY_USES] = {"weights", "gradients", "optimizer",
                                                      "activations", "other"};
 
-/* What a segment does to memory, counted from its start. */
+/* What a segment does to a pool, counted from its start. */
 typedef struct {
     RyMemory end, highest;
+} PoolChange;
+
+typedef struct {
+    PoolChange pools[RY_POOLS];
     guint slots; /* a bit for each that it posts on */
 } Change;
 
@@ -17,24 +21,35 @@ static RyMemory sum(RyMemory memory, const RyMemory *more)
     return memory;
 }
 
+static void add_call(PoolChange *change, const PoolChange *inner)
+{
+    if (change->end.peak + inner->highest.peak > change->highest.peak)
+        change->highest = sum(change->end, &inner->highest);
+    change->end = sum(change->end, &inner->end);
+}
+
+static void add_bytes(PoolChange *change, RyMemoryUse use, double bytes)
+{
+    change->end.bytes[use] += bytes;
+    change->end.peak += bytes;
+    if (change->end.peak > change->highest.peak)
+        change->highest = change->end;
+}
+
 static Change replay(const RySegment *segment, const Change *called)
 {
     Change change = {0};
     RY_FOR_ACTIONS (action, segment) {
         if (action->kind == RY_DO_CALL) {
             const Change *inner = &called[action->segment->id];
-            if (change.end.peak + inner->highest.peak > change.highest.peak)
-                change.highest = sum(change.end, &inner->highest);
-            change.end = sum(change.end, &inner->end);
+            for (RyPool pool = 0; pool < RY_POOLS; pool++)
+                add_call(&change.pools[pool], &inner->pools[pool]);
             change.slots |= inner->slots;
         } else if (action->kind == RY_DO_POST) {
             change.slots |= 1U << action->slot;
         } else if (action->kind == RY_DO_ALLOCATE || action->kind == RY_DO_FREE) {
-            double bytes = action->kind == RY_DO_FREE ? -action->bytes : action->bytes;
-            change.end.bytes[action->account] += bytes;
-            change.end.peak += bytes;
-            if (change.end.peak > change.highest.peak)
-                change.highest = change.end;
+            add_bytes(&change.pools[action->pool], action->account,
+                      action->kind == RY_DO_FREE ? -action->bytes : action->bytes);
         }
     }
     return change;
@@ -43,8 +58,13 @@ static Change replay(const RySegment *segment, const Change *called)
 /* What is still allocated at a step's end was made once, and leaves no gaps. */
 static RyMemory with_runtime(const Change *change, const RyRuntime *runtime)
 {
-    RyMemory memory = change->highest;
-    memory.reserved = memory.peak + runtime->fragmentation * (memory.peak - change->end.peak);
+    RyMemory memory = {0};
+    double lasting = 0;
+    for (RyPool pool = 0; pool < RY_POOLS; pool++) {
+        memory = sum(memory, &change->pools[pool].highest);
+        lasting += change->pools[pool].end.peak;
+    }
+    memory.reserved = memory.peak + runtime->fragmentation * (memory.peak - lasting);
     memory.runtime = runtime->context_bytes;
     for (RySlot slot = 0; slot < RY_SLOTS; slot++)
         if (change->slots >> slot & 1 && slot != RY_SLOT_HOST)

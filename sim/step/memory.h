@@ -4,10 +4,10 @@
 #include "step/step.h"
 
 typedef struct {
-    double bytes[RY_MEMORY_USES]; /* allocated at the moment of the peak */
-    double peak;
-    double reserved; /* by the allocator, which also holds the gaps between */
-    double runtime;  /* outside the allocator: the CUDA context, and communicators' buffers */
+    double bytes[RY_MEMORY_USES]; /* allocated at the moment of each pool's peak */
+    double peak;                  /* the sum of the pools' */
+    double reserved;              /* by the allocator, which also holds the gaps between */
+    double runtime; /* outside the allocator: the CUDA context, and communicators' buffers */
 } RyMemory;
 
 extern const char *const RY_MEMORY_NAMES[RY_MEMORY_USES];

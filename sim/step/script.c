@@ -89,11 +89,13 @@ void ry_script_sync(RyScript *script, const char *name, double seconds)
     ry_script_kernel(script, RY_TIME_HOST, (RyKernel){name, .launch_s = seconds});
 }
 
-void ry_script_memory(RyScript *script, RyActionKind kind, RyMemoryUse use, double bytes)
+RyAction *ry_script_memory(RyScript *script, RyActionKind kind, RyMemoryUse use, double bytes)
 {
     RyAction *action = ry_script_add(script, kind);
     action->account = (guint8)use;
+    action->pool = RY_POOL_EAGER;
     action->bytes = bytes;
+    return action;
 }
 
 RyAction *ry_script_call(RyScript *script, const RySegment *segment)

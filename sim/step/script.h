@@ -39,7 +39,7 @@ void ry_script_collective(RyScript *script, RySlot slot, RyOperation operation, 
 /* The host waits for the GPU, which then waits `seconds` for the host. */
 void ry_script_sync(RyScript *script, const char *name, double seconds);
 
-/* `kind` is RY_DO_ALLOCATE or RY_DO_FREE. */
-void ry_script_memory(RyScript *script, RyActionKind kind, RyMemoryUse use, double bytes);
+/* `kind` is RY_DO_ALLOCATE or RY_DO_FREE. The new action is in the eager pool. */
+RyAction *ry_script_memory(RyScript *script, RyActionKind kind, RyMemoryUse use, double bytes);
 
 RyAction *ry_script_call(RyScript *script, const RySegment *segment);

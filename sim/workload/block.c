@@ -8,23 +8,30 @@ void ry_block_free(RyBlock *block)
     g_free(block);
 }
 
+void ry_block_memory(const RyBlock *block, RyScript *script, RyActionKind kind, RyMemoryUse use,
+                     double bytes)
+{
+    ry_script_memory(script, kind, use, bytes)->pool = (guint8)block->pool;
+}
+
 /* What a block has saved stays until its weight gradients are done. */
 void ry_block_copy_pass(const RyBlock *block, RyPassKind kind, RyScript *script)
 {
     gboolean works =
         (kind == RY_PASS_BACKWARD || kind == RY_PASS_INPUT) && block->working_bytes > 0;
     if (kind == RY_PASS_FORWARD)
-        ry_script_memory(script, RY_DO_ALLOCATE, RY_MEMORY_ACTIVATIONS,
-                         ry_block_saved_bytes(block));
+        ry_block_memory(block, script, RY_DO_ALLOCATE, RY_MEMORY_ACTIVATIONS,
+                        ry_block_saved_bytes(block));
     if (works)
-        ry_script_memory(script, RY_DO_ALLOCATE, RY_MEMORY_OTHER, block->working_bytes);
+        ry_block_memory(block, script, RY_DO_ALLOCATE, RY_MEMORY_OTHER, block->working_bytes);
     RY_FOR_ACTIONS (action, kind == RY_PASS_FORWARD ? &block->forward : &block->backward)
         if (kind < RY_PASS_INPUT || action->is_weight_gradient == (kind == RY_PASS_WEIGHT))
             ry_script_copy(script, action);
     if (works)
-        ry_script_memory(script, RY_DO_FREE, RY_MEMORY_OTHER, block->working_bytes);
+        ry_block_memory(block, script, RY_DO_FREE, RY_MEMORY_OTHER, block->working_bytes);
     if (ry_pass_ends_gradients(kind))
-        ry_script_memory(script, RY_DO_FREE, RY_MEMORY_ACTIVATIONS, ry_block_saved_bytes(block));
+        ry_block_memory(block, script, RY_DO_FREE, RY_MEMORY_ACTIVATIONS,
+                        ry_block_saved_bytes(block));
 }
 
 void ry_weights_add(RyWeights *sum, const RyWeights *more)

@@ -59,6 +59,7 @@ typedef struct {
     RyUnaligned unaligned;
     double saved[RY_PARTS]; /* bytes kept from forward to backward */
     double working_bytes;   /* alive only while its backward pass runs */
+    RyPool pool;            /* of both */
     gboolean is_layer, has_chunked_loss;
     gboolean is_root; /* an end of the model, which FSDP keeps gathered between passes */
 
@@ -69,6 +70,10 @@ typedef struct {
 } RyBlock;
 
 void ry_block_free(RyBlock *block);
+
+/* As ry_script_memory, in the block's pool. */
+void ry_block_memory(const RyBlock *block, RyScript *script, RyActionKind kind, RyMemoryUse use,
+                     double bytes);
 
 /* Adds to `script` what the block does in a pass. */
 void ry_block_copy_pass(const RyBlock *block, RyPassKind kind, RyScript *script);

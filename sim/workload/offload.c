@@ -19,21 +19,22 @@ static Layers layers_of(const RyChunkWork *chunk)
     return layers;
 }
 
-static double bytes_of(const Layers *layers, guint layer)
+static const RyBlock *block_of(const Layers *layers, guint layer)
 {
     const RyBlock *const *block = layers->chunk->blocks;
     while (!(*block)->is_layer || layer-- > 0)
         block++;
-    return ry_block_saved_bytes(*block);
+    return *block;
 }
 
 /* Frees the GPU's copies of the layers before `end`. */
 static void release_up_to(RyWriter *writer, const Layers *layers, guint end)
 {
     for (; writer->pass.moved < MIN(end, layers->offloaded); writer->pass.moved++) {
+        const RyBlock *block = block_of(layers, writer->pass.moved);
         ry_writer_wait(writer, RY_SLOT_HOST, OUT_LANE);
-        ry_script_memory(writer->script, RY_DO_FREE, RY_MEMORY_ACTIVATIONS,
-                         bytes_of(layers, writer->pass.moved));
+        ry_block_memory(block, writer->script, RY_DO_FREE, RY_MEMORY_ACTIVATIONS,
+                        ry_block_saved_bytes(block));
     }
 }
 
@@ -41,8 +42,9 @@ static void release_up_to(RyWriter *writer, const Layers *layers, guint end)
 static void reload_from(RyWriter *writer, const Layers *layers, guint first)
 {
     for (; first + writer->pass.moved < layers->offloaded; writer->pass.moved++) {
-        double bytes = bytes_of(layers, layers->offloaded - 1 - writer->pass.moved);
-        ry_script_memory(writer->script, RY_DO_ALLOCATE, RY_MEMORY_ACTIVATIONS, bytes);
+        const RyBlock *block = block_of(layers, layers->offloaded - 1 - writer->pass.moved);
+        double bytes = ry_block_saved_bytes(block);
+        ry_block_memory(block, writer->script, RY_DO_ALLOCATE, RY_MEMORY_ACTIVATIONS, bytes);
         ry_writer_post(writer, RY_SLOT_HOST, IN_LANE, (RyMessage){RY_FROM_HOST, bytes});
     }
 }

@@ -55,6 +55,16 @@ static void await_pipe(Stage *stage, guint index, gboolean sends)
         ry_script_collective(stage->writer.script, RY_SLOT_TP, RY_ALL_GATHER, regather_bytes);
 }
 
+/* A layer's graph reads a copy of its input, so the schedule's own lives beside it. */
+static void hold_input(const RyWriter *writer, RyActionKind kind)
+{
+    const RyWork *work = writer->work;
+    if (work->platform->stack.graphs == RY_GRAPHS_LAYERS && work->model->layers > 0 &&
+        writer->pass.chunk->place.in.slot != RY_SLOTS)
+        ry_script_memory(writer->script, kind, RY_MEMORY_ACTIVATIONS,
+                         MAX(work->send_bytes, work->regather_bytes));
+}
+
 static const RySegment *write_pass(Stage *stage, const RyVisit *visit)
 {
     RyWriter *writer = &stage->writer;
@@ -65,7 +75,11 @@ static const RySegment *write_pass(Stage *stage, const RyVisit *visit)
     ry_script_rewind(stage->body);
     if (ry_work_syncs_before(work, visit->kind))
         ry_script_sync(stage->body, "schedule", work->pass_s);
+    if (visit->kind == RY_PASS_FORWARD)
+        hold_input(writer, RY_DO_ALLOCATE);
     work->sharding->add_blocks(stage->sharding, visit);
+    if (ry_pass_ends_gradients(visit->kind))
+        hold_input(writer, RY_DO_FREE);
     writer->script = own;
     return ry_step_intern(writer->step, stage->body);
 }

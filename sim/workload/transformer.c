@@ -198,11 +198,6 @@ static void add_state(const RyWork *work, RyRankWork *rank)
     ry_model_state_count(work, &rank->weights, rank->resident_bytes);
     rank->resident_bytes[RY_MEMORY_OTHER] = ry_buffers_bytes(work, rank);
     rank->optimizer = ry_update_of(work, rank);
-    /* A graph of the step has a pool of its own, so the optimizer cannot use what it has freed. */
-    if (work->platform->stack.graphs == RY_GRAPHS_STEP) {
-        rank->resident_bytes[RY_MEMORY_OTHER] += rank->optimizer.working_bytes;
-        rank->optimizer.working_bytes = 0;
-    }
 }
 
 gboolean ry_transformer_cut(RyWork *work, GError **error)

@@ -12,6 +12,7 @@ static double host_speed(const RyWork *work)
 RyBlock *ry_work_new_block(RyWork *work)
 {
     const RyPlan *plan = work->lender ? &work->lender->plan : &work->plan;
+    gboolean is_graphed = work->platform->stack.graphs == RY_GRAPHS_STEP;
     RyBlock *block = g_new(RyBlock, 1);
     *block = (RyBlock){work->model,
                        plan,
@@ -24,7 +25,8 @@ RyBlock *ry_work_new_block(RyWork *work)
                        .format = work->model->format,
                        .forward = {.groups = &plan->groups},
                        .backward = {.groups = &plan->groups},
-                       .is_graphed = work->platform->stack.graphs == RY_GRAPHS_STEP};
+                       .pool = is_graphed ? RY_POOL_GRAPHS : RY_POOL_EAGER,
+                       .is_graphed = is_graphed};
     g_ptr_array_add(work->blocks, block);
     return block;
 }

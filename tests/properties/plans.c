@@ -58,19 +58,21 @@ static double time_scale(const Draw *draw, double folded_s, double unfolded_s)
 }
 
 /* Follows every call, where the library's replay takes each segment once. */
-static void replay(Trial *trial, const RySegment *segment, const double *resident, RyMemory *now)
+static void replay(Trial *trial, const RySegment *segment, const double *resident, RyMemory *pools)
 {
     RY_FOR_ACTIONS (action, segment) {
         if (action->kind == RY_DO_CALL)
-            replay(trial, action->segment, resident, now);
+            replay(trial, action->segment, resident, pools);
         if (action->kind != RY_DO_ALLOCATE && action->kind != RY_DO_FREE)
             continue;
         expect(trial, "a negative size", fmin(action->bytes, 0), 0, 0);
+        RyMemory *now = &pools[action->pool];
+        double least = action->pool == RY_POOL_EAGER ? resident[action->account] : 0;
         double *bytes = &now->bytes[action->account];
         *bytes += action->kind == RY_DO_FREE ? -action->bytes : action->bytes;
         if (action->kind == RY_DO_FREE)
-            expect(trial, "what is freed and was never taken",
-                   fmin(*bytes - resident[action->account], 0), 0, now->peak / 1e3);
+            expect(trial, "what is freed and was never taken", fmin(*bytes - least, 0), 0,
+                   now->peak / 1e3);
         double sum = 0;
         for (RyMemoryUse use = 0; use < RY_MEMORY_USES; use++)
             sum += now->bytes[use];
@@ -85,12 +87,16 @@ static void expect_replay(Trial *trial, const RyJobResult *result)
     for (guint s = 0; s < work->plan.pp; s++) {
         const double *resident = work->ranks[s].resident_bytes;
         const RyMemory *got = &result->stages[s].memory;
-        RyMemory now = {0};
-        replay(trial, ry_step_stage(step, s), resident, &now);
-        expect(trial, "the peak", got->peak, now.peak, now.peak);
+        RyMemory pools[RY_POOLS] = {0};
+        replay(trial, ry_step_stage(step, s), resident, pools);
+        double peak = pools[RY_POOL_EAGER].peak + pools[RY_POOL_GRAPHS].peak;
+        expect(trial, "the peak", got->peak, peak, peak);
         expect(trial, "what is reserved", fmin(got->reserved, got->peak), got->peak, got->peak);
-        for (RyMemoryUse use = 0; use < RY_MEMORY_USES; use++)
-            expect(trial, RY_MEMORY_NAMES[use], now.bytes[use], resident[use], now.peak / 1e3);
+        for (RyMemoryUse use = 0; use < RY_MEMORY_USES; use++) {
+            const char *name = RY_MEMORY_NAMES[use];
+            expect(trial, name, pools[RY_POOL_EAGER].bytes[use], resident[use], peak / 1e3);
+            expect(trial, name, pools[RY_POOL_GRAPHS].bytes[use], 0, peak / 1e3);
+        }
         expect(trial, "activations that outlast the step", resident[RY_MEMORY_ACTIVATIONS], 0, 0);
     }
 }

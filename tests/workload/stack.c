@@ -3,6 +3,7 @@
 
 #include "paper.h"
 
+#define WORDY DENSE "model.vocab=131072 "
 #define LAUNCHES "software.launch-time=10us software.graph-launch=10% "
 #define LAYERS "software.cuda-graphs=layers "
 #define STEP "software.cuda-graphs=step "
@@ -129,6 +130,48 @@ TEST(a_layers_graph_keeps_its_output)
     assert_near(kept_for_a_token(DENSE STEP), LAYER_BYTES);
 }
 
+/* With this vocabulary the eager peak is at the loss. A layer's backward pass cannot use the room
+ * that the logits leave. */
+TEST(layers_graphs_peak_apart_from_the_loss)
+{
+    g_autoptr(RyRun) run = run_of(WORDY LAYERS);
+    assert_near(run->jobs->stages->memory.peak - memory_of(WORDY).peak,
+                2 * TOKENS * 2 * H + first_layer(run)->working_bytes);
+}
+
+/* The update widens 16-bit gradients, which is less than the activations and more than the logits.
+ */
+TEST(layers_graphs_lend_the_update_nothing)
+{
+#define WIDENED "training.gradient-precision=bf16 "
+    RyMemory graphed = memory_of(DENSE WIDENED LAYERS);
+    assert_near(graphed.bytes[RY_MEMORY_ACTIVATIONS], 2 * TOKENS * (LAYER_BYTES + 2 * H));
+    assert_near(graphed.bytes[RY_MEMORY_OPTIMIZER] -
+                    memory_of(DENSE WIDENED).bytes[RY_MEMORY_OPTIMIZER],
+                4 * (MATRICES + OTHER_WEIGHTS));
+}
+
+/* Beside eager experts, the dense layer's graph adds only its output and its mask, as the other's
+ * does with the copies of its tokens. */
+TEST(a_dense_layer_beside_experts_has_no_peak_of_its_own)
+{
+#define MIXED MOE "moe.dense-layers=1 model.vocab=32768 "
+    assert_near(memory_of(MIXED LAYERS).peak - memory_of(MIXED).peak,
+                TOKENS * (2 * (2 * H + TOKENS) + 2 * 2 * H));
+}
+
+/* Of three stages of one layer, the first has three microbatches in flight and receives nothing.
+ * The second has two, and keeps the input of each beside the graph's copy. */
+TEST(a_graphed_stage_keeps_what_it_received)
+{
+    g_autoptr(RyRun) run =
+        run_of(DENSE LAYERS "model.layers=3 plan.gpus=3 plan.pp=3 plan.microbatches=4");
+    double layer = TOKENS * (LAYER_BYTES + 2 * H + TOKENS);
+    assert_near(run->jobs->stages[0].memory.bytes[RY_MEMORY_ACTIVATIONS], 3 * layer);
+    assert_near(run->jobs->stages[1].memory.bytes[RY_MEMORY_ACTIVATIONS],
+                2 * (layer + TOKENS * 2 * H));
+}
+
 /* Eager SwiGLU also keeps the gate's output. */
 TEST(compiling_fuses_what_the_stack_leaves_eager)
 {
@@ -143,7 +186,6 @@ TEST(compiling_fuses_what_the_stack_leaves_eager)
 /* With this many words the peak is in the loss, which at the least has them in bf16 and in fp32. */
 TEST(the_loss_holds_its_logits)
 {
-#define WORDY DENSE "model.vocab=131072 "
     double logits = TOKENS * 131072;
     double fused = memory_of(WORDY).peak;
     assert_near(memory_of(WORDY "software.fused-loss=never software.eager-loss-bytes=12").peak -
@@ -319,6 +361,10 @@ int main(void)
         cmocka_unit_test(newer_releases_hand_off_no_collective),
         cmocka_unit_test(only_a_graph_of_the_step_never_waits_for_the_host),
         cmocka_unit_test(a_layers_graph_keeps_its_output),
+        cmocka_unit_test(layers_graphs_peak_apart_from_the_loss),
+        cmocka_unit_test(layers_graphs_lend_the_update_nothing),
+        cmocka_unit_test(a_dense_layer_beside_experts_has_no_peak_of_its_own),
+        cmocka_unit_test(a_graphed_stage_keeps_what_it_received),
         cmocka_unit_test(compiling_fuses_what_the_stack_leaves_eager),
         cmocka_unit_test(the_loss_holds_its_logits),
         cmocka_unit_test(each_loss_moves_its_own_bytes),

@@ -318,7 +318,7 @@ static void add_optimizer(RyEmitter *e)
     ry_emit(e, RY_FLAG_SECOND_MOMENT);
 }
 
-/* It is no part of the prediction, since no release of Transformer Engine up to 2.18 does this. */
+/* It is no part of the prediction, since it is the flaw of one release. */
 static void warn_of_warm_up(RyEmitter *e)
 {
     const RyWork *work = e->work;
@@ -330,8 +330,9 @@ static void warn_of_warm_up(RyEmitter *e)
     if (bytes >= RY_GIB)
         RY_CAVEAT(
             e,
-            "Transformer Engine's source after 2.18 keeps every microbatch's layer outputs "
-            "while it warms these graphs up. That is at least %.1f GiB, which is not simulated.",
+            "Transformer Engine 2.19 without its pull request 3427 keeps every microbatch's layer "
+            "outputs while it warms these graphs up. That is at least %.1f GiB, which is not "
+            "simulated.",
             bytes / RY_GIB);
 }
 

@@ -68,6 +68,10 @@ void ry_layer_write(RyBlock *block, const RyLayer *layer, gboolean is_full)
 {
     block->is_layer = TRUE;
     block->is_graphed = block->stack->graphs != RY_GRAPHS_NONE;
+    /* Layers whose experts run eagerly fill and empty both pools together, so in their model one
+     * pool stands for both. */
+    if (block->is_graphed && block->model->moe.experts == 0)
+        block->pool = RY_POOL_GRAPHS;
     ry_recompute_begin(block, is_full);
     for (const RySublayer *half = first_half(layer); half; half = next_half(layer, half))
         write_half(block, layer, half);
