@@ -251,7 +251,7 @@ static gboolean graphs_repeated_norm(const RyPlannedJob *planned)
 {
     const RyModel *model = planned->model;
     return repeats(planned, RY_MODULE_LAYERNORM) && ry_graphs_preprocess(model, planned->plan) &&
-           (planned->plan->dispatcher == RY_DISPATCH_ALLTOALL || model->moe.width != model->hidden);
+           (planned->plan->dispatcher == RY_DISPATCH_ALLTOALL || model->moe.is_latent);
 }
 
 static void check_graphs(const RyPlannedJob *planned, RyRuling *ruling)

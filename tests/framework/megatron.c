@@ -115,6 +115,8 @@ static const char *const CASES[][3] = {
     {OVERLAP BY_LAYER "plan.recompute=selective", "the norm before",
      "plan.recompute=modules plan.recompute-modules=moe_act"},
     {OVERLAP BY_LAYER "plan.recompute-modules=layernorm", "the norm before", DEEPEP},
+    {OVERLAP BY_LAYER DEEPEP " plan.recompute-modules=layernorm moe.latent-dim=4096",
+     "the norm before", "plan.recompute-modules=moe_act"},
     {HYBRID BY_LAYER PP_LAST "plan.pp=2 plan.recompute-modules=moe", "Transformer Engine's graph",
      "plan.pp=1"},
     {SPARSE "model.mtp-layers=1 plan.pp=2 plan.layout=8,0", "no other layer", "plan.layout=7,1"},
