@@ -8,6 +8,7 @@
 
 typedef struct {
     RyCudaGraphs graphs;
+    gboolean can_fuse_attention; /* on this GPU and in this format, if asked to */
     gboolean is_compiled, fuses_attention, fuses_elementwise, fuses_loss;
     gboolean compiles_elementwise; /* so it fuses even what no kernel was written for */
     gboolean fuses_norms, fuses_router, fuses_experts, fuses_probs, fuses_accumulation;

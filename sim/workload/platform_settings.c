@@ -44,13 +44,22 @@ static void read_sharding(RyStack *stack, const RyScenario *settings)
     stack->has_fp32_shards = ry_flag(settings, RY_SOFTWARE_FP32_SHARDS);
 }
 
+/* Transformer Engine's fused kernels take no fp32, where PyTorch has one that does. */
+static gboolean can_fuse_attention(const RyGpu *gpu, const RyScenario *settings)
+{
+    return ry_gpu_is_ampere_or_later(gpu) &&
+           !(ry_count(settings, RY_SOFTWARE_FRAMEWORK) == RY_MEGATRON &&
+             ry_count(settings, RY_TRAINING_PRECISION) == RY_FP32);
+}
+
 static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
 {
     RyAttentionKernel attention = ry_count(settings, RY_SOFTWARE_ATTENTION_KERNEL);
     RyLossKernel loss = ry_count(settings, RY_SOFTWARE_LOSS_KERNEL);
+    gboolean can_fuse = can_fuse_attention(gpu, settings);
     RyStack stack = {
-        .fuses_attention =
-            ry_flag(settings, RY_SOFTWARE_FLASH_ATTENTION) && ry_gpu_is_ampere_or_later(gpu),
+        .can_fuse_attention = can_fuse,
+        .fuses_attention = can_fuse && ry_flag(settings, RY_SOFTWARE_FLASH_ATTENTION),
         .graphs = ry_count(settings, RY_SOFTWARE_CUDA_GRAPHS),
         .is_compiled = ry_flag(settings, RY_SOFTWARE_COMPILE),
         .fuses_elementwise = is_fused(settings, RY_SOFTWARE_FUSED_ELEMENTWISE),

@@ -49,6 +49,15 @@ TEST(fp32_has_no_fused_softmax_and_needs_no_casts)
     assert_near(costs_of(UNFUSED "training.precision=fp32", FALSE).softmax, 8 + 8 + 8);
 }
 
+/* Each of a token's 8 heads then keeps a score for every key. */
+TEST(megatron_has_no_fused_attention_in_fp32)
+{
+#define FP32 DENSE "training.precision=fp32 "
+    double unfused = kept_for_a_token(FP32 "software.flash-attention=false");
+    assert_near(kept_for_a_token(FP32 "software.framework=megatron"), unfused);
+    assert_true(kept_for_a_token(FP32 "software.framework=torchtitan") < unfused - 8 * TOKENS);
+}
+
 /* 100 SMs at 0.4 ns take 4 ps for a score, as 4 bytes do. With 3 bytes, that makes 5. */
 TEST(sms_limit_the_softmax_whatever_the_memory)
 {
@@ -66,6 +75,7 @@ int main(void)
         cmocka_unit_test(the_causal_softmax_reads_half_the_scores),
         cmocka_unit_test(the_plain_softmax_goes_over_them_five_times),
         cmocka_unit_test(fp32_has_no_fused_softmax_and_needs_no_casts),
+        cmocka_unit_test(megatron_has_no_fused_attention_in_fp32),
         cmocka_unit_test(sms_limit_the_softmax_whatever_the_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
