@@ -18,7 +18,7 @@ typedef struct {
         double nvlink_latency_s, nvls_latency_s, chunk_latency_s;
         double local_latency_ratio, network_latency_ratio; /* over those of NCCL's tuning model */
         double collective_speed; /* between domains, over the speed in nccl-tests */
-        double ring_overlap, ring_efficiency, tree_efficiency, nvls_efficiency;
+        double ring_overlap, ring_tail, ring_efficiency, tree_efficiency, nvls_efficiency;
         double exchange_efficiency, send_efficiency, deepep_efficiency;
     } site;
 } RyNccl;

@@ -20,18 +20,27 @@ static double edge_share(RyOperation operation, guint size)
     return is_rooted(operation) ? 1 : (double)laps(operation) * (size - 1) / size;
 }
 
+/* The pace of the SMs, or 0 if NVLink's own limits them. They take a chunk's steps in turn, and
+ * its last only copies or adds what has arrived. That costs most in a small ring. */
+static double floor_s_per_byte(const RyNccl *nccl, const RyCommunicator *group,
+                               RyOperation operation)
+{
+    double tail = is_rooted(operation) ? 0 : nccl->site.ring_tail / group->size;
+    double efficiency = group->domain_count > 1 ? nccl->site.ring_efficiency : 1;
+    double share = edge_share(operation, group->size) + tail;
+    return tail > 0 || efficiency < 1 ? share * ry_nvlink_s_per_byte(group) / efficiency : 0;
+}
+
 static gboolean cost_ring(const RyNccl *nccl, const RyCommunicator *group, RyOperation operation,
                           RyCost *cost)
 {
     if (!ry_operation_is_collective(operation))
         return FALSE;
     double share = edge_share(operation, group->size);
-    gboolean mixed = group->domain_count > 1 && group->widest > 1 && nccl->site.ring_efficiency < 1;
     *cost = (RyCost){
         .link_s_per_byte = share * MAX(ry_network_s_per_byte(group), ry_nvlink_s_per_byte(group)),
         .port_s_per_byte = is_rooted(operation) ? 0 : share * ry_network_s_per_byte(group),
-        .floor_s_per_byte =
-            mixed ? share * ry_nvlink_s_per_byte(group) / nccl->site.ring_efficiency : 0,
+        .floor_s_per_byte = floor_s_per_byte(nccl, group, operation),
         .local_hops = laps(operation) * (group->size - group->domain_count),
         .network_hops = laps(operation) * (group->domain_count - 1),
         .overlap = is_rooted(operation) ? 0 : nccl->site.ring_overlap,

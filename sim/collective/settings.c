@@ -27,6 +27,7 @@ RyNccl ry_nccl_read(const RyScenario *settings)
         .site.collective_speed = ry_number(settings, RY_SOFTWARE_COLLECTIVE_SPEED),
         .site.ring_efficiency = ry_number(settings, RY_SOFTWARE_RING_EFFICIENCY),
         .site.ring_overlap = ry_number(settings, RY_SOFTWARE_RING_OVERLAP),
+        .site.ring_tail = ry_number(settings, RY_SOFTWARE_RING_TAIL),
         .site.tree_efficiency = ry_number(settings, RY_SOFTWARE_TREE_EFFICIENCY),
         .site.nvls_efficiency = gpu.nvls_efficiency,
         .site.exchange_efficiency = ry_number(settings, RY_SOFTWARE_EXCHANGE_EFFICIENCY),

@@ -78,7 +78,7 @@ TEST(deepep_is_near_its_published_rates)
         guint nodes = ranks / 8;
         RyRouter router = {256, 8, nodes, MIN(nodes, 4), ranks, 1, 1, 1};
         g_autofree char *settings = g_strdup_printf("node.gpu=h800-sxm node.nic-bandwidth=400Gbps "
-                                                    "software.deepep-efficiency=87%% plan.gpus=%u",
+                                                    "software.deepep-efficiency=84%% plan.gpus=%u",
                                                     ranks);
         guint places = nodes > 1 ? nodes : ranks;
         double bytes = TOKENS_BYTES * places * ry_router_hit_chance(&router, 256 / places);

@@ -27,6 +27,20 @@ TEST(time_on_the_wire_hides_the_hops_of_a_ring)
                  8.4e-6 + 1880e-6);
 }
 
+/* Of n ranks, a gather has n - 1 steps that send 1/n of the message, and an all-reduce twice as
+ * many. A last step half as long follows. A broadcast has none, and slow NICs hide it. */
+TEST(a_rings_last_step_costs_a_small_group_most)
+{
+#define TAILED PAPER "software.ring-tail=50% "
+    assert_takes(RY_ALL_GATHER, SIZE, TAILED "plan.gpus=2", "ring", 1.5 * SIZE / 2 / NVLINK);
+    assert_takes(RY_REDUCE_SCATTER, SIZE, TAILED "plan.gpus=8", "ring", 7.5 * SIZE / 8 / NVLINK);
+    assert_takes(RY_ALL_REDUCE, SIZE, TAILED "plan.gpus=4 collectives.fidelity=flows", "ring",
+                 6.5 * SIZE / 4 / NVLINK);
+    assert_takes(RY_BROADCAST, SIZE, TAILED "plan.gpus=2", "ring", SIZE / NVLINK);
+    assert_takes(RY_ALL_GATHER, SIZE, TAILED "plan.gpus=16 node.nics=1", "ring",
+                 15 * SIZE / 16 / NIC);
+}
+
 /* 8 us, 5 hops of 4, and 2.8 for each rank. */
 TEST(pat_takes_small_messages_of_lone_gpus)
 {
@@ -118,6 +132,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_ring_of_lone_gpus_has_the_latency_of_a_tree),
         cmocka_unit_test(time_on_the_wire_hides_the_hops_of_a_ring),
+        cmocka_unit_test(a_rings_last_step_costs_a_small_group_most),
         cmocka_unit_test(pat_takes_small_messages_of_lone_gpus),
         cmocka_unit_test(pat_loads_the_uplinks_more_than_a_ring),
         cmocka_unit_test(pat_counted_by_tier_equals_pat_routed_edge_by_edge),

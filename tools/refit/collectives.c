@@ -31,6 +31,7 @@ static const RyConstant CONSTANTS[] = {
     {RY_SOFTWARE_NETWORK_LATENCY, "megatron-core", {0.5, 4, 1, 0.5}},
     {RY_SOFTWARE_CHUNK_LATENCY, "megatron-core", {0.1e-6, 50e-6, 4e-6, 1}},
     {RY_SOFTWARE_RING_OVERLAP, "megatron-core", {0.01, 0.875, 0.5, 1}},
+    {RY_SOFTWARE_RING_TAIL, "megatron-core", {0.001, 1, 0.2, 1.5}},
     {RY_SOFTWARE_NVLS_LATENCY, "megatron-core", {5e-6, 100e-6, 25e-6, 0.7}},
 };
 

@@ -6,5 +6,5 @@
      kernel-latency="5.65us" gemm-efficiency="83.6%" gemm-ramp="136" gemm-small-tile="0.192"
      gemm-wave="40.7%" attention-efficiency="69.6%" attention-ramp="375" attention-tail="0.842"
      attention-softmax="64" ampere-attention-efficiency="66.2%" ampere-attention-ramp="253"
-     sustained-clock="95.9%" attention-power="71%" nvlink-efficiency="73%"
-     tree-channel-bandwidth="17.8GB/s" collective-latency="1.43"/>
+     sustained-clock="95.9%" attention-power="71%" nvlink-efficiency="74.9%"
+     tree-channel-bandwidth="17.8GB/s" collective-latency="1.44"/>

@@ -6,6 +6,6 @@
      host-bandwidth="64GB/s" power="1kW" kernel-latency="2.8us" gemm-efficiency="69.7%"
      gemm-ramp="22.5" gemm-small-tile="0.0771" gemm-wave="39.4%" fp8-efficiency="72.4%"
      fp8-ramp="249" attention-efficiency="60.8%" attention-ramp="548" attention-tail="0.796"
-     attention-softmax="256" sustained-clock="70.4%" fp8-power="80.9%" attention-power="71%"
-     nvlink-efficiency="75.4%" nvls-efficiency="74.7%" tree-channel-bandwidth="24GB/s"
+     attention-softmax="256" sustained-clock="70.6%" fp8-power="80.9%" attention-power="71%"
+     nvlink-efficiency="78.2%" nvls-efficiency="71.8%" tree-channel-bandwidth="24GB/s"
      collective-latency="1.49"/>

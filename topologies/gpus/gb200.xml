@@ -6,4 +6,4 @@
      power="1.2kW" kernel-latency="2.99us" gemm-efficiency="69.4%" gemm-ramp="27.1"
      gemm-small-tile="0.0689" gemm-wave="29.9%" fp8-efficiency="66%" fp8-ramp="205"
      attention-efficiency="57.1%" attention-ramp="441" attention-tail="0.765"
-     sustained-clock="74%" nvls-efficiency="61.1%"/>
+     sustained-clock="74.3%" nvls-efficiency="59%"/>

@@ -6,4 +6,4 @@
      kernel-latency="2.75us" gemm-efficiency="79.1%" gemm-ramp="55.5" gemm-small-tile="0.0608"
      gemm-wave="54.6%" fp8-efficiency="80.8%" fp8-ramp="281" attention-efficiency="73.6%"
      attention-ramp="616" attention-tail="0.794" attention-softmax="128" sustained-clock="75.1%"
-     nvls-efficiency="70.9%"/>
+     nvls-efficiency="68.4%"/>

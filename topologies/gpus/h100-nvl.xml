@@ -5,4 +5,4 @@
 <gpu version="1" name="h100-nvl" like="h100-sxm"
      source="NVIDIA&apos;s H100 data sheet, as public repositories quote it; stas00/ml-engineering@744d01e18b79"
      bf16="835TFLOP/s" fp8="1671TFLOP/s" memory="92.95GiB" memory-bandwidth="3.9TB/s"
-     nvlink-bandwidth="64GB/s" nvlink-wiring="pcie" power="400W" sustained-clock="68.6%"/>
+     nvlink-bandwidth="64GB/s" nvlink-wiring="pcie" power="400W" sustained-clock="68.8%"/>

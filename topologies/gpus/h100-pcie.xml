@@ -4,4 +4,4 @@
 <gpu version="1" name="h100-pcie" like="h100-sxm"
      source="stas00/ml-engineering@744d01e18b79; NVIDIA&apos;s product brief PB-11133-001"
      bf16="756TFLOP/s" fp8="1513TFLOP/s" memory-bandwidth="2TB/s" sms="114"
-     nvlink-bandwidth="64GB/s" nvlink-wiring="pcie" power="350W" sustained-clock="67%"/>
+     nvlink-bandwidth="64GB/s" nvlink-wiring="pcie" power="350W" sustained-clock="67.3%"/>

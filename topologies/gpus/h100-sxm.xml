@@ -7,5 +7,5 @@
      gemm-wave="14%" fp8-efficiency="78.3%" fp8-ramp="327" attention-efficiency="66.6%"
      attention-ramp="634" attention-tail="0.0534" attention-softmax="128"
      ampere-attention-efficiency="33.9%" ampere-attention-ramp="259" sustained-clock="84.6%"
-     fp8-power="115.5%" attention-power="71%" nvlink-efficiency="78.3%" nvls-efficiency="88%"
-     tree-channel-bandwidth="36GB/s" collective-latency="1.03"/>
+     fp8-power="115.5%" attention-power="71%" nvlink-efficiency="81%" nvls-efficiency="85.1%"
+     tree-channel-bandwidth="36GB/s" collective-latency="1.04"/>

@@ -10,12 +10,12 @@
           expert-launch="31.3%" routing-time="287us" pass-time="453us" step-time="14ms"
           graph-step-time="3.7ms" step-jitter="73.2%" fragmentation="2.7%" te-loss="false"
           nccl="true" pat="true" collective-sms="26.2" send-sms="4" deepep-sms="20"
-          hybridep-sms="24" hybridep-network-sms="8" nic-efficiency="92.7%"
-          ring-efficiency="83.4%" tree-efficiency="60%" exchange-efficiency="95%"
-          deepep-efficiency="87%" send-efficiency="90%" network-latency="1.74"
-          chunk-latency="2.83us" ring-overlap="20.3%" nvls-latency="41.2us" switch-latency="300ns"
-          range-low="93%" range-high="111%" range-host="25%" range-traffic="30%"
-          range-experts="3%" range-unvalidated="5%"
+          hybridep-sms="24" hybridep-network-sms="8" nic-efficiency="93%" ring-efficiency="81.7%"
+          tree-efficiency="60%" exchange-efficiency="91.4%" deepep-efficiency="84%"
+          send-efficiency="90%" network-latency="1.78" chunk-latency="2.39us" ring-overlap="18.3%"
+          ring-tail="25.2%" nvls-latency="42.8us" switch-latency="300ns" range-low="93%"
+          range-high="111%" range-host="24%" range-traffic="31%" range-experts="3%"
+          range-unvalidated="5%"
           validated="cp-exchange=alltoall cp-exchange=ring cuda-graphs=layers cuda-graphs=step dispatcher=alltoall dispatcher=deepep dispatcher=hybridep flash-attention=true fp8-recipe=block fp8-recipe=mx gpu=b200-sxm gpu=b300-sxm gpu=gb200 gpu=gb300 gpu=h100-sxm gpu=h800-sxm latent-attention moe-overlap offload-layers oversubscription precision=fp8 recompute=modules recompute=selective schedule=1f1b schedule=dualpipe schedule=interleaved sliding-window tensor-parallelism tp-overlap zero=1 zero=2 zero=3"
           validated-gpus="16384" validated-seq="131072">
   <before release="2024-09" pat="false"/>
