@@ -15,7 +15,7 @@ static void check_context(const RyPlannedJob *planned, RyRuling *ruling)
     guint key_heads =
         MAX((model->mla.kv_rank ? model->heads : ry_model_fewest_kv_heads(model)) / plan->tp, 1);
     const RyRule rules[] = {
-        {!platform->stack.fuses_attention, PLAN(CP),
+        {!platform->stack.fuses_attention || model->precision == RY_FP32, PLAN(CP),
          "Transformer Engine has context parallelism only in fused attention, which needs "
          "software.flash-attention, 16 bits or fewer, and an A100 or a later GPU."},
         {slides && plan->cp_exchange == RY_CP_RING, PLAN(CP) | PLAN(CP_EXCHANGE),

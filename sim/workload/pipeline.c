@@ -59,8 +59,9 @@ static void await_pipe(Stage *stage, guint index, gboolean sends)
 static void hold_input(const RyWriter *writer, RyActionKind kind)
 {
     const RyWork *work = writer->work;
-    if (work->platform->stack.graphs == RY_GRAPHS_LAYERS && work->model->layers > 0 &&
-        writer->pass.chunk->place.in.slot != RY_SLOTS)
+    const RyChunkWork *chunk = writer->pass.chunk;
+    if (work->platform->stack.graphs == RY_GRAPHS_LAYERS && chunk->layers > 0 &&
+        chunk->place.in.slot != RY_SLOTS)
         ry_script_memory(writer->script, kind, RY_MEMORY_ACTIVATIONS,
                          MAX(work->send_bytes, work->regather_bytes));
 }

@@ -146,6 +146,8 @@ TEST(a_plan_brings_what_it_needs)
          "export NVTE_NORM_FWD_USE_CUDNN=1\n"},
         /* 16 layers, 4 microbatches, and 8,192 x 4,096 values of 2 bytes. */
         {DENSE "software.cuda-graphs=layers plan.pp=2", "at least 4.0 GiB"},
+        {DENSE "training.precision=fp32 software.profile=ideal", "no fused attention in fp32"},
+        {DENSE "training.precision=fp32 software.profile=ideal plan.cp=2", "only in fused"},
         {DENSE, "# It needs Transformer Engine and Apex.\n"},
         {HYBRID "training.optimizer=muon",
          "Apex, emerging-optimizers, mamba-ssm and causal-conv1d."},

@@ -427,4 +427,9 @@ void ry_megatron_emit_plan(RyEmitter *e)
     ry_emit(e, RY_FLAG_ATTENTION_BACKEND);
     /* No kernel reads that mask, and a graph of the step would keep one for each microbatch. */
     ry_emit_switch(e, RY_FLAG_NO_LOADED_MASK, TRUE);
+    e->needs_remark[RY_SOFTWARE_FLASH_ATTENTION] =
+        e->model->precision == RY_FP32 && e->stack->fuses_attention;
+    if (e->needs_remark[RY_SOFTWARE_FLASH_ATTENTION])
+        RY_CAVEAT(e, "Megatron has no fused attention in fp32; software.flash-attention=false "
+                     "simulates the time and memory that this costs.");
 }
