@@ -4,11 +4,14 @@
 #include "run/advice.h"
 #include "run/assumptions.h"
 #include "run/confidence.h"
+#include "run/late_gathers.h"
 #include "run/no_effect.h"
 #include "run/rearrangement.h"
 #include "run/recast_experts.h"
+#include "run/settings.h"
 #include "run/split_experts.h"
 #include "run/unused.h"
+#include "workload/sharding/gathers.h"
 
 #define NOTABLE_SHARE 0.02 /* of the step */
 #define HOST_BOUND 0.10
@@ -142,6 +145,20 @@ static void inspect_launch(const Inspection *inspection)
                     reasons->str);
 }
 
+static const char *dp_advice(const RyJob *job)
+{
+    const RyPlan *plan = &job->plan;
+    if (plan->parameter_server)
+        return "One rank's NIC carries it all; use plan.gradient-sync=allreduce.";
+    if (!plan->dp_overlap)
+        return "Try plan.dp-overlap=true.";
+    if (ry_gathers_once(job->work) && ry_gathers_timing(job->work) == RY_GATHERS_BLOCKING &&
+        ry_job_gave(job, RY_SOFTWARE_WEIGHT_GATHERS) && !ry_gathers_can_be_late(plan))
+        return "The weights' gathers block; add Megatron's --overlap-param-gather "
+               "(software.weight-gathers=on-demand).";
+    return "Give each replica more work, or more network bandwidth.";
+}
+
 static void inspect_time(const Inspection *inspection)
 {
     const RyPlan *plan = &inspection->job->plan;
@@ -160,11 +177,7 @@ static void inspect_time(const Inspection *inspection)
             inspection->findings, "dp-exposed", RY_WARNING_FINDING,
             "Data-parallel traffic is not hidden behind compute for %s, %s of the step. %s",
             RY_TIME_TEXT(result->time_s[RY_TIME_DP]),
-            RY_PERCENT_TEXT(share(inspection, RY_TIME_DP)),
-            plan->parameter_server
-                ? "One rank's NIC carries it all; use plan.gradient-sync=allreduce."
-            : plan->dp_overlap ? "Give each replica more work, or more network bandwidth."
-                               : "Try plan.dp-overlap=true.");
+            RY_PERCENT_TEXT(share(inspection, RY_TIME_DP)), dp_advice(inspection->job));
     if (share(inspection, RY_TIME_HOST) > HOST_BOUND)
         ry_findings_add(inspection->findings, "host-bound", RY_NOTE_FINDING,
                         "GPUs wait for the host for %s of the step, because their kernels are "
@@ -255,6 +268,8 @@ GArray *ry_inspect(const RyRun *run, const RyJobResult *result, gboolean with_ad
     inspect_memory(&inspection, with_advice);
     ry_split_experts_report(inspection.findings, run, result, with_advice);
     inspect_launch(&inspection);
+    if (with_advice)
+        ry_late_gathers_report(inspection.findings, run, result);
     inspect_islands(&inspection);
     inspect_rails(&inspection);
     inspect_time(&inspection);

@@ -8,7 +8,7 @@
 #include "workload/layers/linear.h"
 #include "workload/model_state.h"
 #include "workload/recompute.h"
-#include "workload/sharding/sharding.h"
+#include "workload/sharding/gathers.h"
 #include "workload/update.h"
 
 typedef struct {
@@ -126,6 +126,9 @@ static void note_unused_sharding(GArray *findings, const RyJob *job)
         {!shards[RY_MEMORY_GRADIENTS],
          "it is for plan.zero 2 or 3, where each microbatch is reduced",
          {RY_SOFTWARE_FP32_SHARDS, RY_SOFTWARE_SHARDING_TIME}},
+        {!ry_gathers_once(job->work) || !plan->dp_overlap,
+         "it is for plan.dp-overlap, where sharded weights are gathered once a step",
+         {RY_SOFTWARE_WEIGHT_GATHERS}},
         {!shards[RY_MEMORY_OPTIMIZER] || shards[RY_MEMORY_WEIGHTS],
          "it is for plan.zero 1 or 2",
          {RY_SOFTWARE_SCATTER_GRADIENTS}},

@@ -130,6 +130,10 @@ typedef enum { RY_FUSIONS(RY_CHOICE_ID) } RyFusion;
     X(RY_SELECTIVE_ATTENTION, "attention") X(RY_SELECTIVE_ACTIVATIONS, "activations")
 typedef enum { RY_SELECTIVES(RY_CHOICE_ID) } RySelective;
 
+#define RY_WEIGHT_GATHERS(X) \
+    X(RY_GATHERS_AHEAD, "ahead") X(RY_GATHERS_ON_DEMAND, "on-demand") X(RY_GATHERS_BLOCKING, "blocking")
+typedef enum { RY_WEIGHT_GATHERS(RY_CHOICE_ID) } RyWeightGathers;
+
 #define RY_FP32_GRADIENT_RULES(X) \
     X(RY_FP32_WITH_BF16, "with-bf16") X(RY_FP32_ALWAYS, "always") X(RY_FP32_NEVER, "never")
 typedef enum { RY_FP32_GRADIENT_RULES(RY_CHOICE_ID) } RyFp32GradientRule;

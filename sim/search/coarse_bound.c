@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "workload/sharding/sharding.h"
+#include "workload/sharding/gathers.h"
 
 RyPassCost ry_coarse_microbatch_cost(const RyChunkCost *chunk, RyPassModes modes)
 {
@@ -75,7 +75,7 @@ typedef struct {
 static Sync sync_of(const RyWork *work, RyBlockCosts *costs, guint rank)
 {
     const RyWeights *weights = &work->ranks[rank].weights;
-    gboolean gathers = work->sharding->shards[RY_MEMORY_OPTIMIZER] && !work->sharding->regathers;
+    gboolean gathers = ry_gathers_once(work);
     Sync sync = {0};
     for (RyPart part = 0; part < RY_PARTS && !work->plan.parameter_server; part++) {
         RyMessage reduce = {

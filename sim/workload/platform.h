@@ -16,6 +16,7 @@ typedef struct {
     guint loss_chunks;
     gboolean has_ampere_attention; /* on this GPU */
     gboolean repeats_kv, regathers_kv;
+    RyWeightGathers weight_gathers;
     RySelective selective;
     gboolean recompute_stops_early, keeps_collectives, has_dropout;
     gboolean overlaps_tp_backward, gathers_early, is_batch_first;

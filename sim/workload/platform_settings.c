@@ -31,6 +31,7 @@ static void read_host_times(RyStack *stack, const RyScenario *settings)
 
 static void read_sharding(RyStack *stack, const RyScenario *settings)
 {
+    stack->weight_gathers = ry_count(settings, RY_SOFTWARE_WEIGHT_GATHERS);
     stack->flattens_gathers = ry_flag(settings, RY_SOFTWARE_FLAT_GATHERS);
     stack->scatters_gradients = ry_flag(settings, RY_SOFTWARE_SCATTER_GRADIENTS);
     stack->defers_reduction = ry_flag(settings, RY_SOFTWARE_DEFERRED_REDUCTION);

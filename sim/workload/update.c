@@ -2,7 +2,7 @@
 
 #include "workload/buffers.h"
 #include "workload/model_state.h"
-#include "workload/sharding/sharding.h"
+#include "workload/sharding/gathers.h"
 
 /* In fp32 values for each weight: the optimizer reads a gradient, and reads and writes a weight.
  * The gradient is read once more for its norm and scaled in place, and the weight is read again to
@@ -37,7 +37,8 @@ static double gather_buffer_bytes(const RyWork *work, const RyRankWork *rank)
 {
     gboolean is_flat = work->platform->stack.flattens_gathers;
     if (work->sharding != &RY_ZERO_1 ||
-        !(is_flat || (work->model->optimizer->gemms && !work->plan.dp_overlap)))
+        !(is_flat ||
+          (work->model->optimizer->gemms && ry_gathers_timing(work) == RY_GATHERS_BLOCKING)))
         return 0;
     double most = 0;
     for (RyPart part = 0; part < RY_PARTS; part++) {

@@ -193,6 +193,7 @@ TEST(a_plan_brings_nothing_that_megatron_would_refuse_with_it)
         {MOE "software.cuda-graphs=step plan.dispatcher=hybridep", "paged-stash"},
         {MOE "software.cuda-graphs=layers plan.recompute=selective", "CUDNN"},
         {DENSE "software.cuda-graphs=layers", "warms these graphs"},
+        {DENSE "software.weight-gathers=blocking", "gather"},
         {DENSE "model.mtp-layers=1", "MENDS"},
         {"workload=deepseek-v3.2 model.layers=4 plan.gpus=8", "no sparse kernel"},
     };

@@ -102,7 +102,7 @@ async function scanTimeline(tab) {
       return [...document.getElementById('hint').children].map(line => line.textContent);
     };
     const steps = length => Array.from({ length: length / 4 }, (_, i) => 4 * i);
-    const passes = steps(width / 4).map(x => at(x, 38)).filter(([name]) => /F1$/.test(name));
+    const passes = steps(width / 4).map(x => at(x, 38)).filter(([name]) => name === 'forward · F1');
     const marked = steps(height).map(y => at(width / 2, y)).flatMap(hint =>
       hint.flatMap((line, i) => line.startsWith('◆') ? [`marked ${hint[i - 1]} ${line}`] : []));
     canvas.dispatchEvent(new PointerEvent('pointerleave'));

@@ -175,6 +175,12 @@ TEST(a_log_is_read_as_its_run_was)
          "training.gradient-precision=bf16"},
         {HALF_LOG " global_batch_size ... 4\n step_batch_size_schedule ... 0:8 1B:32\n",
          "training.global-batch=32"},
+        {HALF_LOG " use_distributed_optimizer ... True\n overlap_grad_reduce ... True\n"
+                  " overlap_param_gather ... False\n",
+         "plan.dp-overlap=true software.weight-gathers=blocking"},
+        {HALF_LOG " use_distributed_optimizer ... True\n overlap_grad_reduce ... True\n"
+                  " overlap_param_gather ... True\n",
+         "plan.dp-overlap=true !software.weight-gathers"},
         {HALF_LOG " overlap_p2p_comm ... False\n", "!software.p2p-overlap"},
         {HALF_LOG " checkpoint_activations ... False\n",
          "software.profile=megatron-2022 !plan.recompute"},

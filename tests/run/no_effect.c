@@ -162,6 +162,7 @@ TEST(notes_say_what_is_idle)
          "training.moment-precision=fp32", "moments have the gradients' 16 bits"},
         {DENSE "software.fused-loss=never", "software.loss-kernel=te", "there is no fused loss"},
         {DENSE "training.precision=fp32", "software.flash-attention=false", "by Megatron in fp32"},
+        {DENSE "plan.zero=3", "software.weight-gathers=blocking", "gathered once a step"},
         {DENSE, "gpu.power=2kW", "below gpu.rated-power"},
         {DENSE "software.profile=ideal", "software.schedules=gpipe", "every plan launches"},
         {"stages.forward=1ms stages.backward=2ms plan.gpus=2", "software.framework=torchtitan",

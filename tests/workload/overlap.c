@@ -88,6 +88,20 @@ TEST(only_the_last_bucket_is_exposed)
     assert_near(step_of(BUCKETS "plan.bucket-size=10GB plan.zero=1"), 6 + 0.125 + 0.125);
 }
 
+/* A stage's weights take 0.5 s to gather. On demand, the second and the third stage each start
+ * when their first input comes. */
+TEST(weights_are_gathered_when_the_stack_does)
+{
+#define SHARDED BUCKETS "plan.zero=1 "
+#define PIPED SHARDED "plan.gpus=6 plan.pp=3 plan.microbatches=3 plan.bucket-size=40GB "
+#define ON_DEMAND "software.weight-gathers=on-demand "
+    assert_near(step_of(SHARDED "plan.bucket-size=10GB software.weight-gathers=blocking"),
+                6 + 0.125 + 0.5);
+    assert_near(step_of(PIPED "software.weight-gathers=blocking"), step_of(PIPED));
+    assert_near(step_of(PIPED ON_DEMAND), step_of(PIPED) + 2 * 0.5);
+    assert_near(step_of(PIPED ON_DEMAND "plan.chunks=2"), step_of(PIPED "plan.chunks=2"));
+}
+
 TEST(shards_are_summed_across_copies_a_bucket_behind)
 {
     /* In pairs, a bucket's scatter, its sum across pairs and its gather each take 0.125 s. The last
@@ -115,6 +129,7 @@ int main(void)
         cmocka_unit_test(interleaved_sends_hide_unless_they_block),
         cmocka_unit_test(a_context_ring_hides_where_an_all_to_all_cannot),
         cmocka_unit_test(only_the_last_bucket_is_exposed),
+        cmocka_unit_test(weights_are_gathered_when_the_stack_does),
         cmocka_unit_test(shards_are_summed_across_copies_a_bucket_behind),
         cmocka_unit_test(later_stages_reduce_after_their_last_backward_pass),
     };

@@ -2,7 +2,7 @@
 <software version="1" profile="megatron-core"
           source="fitted to scenarios/measured, as docs/accuracy.md describes" loss-kernel="plain"
           fused-norms="false" fused-router="false" fused-experts="false" flash-attention="false"
-          attention-kernel="ampere" selective="attention" dropout="true" fp32-gradients="always"
+          attention-kernel="ampere" selective="attention" dropout="true" fp32-gradients="always" weight-gathers="ahead"
           synced-passes="true" p2p-overlap="false" awaited-forwards="false" scatter-gather="true"
           launch-time="70.6us" backward-launch="50%" collective-launch="0.479" handoff-time="35us"
           step-time="2.48ms" features="tp+pp+zero-0+zero-1+dp-overlap+recompute-layers"

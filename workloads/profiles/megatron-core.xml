@@ -1,7 +1,7 @@
 <!-- Megatron Core with Transformer Engine and NCCL, as of 2024 to 2026. -->
 <software version="1" source="fitted to scenarios/measured, as docs/accuracy.md describes"
           loss-kernel="native" fused-router="true" fused-experts="true" padding-copies="true"
-          selective="activations" double-buffer="true" padded-shards="true"
+          selective="activations" weight-gathers="on-demand" double-buffer="true" padded-shards="true"
           weight-remainders="true" synced-passes="false" awaited-forwards="true" sustained="true"
           gpu-spread="1.4%" host-spread="5.6%" attention-backward-speed="87.1%"
           memory-efficiency="93%" sm-bandwidth="60.7GB/s" cache-share="49.5%" score-time="0.369ns"
@@ -18,7 +18,7 @@
           range-unvalidated="5%"
           validated="cp-exchange=alltoall cp-exchange=ring cuda-graphs=layers cuda-graphs=step dispatcher=alltoall dispatcher=deepep dispatcher=hybridep flash-attention=true fp8-recipe=block fp8-recipe=mx gpu=b200-sxm gpu=b300-sxm gpu=gb200 gpu=gb300 gpu=h100-sxm gpu=h800-sxm latent-attention moe-overlap offload-layers oversubscription precision=fp8 recompute=modules recompute=selective schedule=1f1b schedule=dualpipe schedule=interleaved sliding-window tensor-parallelism tp-overlap zero=1 zero=2 zero=3"
           validated-gpus="16384" validated-seq="131072">
-  <before release="2024-09" pat="false"/>
+  <before release="2024-09" weight-gathers="ahead" pat="false"/>
   <before release="2025-04" loss-kernel="plain" handoff-time="35us"/>
   <before release="2025-08" fused-router="false"/>
   <before release="2026-05" fused-experts="false" padded-shards="false" awaited-forwards="false"/>

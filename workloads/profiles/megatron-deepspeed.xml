@@ -2,7 +2,7 @@
 <software version="1" profile="megatron-2022"
           source="fitted to scenarios/measured, as docs/accuracy.md describes" fused-loss="never"
           fused-probs="false" cached-casts="false" fp32-gradients="with-bf16"
-          fused-accumulation="false" tp-backward-overlap="false" scatter-gradients="false"
+          fused-accumulation="false" tp-backward-overlap="false" scatter-gradients="false" weight-gathers="blocking"
           narrow-reductions="true" double-buffer="false" sharded-bf16-pipeline="true"
           eager-loss-bytes="10" send-time="451us"
           features="tp+cp+pp+ep+zero-0+zero-1+zero-2+zero-3+dp-overlap+offload-optimizer+etp+uneven-stages+zero-1-with-dp-overlap"

@@ -3,7 +3,7 @@
           source="fitted to scenarios/measured, as docs/accuracy.md describes"
           fused-elementwise="never" fused-loss="never" fused-norms="false" fused-router="false"
           fused-experts="false" attention-kernel="ampere" selective="attention"
-          fused-accumulation="false" scatter-gradients="false" copied-buckets="true"
+          fused-accumulation="false" scatter-gradients="false" weight-gathers="blocking" copied-buckets="true"
           flat-gathers="true" narrow-updates="true" synced-passes="false" p2p-overlap="false"
           balanced-stages="true" eager-passes="1.97" eager-loss-bytes="8" launch-time="122us"
           backward-launch="50%" collective-launch="0.479" handoff-time="35us" send-time="451us"

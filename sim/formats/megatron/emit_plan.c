@@ -252,8 +252,10 @@ static void add_sharding(RyEmitter *e)
     if (copies > 1)
         ry_emit_number(e, RY_FLAG_OPTIMIZER_INSTANCES, copies);
     ry_emit(e, RY_FLAG_DP_OVERLAP);
-    if (plan->zero > 0)
+    if (plan->zero > 0 && e->stack->weight_gathers != RY_GATHERS_BLOCKING)
         ry_emit(e, RY_FLAG_GATHER_OVERLAP);
+    else if (plan->zero == 1 && plan->dp_overlap)
+        e->is_said[RY_SOFTWARE_WEIGHT_GATHERS] = TRUE;
     double elements = plan->bucket_elements + plan->bucket_bytes / e->model->gradient_bytes;
     if (elements > 0)
         ry_emit_number(e, RY_FLAG_BUCKET_SIZE, round(elements));

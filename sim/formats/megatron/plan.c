@@ -44,8 +44,7 @@ static void read_sharding(RyTranslation *t)
         ry_translation_put_number(t, RY_ROW(OPTIMIZER_INSTANCES), replicas / copies);
     if (zero == 1 && ry_translation_count(t, RY_PLAN_DP_OVERLAP, 0) &&
         !ry_translation_is_on(t, RY_ROW(GATHER_OVERLAP)))
-        ry_import_note(t->import, "plan.dp-overlap also hides the gathering of weights, which "
-                                  "Megatron does only with --overlap-param-gather");
+        ry_translation_put(t, RY_NAMES(DP_OVERLAP), RY_SOFTWARE_WEIGHT_GATHERS, "blocking");
 }
 
 /* With no list, Megatron repeats core_attn, as software.selective=attention does. */

@@ -75,6 +75,16 @@ static void await_next(RyGathers *gathers)
     post_up_to(gathers, (next < gathers->buckets->len ? next : gathers->awaited) + 1);
 }
 
+RyWeightGathers ry_gathers_timing(const RyWork *work)
+{
+    const RyPlan *plan = &work->plan;
+    RyWeightGathers asked = work->platform->stack.weight_gathers;
+    if (!plan->dp_overlap)
+        return RY_GATHERS_BLOCKING;
+    return asked == RY_GATHERS_ON_DEMAND && !ry_gathers_can_be_late(plan) ? RY_GATHERS_AHEAD
+                                                                          : asked;
+}
+
 RyGathers *ry_gathers_begin(RyWriter *writer)
 {
     const RyPlan *plan = &writer->work->plan;
@@ -82,8 +92,11 @@ RyGathers *ry_gathers_begin(RyWriter *writer)
     *gathers = (RyGathers){writer, .buckets = g_array_new(FALSE, FALSE, sizeof(Bucket))};
     for (guint chunk = 0; chunk < writer->work->chunk_count; chunk++)
         fill_buckets(gathers, chunk);
-    while (!plan->dp_overlap && gathers->awaited < gathers->buckets->len)
+    RyWeightGathers timing = ry_gathers_timing(writer->work);
+    while (timing == RY_GATHERS_BLOCKING && gathers->awaited < gathers->buckets->len)
         await_next(gathers);
+    if (timing == RY_GATHERS_ON_DEMAND)
+        return gathers;
     /* An interleaved schedule starts its first two chunks' gathers at once. */
     guint early = 1;
     while (plan->schedule->reduces_by_chunk && early < gathers->buckets->len &&

@@ -6,7 +6,22 @@
 
 typedef struct RyGathers RyGathers;
 
-/* Posts the first of them. */
+static inline gboolean ry_gathers_once(const RyWork *work)
+{
+    return work->sharding->shards[RY_MEMORY_OPTIMIZER] && !work->sharding->regathers;
+}
+
+/* Megatron's interleaved schedule starts them itself, and without a pipeline no input is awaited.
+ */
+static inline gboolean ry_gathers_can_be_late(const RyPlan *plan)
+{
+    return plan->pp > 1 && plan->schedule == &RY_1F1B;
+}
+
+/* The stack's own, where this plan lets that matter. */
+RyWeightGathers ry_gathers_timing(const RyWork *work);
+
+/* Posts or awaits those that the step starts with. */
 RyGathers *ry_gathers_begin(RyWriter *writer);
 void ry_gathers_free(RyGathers *gathers);
 

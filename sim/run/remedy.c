@@ -1,0 +1,26 @@
+#include "run/remedy.h"
+
+#include "run/prediction.h"
+
+/* The engine's events in all the runs that are repeated with a remedy. That is a fraction of a
+ * second, so no run is noticeably slower for its advice. */
+#define MOST_REPEATED_EVENTS (1 << 22)
+#define MOST_REPEATS 4 /* each job may want a run repeated, and each repeat sets up every job */
+
+double ry_remedy_step_s(const RyRun *run, guint job, const RyEdit *edit)
+{
+    guint jobs = run->setup->job_count;
+    if (jobs > MOST_REPEATS || run->events * jobs > MOST_REPEATED_EVENTS)
+        return 0;
+    g_autoptr(RyScenario) mended = ry_edit_apply(edit, run->setup, NULL);
+    g_autoptr(RyRun) again =
+        mended ? ry_predict(mended, &(RyRunOptions){.detail = RY_DETAIL_TIME}, NULL) : NULL;
+    return again ? again->jobs[job].step_s : 0;
+}
+
+char *ry_remedy_gain_text(const RyJobResult *result, double mended_s)
+{
+    return g_strdup_printf("cuts the step by %s, from %s to %s",
+                           RY_PERCENT_TEXT(1 - mended_s / result->step_s),
+                           RY_TIME_TEXT(result->step_s), RY_TIME_TEXT(mended_s));
+}
