@@ -103,6 +103,7 @@ TEST(search_keeps_what_is_given_and_reopens_auto)
            "\"tp\" : 8");
     prints("railyard search won.xml --tp auto --top 1",
            "Open: tp, shard-size, microbatch-group, layout.");
+    prints("railyard search" JOB "--set plan.sequence-parallel=false", "sequence-parallel=false.");
     prints("railyard search" JOB "--tp 2 --pp 2 --cp 1 --frontier 1", "rule of thumb");
     prints("railyard search --workload llama3-405b --gpus 8", "No plan fits");
     /* Only recomputing moe_act, which unfuses the experts, spares FSDP all their gradients. */

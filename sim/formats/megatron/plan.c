@@ -14,8 +14,10 @@ static void read_sizes(RyTranslation *t)
     if (exchanges && g_strv_length(exchanges) > 1)
         ry_import_note(t->import,
                        "every layer has one plan.cp-exchange, whatever else --cp-comm-type lists");
-    /* With the switch, our default does as Megatron does, and drops it when tp is 1. */
-    if (!ry_translation_is_on(t, RY_ROW(SEQUENCE_PARALLEL)))
+    /* Megatron drops the switch when tp is 1, as our default does. Its absence then says nothing,
+     * and must not hold a search to plans without it. */
+    if (!ry_translation_is_on(t, RY_ROW(SEQUENCE_PARALLEL)) &&
+        ry_translation_count(t, RY_PLAN_TP, 1) > 1)
         ry_translation_put(t, "", RY_PLAN_SEQUENCE_PARALLEL, "false");
 }
 

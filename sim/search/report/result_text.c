@@ -132,6 +132,8 @@ static void append_space(const RySearchResult *result, const RyTerminal *termina
         else if (value && ry_space_has(space, knob))
             g_string_append_printf(fixed, "%s%s=%s", fixed->len ? ", " : "", name, value);
     }
+    if (!space->job->plan.wants_sequence_parallel)
+        g_string_append_printf(fixed, "%ssequence-parallel=false", fixed->len ? ", " : "");
     ry_text_heading(out, terminal, "Searched", NULL);
     g_autofree char *text = g_strdup_printf(
         "Open: %s. Fixed: %s. Simulated: %s plan%s.%s%s", open->len ? open->str : "nothing",
