@@ -4,20 +4,31 @@
 #include "capacity/parts_list.h"
 #include "capacity/power.h"
 
+/* An aligned placement may spread a job over more nodes than it fills, and no one else can rent the
+ * GPUs that it leaves between its groups. */
+static guint held_gpus(const RyTopology *topology, const RyJob *job)
+{
+    if (ry_count(job->settings, RY_PLACEMENT_POLICY) != RY_POLICY_ALIGNED)
+        return job->plan.gpus;
+    g_auto(RyJobNodes) nodes = ry_placement_nodes(job->placement, topology);
+    guint whole = nodes.numbers->len * topology->gpus_per_node;
+    return whole - job->plan.gpus >= topology->gpus_per_node ? whole : job->plan.gpus;
+}
+
 RyBill ry_bill_job(const RySetup *setup, const RyJob *job, const RyDatacenter *datacenter,
                    const RyPrices *prices, double seconds)
 {
     RyInventory parts = ry_setup_inventory(setup);
-    guint gpus = job->plan.gpus;
+    guint held = held_gpus(setup->topology, job);
     guint gpus_per_node = setup->topology->gpus_per_node;
     double spares = datacenter->spares == RY_NONE ? 0 : datacenter->spares;
     double hours = seconds / RY_HOUR_S;
     RyBill bill = {
-        .gpu_hours = (gpus + spares * gpus_per_node) * hours,
-        .fabric_share = ry_fabric_share(setup->topology, &parts, gpus),
+        .gpu_hours = (held + spares * gpus_per_node) * hours,
+        .fabric_share = ry_fabric_share(setup->topology, &parts, held),
         .fabric_price = ry_parts_list(&parts, setup->topology->nic_bandwidth, prices).price,
     };
-    bill.power_w = ry_draw_w(ry_draw_of(setup->topology, &parts, datacenter, gpus),
+    bill.power_w = ry_draw_w(ry_draw_of(setup->topology, &parts, datacenter, job->plan.gpus),
                              setup->topology->gpu.power_w);
     bill.energy_kwh = bill.power_w / RY_KW * hours;
     bill.gpu_cost = bill.gpu_hours * prices->per_gpu_hour;

@@ -74,6 +74,17 @@ TEST(the_bill_adds_up)
     assert_near(bill.cost, 312000 + 15040 + 42768);
 }
 
+/* Four groups of 6 fill three nodes, but take four if none may straddle. */
+TEST(an_aligned_job_pays_for_the_gpus_between_its_groups)
+{
+#define SIXES "plan.gpus=24 plan.tp=6 "
+    assert_near(bill_of(SIXES).gpu_hours, 24 * 100);
+    RyBill aligned = bill_of(SIXES "placement.policy=aligned");
+    assert_near(aligned.gpu_hours, 32 * 100);
+    assert_near(aligned.fabric_share, 1);
+    assert_near(bill_of("plan.gpus=12 plan.tp=4 placement.policy=aligned").gpu_hours, 12 * 100);
+}
+
 TEST(illustrative_prices_never_mix_with_the_users)
 {
     g_autoptr(RySetup) unpriced = setup_of(FOUR_LEAF_GROUPS "prices.lifetime=1000d");
@@ -99,6 +110,7 @@ int main(void)
         cmocka_unit_test(a_partly_filled_group_has_only_the_uplinks_that_it_can_use),
         cmocka_unit_test(only_cables_to_a_rack_switch_are_copper),
         cmocka_unit_test(the_bill_adds_up),
+        cmocka_unit_test(an_aligned_job_pays_for_the_gpus_between_its_groups),
         cmocka_unit_test(illustrative_prices_never_mix_with_the_users),
         cmocka_unit_test(a_job_pays_for_its_share_of_a_larger_cluster),
     };
