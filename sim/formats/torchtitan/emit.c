@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "formats/remarks.h"
 #include "formats/torchtitan/flags.h"
 #include "formats/torchtitan/recipe.h"
 #include "formats/torchtitan/stages.h"
@@ -256,6 +257,10 @@ gboolean ry_titan_emit(const RyScenario *settings, const RyPlannedJob *simulated
 
     write_header(settings, &job, is_foreign, out);
     g_string_append_printf(out, "%sset -euo pipefail\n", comments);
+    if (!is_foreign && ry_is_given(settings, RY_SOFTWARE_RELEASE)) {
+        g_autofree char *release = ry_remark_new(settings, RY_SOFTWARE_RELEASE);
+        g_string_append_printf(out, "%s\n", release);
+    }
     g_autofree char *config = ry_titan_recipe_write(settings, &job, out);
     add_launcher(settings, out);
     g_string_append_printf(out, NEXT_LINE "-m torchtitan.train %s", config);
