@@ -322,9 +322,10 @@ static void rank(const Adviser *adviser, GArray *options)
 static char *offer(const Adviser *adviser, GArray *fitting)
 {
     rank(adviser, fitting);
-    GString *text =
-        g_string_new(fitting->len > 1 ? "It would fit with any of these, cheapest first: "
-                                      : "It would fit with ");
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "It would fit, on the same batch of %s, with %s",
+                    RY_COUNT_TEXT(adviser->job->plan.global_batch),
+                    fitting->len > 1 ? "any of these, cheapest first: " : "");
     for (guint i = 0; i < MIN(fitting->len, MOST_OFFERED); i++) {
         g_string_append(text, i > 0 ? "; " : "");
         describe(text, adviser->job, &g_array_index(fitting, Option, i));

@@ -56,11 +56,15 @@ static void note_padded_shards(GArray *findings, const RyWork *work)
     for (guint r = 0; ry_shards_whole_matrices(work) && r < work->plan.pp; r++)
         bytes = MAX(bytes, work->sharding->buffer_bytes(work, &work->ranks[r]));
     if (bytes > NOTABLE_PADDING * work->platform->gpu->memory_bytes)
-        ry_findings_add(findings, "shards-padded", RY_NOTE_FINDING,
-                        "Muon keeps each matrix whole in one shard, which pads a GPU's buffers by "
-                        "%.1f GiB, and their traffic too. Use fewer chunks or replicas, or "
-                        "software.scatter-gradients=false, which all-reduces them unpadded.",
-                        bytes / RY_GIB);
+        ry_findings_add(
+            findings, "shards-padded", RY_NOTE_FINDING,
+            "Muon keeps each matrix whole in one shard, which pads a GPU's buffers by "
+            "%.1f GiB, and their traffic too. Use fewer chunks or replicas%s.",
+            bytes / RY_GIB,
+            /* Megatron cannot gather such weights unpadded. */
+            ry_model_has_block_weights(work->model)
+                ? ""
+                : ", or software.scatter-gradients=false, which all-reduces them unpadded");
 }
 
 /* Its shipped recipes put two layers in a bucket, and work on two buckets at a time. */

@@ -83,7 +83,7 @@ void ry_recast_experts_note(GArray *findings, const RyJobResult *result)
     g_autofree char *memory = describe_memory(result);
     ry_findings_add(findings, "experts-recast", RY_WARNING_FINDING,
                     "Fused experts quantize their weights in every forward pass, which is not "
-                    "simulated.%s Set training.fp8-weights=true, which spares that, or else "
+                    "simulated.%s Set training.fp8-weights=true%s, which spares that, or else "
                     "software.fused-experts=false.",
-                    memory);
+                    memory, result->job->plan.zero == 0 ? " with plan.zero=1" : "");
 }

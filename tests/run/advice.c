@@ -45,7 +45,8 @@ TEST(a_plan_that_launches_is_offered_none_that_does_not)
     g_autoptr(RyRun) any = run_of(LARGE "software.framework=any");
     assert_contains(finding_of(any, "out-of-memory")->message, "plan.zero=3");
     g_autoptr(RyRun) run = run_of(LARGE);
-    assert_contains(finding_of(run, "out-of-memory")->message, "It would fit");
+    /* 16 replicas of 4 microbatches. */
+    assert_contains(finding_of(run, "out-of-memory")->message, "fit, on the same batch of 64,");
     assert_null(strstr(finding_of(run, "out-of-memory")->message, "plan.zero"));
 }
 
