@@ -8,8 +8,13 @@
 
 enum { PLANS = 120, MOST_GPUS = 16 };
 
-/* Times are whole microseconds, and launch stalls and drag are spread evenly over a stage. */
-#define TOLERANCE 0.02
+/* Times are whole microseconds. Launch stalls and drag are spread evenly over a stage, which moves
+ * these very short steps further. */
+static double tolerance_of(const Draw *draw)
+{
+    return g_regex_match_simple("(launch|handoff|pass)-time=", draw->settings->str, 0, 0) ? 0.05
+                                                                                          : 0.005;
+}
 
 typedef struct {
     guint32 first, count;
@@ -55,7 +60,7 @@ static void an_export_replays_in_the_time_of_its_step(void **state)
         g_autofree char *cluster = cluster_of(draw.settings->str);
         double want = step_s(draw.settings->str, "--chakra step", "");
         double got = step_s(cluster, "--workload step.0.et", "rm step.*");
-        if (is_kept(&draw) && fabs(got / want - 1) > TOLERANCE) {
+        if (is_kept(&draw) && fabs(got / want - 1) > tolerance_of(&draw)) {
             g_printerr("seed %u replays in %g s, not %g s\n", seed, got, want);
             broken++;
         }
