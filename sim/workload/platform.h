@@ -22,7 +22,8 @@ typedef struct {
     gboolean overlaps_tp_backward, gathers_early, is_batch_first;
     gboolean scatters_gradients, defers_reduction, narrows_reductions, has_double_buffer;
     gboolean shards_bf16_pipeline, pads_shards, has_fp32_shards, keeps_remainders;
-    gboolean copies_buckets, has_replica_buffers, flattens_gathers, keeps_logits;
+    gboolean copies_buckets, has_replica_buffers, sums_replicas_late, flattens_gathers,
+        keeps_logits;
     gboolean syncs_passes;
     gboolean overlaps_sends, awaits_forwards, scatters_sends, has_static_receives;
 

@@ -37,6 +37,7 @@ static void read_sharding(RyStack *stack, const RyScenario *settings)
     stack->defers_reduction = ry_flag(settings, RY_SOFTWARE_DEFERRED_REDUCTION);
     stack->narrows_reductions = ry_flag(settings, RY_SOFTWARE_NARROW_REDUCTIONS);
     stack->has_double_buffer = ry_flag(settings, RY_SOFTWARE_DOUBLE_BUFFER);
+    stack->sums_replicas_late = ry_flag(settings, RY_SOFTWARE_LATE_REPLICA_SUMS);
     stack->has_replica_buffers = ry_flag(settings, RY_SOFTWARE_REPLICA_BUFFERS);
     stack->copies_buckets = ry_flag(settings, RY_SOFTWARE_COPIED_BUCKETS);
     stack->shards_bf16_pipeline = ry_flag(settings, RY_SOFTWARE_SHARDED_BF16_PIPELINE);

@@ -431,12 +431,14 @@ static double sync_bytes(const Draw *d, Synced bytes, double holders, double sha
     bytes.weights += bytes.padding * gathered_matrix_bytes(d);
     if (d->narrows_reductions && reduces_by_block(d) && !d->timed)
         bytes.gradients *= d->value_bytes / d->gradient_bytes;
-    double reduction =
-        bytes.gradients * (halves * ring(shards) + 2 * ring(holders / shards) / shards);
+    double reductions = reduces_by_block(d) ? passes : 1;
+    double sums = d->sums_late ? 1 : reductions;
+    double reduced = bytes.gradients * (reductions * halves * ring(shards) +
+                                        sums * 2 * ring(holders / shards) / shards);
     double gathered = d->zero == 3
                           ? passes * (2 * bytes.weights - bytes.resident)
                           : bytes.weights * (reduces_by_block(d) && d->fp32_shards ? passes : 1);
-    return mirror + (reduces_by_block(d) ? passes : 1) * reduction + ring(shards) * gathered;
+    return mirror + reduced + ring(shards) * gathered;
 }
 
 /* The tests of sharding work out a chunk's. */

@@ -258,6 +258,7 @@ static void draw_stack(Draw *draw, GRand *random)
     draw_flag(draw, random, "software.copied-buckets", 2);
     draw_flag(draw, random, "software.static-receives", 2);
     draw_flag(draw, random, "software.cached-casts", 2);
+    draw->sums_late = draw_flag(draw, random, "software.late-replica-sums", 2);
     SET("software.weight-gathers=%s", WORD("ahead", "on-demand", "blocking"));
     draw_flag(draw, random, "software.fused-probs", 2);
     const char *fusion = WORD("always", "compiled", "never");

@@ -45,7 +45,8 @@ typedef struct {
     /* Of the stack. */
     gboolean scatter_gather, regathers, stops_early, graphs_layers;
     gboolean scatters_gradients, defers_reduction, fp32_shards, repeats_kv;
-    gboolean quantizes_gathers, regathers_kv, narrows_reductions, shards_pipeline, keeps_remainders;
+    gboolean quantizes_gathers, regathers_kv, narrows_reductions, sums_late, shards_pipeline,
+        keeps_remainders;
     gboolean pads_shards, gathers_early;
     gboolean compiles, fuses_by_compiling;
     guint loss_chunks;

@@ -120,6 +120,16 @@ TEST(an_overlapped_schedule_has_no_double_buffer)
                 ((6 - 1) * 4 + (6 - 2) * 2) * layer);
 }
 
+/* Two copies of two shards. Each of three microbatches scatters half of the fp32 gradients, and a
+ * sum across the copies sends as much as a shard holds. The 16-bit weights are gathered once. */
+TEST(megatron_sums_across_copies_only_in_the_last_microbatch)
+{
+#define HYBRID DENSE "plan.gpus=4 plan.zero=2 plan.shard-size=2 plan.microbatches=3 "
+    assert_near(sent_by(RY_TIME_DP, HYBRID), (3 * 2 + 3 * 2 + 1) * WEIGHTS);
+    assert_near(sent_by(RY_TIME_DP, HYBRID "software.late-replica-sums=true plan.dp-overlap=true"),
+                (3 * 2 + 2 + 1) * WEIGHTS);
+}
+
 /* A host this slow sets the step. With zero 3, each of two layers is gathered twice. */
 TEST(the_host_pays_for_each_gather_and_reduction)
 {
@@ -245,6 +255,7 @@ int main(void)
         cmocka_unit_test(deepspeed_shards_a_bf16_pipeline_unasked),
         cmocka_unit_test(a_double_buffer_holds_a_second_layers_gradients),
         cmocka_unit_test(an_overlapped_schedule_has_no_double_buffer),
+        cmocka_unit_test(megatron_sums_across_copies_only_in_the_last_microbatch),
         cmocka_unit_test(the_host_pays_for_each_gather_and_reduction),
         cmocka_unit_test(ddp_copies_its_gradients_into_buckets),
         cmocka_unit_test(a_chunked_loss_reshards_the_output_layer_in_every_microbatch),

@@ -1,7 +1,8 @@
 <!-- Megatron Core with Transformer Engine and NCCL, as of 2024 to 2026. -->
 <software version="1" source="fitted to scenarios/measured, as docs/accuracy.md describes"
           loss-kernel="native" fused-router="true" fused-experts="true" padding-copies="true"
-          selective="activations" weight-gathers="on-demand" double-buffer="true" padded-shards="true"
+          selective="activations" weight-gathers="on-demand" double-buffer="true"
+          late-replica-sums="true" padded-shards="true"
           weight-remainders="true" synced-passes="false" awaited-forwards="true" sustained="true"
           gpu-spread="1.4%" host-spread="5.6%" attention-backward-speed="87.1%"
           memory-efficiency="93%" sm-bandwidth="60.7GB/s" cache-share="49.5%" score-time="0.369ns"

@@ -5,7 +5,7 @@
           fused-experts="false" padding-copies="false" cached-casts="false"
           attention-kernel="ampere" selective="attention" recompute-stops-early="true"
           fp32-gradients="never" fused-accumulation="false" tp-backward-overlap="false"
-          weight-gathers="ahead" double-buffer="false" fp32-shards="true" attention-speed="63.6%" eager-passes="1.95"
+          weight-gathers="ahead" double-buffer="false" late-replica-sums="false" fp32-shards="true" attention-speed="63.6%" eager-passes="1.95"
           launch-time="70.6us" backward-launch="50%" collective-launch="0.479"
           framework="pytorch-fsdp"
           features="zero-0+zero-2+zero-3+shard-size+dp-overlap+recompute-layers+offload-optimizer"

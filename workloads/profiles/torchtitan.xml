@@ -7,7 +7,7 @@
           quantized-gathers="false" early-gathers="true" regather-kv="false" selective="attention"
           kept-collectives="compiled" fp32-gradients="always" fused-accumulation="false"
           tp-backward-overlap="false" weight-gathers="ahead" deferred-reduction="true" double-buffer="false"
-          replica-buffers="true" fp32-shards="true" awaited-forwards="false"
+          late-replica-sums="false" replica-buffers="true" fp32-shards="true" awaited-forwards="false"
           static-receives="true" attention-speed="77.6%" eager-passes="1.95" eager-loss-bytes="14"
           cast-passes="1.5" launch-time="70.6us" backward-launch="50%" collective-launch="4.01"
           handoff-time="35us" overlap-buffers="0" framework="torchtitan"

@@ -1,5 +1,6 @@
 /* Sharding as in PyTorch's FSDP: gradients are reduced block by block in every microbatch. With
  * zero 3 weights are gathered likewise, and with zero 2 once a step or once a microbatch. */
+#include "plan/groups.h"
 #include "workload/block_pass.h"
 #include "workload/sharding/gathers.h"
 
@@ -89,15 +90,21 @@ static void post_block(RyWriter *writer, const RyBlock *block, guint lane)
     }
 }
 
-static void await_block(RyWriter *writer, const RyBlock *block, guint lane)
+/* With `sums`, each shard that has been reduced goes on to be summed across the copies. */
+static void await_block(RyWriter *writer, const RyBlock *block, guint lane, gboolean sums)
 {
     for (RyPart part = 0; block && part < RY_PARTS; part++) {
         if (block->weights.all[part] == 0)
             continue;
         ry_script_wait(writer->script, ry_shard_slot(part), lane, 0);
-        if (lane == RY_REDUCE_LANE)
+        if (sums)
             ry_sharding_post_replicas(writer, part, block->weights.all[part]);
     }
+}
+
+static gboolean sums_late(const RyWork *work)
+{
+    return work->platform->stack.sums_replicas_late && ry_plan_shard_copies(&work->plan) > 1;
 }
 
 /* The block at this turn, if its weights must be gathered. */
@@ -127,12 +134,14 @@ static void add_blocks(gpointer state, const RyVisit *visit)
     RyWriter *writer = fsdp->writer;
     const RyChunkWork *chunk = &writer->rank->chunks[visit->chunk];
     gboolean overlaps = writer->work->plan.dp_overlap;
+    gboolean is_late = sums_late(writer->work);
+    gboolean sums = !is_late || visit->is_last;
     const RyBlock *last_ended = visit->last_ended;
     for (guint turn = 0; turn < chunk->block_count; turn++) {
         const RyBlock *block = ry_chunk_block(chunk, visit->kind, turn);
         if (!is_prefetched(writer, visit, turn))
             post_block(writer, to_gather(writer, visit, turn), RY_GATHER_LANE);
-        await_block(writer, to_gather(writer, visit, turn), RY_GATHER_LANE);
+        await_block(writer, to_gather(writer, visit, turn), RY_GATHER_LANE, FALSE);
         if (is_prefetched(writer, visit, turn + 1))
             post_block(writer, to_gather(writer, visit, turn + 1), RY_GATHER_LANE);
         if (visit->is_first && fsdp->gathers)
@@ -141,18 +150,23 @@ static void add_blocks(gpointer state, const RyVisit *visit)
             ry_block_pass_call(writer, block, visit->kind);
         if (!traffic(writer->work, block, visit->kind).reduces)
             continue;
-        await_block(writer, overlaps ? last_ended : NULL, RY_REDUCE_LANE);
+        await_block(writer, overlaps ? last_ended : NULL, RY_REDUCE_LANE,
+                    turn > 0 ? sums : !is_late);
         post_block(writer, block, RY_REDUCE_LANE);
-        await_block(writer, overlaps ? NULL : block, RY_REDUCE_LANE);
+        await_block(writer, overlaps ? NULL : block, RY_REDUCE_LANE, sums);
         last_ended = block;
     }
+    /* Whatever follows is written as for any microbatch, and would not sum this one's last block.
+     */
+    if (is_late && visit->is_last && overlaps && chunk->block_count > 0)
+        await_block(writer, last_ended, RY_REDUCE_LANE, TRUE);
 }
 
 static void end_step(gpointer state, const RyBlock *last_ended)
 {
     g_autofree Fsdp *fsdp = state;
     if (fsdp->writer->work->plan.dp_overlap)
-        await_block(fsdp->writer, last_ended, RY_REDUCE_LANE);
+        await_block(fsdp->writer, last_ended, RY_REDUCE_LANE, !sums_late(fsdp->writer->work));
     g_clear_pointer(&fsdp->gathers, ry_gathers_free);
 }
 
