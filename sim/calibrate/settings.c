@@ -67,7 +67,7 @@ static gboolean is_given_alike(const RyEvidence *evidence, const RyMeasurement *
 static gboolean is_chosen_by_job(RySetting setting)
 {
     return setting == RY_SOFTWARE_RELEASE || setting == RY_SOFTWARE_CUDA_GRAPHS ||
-           setting == RY_SOFTWARE_COMPILE;
+           setting == RY_SOFTWARE_COMPILE || setting == RY_SOFTWARE_WEIGHT_GATHERS;
 }
 
 /* Its value in the profile's before element of that index; NULL if there can be none. */

@@ -14,7 +14,8 @@ typedef struct {
 
     guint gpus, tp, cp, pp, ep, etp, chunks, micro_batch;
     guint64 global_batch;
-    gboolean has_given_batch; /* otherwise it was assumed from the degrees */
+    gboolean has_given_batch;   /* otherwise it was assumed from the degrees */
+    gboolean has_implied_batch; /* it was given as a number of microbatches */
     const RySchedule *schedule;
     const char *layout;       /* borrowed; NULL for the stack's own cut */
     gboolean balances_stages; /* that is by multiplications, and not as even as can be */

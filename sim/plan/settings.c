@@ -55,6 +55,7 @@ gboolean ry_plan_read(RyPlan *plan, const RyScenario *settings, GError **error)
         .chunks = ry_count(settings, RY_PLAN_CHUNKS),
         .micro_batch = ry_count(settings, RY_PLAN_MICRO_BATCH),
         .global_batch = (guint64)ry_number(settings, RY_TRAINING_GLOBAL_BATCH),
+        .has_implied_batch = ry_value(settings, RY_TRAINING_GLOBAL_BATCH)->is_implied,
         .has_given_batch = ry_is_given(settings, RY_TRAINING_GLOBAL_BATCH),
         .schedule = ry_schedule_at(ry_count(settings, RY_PLAN_SCHEDULE)),
         .layout = ry_text(settings, RY_PLAN_LAYOUT),

@@ -168,20 +168,12 @@ static gboolean try_move(const Adviser *adviser, const RyPlan *from, Move move, 
     return TRUE;
 }
 
-/* A batch that was assumed, or set by plan.microbatches, would move with the plan. It is named
- * wherever that could matter. */
-static gboolean must_name_batch(const RyJob *job, const Option *option)
+/* A batch that was assumed, or set by a number of microbatches, would move with the plan. */
+static gboolean must_name_batch(const RyPlan *was, const RyPlan *plan)
 {
-    RyPlan moved = option->plan;
-    gboolean has_moved = moved.microbatches != job->plan.microbatches;
-    if (!moved.has_given_batch)
-        return has_moved || moved.pp != job->plan.pp;
-    if (!has_moved)
-        return FALSE;
-    moved.global_batch = (guint64)job->plan.microbatches * moved.micro_batch * moved.dp;
-    g_autoptr(RyStep) step = step_of(job, &moved);
-    return !step ||
-           fabs(ry_memory_of_step(step).reserved - option->reserved) > 1e-9 * option->reserved;
+    gboolean has_moved = plan->microbatches != was->microbatches;
+    return was->has_given_batch ? was->has_implied_batch && has_moved
+                                : has_moved || plan->pp != was->pp;
 }
 
 static void describe(GString *text, const RyJob *job, const Option *option)
@@ -218,7 +210,7 @@ static void describe(GString *text, const RyJob *job, const Option *option)
     }
     if (plan->wants_sequence_parallel != was->wants_sequence_parallel)
         g_string_append(text, "plan.sequence-parallel=true ");
-    if (must_name_batch(job, option))
+    if (must_name_batch(was, plan))
         g_string_append_printf(text, "training.global-batch=%" G_GUINT64_FORMAT " ",
                                plan->global_batch);
     g_string_append_printf(text, "(%.1f GiB)", option->reserved / RY_GIB);

@@ -294,6 +294,7 @@ static void default_batch(RyScenario *scenario, RyElement *plan, double dp)
         ry_value_clear(batch);
         *batch = ry_value_copy(microbatches);
         batch->number *= sequences;
+        batch->is_implied = TRUE;
     }
     ry_value_clear(microbatches);
     double pp = ry_number(scenario, RY_PLAN_PP);

@@ -82,7 +82,8 @@ typedef struct {
     char *origin;  /* a GRefString such as "job.xml:12", or NULL */
     guint32 order; /* later values have higher ones */
     guint8 source;
-    guint8 is_bytes; /* for RY_TYPE_QUANTITY_OR_BYTES */
+    guint8 is_bytes;   /* for RY_TYPE_QUANTITY_OR_BYTES */
+    guint8 is_implied; /* by given values, so that it would move if they were given otherwise */
 } RyValue;
 
 const RyElementSpec *ry_element_spec(RyElementKind kind);

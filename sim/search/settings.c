@@ -71,6 +71,10 @@ RySpace *ry_space_new(const RyScenario *scenario, GError **error)
 
 void ry_space_reopen(RyScenario *scenario, guint knobs)
 {
+    /* A file's layout is for its own pp, and would hold the search to that. */
+    const char *origin = ry_value(scenario, RY_PLAN_LAYOUT)->origin;
+    if (knobs & 1U << RY_KNOB_PP && !(origin && strstr(origin, ry_knob_path(RY_KNOB_LAYOUT))))
+        knobs |= 1U << RY_KNOB_LAYOUT;
     for (RyKnob knob = 0; knob < RY_KNOBS; knob++) {
         RySetting setting = ry_knob_setting(knob);
         const RyElement *element =

@@ -168,6 +168,11 @@ void ry_space_add_case(const RySpace *space, const RyPoint *point, RyCases *case
                 ry_cases_set(cases, KNOBS[knob].path, value);
         }
     }
+    if (space->job->plan.has_implied_batch) {
+        g_autofree char *batch =
+            g_strdup_printf("%" G_GUINT64_FORMAT, space->job->plan.global_batch);
+        ry_cases_set(cases, "training.global-batch", batch);
+    }
 }
 
 static gboolean says(const char *typed, const char *word)

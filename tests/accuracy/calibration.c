@@ -344,13 +344,13 @@ TEST(a_profile_keeps_its_history_and_no_rows_choices)
 {
     static const char *const PLANS[] = {
         "software.release=2024-01 software.cuda-graphs=step software.flash-attention=false "
-        "software.fused-experts=true software.host-speed=50%",
+        "software.fused-experts=true software.host-speed=50% software.weight-gathers=blocking",
         "software.release=2025-10 software.cuda-graphs=step software.fused-experts=true "
-        "software.host-speed=50% plan.tp=2",
+        "software.host-speed=50% software.weight-gathers=blocking plan.tp=2",
         NULL};
     g_autoptr(RyCalibration) calibration = calibrate_to(PLANS, "", 1);
     assert_int_equal(calibration->given.kept->len, 2);
-    assert_int_equal(calibration->given.left_out->len, 3);
+    assert_int_equal(calibration->given.left_out->len, 4);
     const char *profile = save_profile(calibration);
     g_autoptr(RyRun) today = run_of(JOB "plan.gpus=8 software.profile=%s", profile);
     const RyPlatform *platform = &today->jobs->job->platform;

@@ -1,1 +1,1 @@
-programs = ['calibrate', 'chakra', 'effects', 'imports', 'manual', 'outputs', 'series', 'statuses']
+programs = ['calibrate', 'chakra', 'effects', 'imports', 'manual', 'outputs', 'overrides', 'series', 'statuses']

@@ -33,3 +33,16 @@ static inline Reply shell(const char *line, int status)
                  reply.err);
     return reply;
 }
+
+static inline void prints(const char *line, const char *part)
+{
+    g_auto(Reply) reply = shell(line, 0);
+    assert_contains(reply.out, part);
+}
+
+static inline void refuses(const char *line, const char *part)
+{
+    g_auto(Reply) reply = shell(line, 2);
+    assert_contains(reply.err, part);
+    assert_string_equal(reply.out, "");
+}

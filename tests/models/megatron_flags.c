@@ -181,6 +181,8 @@ TEST(a_log_is_read_as_its_run_was)
         {HALF_LOG " use_distributed_optimizer ... True\n overlap_grad_reduce ... True\n"
                   " overlap_param_gather ... True\n",
          "plan.dp-overlap=true !software.weight-gathers"},
+        {HALF_LOG " use_megatron_fsdp ... True\n data_parallel_sharding_strategy ... optim_grads\n",
+         "plan.zero=2 software.weight-gathers=blocking"},
         {HALF_LOG " overlap_p2p_comm ... False\n", "!software.p2p-overlap"},
         {HALF_LOG " checkpoint_activations ... False\n",
          "software.profile=megatron-2022 !plan.recompute"},
@@ -193,6 +195,8 @@ TEST(attention_is_fused_only_where_it_was)
     static const char *const CASES[][2] = {
         {HALF, "!software.flash-attention"},
         {RUN, "software.flash-attention=false"}, /* fp32 */
+        {HALF "--attention-backend flash", "software.flash-attention=true"},
+        {HALF "--attention-backend unfused", "software.flash-attention=false"},
         {HALF "--transformer-impl local", "software.flash-attention=false"},
         {HALF "--spec local", "software.flash-attention=false software.fused-norms=false"},
         {HALF "--data-impl mmap", "software.flash-attention=false software.profile=megatron-2022"},

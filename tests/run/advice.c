@@ -50,12 +50,24 @@ TEST(a_plan_that_launches_is_offered_none_that_does_not)
     assert_null(strstr(finding_of(run, "out-of-memory")->message, "plan.zero"));
 }
 
+/* 64 replicas of 8 microbatches. With tp 4 there are 16, whose memory would be the same with 8. */
+TEST(an_offer_keeps_a_batch_that_was_given_as_microbatches)
+{
+#define SPLIT "workload=llama3-70b plan.gpus=256 plan.pp=4 "
+    g_autoptr(RyRun) run = run_of(SPLIT "plan.microbatches=8");
+    assert_contains(finding_of(run, "out-of-memory")->message,
+                    "plan.tp=4 training.global-batch=512 (");
+    g_autoptr(RyRun) fixed = run_of(SPLIT "training.global-batch=512");
+    assert_contains(finding_of(fixed, "out-of-memory")->message, "plan.tp=4 (");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_fastest_offer_comes_first),
         cmocka_unit_test(a_plan_that_launches_is_offered_none_that_does_not),
         cmocka_unit_test(no_offer_names_a_module_that_the_model_lacks),
+        cmocka_unit_test(an_offer_keeps_a_batch_that_was_given_as_microbatches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,19 +5,6 @@
 #define SWEEP "railyard sweep" JOB "--vary plan.tp=1,2,3 --vary plan.pp=1,2 --format json "
 #define LONG_SWEEP "sweep" JOB "--vary engine.seed=$(seq -s, 60) --format json --threads 1 "
 
-static void prints(const char *line, const char *part)
-{
-    g_auto(Reply) reply = shell(line, 0);
-    assert_contains(reply.out, part);
-}
-
-static void refuses(const char *line, const char *part)
-{
-    g_auto(Reply) reply = shell(line, 2);
-    assert_contains(reply.err, part);
-    assert_string_equal(reply.out, "");
-}
-
 TEST(shards_and_threads_give_the_same_bytes)
 {
     prints(SWEEP "--threads 1 > whole.json\n" SWEEP "--threads 3 | cmp - whole.json\n"

@@ -1,5 +1,7 @@
 #include "formats/logs/job.h"
 
+#include <string.h>
+
 #include "formats/loader.h"
 #include "formats/megatron/launch.h"
 
@@ -58,4 +60,29 @@ char *ry_logged_difference(const RyTrainingLog *log, double gpus, double global_
             g_string_append_printf(text, "%s%s is %.0f in the log but %.0f in the scenario",
                                    text->len ? ", and " : "", FIGURES[i].path, logged[i], given[i]);
     return text->len ? g_strdup(text->str) : NULL;
+}
+
+char *ry_logged_split_difference(const char *text, const RyPlan *plan)
+{
+    const struct {
+        const char *listed, *path;
+        guint planned;
+    } sizes[] = {{" tensor_model_parallel_size ...", "plan.tp", plan->tp},
+                 {" pipeline_model_parallel_size ...", "plan.pp", plan->pp},
+                 {" micro_batch_size ...", "plan.micro-batch", plan->micro_batch}};
+    for (gsize i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        gboolean has_planned = FALSE;
+        guint64 other = 0;
+        for (const char *at = text; (at = strstr(at, sizes[i].listed));) {
+            at += strlen(sizes[i].listed);
+            guint64 size = g_ascii_strtoull(at + strspn(at, "."), NULL, 10);
+            has_planned |= size == sizes[i].planned;
+            other = size == sizes[i].planned || size == 0 ? other : size;
+        }
+        if (other > 0)
+            return g_strdup_printf(
+                "%s is %" G_GUINT64_FORMAT " in %s but %u in the scenario", sizes[i].path, other,
+                has_planned ? "another launch in the log" : "the log", sizes[i].planned);
+    }
+    return NULL;
 }

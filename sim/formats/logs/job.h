@@ -3,6 +3,7 @@
 
 #include "formats/logs/text.h"
 #include "formats/logs/training.h"
+#include "plan/plan.h"
 #include "scenario/cases.h"
 
 /* The scenario of the first file that lists Megatron's arguments, with the assignments laid over
@@ -14,6 +15,10 @@ RyScenario *ry_logged_scenario(const RyLogText *logs, const RyAssignment *assign
  * and none of the user's `assignments` (RyAssignment) settles them. */
 RyCase *ry_logged_case(RyCases *cases, const char *name, const RyTrainingLog *log,
                        const RyScenario *scenario, const GArray *assignments);
+
+/* How a launch that Megatron's log lists is split otherwise than the plan, as a phrase; NULL if
+ * none is. A resumed job's log lists several, and its steps are of them all. */
+char *ry_logged_split_difference(const char *text, const RyPlan *plan);
 
 /* How the log's job differs from one of these figures, as a phrase; NULL if it does not. A figure
  * of 0 is not compared. */

@@ -254,7 +254,7 @@ static void add_sharding(RyEmitter *e)
     ry_emit(e, RY_FLAG_DP_OVERLAP);
     if (plan->zero > 0 && e->stack->weight_gathers != RY_GATHERS_BLOCKING)
         ry_emit(e, RY_FLAG_GATHER_OVERLAP);
-    else if (plan->zero == 1 && plan->dp_overlap)
+    else if (plan->zero == 2 || (plan->zero == 1 && plan->dp_overlap))
         e->is_said[RY_SOFTWARE_WEIGHT_GATHERS] = TRUE;
     double elements = plan->bucket_elements + plan->bucket_bytes / e->model->gradient_bytes;
     if (elements > 0)

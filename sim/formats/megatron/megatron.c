@@ -23,16 +23,17 @@ static void check_world(RyTranslation *t)
     ry_translation_miss(t, "nnodes|nproc-per-node", RY_PLAN_GPUS, why);
 }
 
-/* The default GPU would refuse these formats, though the launch is sound. */
+/* The default GPU would refuse these formats, though the launch is sound. The launch's own format
+ * counts even where the user gives another, so that a sweep over it keeps one GPU. */
 static void assume_blackwell(RyTranslation *t)
 {
     static const char GPU[] = "b200-sxm";
     RyPrecision precision = ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16);
     g_autofree char *recipe = ry_megatron_meaning(t, RY_FLAG_FP8_RECIPE);
-    gboolean is_microscaled =
-        precision == RY_FP4 || (precision == RY_FP8 && g_strcmp0(recipe, "mx") == 0);
-    if (!is_microscaled || ry_import_is_given_cluster(t->import) ||
-        ry_is_set(t->import->given, RY_TRAINING_FP8_RECIPE))
+    gboolean has_fp4 = precision == RY_FP4 || ry_translation_is_on(t, RY_ROW(FP4));
+    gboolean has_fp8 = precision == RY_FP8 || ry_translation_is_on(t, RY_ROW(FP8));
+    if (!(has_fp4 || (has_fp8 && g_strcmp0(recipe, "mx") == 0)) ||
+        ry_import_is_given_cluster(t->import))
         return;
     ry_translation_put(t, "", RY_NODE_GPU, GPU);
     ry_import_note(t->import, "its number format needs Blackwell, so node.gpu is %s", GPU);

@@ -56,7 +56,9 @@ static void read_gradients(RyTranslation *t, const char *precision)
     } else if (ry_translation_is_on(t, RY_ROW(FP32_GRADIENTS))) {
         ry_megatron_read_flag(t, RY_FLAG_FP32_GRADIENTS);
     } else if (is_fp16) {
-        ry_translation_put(t, RY_NAMES(FP16), gradients, "fp16");
+        /* They follow the weights, so another precision that the user gave has its own. */
+        if (ry_translation_count(t, RY_TRAINING_PRECISION, RY_FP16) == RY_FP16)
+            ry_translation_put(t, RY_NAMES(FP16), gradients, "fp16");
     } else if (!g_str_equal(precision, "fp32") && !ry_megatron_is_deepspeed(t) &&
                ry_translation_is(t, RY_ROW(FP32_GRADIENTS), "false") && t->launch->is_listing) {
         /* A log lists the switch after bf16 has turned it on, so something has kept it off. */

@@ -15,10 +15,15 @@ static void read_sizes(RyTranslation *t)
         ry_import_note(t->import,
                        "every layer has one plan.cp-exchange, whatever else --cp-comm-type lists");
     /* Megatron drops the switch when tp is 1, as our default does. Its absence then says nothing,
-     * and must not hold a search to plans without it. */
-    if (!ry_translation_is_on(t, RY_ROW(SEQUENCE_PARALLEL)) &&
-        ry_translation_count(t, RY_PLAN_TP, 1) > 1)
+     * and must not hold a search or advice to plans without it. */
+    if (ry_translation_is_on(t, RY_ROW(SEQUENCE_PARALLEL)))
+        return;
+    if (ry_translation_number(t, RY_ROW(TP), 1) > 1)
         ry_translation_put(t, "", RY_PLAN_SEQUENCE_PARALLEL, "false");
+    else if (ry_translation_count(t, RY_PLAN_TP, 1) > 1 &&
+             !ry_is_set(t->import->given, RY_PLAN_SEQUENCE_PARALLEL))
+        ry_import_note(t->import, "the arguments have tp 1, so plan.sequence-parallel is left to "
+                                  "its default, which is on");
 }
 
 static void read_sharding(RyTranslation *t)
@@ -36,7 +41,7 @@ static void read_sharding(RyTranslation *t)
         ry_megatron_read_flag(t, RY_FLAG_NO_MUON_LAYOUT);
         ry_megatron_read_flag(t, RY_FLAG_LOGGED_MUON_LAYOUT);
     }
-    if (zero >= 2) /* FSDP turns its own overlap on */
+    if (zero >= 2) /* FSDP turns on that of the gradients, and with zero 3 that of the weights */
         ry_translation_put(t, RY_NAMES(FSDP), RY_PLAN_DP_OVERLAP, "true");
     double copies = ry_translation_number(t, RY_ROW(OPTIMIZER_INSTANCES), 1);
     double replicas = (double)ry_translation_count(t, RY_PLAN_GPUS, 0) /
@@ -44,8 +49,9 @@ static void read_sharding(RyTranslation *t)
                       ry_translation_count(t, RY_PLAN_PP, 1);
     if (copies > 1 && replicas > 0)
         ry_translation_put_number(t, RY_ROW(OPTIMIZER_INSTANCES), replicas / copies);
-    if (zero == 1 && ry_translation_count(t, RY_PLAN_DP_OVERLAP, 0) &&
-        !ry_translation_is_on(t, RY_ROW(GATHER_OVERLAP)))
+    gboolean overlaps_gradients =
+        zero == 2 || (zero == 1 && ry_translation_is_on(t, RY_ROW(DP_OVERLAP)));
+    if (overlaps_gradients && !ry_translation_is_on(t, RY_ROW(GATHER_OVERLAP)))
         ry_translation_put(t, RY_NAMES(DP_OVERLAP), RY_SOFTWARE_WEIGHT_GATHERS, "blocking");
 }
 

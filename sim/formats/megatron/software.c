@@ -41,6 +41,11 @@ static void read_attention_kernel(RyTranslation *t)
     if (is_local)
         ry_translation_put(t, RY_NAMES(LAYER_LIBRARY), RY_SOFTWARE_FUSED_NORMS, "false");
     ry_megatron_read_flag(t, RY_FLAG_ATTENTION_BACKEND);
+    /* A site's profile may have come from runs without it. */
+    const RyArgument *backend = ry_launch_find(t->launch, RY_NAMES(ATTENTION_BACKEND));
+    if (backend && !ry_is_set(t->import->scenario, flash) &&
+        (g_str_has_suffix(backend->value, "flash") || g_str_has_suffix(backend->value, "fused")))
+        ry_translation_put(t, RY_NAMES(ATTENTION_BACKEND), flash, "true");
 }
 
 static void read_dropout(RyTranslation *t)

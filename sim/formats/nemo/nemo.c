@@ -78,8 +78,9 @@ static void reconcile(const RyNemoRecipe *recipe, RyLaunch *launch)
     if (!is_argument(launch, "cpu-offloading", ""))
         g_hash_table_remove(launch->arguments, "cpu-offloading-num-layers");
     /* NeMo turns it off where Megatron would refuse it. */
-    if (!is_argument(launch, "sequence-parallel", "") ||
-        is_argument(launch, "tensor-model-parallel-size", "1"))
+    gboolean is_unsplit = is_argument(launch, "tensor-model-parallel-size", "1") &&
+                          ry_import_given_or(recipe->import, RY_PLAN_TP, 1) == 1;
+    if (!is_argument(launch, "sequence-parallel", "") || is_unsplit)
         g_hash_table_remove(launch->arguments, "tp-comm-overlap");
     gboolean has_mamba = is_mamba(recipe);
     if (has_mamba)

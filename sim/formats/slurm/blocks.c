@@ -78,7 +78,7 @@ gboolean ry_slurm_write_blocks(RyImport *import, const GArray *units, const GPtr
         ry_is_given(import->given, RY_NODE_GPU) ? ry_text(import->given, RY_NODE_GPU) : NULL;
     gboolean is_rack = gpu ? g_ascii_strncasecmp(gpu, "gb", 2) == 0
                            : largest >= LEAST_RACK_NODES && size <= MOST_RACK_NODES;
-    if (is_rack && !ry_is_given(import->given, RY_NODE_GPUS)) {
+    if (is_rack && (!ry_is_given(import->given, RY_NODE_GPUS) || gpus == TRAY_GPUS)) {
         gpus = TRAY_GPUS;
         ry_put_text(scenario, NULL, RY_NODE_GPU, "gb200");
         ry_put_number(scenario, NULL, RY_NODE_GPUS, gpus);

@@ -1,0 +1,106 @@
+/* A user's file with a setting laid over it, or beside a log, means what the edited file would. */
+#include "cli/shell.h"
+
+#define SCRIPT                                                                                  \
+    "torchrun --nproc_per_node 8 --nnodes 1 pretrain_gpt.py --num-layers 4 --hidden-size 1024 " \
+    "--num-attention-heads 8 --seq-length 1024 --max-position-embeddings 1024 "                 \
+    "--vocab-size 1024 --micro-batch-size 1 --global-batch-size 16 "
+#define TP "--tensor-model-parallel-size 2 "
+#define SHARDED "--bf16 --use-distributed-optimizer "
+#define FIGURES " --format json 2>/dev/null | grep -E 'step_time_s|peak_gib'"
+
+static void assert_as_edited(const char *script, const char *settings, const char *edited)
+{
+    scratch_file("given.sh", script);
+    scratch_file("edited.sh", edited);
+    g_autofree char *line = g_strconcat("railyard run given.sh ", settings, FIGURES, NULL);
+    g_auto(Reply) got = shell(line, 0);
+    g_auto(Reply) want = shell("railyard run edited.sh" FIGURES, 0);
+    assert_string_equal(got.out, want.out);
+}
+
+TEST(what_a_flag_implies_follows_the_override)
+{
+    assert_as_edited(SCRIPT "--fp16", "--set training.precision=bf16", SCRIPT "--bf16");
+    assert_as_edited(SCRIPT "--bf16", "--tp 2", SCRIPT "--bf16 " TP "--sequence-parallel");
+    assert_as_edited(SCRIPT SHARDED, "--set plan.dp-overlap=true",
+                     SCRIPT SHARDED "--overlap-grad-reduce --overlap-param-gather");
+}
+
+TEST(a_recipe_keeps_its_overlap_for_a_larger_tp)
+{
+    scratch_file("recipe.yaml",
+                 "trainer: {devices: 8, num_nodes: 1, precision: bf16}\nmodel:\n"
+                 "  encoder_seq_length: 512\n  num_layers: 4\n  hidden_size: 256\n"
+                 "  num_attention_heads: 4\n  override_vocab_size: 1024\n  mcore_gpt: true\n"
+                 "  transformer_engine: true\n  tensor_model_parallel_size: 1\n"
+                 "  sequence_parallel: true\n  ub_tp_comm_overlap: true\n");
+    prints("railyard run recipe.yaml --tp 2 --emit xml", "tp-overlap=\"true\"");
+}
+
+TEST(sequence_parallelism_that_is_assumed_is_said)
+{
+    scratch_file("given.sh", SCRIPT "--bf16");
+    prints("railyard run given.sh --tp 2 2>&1", "sequence-parallel is left to its default");
+}
+
+TEST(an_assumed_gpu_outlasts_an_override)
+{
+    scratch_file("mx.sh", SCRIPT "--bf16 --fp8-format e4m3 --fp8-recipe mxfp8");
+    prints("railyard run mx.sh --set training.precision=bf16", "8 x b200-sxm");
+    prints("railyard run mx.sh --set training.fp8-recipe=mx", "8 x b200-sxm");
+    scratch_file("topology.conf", "BlockName=a Nodes=n[1-18]\nBlockName=b Nodes=n[19-36]\n");
+    prints("railyard run mx.sh --topology topology.conf --set node.gpus=4", "8 x gb200");
+}
+
+#define TITAN                                                                              \
+    "torchrun --nproc_per_node 8 --nnodes 2 -m torchtitan.train --module llama3 --config " \
+    "llama3_8b "
+
+/* 16 ranks take a sequence each, and a plan with fewer replicas would take fewer. */
+TEST(a_search_names_a_batch_that_the_script_only_implies)
+{
+    scratch_file("titan.sh", TITAN);
+    prints("railyard search titan.sh --top 1", "--set training.global-batch=16");
+}
+
+TEST(an_open_pp_opens_a_files_layout)
+{
+    scratch_file("laid.sh", SCRIPT "--bf16 --pipeline-model-parallel-size 4 "
+                                   "--pipeline-model-parallel-layout 'Et|t|t|tL'");
+    prints("railyard search laid.sh --pp auto --top 1", "Fastest: tp1 pp1 ");
+    prints("railyard search laid.sh --pp auto --top 1 --set plan.layout=2,2", "Fastest: tp1 pp2 ");
+}
+
+#define LISTING(tp)                                                                          \
+    "---- arguments ----\n hidden_size ... 1024\n num_attention_heads ... 8\n"               \
+    " num_layers ... 4\n seq_length ... 1024\n padded_vocab_size ... 1024\n bf16 ... True\n" \
+    " world_size ... 8\n micro_batch_size ... 1\n global_batch_size ... 16\n"                \
+    " tensor_model_parallel_size ...... " #tp "\n---- end of arguments ----\n"
+#define STEP(n) " iteration " #n "/ 100 | elapsed time per iteration (ms): 90.0 |\n"
+#define STEPS STEP(1) STEP(2) STEP(3) STEP(4) STEP(5) STEP(6)
+
+TEST(steps_of_another_split_are_not_held_against_the_plan)
+{
+    scratch_file("job.sh", SCRIPT "--bf16 " TP);
+    scratch_file("same.log", LISTING(2) STEPS LISTING(2) STEP(7) STEP(8));
+    scratch_file("other.log", LISTING(4) STEPS);
+    scratch_file("resumed.log", LISTING(2) STEPS LISTING(4) STEP(7) STEP(8));
+    prints("railyard calibrate same.log job.sh", "compute-speed");
+    refuses("railyard calibrate other.log job.sh", "plan.tp is 4 in the log but 2 in the scenario");
+    refuses("railyard calibrate resumed.log", "plan.tp is 4 in another launch in the log");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_a_flag_implies_follows_the_override),
+        cmocka_unit_test(a_recipe_keeps_its_overlap_for_a_larger_tp),
+        cmocka_unit_test(sequence_parallelism_that_is_assumed_is_said),
+        cmocka_unit_test(an_assumed_gpu_outlasts_an_override),
+        cmocka_unit_test(a_search_names_a_batch_that_the_script_only_implies),
+        cmocka_unit_test(an_open_pp_opens_a_files_layout),
+        cmocka_unit_test(steps_of_another_split_are_not_held_against_the_plan),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
