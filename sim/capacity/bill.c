@@ -8,7 +8,7 @@
  * GPUs that it leaves between its groups. */
 static guint held_gpus(const RyTopology *topology, const RyJob *job)
 {
-    if (ry_count(job->settings, RY_PLACEMENT_POLICY) != RY_POLICY_ALIGNED)
+    if (job->placement->request.policy != RY_POLICY_ALIGNED)
         return job->plan.gpus;
     g_auto(RyJobNodes) nodes = ry_placement_nodes(job->placement, topology);
     guint whole = nodes.numbers->len * topology->gpus_per_node;
@@ -25,6 +25,7 @@ RyBill ry_bill_job(const RySetup *setup, const RyJob *job, const RyDatacenter *d
     double hours = seconds / RY_HOUR_S;
     RyBill bill = {
         .gpu_hours = (held + spares * gpus_per_node) * hours,
+        .idle_gpus = held - job->plan.gpus,
         .fabric_share = ry_fabric_share(setup->topology, &parts, held),
         .fabric_price = ry_parts_list(&parts, setup->topology->nic_bandwidth, prices).price,
     };
@@ -41,6 +42,7 @@ RyBill ry_bill_job(const RySetup *setup, const RyJob *job, const RyDatacenter *d
 void ry_bill_add(RyBill *bill, const RyBill *other)
 {
     bill->gpu_hours += other->gpu_hours;
+    bill->idle_gpus += other->idle_gpus;
     bill->fabric_share += other->fabric_share;
     bill->power_w += other->power_w;
     bill->energy_kwh += other->energy_kwh;

@@ -7,7 +7,8 @@
 #define RY_KW 1000.0
 
 typedef struct {
-    double gpu_hours;    /* of the job and its spares */
+    double gpu_hours; /* of the job and its spares */
+    guint idle_gpus;  /* that are among those, and that its placement leaves between its groups */
     double fabric_share; /* the part that the job pays for: under 1 in a larger cluster */
     double power_w;      /* at the site's meter */
     double energy_kwh;

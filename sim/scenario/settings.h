@@ -83,7 +83,7 @@ typedef struct {
     guint32 order; /* later values have higher ones */
     guint8 source;
     guint8 is_bytes;   /* for RY_TYPE_QUANTITY_OR_BYTES */
-    guint8 is_implied; /* by given values, so that it would move if they were given otherwise */
+    guint8 is_implied; /* by the degrees that were given, so other degrees may want another */
 } RyValue;
 
 const RyElementSpec *ry_element_spec(RyElementKind kind);

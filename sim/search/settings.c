@@ -20,8 +20,21 @@ static gboolean check_batch(const RySpace *space, GError **error)
                            microbatches->order ? " in place of plan.microbatches" : "");
 }
 
-RySpace *ry_space_new(const RyScenario *scenario, GError **error)
+/* Whether it was off only because the script had tp 1, and tp is now open. */
+static gboolean reopen_sequence_parallel(RyScenario *scenario)
 {
+    const RyElement *plan = ry_scenario_element(scenario, RY_ELEMENT_PLAN, 0);
+    if (!ry_value(scenario, RY_PLAN_SEQUENCE_PARALLEL)->is_implied ||
+        ry_is_given(scenario, RY_PLAN_TP))
+        return FALSE;
+    ry_value_clear(ry_element_value(plan, RY_PLAN_SEQUENCE_PARALLEL));
+    return TRUE;
+}
+
+RySpace *ry_space_new(const RyScenario *given, GError **error)
+{
+    g_autoptr(RyScenario) scenario = ry_scenario_copy(given);
+    gboolean adds_sequence_parallel = reopen_sequence_parallel(scenario);
     if (ry_scenario_count(scenario, RY_ELEMENT_JOB) > 0) {
         ry_refuse(error, "a search plans one job, and this scenario has <job> elements; give it "
                          "one workload and plan outside them, or sweep job[NAME].plan settings");
@@ -43,7 +56,8 @@ RySpace *ry_space_new(const RyScenario *scenario, GError **error)
         return NULL;
     }
     g_autoptr(RySpace) space = g_new0(RySpace, 1);
-    space->scenario = ry_scenario_copy(scenario);
+    space->scenario = g_steal_pointer(&scenario);
+    space->adds_sequence_parallel = adds_sequence_parallel;
     space->setup = setup;
     space->job = setup->jobs;
     space->parameters = ry_model_parameters(&space->job->model);
@@ -71,10 +85,6 @@ RySpace *ry_space_new(const RyScenario *scenario, GError **error)
 
 void ry_space_reopen(RyScenario *scenario, guint knobs)
 {
-    /* A file's layout is for its own pp, and would hold the search to that. */
-    const char *origin = ry_value(scenario, RY_PLAN_LAYOUT)->origin;
-    if (knobs & 1U << RY_KNOB_PP && !(origin && strstr(origin, ry_knob_path(RY_KNOB_LAYOUT))))
-        knobs |= 1U << RY_KNOB_LAYOUT;
     for (RyKnob knob = 0; knob < RY_KNOBS; knob++) {
         RySetting setting = ry_knob_setting(knob);
         const RyElement *element =

@@ -168,6 +168,8 @@ void ry_space_add_case(const RySpace *space, const RyPoint *point, RyCases *case
                 ry_cases_set(cases, KNOBS[knob].path, value);
         }
     }
+    if (space->adds_sequence_parallel && point->of[RY_KNOB_TP] > 1)
+        ry_cases_set(cases, "plan.sequence-parallel", "true");
     if (space->job->plan.has_implied_batch) {
         g_autofree char *batch =
             g_strdup_printf("%" G_GUINT64_FORMAT, space->job->plan.global_batch);

@@ -36,10 +36,11 @@ typedef struct {
         waives_given; /* a framework's rule that a given setting has a part in does not count */
     RyLeastState least_states[2]; /* by whether the optimizer is offloaded */
     RyLayouts *layouts;
-    double parameters; /* of the model */
+    gboolean adds_sequence_parallel; /* to the plans with tp, of a script that had none */
+    double parameters;               /* of the model */
 } RySpace;
 
-RySpace *ry_space_new(const RyScenario *scenario, GError **error);
+RySpace *ry_space_new(const RyScenario *given, GError **error);
 void ry_space_free(RySpace *space);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RySpace, ry_space_free)
 

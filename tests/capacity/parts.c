@@ -81,6 +81,7 @@ TEST(an_aligned_job_pays_for_the_gpus_between_its_groups)
     assert_near(bill_of(SIXES).gpu_hours, 24 * 100);
     RyBill aligned = bill_of(SIXES "placement.policy=aligned");
     assert_near(aligned.gpu_hours, 32 * 100);
+    assert_int_equal(aligned.idle_gpus, 8);
     assert_near(aligned.fabric_share, 1);
     assert_near(bill_of("plan.gpus=12 plan.tp=4 placement.policy=aligned").gpu_hours, 12 * 100);
 }

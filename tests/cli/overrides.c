@@ -22,7 +22,7 @@ static void assert_as_edited(const char *script, const char *settings, const cha
 TEST(what_a_flag_implies_follows_the_override)
 {
     assert_as_edited(SCRIPT "--fp16", "--set training.precision=bf16", SCRIPT "--bf16");
-    assert_as_edited(SCRIPT "--bf16", "--tp 2", SCRIPT "--bf16 " TP "--sequence-parallel");
+    assert_as_edited(SCRIPT "--bf16", "--tp 2", SCRIPT "--bf16 " TP);
     assert_as_edited(SCRIPT SHARDED, "--set plan.dp-overlap=true",
                      SCRIPT SHARDED "--overlap-grad-reduce --overlap-param-gather");
 }
@@ -38,10 +38,14 @@ TEST(a_recipe_keeps_its_overlap_for_a_larger_tp)
     prints("railyard run recipe.yaml --tp 2 --emit xml", "tp-overlap=\"true\"");
 }
 
-TEST(sequence_parallelism_that_is_assumed_is_said)
+/* This batch is too small for eight replicas. */
+TEST(a_search_over_tp_has_sequence_parallelism_unless_a_script_with_tp_lacks_it)
 {
-    scratch_file("given.sh", SCRIPT "--bf16");
-    prints("railyard run given.sh --tp 2 2>&1", "sequence-parallel is left to its default");
+#define SPLIT "railyard search job.sh --top 1 --tp auto --pp 1 --cp 1 --set training.global-batch=4"
+    scratch_file("job.sh", SCRIPT "--bf16");
+    prints(SPLIT, "--set plan.sequence-parallel=true");
+    scratch_file("job.sh", SCRIPT "--bf16 " TP);
+    prints(SPLIT, " sequence-parallel=false.");
 }
 
 TEST(an_assumed_gpu_outlasts_an_override)
@@ -64,12 +68,14 @@ TEST(a_search_names_a_batch_that_the_script_only_implies)
     prints("railyard search titan.sh --top 1", "--set training.global-batch=16");
 }
 
-TEST(an_open_pp_opens_a_files_layout)
+TEST(a_layout_that_holds_an_open_pp_is_named)
 {
     scratch_file("laid.sh", SCRIPT "--bf16 --pipeline-model-parallel-size 4 "
                                    "--pipeline-model-parallel-layout 'Et|t|t|tL'");
-    prints("railyard search laid.sh --pp auto --top 1", "Fastest: tp1 pp1 ");
-    prints("railyard search laid.sh --pp auto --top 1 --set plan.layout=2,2", "Fastest: tp1 pp2 ");
+    prints("railyard search laid.sh --pp auto --top 1", "warning layout-fixed");
+    prints(
+        "railyard search laid.sh --pp auto --top 1 --set plan.layout=auto --set plan.chunks=auto",
+        "Fastest: tp1 pp1 ");
 }
 
 #define LISTING(tp)                                                                          \
@@ -87,6 +93,8 @@ TEST(steps_of_another_split_are_not_held_against_the_plan)
     scratch_file("other.log", LISTING(4) STEPS);
     scratch_file("resumed.log", LISTING(2) STEPS LISTING(4) STEP(7) STEP(8));
     prints("railyard calibrate same.log job.sh", "compute-speed");
+    scratch_file("crashed.log", LISTING(1) "out of memory\n" LISTING(2) STEPS LISTING(4));
+    prints("railyard calibrate crashed.log job.sh", "compute-speed");
     refuses("railyard calibrate other.log job.sh", "plan.tp is 4 in the log but 2 in the scenario");
     refuses("railyard calibrate resumed.log", "plan.tp is 4 in another launch in the log");
 }
@@ -96,10 +104,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_a_flag_implies_follows_the_override),
         cmocka_unit_test(a_recipe_keeps_its_overlap_for_a_larger_tp),
-        cmocka_unit_test(sequence_parallelism_that_is_assumed_is_said),
+        cmocka_unit_test(
+            a_search_over_tp_has_sequence_parallelism_unless_a_script_with_tp_lacks_it),
         cmocka_unit_test(an_assumed_gpu_outlasts_an_override),
         cmocka_unit_test(a_search_names_a_batch_that_the_script_only_implies),
-        cmocka_unit_test(an_open_pp_opens_a_files_layout),
+        cmocka_unit_test(a_layout_that_holds_an_open_pp_is_named),
         cmocka_unit_test(steps_of_another_split_are_not_held_against_the_plan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -146,8 +146,6 @@ TEST(a_plan_brings_what_it_needs)
          "export NVTE_NORM_FWD_USE_CUDNN=1\n"},
         /* 16 layers, 4 microbatches, and 8,192 x 4,096 values of 2 bytes. */
         {DENSE "software.cuda-graphs=layers plan.pp=2", "at least 4.0 GiB"},
-        {DENSE "training.precision=fp32 software.profile=ideal", "no fused attention in fp32"},
-        {DENSE "training.precision=fp32 software.profile=ideal plan.cp=2", "only in fused"},
         {DENSE, "# It needs Transformer Engine and Apex.\n"},
         {HYBRID "training.optimizer=muon",
          "Apex, emerging-optimizers, mamba-ssm and causal-conv1d."},
@@ -182,6 +180,15 @@ TEST(a_plan_brings_what_it_needs)
         g_autofree char *script = script_of(settings);
         assert_contains(script, CASES[i][1]);
     }
+}
+
+TEST(fp32_that_another_stack_fuses_is_judged_by_megatron)
+{
+#define FUSED_FP32 DENSE "training.precision=fp32 software.profile=ideal plan.microbatches=4 "
+    g_autofree char *script = check_round_trip(FUSED_FP32);
+    assert_contains(script, "no fused attention in fp32");
+    g_autofree char *split = script_of(FUSED_FP32 "plan.cp=2");
+    assert_contains(split, "only in fused");
 }
 
 TEST(a_plan_brings_nothing_that_megatron_would_refuse_with_it)
@@ -392,6 +399,7 @@ int main(void)
         cmocka_unit_test(any_plan_reads_back),
         cmocka_unit_test(rare_shapes_and_settings_read_back),
         cmocka_unit_test(a_plan_brings_what_it_needs),
+        cmocka_unit_test(fp32_that_another_stack_fuses_is_judged_by_megatron),
         cmocka_unit_test(a_plan_brings_nothing_that_megatron_would_refuse_with_it),
         cmocka_unit_test(bash_starts_the_job),
         cmocka_unit_test(a_flawed_program_is_run_as_a_mended_copy),

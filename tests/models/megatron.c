@@ -4,10 +4,9 @@
 TEST(flags_and_their_absence_mean_what_they_do_to_megatron)
 {
     static const char *const CASES[][2] = {
-        {RUN, "plan.gpus=16 plan.zero=0 plan.dp-overlap=false !plan.sequence-parallel "
+        {RUN, "plan.gpus=16 plan.zero=0 plan.dp-overlap=false plan.sequence-parallel=false "
               "training.precision=fp32 model.mlp=plain model.positions=32 model.bias=true "
               "model.tied-embeddings=true placement.order=tp-cp-ep-dp-pp plan.microbatches=1"},
-        {RUN "--tensor-model-parallel-size 2", "plan.sequence-parallel=false"},
         {RUN "--swiglu --disable-bias-linear --position-embedding-type rope --num-query-groups 2",
          "model.layers=12 !model.mlp !model.bias !model.positions !model.kv-heads"},
         {RUN "--num-experts 4 --moe-layer-freq '[0]*2 + [1]*10'",

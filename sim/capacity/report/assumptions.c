@@ -206,6 +206,10 @@ static void add_prices(GPtrArray *sentences, const RyOption *option)
         "The fabric is written off over %s, and the job pays for its nodes' share while it runs. "
         "GPU-hours, energy and cost are for the mean time.",
         ry_units_show_calendar(prices->lifetime_s).text);
+    if (option->bill.idle_gpus > 0)
+        ry_sentences_add(sentences,
+                         "They include the %u GPUs that an aligned placement leaves idle.",
+                         option->bill.idle_gpus);
 }
 
 GStrv ry_capacity_assumptions(const RyCapacity *capacity)

@@ -119,6 +119,15 @@ void ry_translation_put(RyTranslation *translation, const char *names, RySetting
                        setting, text, origin, &translation->error);
 }
 
+void ry_translation_imply(RyTranslation *translation, RySetting setting)
+{
+    const RyScenario *scenario = translation->import->scenario;
+    if (ry_is_set(scenario, setting))
+        ry_element_value(ry_scenario_element(scenario, ry_setting_spec(setting)->element, 0),
+                         setting)
+            ->is_implied = TRUE;
+}
+
 void ry_translation_put_number(RyTranslation *translation, const char *names, RySetting setting,
                                double number)
 {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/loader.h"
+#include "formats/logs/reading.h"
 #include "formats/megatron/launch.h"
 
 extern const RyImporter RY_IMPORT_MEGATRON;
@@ -73,11 +74,15 @@ char *ry_logged_split_difference(const char *text, const RyPlan *plan)
     for (gsize i = 0; i < G_N_ELEMENTS(sizes); i++) {
         gboolean has_planned = FALSE;
         guint64 other = 0;
-        for (const char *at = text; (at = strstr(at, sizes[i].listed));) {
-            at += strlen(sizes[i].listed);
+        const char *next = strstr(text, sizes[i].listed);
+        while (next) {
+            const char *at = next + strlen(sizes[i].listed);
+            next = strstr(at, sizes[i].listed);
             guint64 size = g_ascii_strtoull(at + strspn(at, "."), NULL, 10);
+            if (size == 0 || !g_strstr_len(at, next ? next - at : -1, RY_LOG_MEGATRON.signs[0]))
+                continue;
             has_planned |= size == sizes[i].planned;
-            other = size == sizes[i].planned || size == 0 ? other : size;
+            other = size == sizes[i].planned ? other : size;
         }
         if (other > 0)
             return g_strdup_printf(

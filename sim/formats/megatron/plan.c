@@ -14,16 +14,12 @@ static void read_sizes(RyTranslation *t)
     if (exchanges && g_strv_length(exchanges) > 1)
         ry_import_note(t->import,
                        "every layer has one plan.cp-exchange, whatever else --cp-comm-type lists");
-    /* Megatron drops the switch when tp is 1, as our default does. Its absence then says nothing,
-     * and must not hold a search or advice to plans without it. */
+    /* With the switch, our default does as Megatron does, and drops it when tp is 1. */
     if (ry_translation_is_on(t, RY_ROW(SEQUENCE_PARALLEL)))
         return;
-    if (ry_translation_number(t, RY_ROW(TP), 1) > 1)
-        ry_translation_put(t, "", RY_PLAN_SEQUENCE_PARALLEL, "false");
-    else if (ry_translation_count(t, RY_PLAN_TP, 1) > 1 &&
-             !ry_is_set(t->import->given, RY_PLAN_SEQUENCE_PARALLEL))
-        ry_import_note(t->import, "the arguments have tp 1, so plan.sequence-parallel is left to "
-                                  "its default, which is on");
+    ry_translation_put(t, "", RY_PLAN_SEQUENCE_PARALLEL, "false");
+    if (ry_translation_number(t, RY_ROW(TP), 1) == 1)
+        ry_translation_imply(t, RY_PLAN_SEQUENCE_PARALLEL);
 }
 
 static void read_sharding(RyTranslation *t)

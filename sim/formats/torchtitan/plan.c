@@ -130,9 +130,8 @@ static void read_batch(Grid *grid, const RyTitanConfig *config, gboolean is_old)
     ry_translation_put_number(t, RY_TITAN_ROW(RY_TITAN_SEQ), (double)seq);
     ry_translation_put_number(t, RY_TITAN_ROW(RY_TITAN_MICROBATCH_TOKENS), (double)size);
     ry_translation_put_number(t, RY_TITAN_ROW(RY_TITAN_STEP_TOKENS), batch);
-    const RyElement *training = ry_scenario_element(t->import->scenario, RY_ELEMENT_TRAINING, 0);
-    if (training && !given)
-        ry_element_value(training, RY_TRAINING_GLOBAL_BATCH)->is_implied = TRUE;
+    if (!given)
+        ry_translation_imply(t, RY_TRAINING_GLOBAL_BATCH);
     double step = ry_import_given_or(t->import, RY_TRAINING_GLOBAL_BATCH, MIN(batch, MOST_TOKENS));
     grid->microbatches = (guint64)(step / count(grid, RY_PLAN_MICRO_BATCH, 1) / grid->dp);
 }

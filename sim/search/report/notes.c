@@ -72,6 +72,14 @@ static void note_demands(GArray *notes, const RySpace *space, const RyTried *win
                         winner->run->setup->nodes, space->setup->nodes);
 }
 
+static void note_fixed_layout(GArray *notes, const RySpace *space)
+{
+    if (space->is_open[RY_KNOB_PP] && space->job->plan.layout)
+        ry_findings_add(notes, "layout-fixed", RY_WARNING_FINDING,
+                        "pp is open, but plan.layout fixes the number of stages. To search other "
+                        "numbers, give plan.layout=auto and plan.chunks=auto.");
+}
+
 GArray *ry_search_notes_new(const RySearchResult *result)
 {
     GArray *notes = ry_findings_new();
@@ -87,6 +95,7 @@ GArray *ry_search_notes_new(const RySearchResult *result)
                         "The search was stopped early, with a gap of %s. What is set beside the "
                         "winner may be incomplete.",
                         RY_PERCENT_TEXT(result->found.gap));
+    note_fixed_layout(notes, result->search->space);
     note_tight(notes, result, winner);
     note_demands(notes, result->search->space, winner);
     if (result->batch.global_batch)

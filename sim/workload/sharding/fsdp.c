@@ -156,8 +156,7 @@ static void add_blocks(gpointer state, const RyVisit *visit)
         await_block(writer, overlaps ? NULL : block, RY_REDUCE_LANE, sums);
         last_ended = block;
     }
-    /* Whatever follows is written as for any microbatch, and would not sum this one's last block.
-     */
+    /* The pass that follows is written as for any microbatch, and would not sum this block. */
     if (is_late && visit->is_last && overlaps && chunk->block_count > 0)
         await_block(writer, last_ended, RY_REDUCE_LANE, TRUE);
 }

@@ -11,9 +11,8 @@ static inline gboolean ry_gathers_once(const RyWork *work)
     return work->sharding->shards[RY_MEMORY_OPTIMIZER] && !work->sharding->regathers;
 }
 
-/* Megatron's interleaved schedule and its FSDP start them by themselves, and without a pipeline no
- * input is awaited.
- */
+/* Megatron's interleaved schedule and its FSDP start them early, and without a pipeline no input is
+ * awaited. */
 static inline gboolean ry_gathers_can_be_late(const RyPlan *plan)
 {
     return plan->pp > 1 && plan->schedule == &RY_1F1B && plan->zero < 2;
