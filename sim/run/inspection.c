@@ -268,8 +268,7 @@ GArray *ry_inspect(const RyRun *run, const RyJobResult *result, gboolean with_ad
     inspect_memory(&inspection, with_advice);
     ry_split_experts_report(inspection.findings, run, result, with_advice);
     inspect_launch(&inspection);
-    if (with_advice)
-        ry_late_gathers_report(inspection.findings, run, result);
+    ry_late_gathers_report(inspection.findings, result);
     inspect_islands(&inspection);
     inspect_rails(&inspection);
     inspect_time(&inspection);

@@ -1,30 +1,49 @@
 #include "run/late_gathers.h"
 
-#include "run/remedy.h"
+#include "plan/groups.h"
+#include "run/finding.h"
 #include "workload/sharding/gathers.h"
 
 #define LEAST_GAIN 0.05 /* of the step */
 
-void ry_late_gathers_report(GArray *findings, const RyRun *run, const RyJobResult *result)
+/* A stage waits for its gathers and its reductions in the same groups, so they share its wait as
+ * they do its bytes. That is rough only on the first, which hides some of both. */
+static double gather_s(const RyJobResult *result, guint stage)
 {
     const RyWork *work = result->job->work;
-    /* Each later stage holds up the pipeline for no longer than it waits itself. */
-    double most_gain_s = work->plan.pp * result->time_s[RY_TIME_DP];
+    const RyWeights *weights = &work->ranks[stage].weights;
+    double gathered = ry_sharding_gathered_bytes(work, weights, RY_DENSE) +
+                      ry_sharding_gathered_bytes(work, weights, RY_EXPERTS);
+    double laps = work->sharding == &RY_ZERO_1 ? 2 : 1; /* it all-reduces */
+    double reduced = laps * ry_weights_count(weights) * work->model->gradient_bytes;
+    return gathered > 0 ? result->stages[stage].time_s[RY_TIME_DP] * gathered / (gathered + reduced)
+                        : 0;
+}
+
+double ry_late_gathers_cost_s(const RyJobResult *result)
+{
+    const RyWork *work = result->job->work;
+    /* Sums across sharded copies would be taken for gathers. */
     if (!ry_gathers_once(work) || ry_gathers_timing(work) != RY_GATHERS_ON_DEMAND ||
-        most_gain_s < LEAST_GAIN * result->step_s)
-        return;
-    guint job = (guint)(result - run->jobs);
-    g_autofree char *path = ry_edit_job_path(run->setup, job, "software.weight-gathers");
-    g_auto(RyEdit) edit = ry_edit_new();
-    ry_edit_set(&edit, g_strdup(path), g_strdup("blocking"));
-    double mended_s = ry_remedy_step_s(run, job, &edit);
-    if (mended_s > (1 - LEAST_GAIN) * result->step_s)
-        return;
-    g_autofree char *gain =
-        mended_s > 0 ? ry_remedy_gain_text(result, mended_s) : g_strdup("may be faster");
-    ry_findings_add(findings, "gathers-late", mended_s > 0 ? RY_WARNING_FINDING : RY_NOTE_FINDING,
-                    "Under 1f1b, a stage starts to gather its weights only when its first input "
-                    "comes, so the stages gather one after another. Leaving out Megatron's "
-                    "--overlap-param-gather (%s=blocking) lets all gather at once, and %s.",
-                    path, gain);
+        ry_plan_shard_copies(&work->plan) > 1)
+        return 0;
+    double in_turn_s = 0;
+    double at_once_s = 0;
+    for (guint stage = 0; stage < work->plan.pp; stage++) {
+        in_turn_s += gather_s(result, stage);
+        at_once_s = MAX(at_once_s, gather_s(result, stage));
+    }
+    return in_turn_s - at_once_s;
+}
+
+void ry_late_gathers_report(GArray *findings, const RyJobResult *result)
+{
+    double share = ry_late_gathers_cost_s(result) / result->step_s;
+    if (share > LEAST_GAIN)
+        ry_findings_add(findings, "gathers-late", RY_WARNING_FINDING,
+                        "Under 1f1b, a stage starts to gather its weights only when its first "
+                        "input comes, so the stages gather one after another. Leaving out "
+                        "Megatron's --overlap-param-gather (software.weight-gathers=blocking) lets "
+                        "all gather at once, and would save about %.0f%% of the step.",
+                        100 * share);
 }

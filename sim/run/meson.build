@@ -18,7 +18,6 @@ sources += files(
   'range.c',
   'rearrangement.c',
   'recast_experts.c',
-  'remedy.c',
   'report/crossings.c',
   'report/fabric.c',
   'report/lanes.c',

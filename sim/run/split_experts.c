@@ -1,7 +1,12 @@
 #include "run/split_experts.h"
 
+#include "run/prediction.h"
 #include "run/rearrangement.h"
-#include "run/remedy.h"
+
+/* The engine's events in all the runs that are repeated in another placement. That is a fraction of
+ * a second, so no run is noticeably slower for its advice. */
+#define MOST_REPEATED_EVENTS (1 << 22)
+#define MOST_REPEATS 4 /* each job may want a run repeated, and each repeat sets up every job */
 
 static const char CODE[] = "ep-crosses-nvlink";
 
@@ -34,6 +39,19 @@ static gboolean find_remedy(const RySetup *setup, guint job, RySlot kind, RyRear
     return FALSE;
 }
 
+/* 0 if it is not simulated. */
+static double mended_step_s(const RyRun *run, RyRearrangement remedy)
+{
+    guint jobs = run->setup->job_count;
+    if (jobs > MOST_REPEATS || run->events * jobs > MOST_REPEATED_EVENTS)
+        return 0;
+    g_auto(RyEdit) edit = ry_rearrangement_edit(run->setup, remedy);
+    g_autoptr(RyScenario) mended = ry_edit_apply(&edit, run->setup, NULL);
+    g_autoptr(RyRun) again =
+        mended ? ry_predict(mended, &(RyRunOptions){.detail = RY_DETAIL_TIME}, NULL) : NULL;
+    return again ? again->jobs[remedy.job].step_s : 0;
+}
+
 static char *cost_text(const RyJobResult *result, double mended_s)
 {
     if (mended_s == 0)
@@ -41,8 +59,9 @@ static char *cost_text(const RyJobResult *result, double mended_s)
     if (mended_s >= result->step_s)
         return g_strdup_printf(", but gains nothing here: a step then takes %s",
                                RY_TIME_TEXT(mended_s));
-    g_autofree char *gain = ry_remedy_gain_text(result, mended_s);
-    return g_strconcat(", and ", gain, NULL);
+    return g_strdup_printf(", and cuts the step by %s, from %s to %s",
+                           RY_PERCENT_TEXT(1 - mended_s / result->step_s),
+                           RY_TIME_TEXT(result->step_s), RY_TIME_TEXT(mended_s));
 }
 
 void ry_split_experts_report(GArray *findings, const RyRun *run, const RyJobResult *result,
@@ -57,8 +76,7 @@ void ry_split_experts_report(GArray *findings, const RyRun *run, const RyJobResu
     RyRearrangement remedy;
     if (!find_remedy(run->setup, (guint)(result - run->jobs), kind, &remedy))
         return;
-    g_auto(RyEdit) edit = ry_rearrangement_edit(run->setup, remedy);
-    double mended_s = may_simulate ? ry_remedy_step_s(run, remedy.job, &edit) : 0;
+    double mended_s = may_simulate ? mended_step_s(run, remedy) : 0;
     g_autofree char *setting = ry_rearrangement_text(run->setup, remedy);
     g_autofree char *cost = cost_text(result, mended_s);
     ry_findings_add(

@@ -1,19 +1,28 @@
 /* Advice on when weights are gathered. A stage's gather takes 0.5 s, and its passes 0.3 s. */
+#include "run/late_gathers.h"
 #include "support/support.h"
 
 #define SHARDED                                                                              \
     IDEAL_FLAT "stages.forward=0.1s stages.backward=0.2s stages.gradients=40GB plan.zero=1 " \
-               "plan.dp-overlap=true plan.microbatches=4 "
+               "plan.dp-overlap=true plan.microbatches=4 plan.bucket-size=40GB "
 #define PIPED SHARDED "plan.gpus=8 plan.pp=4 "
 #define ON_DEMAND "software.weight-gathers=on-demand "
 #define BLOCKING "software.weight-gathers=blocking "
 #define CODE "gathers-late"
 
-TEST(the_finding_gives_the_step_with_blocking_gathers)
+/* Four stages gather in turn, where all would take the time of one. */
+TEST(the_finding_says_what_blocking_gathers_would_save)
 {
     g_autoptr(RyRun) run = run_of(PIPED ON_DEMAND);
+    assert_near(ry_late_gathers_cost_s(run->jobs), 3 * 0.5);
     assert_contains(finding_of(run, CODE)->message, "(software.weight-gathers=blocking)");
-    assert_contains(finding_of(run, CODE)->message, RY_TIME_TEXT(step_of(PIPED BLOCKING)));
+
+#define EXPERTS                                                                      \
+    "workload=mixtral-8x22b plan.gpus=512 plan.pp=8 plan.ep=8 plan.microbatches=16 " \
+    "placement.order=tp-cp-ep-dp-pp "
+    g_autoptr(RyRun) real = run_of(EXPERTS);
+    assert_close(ry_late_gathers_cost_s(real->jobs), real->jobs->step_s - step_of(EXPERTS BLOCKING),
+                 0.25);
 }
 
 TEST(it_is_only_for_a_large_gain)
@@ -42,7 +51,7 @@ TEST(overlap_is_advised_only_where_it_would_not_be_late)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_finding_gives_the_step_with_blocking_gathers),
+        cmocka_unit_test(the_finding_says_what_blocking_gathers_would_save),
         cmocka_unit_test(it_is_only_for_a_large_gain),
         cmocka_unit_test(overlap_is_advised_only_where_it_would_not_be_late),
     };
