@@ -12,8 +12,7 @@ static double gather_s(const RyJobResult *result, guint stage)
 {
     const RyWork *work = result->job->work;
     const RyWeights *weights = &work->ranks[stage].weights;
-    double gathered = ry_sharding_gathered_bytes(work, weights, RY_DENSE) +
-                      ry_sharding_gathered_bytes(work, weights, RY_EXPERTS);
+    double gathered = ry_sharding_all_gathered_bytes(work, weights);
     double laps = work->sharding == &RY_ZERO_1 ? 2 : 1; /* it all-reduces */
     double reduced = laps * ry_weights_count(weights) * work->model->gradient_bytes;
     return gathered > 0 ? result->stages[stage].time_s[RY_TIME_DP] * gathered / (gathered + reduced)
@@ -30,8 +29,9 @@ double ry_late_gathers_cost_s(const RyJobResult *result)
     double in_turn_s = 0;
     double at_once_s = 0;
     for (guint stage = 0; stage < work->plan.pp; stage++) {
-        in_turn_s += gather_s(result, stage);
-        at_once_s = MAX(at_once_s, gather_s(result, stage));
+        double own_s = gather_s(result, stage);
+        in_turn_s += own_s;
+        at_once_s = MAX(at_once_s, own_s);
     }
     return in_turn_s - at_once_s;
 }

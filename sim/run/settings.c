@@ -46,8 +46,7 @@ gboolean ry_job_chose(const RyJob *job, RySetting setting)
         return FALSE;
     g_autoptr(RyScenario) without = ry_scenario_copy(job->settings);
     ry_scenario_remove_all(without, RY_ELEMENT_JOB);
-    ry_value_clear(ry_element_value(
-        ry_scenario_element(without, ry_setting_spec(setting)->element, 0), setting));
+    ry_scenario_unset(without, setting);
     g_autoptr(GPtrArray) resolved = ry_resolve(without, RY_NEED_WORKLOAD | RY_NEED_PLAN, NULL);
     if (!resolved || !ry_is_set(resolved->pdata[0], setting))
         return TRUE;

@@ -221,6 +221,13 @@ gboolean ry_scenario_assign(RyScenario *scenario, RyElement *element, RySetting 
     return TRUE;
 }
 
+void ry_scenario_unset(RyScenario *scenario, RySetting setting)
+{
+    const RyElement *element = ry_scenario_element(scenario, ry_setting_spec(setting)->element, 0);
+    if (element)
+        ry_value_clear(ry_element_value(element, setting));
+}
+
 void ry_element_default(RyElement *element, RySetting setting, double number)
 {
     RyValue *value = ry_element_value(element, setting);

@@ -80,6 +80,9 @@ gboolean ry_scenario_assign(RyScenario *scenario, RyElement *element, RySetting 
 /* Gives `scenario` a value, as if the user had. */
 void ry_scenario_set_number(RyScenario *scenario, RySetting setting, double value);
 
+/* In the first element that could hold it, if there is one. */
+void ry_scenario_unset(RyScenario *scenario, RySetting setting);
+
 /* Give a setting that is unset a default. Text must parse. */
 void ry_element_default(RyElement *element, RySetting setting, double number);
 void ry_element_default_text(RyElement *element, RySetting setting, const char *text);

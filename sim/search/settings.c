@@ -23,11 +23,10 @@ static gboolean check_batch(const RySpace *space, GError **error)
 /* Whether it was off only because the script had tp 1, and tp is now open. */
 static gboolean reopen_sequence_parallel(RyScenario *scenario)
 {
-    const RyElement *plan = ry_scenario_element(scenario, RY_ELEMENT_PLAN, 0);
     if (!ry_value(scenario, RY_PLAN_SEQUENCE_PARALLEL)->is_implied ||
         ry_is_given(scenario, RY_PLAN_TP))
         return FALSE;
-    ry_value_clear(ry_element_value(plan, RY_PLAN_SEQUENCE_PARALLEL));
+    ry_scenario_unset(scenario, RY_PLAN_SEQUENCE_PARALLEL);
     return TRUE;
 }
 
@@ -85,16 +84,12 @@ RySpace *ry_space_new(const RyScenario *given, GError **error)
 
 void ry_space_reopen(RyScenario *scenario, guint knobs)
 {
-    for (RyKnob knob = 0; knob < RY_KNOBS; knob++) {
-        RySetting setting = ry_knob_setting(knob);
-        const RyElement *element =
-            ry_scenario_element(scenario, ry_setting_spec(setting)->element, 0);
-        if (element && knobs & 1U << knob)
-            ry_value_clear(ry_element_value(element, setting));
-        if (element && knobs & 1U << knob && knob == RY_KNOB_RECOMPUTE)
-            for (RySetting s = RY_PLAN_RECOMPUTE_MODULES; s <= RY_PLAN_RECOMPUTE_LAYERS; s++)
-                ry_value_clear(ry_element_value(element, s));
-    }
+    for (RyKnob knob = 0; knob < RY_KNOBS; knob++)
+        if (knobs & 1U << knob)
+            ry_scenario_unset(scenario, ry_knob_setting(knob));
+    if (knobs & 1U << RY_KNOB_RECOMPUTE)
+        for (RySetting s = RY_PLAN_RECOMPUTE_MODULES; s <= RY_PLAN_RECOMPUTE_LAYERS; s++)
+            ry_scenario_unset(scenario, s);
 }
 
 gboolean ry_space_insist(RySpace *space, guint knobs, GError **error)

@@ -39,10 +39,10 @@ void ry_translation_put(RyTranslation *translation, const char *names, RySetting
                         const char *text);
 void ry_translation_put_number(RyTranslation *translation, const char *names, RySetting setting,
                                double number);
+void ry_translation_copy(RyTranslation *translation, const char *names, RySetting setting);
 
 /* Marks what was put as following from the launch's degrees, and no choice of its own. */
 void ry_translation_imply(RyTranslation *translation, RySetting setting);
-void ry_translation_copy(RyTranslation *translation, const char *names, RySetting setting);
 
 /* The setting's number so far, or `absent`. */
 guint ry_translation_count(const RyTranslation *translation, RySetting setting, guint absent);

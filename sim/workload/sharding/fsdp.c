@@ -45,8 +45,7 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
          chunk++) {
         for (guint i = 0; i < chunk->block_count; i++) {
             const RyWeights *weights = &chunk->blocks[i]->weights;
-            double bytes = ry_sharding_gathered_bytes(work, weights, RY_DENSE) +
-                           ry_sharding_gathered_bytes(work, weights, RY_EXPERTS);
+            double bytes = ry_sharding_all_gathered_bytes(work, weights);
             if (chunk->blocks[i]->is_root) {
                 roots += bytes;
                 continue;
@@ -72,7 +71,7 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
 static gpointer begin_step(RyWriter *writer)
 {
     Fsdp *fsdp = g_new(Fsdp, 1);
-    *fsdp = (Fsdp){writer, writer->work->sharding->regathers ? NULL : ry_gathers_begin(writer)};
+    *fsdp = (Fsdp){writer, ry_gathers_once(writer->work) ? ry_gathers_begin(writer) : NULL};
     return fsdp;
 }
 
@@ -150,6 +149,7 @@ static void add_blocks(gpointer state, const RyVisit *visit)
             ry_block_pass_call(writer, block, visit->kind);
         if (!traffic(writer->work, block, visit->kind).reduces)
             continue;
+        /* On the first turn, the block that is awaited is of an earlier pass. */
         await_block(writer, overlaps ? last_ended : NULL, RY_REDUCE_LANE,
                     turn > 0 ? sums : !is_late);
         post_block(writer, block, RY_REDUCE_LANE);

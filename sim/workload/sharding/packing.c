@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "workload/sharding/sharding.h"
 
 /* Megatron's: how full a row of the largest matrices must be for a bucket to close, and how far a
@@ -54,9 +55,7 @@ static guint bucket_length(const Packer *packer, const Load *matrices, guint cou
 
 static int by_falling_work(gconstpointer one, gconstpointer other, G_GNUC_UNUSED gpointer data)
 {
-    double a = ((const Load *)one)->work;
-    double b = ((const Load *)other)->work;
-    return (a < b) - (a > b);
+    return ry_compare_reals(((const Load *)other)->work, ((const Load *)one)->work);
 }
 
 /* Each matrix goes to the shard with the least work so far that has room, or else to the emptiest.

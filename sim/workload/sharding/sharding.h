@@ -106,6 +106,13 @@ static inline double ry_sharding_gathered_bytes(const RyWork *work, const RyWeig
            weights->quantized[part] * work->matrix_gather_bytes;
 }
 
+/* Of both parts. */
+static inline double ry_sharding_all_gathered_bytes(const RyWork *work, const RyWeights *weights)
+{
+    return ry_sharding_gathered_bytes(work, weights, RY_DENSE) +
+           ry_sharding_gathered_bytes(work, weights, RY_EXPERTS);
+}
+
 static inline RyMessage ry_sharding_gather(const RyWork *work, const RyBlock *block, RyPart part)
 {
     return (RyMessage){RY_ALL_GATHER, ry_sharding_gathered_bytes(work, &block->weights, part)};
