@@ -64,10 +64,13 @@ static gboolean is_given_alike(const RyEvidence *evidence, const RyMeasurement *
     return TRUE;
 }
 
-static gboolean is_chosen_by_job(RySetting setting)
+/* A later script turns many of an earlier one's switches back only by leaving their flags out,
+ * which would not outweigh the profile. */
+static gboolean is_chosen_by_job(const RyMeasurement *base, RySetting setting)
 {
-    return setting == RY_SOFTWARE_RELEASE || setting == RY_SOFTWARE_CUDA_GRAPHS ||
-           setting == RY_SOFTWARE_COMPILE || setting == RY_SOFTWARE_WEIGHT_GATHERS;
+    return ry_value(settings_of(base), setting)->is_argument || setting == RY_SOFTWARE_RELEASE ||
+           setting == RY_SOFTWARE_CUDA_GRAPHS || setting == RY_SOFTWARE_COMPILE ||
+           setting == RY_SOFTWARE_WEIGHT_GATHERS;
 }
 
 /* Its value in the profile's before element of that index; NULL if there can be none. */
@@ -137,7 +140,7 @@ RyScenario *ry_profile_new(const RyEvidence *evidence, const RyMeasurement *base
     for (RySetting s = software->first; s < ry_setting_first(RY_ELEMENT_SOFTWARE + 1); s++) {
         if (s == RY_SOFTWARE_PROFILE || s == RY_SOFTWARE_SOURCE || !is_given_by_any(evidence, s))
             continue;
-        if (!is_chosen_by_job(s) && is_given_alike(evidence, base, s))
+        if (!is_chosen_by_job(base, s) && is_given_alike(evidence, base, s))
             keep_given(profile, settings_of(base), s, given->kept);
         else
             g_ptr_array_add(given->left_out, ry_scenario_path(profile, software, s));

@@ -154,6 +154,15 @@ static gboolean located(const char *origin, GError **error)
     return FALSE;
 }
 
+static gboolean asks_for_default(RySetting setting, const char *value)
+{
+    const RySettingSpec *spec = ry_setting_spec(setting);
+    if (spec->element != RY_ELEMENT_PLAN || !ry_setting_follows_others(spec))
+        return FALSE;
+    g_autofree char *word = ry_input_trim(value);
+    return g_ascii_strcasecmp(word, RY_DEFAULT_WORD) == 0;
+}
+
 static gboolean set_attribute(RyScenario *scenario, RyElementKind kind, const Head *head,
                               const RyAssignment *assignment, GError **error)
 {
@@ -161,6 +170,10 @@ static gboolean set_attribute(RyScenario *scenario, RyElementKind kind, const He
     RySetting setting = ry_setting_find(kind, head->rest);
     if (setting == RY_SETTING_NONE)
         return ry_setting_refuse_unknown(kind, head->rest, error) || located(origin, error);
+    if (!head->key && asks_for_default(setting, assignment->value)) {
+        ry_scenario_unset(scenario, setting);
+        return TRUE;
+    }
     if (kind == RY_ELEMENT_SWITCH && ry_scenario_count(scenario, kind) == 0)
         ry_scenario_remove_all(scenario, RY_ELEMENT_TIER);
     RyElement *element = kind == RY_ELEMENT_GPU && !head->key && setting != RY_GPU_NAME

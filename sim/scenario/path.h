@@ -4,6 +4,9 @@
 
 #include "scenario/scenario.h"
 
+/* As the value of a plan's setting whose default follows others, this takes back what was given. */
+#define RY_DEFAULT_WORD "default"
+
 /* Creates any element that is absent, except a tier, which needs "NAME.above". */
 gboolean ry_path_set(RyScenario *scenario, const char *path, const char *value, const char *origin,
                      GError **error);

@@ -142,7 +142,7 @@ void ry_scenario_remove_all(RyScenario *scenario, RyElementKind kind)
 static void overlay_element(RyElement *element, const RyElement *from)
 {
     for (guint i = value_count(from->kind); i-- > 0;) {
-        if (from->values[i].source != RY_UNSET) {
+        if (from->values[i].source != RY_UNSET || from->values[i].was_given) {
             ry_value_clear(&element->values[i]);
             element->values[i] = ry_value_copy(&from->values[i]);
         }

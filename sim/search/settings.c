@@ -82,14 +82,23 @@ RySpace *ry_space_new(const RyScenario *given, GError **error)
     return check_batch(space, error) ? g_steal_pointer(&space) : NULL;
 }
 
+static void reopen(RyScenario *scenario, RySetting setting)
+{
+    if (!ry_is_set(scenario, setting))
+        return;
+    ry_scenario_unset(scenario, setting);
+    ry_element_value(ry_scenario_element(scenario, ry_setting_spec(setting)->element, 0), setting)
+        ->was_given = TRUE;
+}
+
 void ry_space_reopen(RyScenario *scenario, guint knobs)
 {
     for (RyKnob knob = 0; knob < RY_KNOBS; knob++)
         if (knobs & 1U << knob)
-            ry_scenario_unset(scenario, ry_knob_setting(knob));
+            reopen(scenario, ry_knob_setting(knob));
     if (knobs & 1U << RY_KNOB_RECOMPUTE)
         for (RySetting s = RY_PLAN_RECOMPUTE_MODULES; s <= RY_PLAN_RECOMPUTE_LAYERS; s++)
-            ry_scenario_unset(scenario, s);
+            reopen(scenario, s);
 }
 
 gboolean ry_space_insist(RySpace *space, guint knobs, GError **error)

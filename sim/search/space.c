@@ -154,20 +154,25 @@ static gboolean is_said_only_if_changed(RyKnob knob)
            knob == RY_KNOB_OFFLOAD_OPTIMIZER || knob == RY_KNOB_POLICY;
 }
 
+/* The case may be laid over the user's file, so it must undo what that gave. */
+static void add_knob(const RySpace *space, const RyPoint *point, RyKnob knob, RyCases *cases)
+{
+    gboolean was_given = ry_value(space->scenario, KNOBS[knob].setting)->was_given;
+    if (!was_given && is_said_only_if_changed(knob) && point->of[knob] == space->start.of[knob])
+        return;
+    g_autofree char *value = ry_space_text(space, point, knob);
+    if (value || was_given)
+        ry_cases_set(cases, KNOBS[knob].path, value ? value : RY_DEFAULT_WORD);
+}
+
 void ry_space_add_case(const RySpace *space, const RyPoint *point, RyCases *cases)
 {
     ry_cases_add(cases, "search");
     /* The settings' own order reads better than that in which they are chosen. */
-    for (RySetting setting = RY_PLAN_GPUS; setting <= RY_PLACEMENT_ORDER; setting++) {
-        for (RyKnob knob = 0; knob < RY_KNOBS; knob++) {
-            if (KNOBS[knob].setting != setting || !space->is_open[knob] ||
-                (is_said_only_if_changed(knob) && point->of[knob] == space->start.of[knob]))
-                continue;
-            g_autofree char *value = ry_space_text(space, point, knob);
-            if (value)
-                ry_cases_set(cases, KNOBS[knob].path, value);
-        }
-    }
+    for (RySetting setting = RY_PLAN_GPUS; setting <= RY_PLACEMENT_ORDER; setting++)
+        for (RyKnob knob = 0; knob < RY_KNOBS; knob++)
+            if (KNOBS[knob].setting == setting && space->is_open[knob])
+                add_knob(space, point, knob, cases);
     if (space->adds_sequence_parallel && point->of[RY_KNOB_TP] > 1)
         ry_cases_set(cases, "plan.sequence-parallel", "true");
     if (space->job->plan.has_implied_batch) {

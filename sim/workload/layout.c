@@ -83,7 +83,9 @@ static gboolean read_given(const RyModel *model, const RyPlan *plan, GArray *cou
     if (!ry_layout_parse(plan->layout, counts, error))
         return FALSE;
     if (counts->len != ry_schedule_stage_count(plan))
-        return ry_refuse(error, "the layout has %u stages, but pp x chunks = %u x %u = %u",
+        return ry_refuse(error,
+                         "the layout has %u stages, but pp x chunks = %u x %u = %u; give another, "
+                         "or plan.layout=default",
                          counts->len, plan->pp, plan->chunks, ry_schedule_stage_count(plan));
     guint total = 0;
     for (guint i = 0; i < counts->len; i++)

@@ -78,6 +78,26 @@ TEST(a_layout_that_holds_an_open_pp_is_named)
         "Fastest: tp1 pp1 ");
 }
 
+TEST(a_files_choice_can_be_taken_back)
+{
+#define PIPED SCRIPT "--bf16 --pipeline-model-parallel-size 2 "
+#define LAID PIPED "--pipeline-model-parallel-layout 'Ettt|tL'"
+    assert_as_edited(LAID, "--set plan.layout=default", PIPED);
+    refuses("railyard run given.sh --pp 4", "or plan.layout=default");
+    refuses("railyard run given.sh --tp default", "'default' is not a whole number");
+}
+
+TEST(a_searchs_settings_take_back_what_it_reopened)
+{
+    scratch_file("job.sh", LAID " --recompute-granularity full --recompute-method block "
+                                "--recompute-num-layers 1 --context-parallel-size 2 "
+                                "--cp-comm-type a2a");
+#define REOPEN(setting) "railyard search job.sh --top 1 --set plan." setting "=auto"
+    prints(REOPEN("layout"), "plan.layout=default");
+    prints(REOPEN("recompute"), "plan.recompute-layers=default");
+    prints(REOPEN("cp") " --set plan.cp-exchange=auto", "plan.cp-exchange=ring");
+}
+
 #define LISTING(tp)                                                                          \
     "---- arguments ----\n hidden_size ... 1024\n num_attention_heads ... 8\n"               \
     " num_layers ... 4\n seq_length ... 1024\n padded_vocab_size ... 1024\n bf16 ... True\n" \
@@ -99,6 +119,25 @@ TEST(steps_of_another_split_are_not_held_against_the_plan)
     refuses("railyard calibrate resumed.log", "plan.tp is 4 in another launch in the log");
 }
 
+TEST(a_sites_profile_does_not_pass_one_scripts_flags_to_the_next)
+{
+#define EXPERTS SCRIPT "--bf16 --num-experts 4 "
+#define AT_SITE(script) "railyard run " script " --set software.profile=site.xml" FIGURES
+    scratch_file("job.log", STEPS);
+    scratch_file("fused.sh", EXPERTS "--moe-router-fusion");
+    const char *const unfused[] = {EXPERTS,
+                                   EXPERTS "--moe-router-fusion --no-gradient-accumulation-fusion",
+                                   EXPERTS "--moe-router-fusion --attention-backend unfused"};
+    for (gsize i = 0; i < G_N_ELEMENTS(unfused); i++) {
+        scratch_file("job.sh", unfused[i]);
+        g_auto(Reply) fit = shell("railyard calibrate job.log job.sh -o site.xml", 0);
+        assert_contains(fit.err, "give them with each job");
+        g_auto(Reply) measured = shell(AT_SITE("job.sh"), 0);
+        g_auto(Reply) next = shell(AT_SITE("fused.sh"), 0);
+        assert_string_not_equal(measured.out, next.out);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -109,7 +148,10 @@ int main(void)
         cmocka_unit_test(an_assumed_gpu_outlasts_an_override),
         cmocka_unit_test(a_search_names_a_batch_that_the_script_only_implies),
         cmocka_unit_test(a_layout_that_holds_an_open_pp_is_named),
+        cmocka_unit_test(a_files_choice_can_be_taken_back),
+        cmocka_unit_test(a_searchs_settings_take_back_what_it_reopened),
         cmocka_unit_test(steps_of_another_split_are_not_held_against_the_plan),
+        cmocka_unit_test(a_sites_profile_does_not_pass_one_scripts_flags_to_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

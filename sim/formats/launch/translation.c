@@ -114,9 +114,9 @@ void ry_translation_put(RyTranslation *translation, const char *names, RySetting
         return;
     RyScenario *scenario = translation->import->scenario;
     g_autofree char *origin = origin_of(translation, names);
-    ry_scenario_assign(scenario,
-                       ry_scenario_ensure(scenario, ry_setting_spec(setting)->element, origin),
-                       setting, text, origin, &translation->error);
+    RyElement *element = ry_scenario_ensure(scenario, ry_setting_spec(setting)->element, origin);
+    if (ry_scenario_assign(scenario, element, setting, text, origin, &translation->error))
+        ry_element_value(element, setting)->is_argument = TRUE;
 }
 
 void ry_translation_imply(RyTranslation *translation, RySetting setting)

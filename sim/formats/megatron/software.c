@@ -173,11 +173,11 @@ void ry_megatron_read_software(RyTranslation *t)
     ry_megatron_read_choices(t);
     note_loaded_mask(t);
     read_loss(t);
+    if (ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0 &&
+        !ry_translation_is_on(t, RY_NAMES(FUSED_ROUTER), RY_SOFTWARE_FUSED_ROUTER))
+        ry_translation_put(t, "", RY_SOFTWARE_FUSED_ROUTER, "false");
     if (ry_is_set(t->import->given, RY_SOFTWARE_PROFILE))
         return;
     note_assumed_fusions(t);
     note_expert_buffers(t);
-    if (ry_translation_count(t, RY_MOE_EXPERTS, 0) > 0 &&
-        !ry_translation_is_on(t, RY_NAMES(FUSED_ROUTER), RY_SOFTWARE_FUSED_ROUTER))
-        ry_translation_put(t, "", RY_SOFTWARE_FUSED_ROUTER, "false");
 }
