@@ -3,6 +3,9 @@
 
 #include "review/suspects.h"
 
+/* Steps of one run differ by less than this share. */
+#define MOST_UNLIKE 0.1
+
 /* NULL if none of the first `count` has the code. */
 static RyCause *find_cause(const GArray *causes, guint count, const char *code)
 {
@@ -69,6 +72,32 @@ static gboolean add_transports(RyDiagnosis *diagnosis, const RyAudit *audit, GEr
     return TRUE;
 }
 
+/* The profiler slows the host, so what the traced step takes beyond the log's is first put down to
+ * that. */
+static void discount_profiling(RyDiagnosis *diagnosis)
+{
+    double traced_s = diagnosis->traces->job.step.seconds;
+    double extra_s = traced_s - diagnosis->measured_s;
+    double least_s = RY_LEAST_CAUSE * diagnosis->measured_s;
+    if (extra_s < least_s)
+        return;
+    RyCause *host = find_cause(diagnosis->causes, diagnosis->causes->len, "host-bound");
+    double profiling_s = host ? CLAMP(host->seconds, 0, extra_s) : 0;
+    if (profiling_s >= least_s) {
+        host->seconds -= profiling_s;
+        ry_diagnosis_note(diagnosis,
+                          "The traced step is %s longer than the log's, so %s of the time that its "
+                          "GPUs wait for their hosts is put down to the profiler.",
+                          RY_TIME_TEXT(extra_s), RY_TIME_TEXT(profiling_s));
+    }
+    if (extra_s - profiling_s > MOST_UNLIKE * diagnosis->measured_s)
+        ry_diagnosis_note(diagnosis,
+                          "Even without waits for the host, the traced step is %s longer than the "
+                          "log's. Causes from the traces are priced in that step, and the log's "
+                          "may not have them.",
+                          RY_TIME_TEXT(extra_s - profiling_s));
+}
+
 gboolean ry_diagnosis_add_log(RyDiagnosis *diagnosis, const RyJobLog *log, GError **error)
 {
     const RySetup *setup = ry_diagnosis_setup(diagnosis);
@@ -82,6 +111,8 @@ gboolean ry_diagnosis_add_log(RyDiagnosis *diagnosis, const RyJobLog *log, GErro
         diagnosis->measured_s = diagnosis->steady->step_s;
         diagnosis->measured_steps = diagnosis->steady->steps;
     }
+    if (diagnosis->steady && !diagnosis->steady->is_cold && diagnosis->traces)
+        discount_profiling(diagnosis);
     ry_log_notes_add(diagnosis, audit);
     name_hosts(diagnosis);
     guint traced = diagnosis->causes->len;

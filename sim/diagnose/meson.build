@@ -18,6 +18,7 @@ sources += files(
   'traces/kernel_remedies.c',
   'traces/kernel_speeds.c',
   'traces/network_remedies.c',
+  'traces/other_job.c',
   'traces/remedy.c',
   'traces/study.c',
   'traces/study_settings.c',

@@ -30,7 +30,7 @@ static RyRecording *read_traces(const char *path, GError **error)
     if (files->len == 0) {
         ry_refuse(error,
                   "%s: the folder has no PyTorch profiler trace; expected one for each rank, "
-                  "or name one file of a Chakra set",
+                  "not in subfolders, or name one file of a Chakra set",
                   path);
         return NULL;
     }

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/units.h"
 #include "recording/dimensions.h"
+#include "recording/doubts.h"
 #include "recording/guess.h"
 #include "recording/infer.h"
 #include "recording/retime.h"
@@ -82,83 +82,6 @@ static void record(RyTracedJob *job, GPtrArray *traces, gboolean joins)
     ry_dimensions_guess(job->recording);
 }
 
-/* The most that any rank spends in transfers that keep their recorded times. */
-static double longest_delays_s(const RyRecording *recording)
-{
-    double most_s = 0;
-    for (guint rank = 0; rank < recording->gpus; rank++) {
-        const GArray *actions = ry_recording_rank(recording, rank);
-        double sum_s = 0;
-        for (guint i = 0; actions && i < actions->len; i++) {
-            const RyRecordedAction *action = &g_array_index(actions, RyRecordedAction, i);
-            if (action->kind != RY_RECORDED_POST)
-                continue;
-            const RyRecordedTransfer *transfer = ry_recording_transfer(recording, action->transfer);
-            if (transfer->message.operation == RY_DELAY)
-                sum_s += transfer->seconds;
-        }
-        most_s = MAX(most_s, sum_s);
-    }
-    return most_s;
-}
-
-/* A transfer is taken to end on all its ranks at once, and so a replay loses any time by which it
- * did not. */
-static void note_lost_time(const RyTracedJob *job, double replayed_s)
-{
-    const double least_share = 0.9;
-    if (replayed_s < least_share * job->step.seconds)
-        ry_recording_note(job->recording,
-                          "With every time as recorded, the step replays in %s and not %s, so "
-                          "figures from it are too low. Its collectives may end far apart on "
-                          "their ranks, as they do where ranks share a GPU.",
-                          RY_TIME_TEXT(replayed_s), RY_TIME_TEXT(job->step.seconds));
-}
-
-static void note_doubts(const RyTracedJob *job)
-{
-    RyRecording *recording = job->recording;
-    guint recorded = 0;
-    guint delays = 0;
-    gboolean assumes = FALSE;
-    for (guint rank = 0; rank < recording->gpus; rank++)
-        recorded += ry_recording_rank(recording, rank) != NULL;
-    for (guint i = 0; i < recording->transfers->len; i++)
-        delays += ry_recording_transfer(recording, i)->message.operation == RY_DELAY;
-    for (guint g = 0; g < job->match->groups->len; g++) {
-        const RyMatchedGroup *group = &g_array_index(job->match->groups, RyMatchedGroup, g);
-        assumes |= group->group->is_assumed && !group->is_unknown && recording->gpus > 1;
-    }
-    if (job->step.number == RY_NONE)
-        ry_recording_note(recording,
-                          "The traces mark no step that all have, so they are taken as one "
-                          "step; call the profiler's step() after each.");
-    if (recorded < recording->gpus)
-        ry_recording_note(
-            recording,
-            "The traces cover only %s of %s ranks. Waiting for the others cannot be told "
-            "from a slow transfer, and a replay has neither that nor their groups' traffic.",
-            RY_COUNT_TEXT(recorded), RY_COUNT_TEXT(recording->gpus));
-    if (!job->is_matched)
-        ry_recording_note(
-            recording,
-            "The ranks' collectives do not line up in some groups, so waiting cannot be told from "
-            "transfers there. "
-            "The traces may be of different steps, have lost events, or not name their groups.");
-    if (assumes)
-        ry_recording_note(
-            recording,
-            "The traces do not name all their collectives' groups, as PyTorch before 2.3 and CUDA "
-            "graphs do not. "
-            "Those are taken to be the ranks whose collectives end together, or else all ranks.");
-    if (delays > 0)
-        ry_recording_note(recording,
-                          "%s of the step's %s transfers have no known size or peers, and keep "
-                          "their recorded times on any fabric: up to %s on a rank.",
-                          RY_COUNT_TEXT(delays), RY_COUNT_TEXT(recording->transfers->len),
-                          RY_TIME_TEXT(longest_delays_s(recording)));
-}
-
 RyTracedJob ry_traced_job_new(GPtrArray *traces)
 {
     RyTracedJob job = {0};
@@ -173,8 +96,8 @@ RyTracedJob ry_traced_job_new(GPtrArray *traces)
         replayed_s = ry_retime(job.recording, (RyRetiming){0}, NULL);
     }
     job.is_matched = is_joined && ry_match_is_whole(job.match, job.step.number);
-    note_doubts(&job);
-    note_lost_time(&job, replayed_s);
+    ry_doubts_note(job.recording, job.match, &job.step, job.is_matched);
+    ry_doubts_note_replay(job.recording, &job.step, replayed_s);
     return job;
 }
 

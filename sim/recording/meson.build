@@ -1,5 +1,6 @@
 sources += files(
   'dimensions.c',
+  'doubts.c',
   'from_traces.c',
   'guess.c',
   'infer.c',

@@ -1,5 +1,7 @@
 #include "recording/recording.h"
 
+#include "base/numbers.h"
+
 static void free_rank(gpointer actions)
 {
     if (actions)
@@ -93,4 +95,47 @@ gboolean ry_recording_has_dimension(const RyRecording *recording, RyAccount dime
         if (ry_recording_group(recording, g)->dimension == dimension)
             return TRUE;
     return FALSE;
+}
+
+guint *ry_recording_cells_new(const RyRecording *recording, RyAccount first, RyAccount last)
+{
+    guint *cells = g_new0(guint, recording->gpus);
+    for (guint rank = 0; rank < recording->gpus; rank++)
+        cells[rank] = rank;
+    for (gboolean has_moved = TRUE; has_moved;) {
+        has_moved = FALSE;
+        for (guint g = 0; g < recording->groups->len; g++) {
+            const RyRecordedGroup *group = ry_recording_group(recording, g);
+            const guint *members = (const guint *)(gpointer)group->members->data;
+            if (group->dimension < first || group->dimension > last)
+                continue;
+            guint lowest = RY_NONE;
+            for (guint i = 0; i < group->members->len; i++)
+                lowest = MIN(lowest, cells[members[i]]);
+            for (guint i = 0; i < group->members->len; i++) {
+                has_moved |= cells[members[i]] != lowest;
+                cells[members[i]] = lowest;
+            }
+        }
+    }
+    return cells;
+}
+
+double ry_recording_delays_s(const RyRecording *recording)
+{
+    double most_s = 0;
+    for (guint rank = 0; rank < recording->gpus; rank++) {
+        const GArray *actions = ry_recording_rank(recording, rank);
+        double sum_s = 0;
+        for (guint i = 0; actions && i < actions->len; i++) {
+            const RyRecordedAction *action = &g_array_index(actions, RyRecordedAction, i);
+            if (action->kind != RY_RECORDED_POST)
+                continue;
+            const RyRecordedTransfer *transfer = ry_recording_transfer(recording, action->transfer);
+            if (transfer->message.operation == RY_DELAY)
+                sum_s += transfer->seconds;
+        }
+        most_s = MAX(most_s, sum_s);
+    }
+    return most_s;
 }

@@ -87,4 +87,11 @@ static inline RyRecordedTransfer *ry_recording_transfer(const RyRecording *recor
 /* The time that a rank spends on one kind of action. */
 double ry_recording_seconds(const RyRecording *recording, guint rank, RyRecordedKind kind);
 
+/* The most that any rank spends in transfers that keep their recorded times. */
+double ry_recording_delays_s(const RyRecording *recording);
+
 gboolean ry_recording_has_dimension(const RyRecording *recording, RyAccount dimension);
+
+/* For each rank, the lowest of those that groups of the dimensions from `first` to `last` tie it
+ * to. */
+guint *ry_recording_cells_new(const RyRecording *recording, RyAccount first, RyAccount last);

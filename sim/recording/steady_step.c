@@ -108,6 +108,14 @@ RySteadyStep ry_steady_step_of(const RyMatch *match)
         g_clear_pointer(&all[t], g_hash_table_unref);
     g_array_sort(steps, by_seconds);
     RySteadyStep *median = &g_array_index(steps, RySteadyStep, (steps->len - 1) / 2);
-    return (RySteadyStep){median->number, steps->len, median->seconds,
-                          g_steal_pointer(&median->windows)};
+    const RySteadyStep *slowest = &g_array_index(steps, RySteadyStep, steps->len - 1);
+    RySteadyStep steady = {median->number,
+                           steps->len,
+                           median->seconds,
+                           g_steal_pointer(&median->windows),
+                           .slowest_s = slowest->seconds,
+                           slowest->number};
+    for (guint s = 0; s < steps->len; s++)
+        steady.mean_s += g_array_index(steps, RySteadyStep, s).seconds / steps->len;
+    return steady;
 }

@@ -13,6 +13,8 @@ typedef struct {
     double seconds;
     /* For each trace, on its own clock. Empty for one that is cut off, where others are whole. */
     RyInterval *windows;
+    double mean_s, slowest_s; /* of those `count` steps */
+    guint slowest;            /* its number */
 } RySteadyStep;
 
 RySteadyStep ry_steady_step_of(const RyMatch *match);

@@ -64,6 +64,8 @@ typedef struct {
     char *gpu;              /* the driver's name for it, or NULL */
     char *host;             /* may be NULL */
     gboolean is_cut_off;
+    double epoch_s; /* of its clock, since 1970 */
+    double gloo_s;  /* in all, that its host spends in Gloo's collectives */
     GArray *events; /* RyGpuEvent, by their starts */
     GArray *calls;  /* RyTracedCall, by their events: at least one for each that communicates */
     GArray *groups; /* RyProcessGroup */
@@ -100,6 +102,14 @@ static inline gboolean ry_kernel_communicates(RyKernelClass class)
 static inline double ry_nanoseconds_s(gint64 nanoseconds)
 {
     return (double)nanoseconds / 1e9;
+}
+
+/* Of its first event, since 1970; 0 if it has none. */
+static inline double ry_trace_start_s(const RyTrace *trace)
+{
+    return trace->events->len
+               ? trace->epoch_s + ry_nanoseconds_s(ry_trace_event(trace, 0)->start_ns)
+               : 0;
 }
 
 /* Streams overlap, so each of these is the length of a union of events. */

@@ -14,7 +14,9 @@ enum { RANKS = 4, LAYERS = 10 };
 typedef struct {
     double gaps[RANKS], kernels[RANKS], transfer;
     gboolean loads_data;
-    guint missing; /* the last so many ranks */
+    guint missing;        /* the last so many ranks */
+    const char *exchange; /* the all-reduce's kernel, if it is not the usual one */
+    gboolean has_grids;   /* after each GEMM is a small kernel whose grid follows its length */
 } Layer;
 
 static GPtrArray *record(Layer layer)
@@ -33,8 +35,12 @@ static GPtrArray *record(Layer layer)
                 add_span(events, "user_annotation", "enumerate(DataLoader)#_Iter.__next__",
                          i * length, start, "");
             add_kernel(events, GEMM, launch, start, start + layer.kernels[rank], "");
-            add_kernel(events, NCCL, launch + 1, start + layer.kernels[rank], (i + 1) * length,
-                       CALL("allreduce", 40000000, "0", "[0, 1, 2, 3]"));
+            g_autofree char *grid = g_strdup_printf("\"grid\":[%.0f,1,1]", layer.kernels[rank]);
+            double end = start + layer.kernels[rank];
+            if (layer.has_grids)
+                add_kernel(events, "elementwise", launch + 0.5, end - 1, end, grid);
+            add_kernel(events, layer.exchange ? layer.exchange : NCCL, launch + 1, end,
+                       (i + 1) * length, CALL("allreduce", 40000000, "0", "[0, 1, 2, 3]"));
         }
         g_ptr_array_add(paths, (gpointer)save_trace("layers", rank, RANKS, events));
     }
@@ -116,6 +122,56 @@ TEST(most_gpus_may_be_the_slow_ones)
     assert_int_equal(cause_at(&done, 0)->ranks->len, 3);
 }
 
+TEST(a_rank_with_more_tokens_is_not_a_slow_gpu)
+{
+    g_autoptr(GPtrArray) paths =
+        record((Layer){.kernels = {8000, 8000, 12000, 8000}, 1500, .has_grids = TRUE});
+    g_auto(Diagnosed) done = diagnose(paths, FLAT);
+    check_cause(&done, 0, "uneven-work", LAYERS * 3e-3, 2);
+}
+
+/* Were these taken for compute, every rank would seem to compute for the whole step. */
+TEST(waiting_in_other_kernels_than_nccls_usual_ones_shows_a_slow_gpu)
+{
+    const char *const kernels[] = {"ncclSymkDevKernel_AllReduce_AGxLL_R_sum_bf16",
+                                   "void userbuffers_fp16_sum_inplace_gpu_mc_rs<8>(int)",
+                                   "void hybrid_ep::combine_kernel<4>(int)"};
+    for (gsize i = 0; i < G_N_ELEMENTS(kernels); i++) {
+        g_autoptr(GPtrArray) paths =
+            record((Layer){.kernels = {8000, 8000, 12000, 8000}, 1500, .exchange = kernels[i]});
+        g_auto(Diagnosed) done = diagnose(paths, FLAT);
+        check_cause(&done, 0, "slow-gpu", LAYERS * 4e-3, 2);
+    }
+}
+
+/* The traced step takes 145 ms, of which 50 are a late host's. */
+TEST(host_time_that_a_log_does_not_show_is_the_profilers)
+{
+    g_ptr_array_unref(record((Layer){{0, 5000}, {8000, 8000, 8000, 8000}, .transfer = 1500}));
+    g_autoptr(GString) log = megatron_log(0.125, "");
+    scratch_file("steps.log", log->str);
+    prints("railyard diagnose layers steps.log", "1. host-bound  30 ms");
+    scratch_file("larger.log",
+                 " world_size ... 8\n iteration 1/ 9 | elapsed time per iteration (ms): 9.0 |\n");
+    refuses("railyard diagnose layers larger.log --workload llama3-8b", "is of a job of 4");
+}
+
+TEST(traces_of_another_split_are_said_to_be)
+{
+#define JOB_OF_8 "workload=llama3-8b model.layers=4 plan.gpus=8 training.global-batch=8 "
+    static const char *const PAIRS[][3] = {
+        {JOB_OF_8 "plan.tp=4", JOB_OF_8 "plan.tp=2", "tp 4, and the predicted plan has tp 2"},
+        {JOB_OF_8 "plan.pp=4", JOB_OF_8 "plan.pp=2", "pp 4, and the predicted plan has pp 2"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(PAIRS); i++) {
+        g_autoptr(GPtrArray) paths = profile(PAIRS[i][0], FALSE);
+        g_auto(Diagnosed) same = diagnose(paths, PAIRS[i][0]);
+        g_auto(Diagnosed) other = diagnose(paths, PAIRS[i][1]);
+        const GPtrArray *notes = other.diagnosis->notes;
+        assert_int_equal(notes->len, same.diagnosis->notes->len + 1);
+        assert_contains(notes->pdata[notes->len - 1], PAIRS[i][2]);
+    }
+}
+
 /* The traces measure what the slow network costs, and the log says why it is slow. */
 TEST(a_transport_in_the_log_takes_the_slow_networks_seconds)
 {
@@ -194,6 +250,10 @@ int main(void)
         cmocka_unit_test(causes_that_hide_each_other_are_both_named),
         cmocka_unit_test(a_missing_rank_is_said_to_be_missing),
         cmocka_unit_test(most_gpus_may_be_the_slow_ones),
+        cmocka_unit_test(a_rank_with_more_tokens_is_not_a_slow_gpu),
+        cmocka_unit_test(waiting_in_other_kernels_than_nccls_usual_ones_shows_a_slow_gpu),
+        cmocka_unit_test(host_time_that_a_log_does_not_show_is_the_profilers),
+        cmocka_unit_test(traces_of_another_split_are_said_to_be),
         cmocka_unit_test(a_transport_in_the_log_takes_the_slow_networks_seconds),
         cmocka_unit_test(a_log_names_the_hosts_of_a_traces_cause),
         cmocka_unit_test(whole_traces_overrule_timers_that_suggest_a_slow_gpu),

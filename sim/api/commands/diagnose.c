@@ -66,7 +66,8 @@ static gboolean run_command(RyCall *call, GError **error)
     g_autoptr(RyJobLog) log = NULL;
     if (inputs->logs->files->len > 0) {
         log = ry_job_log_new(g_steal_pointer(&inputs->logs), ry_settings_gpus(scenario), error);
-        if (!log || !ry_logs_complete(call, log, scenario, error))
+        if (!log || !ry_logs_complete(call, log, scenario, error) ||
+            (traces && !ry_trace_study_check_size(traces, scenario, error)))
             return FALSE;
     }
     g_autoptr(RyDiagnosis) diagnosis = ry_diagnosis_new(scenario, &call->workers, error);

@@ -34,14 +34,29 @@ static char *step_text(const RyDiagnosis *diagnosis)
                            RY_TIME_TEXT(diagnosis->measured_s));
 }
 
+/* Causes are sought in the median step, which hides even long stalls if most steps have none. */
+static char *faultless_text(const RyDiagnosis *diagnosis)
+{
+    const double notable_share = 0.1;
+    double added_s = diagnosis->steady ? diagnosis->steady->spike_s
+                     : diagnosis->traces
+                         ? diagnosis->traces->job.step.mean_s - diagnosis->measured_s
+                         : 0;
+    if (added_s > notable_share * diagnosis->measured_s)
+        return g_strdup_printf(
+            "The median step shows no fault, but slower steps add %s to the mean.",
+            RY_TIME_TEXT(added_s));
+    return g_strdup("The files show no fault.");
+}
+
 char *ry_diagnosis_conclusion(const RyDiagnosis *diagnosis)
 {
     g_autofree char *step = step_text(diagnosis);
+    g_autofree char *faultless = faultless_text(diagnosis);
     if (diagnosis->causes->len == 0)
-        return g_strjoin(" ", step,
-                         ry_diagnosis_health(diagnosis) == RY_RUN_FAST ? RY_FASTER_ADVICE
-                                                                       : "The files show no fault.",
-                         NULL);
+        return g_strjoin(
+            " ", step, ry_diagnosis_health(diagnosis) == RY_RUN_FAST ? RY_FASTER_ADVICE : faultless,
+            NULL);
     const RyCause *first = &g_array_index(diagnosis->causes, RyCause, 0);
     if (g_str_equal(first->code, "unexplained"))
         return g_strdup_printf("%s The files leave %s of it unexplained.", step,

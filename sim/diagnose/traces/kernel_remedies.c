@@ -70,29 +70,6 @@ static void slow_kernels(RyRemedies *remedies, const double *work_s)
     remedy->message = g_string_free(message, FALSE);
 }
 
-/* For each rank, the lowest of those that its tensor, context and expert groups tie it to. */
-static guint *cells_new(const RyRecording *recording)
-{
-    guint *cells = g_new0(guint, recording->gpus);
-    for (guint rank = 0; rank < recording->gpus; rank++)
-        cells[rank] = rank;
-    for (gboolean has_moved = TRUE; has_moved;) {
-        has_moved = FALSE;
-        for (guint g = 0; g < recording->groups->len; g++) {
-            const RyRecordedGroup *group = ry_recording_group(recording, g);
-            const guint *members = (const guint *)(gpointer)group->members->data;
-            guint lowest = RY_NONE;
-            for (guint i = 0; i < group->members->len; i++)
-                lowest = MIN(lowest, cells[members[i]]);
-            for (guint i = 0; group->dimension <= RY_TIME_EP && i < group->members->len; i++) {
-                has_moved |= cells[members[i]] != lowest;
-                cells[members[i]] = lowest;
-            }
-        }
-    }
-    return cells;
-}
-
 /* Shares the work of each set of ranks out as predicted, or evenly. `sets` may be NULL for one set.
  * Returns the most that any rank has over its share. */
 static double even_out(const RyRemedies *remedies, RyRemedy *remedy, const guint *sets,
@@ -144,7 +121,7 @@ static void uneven_work(RyRemedies *remedies, double *work_s)
     const RyRecording *recording = remedies->recording;
     const char *share = remedies->predicted ? "their predicted share" : "an even share";
     if (ry_recording_has_dimension(recording, RY_TIME_EP)) {
-        g_autofree guint *cells = cells_new(recording);
+        g_autofree guint *cells = ry_recording_cells_new(recording, RY_TIME_TP, RY_TIME_EP);
         RyRemedy *remedy = ry_remedies_add(remedies, "uneven-experts",
                                            "Log the tokens that each expert gets, or run a few "
                                            "steps with routing forced to be even.");

@@ -6,6 +6,9 @@
  * differ by a few percent, and a low clock leaves kernels that wait for memory alone. */
 #define SLOW_SHARE (2.0 / 3)
 #define SLOW_RATIO 1.04
+/* A rank is like its peers if this share of its launches have shapes that this share of ranks have.
+ */
+#define COMMON_SHARE (1.0 / 3)
 
 const char *const RY_CLASS_NAMES[RY_COMPUTE_CLASSES] = {"gemm", "attention", "optimizer", "other"};
 
@@ -13,7 +16,7 @@ const char *const RY_CLASS_NAMES[RY_COMPUTE_CLASSES] = {"gemm", "attention", "op
 typedef struct {
     double seconds;
     guint count;
-    gboolean is_dense; /* a GEMM or attention, which a low clock slows in full */
+    RyKernelClass class;
 } Tally;
 
 typedef struct {
@@ -50,8 +53,8 @@ static GHashTable *tally_trace(const RyTracedJob *job, guint index, GHashTable *
         Tally *tally = g_hash_table_lookup(tallies, key);
         if (!tally)
             g_hash_table_insert(tallies, key, tally = g_new0(Tally, 1));
-        *tally = (Tally){tally->seconds + seconds, tally->count + 1,
-                         ry_trace_event(trace, i)->class <= RY_KERNEL_ATTENTION};
+        *tally =
+            (Tally){tally->seconds + seconds, tally->count + 1, ry_trace_event(trace, i)->class};
     }
     GHashTableIter each;
     gpointer key = NULL;
@@ -95,12 +98,33 @@ static double slowness_of(GHashTable *tallies, GHashTable *shapes)
         own_s += peers_s > 0 ? tally->seconds : 0;
         usual_s += peers_s;
         slow_s += tally->seconds > SLOW_RATIO * peers_s ? peers_s : 0;
-        dense += peers_s > 0 && tally->is_dense;
-        slow_dense += peers_s > 0 && tally->is_dense && tally->seconds > SLOW_RATIO * peers_s;
+        /* A low clock slows GEMMs and attention in full. */
+        gboolean is_dense = peers_s > 0 && tally->class <= RY_KERNEL_ATTENTION;
+        dense += (guint)is_dense;
+        slow_dense += is_dense && tally->seconds > SLOW_RATIO * peers_s;
     }
     return slow_s > SLOW_SHARE * usual_s && slow_dense >= SLOW_SHARE * dense
                ? MAX(own_s / usual_s, 1)
                : 1;
+}
+
+/* A persistent GEMM has one grid whatever its size, so only the element-wise kernels' grids show
+ * that a rank's tensors are not the size of its peers'. */
+static gboolean has_other_sizes(GHashTable *tallies, GHashTable *shapes, guint traces)
+{
+    guint launches = 0;
+    guint common = 0;
+    GHashTableIter each;
+    gpointer key = NULL;
+    const Tally *tally = NULL;
+    for (g_hash_table_iter_init(&each, tallies);
+         g_hash_table_iter_next(&each, &key, (gpointer *)&tally);) {
+        guint ranks = ((const Shape *)g_hash_table_lookup(shapes, key))->means_s->len;
+        guint count = tally->class == RY_KERNEL_OTHER ? tally->count : 0;
+        launches += count;
+        common += ranks > 1 && ranks >= COMMON_SHARE * traces ? count : 0;
+    }
+    return common < COMMON_SHARE * launches;
 }
 
 double *ry_kernel_slowness_new(const RyTracedJob *job)
@@ -115,7 +139,8 @@ double *ry_kernel_slowness_new(const RyTracedJob *job)
     for (guint rank = 0; rank < job->match->gpus; rank++)
         slowness[rank] = 1;
     for (guint t = 0; t < tallies->len; t++)
-        slowness[ry_match_trace(job->match, t)->rank] = slowness_of(tallies->pdata[t], shapes);
+        if (!has_other_sizes(tallies->pdata[t], shapes, tallies->len))
+            slowness[ry_match_trace(job->match, t)->rank] = slowness_of(tallies->pdata[t], shapes);
     return slowness;
 }
 

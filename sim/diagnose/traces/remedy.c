@@ -107,6 +107,10 @@ void ry_remedies_price(const RyRemedies *remedies, GArray *causes)
     double before_s = step_s(remedies, 0);
     double sound_s = step_s(remedies, G_MAXUINT);
     double least_s = RY_LEAST_CAUSE * before_s;
+    /* In calls that were not matched or have no known peers, waiting is a fixed part of the time.
+     */
+    double unseen_s =
+        remedies->study->job.is_matched ? ry_recording_delays_s(remedies->recording) : before_s;
     g_autofree double *gain_alone_s = g_new0(double, count);
     g_autofree double *gain_last_s = g_new0(double, count);
     gboolean hides = FALSE;
@@ -122,12 +126,10 @@ void ry_remedies_price(const RyRemedies *remedies, GArray *causes)
         if (!remedy->message)
             continue;
         gboolean overlaps = hides && gain_last_s[i] > gain_alone_s[i] + least_s / 2;
-        /* Where calls were not matched, the others' waiting is a fixed part of their time. */
-        gboolean is_bound =
-            !remedies->study->job.is_matched && gain_alone_s[i] < least_s && !overlaps;
+        gboolean is_bound = unseen_s >= least_s && gain_alone_s[i] < least_s && !overlaps;
         RyCause *cause = ry_causes_add(
             causes, remedy->code,
-            is_bound   ? own_gain_s(remedies, remedy)
+            is_bound   ? MIN(own_gain_s(remedies, remedy), unseen_s)
             : overlaps ? gain_last_s[i]
                        : gain_alone_s[i],
             remedy->test, "%s%s", remedy->message,

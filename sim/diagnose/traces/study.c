@@ -1,7 +1,7 @@
 #include "diagnose/traces/study.h"
 
 #include "base/hostlist.h"
-#include "formats/gpu_names.h"
+#include "diagnose/traces/other_job.h"
 #include "formats/kineto/kineto.h"
 
 RyTraceStudy *ry_trace_study_new(const GPtrArray *paths, const RyWorkers *workers, GError **error)
@@ -26,36 +26,13 @@ void ry_trace_study_free(RyTraceStudy *study)
     g_free(study);
 }
 
-static void note_other_job(const RyTraceStudy *study, const RySetup *setup)
-{
-    const RyRecording *recording = study->job.recording;
-    const char *product = ry_match_trace(study->job.match, 0)->gpu;
-    const char *gpu = ry_gpu_names_by_product(product);
-    if (product && *product && g_strcmp0(gpu, setup->topology->gpu.name) != 0)
-        g_ptr_array_add(study->notes,
-                        g_strdup_printf("The traces are from an %s%s, and the scenario has %s.",
-                                        product, gpu ? "" : ", which is not a bundled GPU",
-                                        setup->topology->gpu.name));
-    guint tp = 1;
-    gboolean sends = ry_recording_has_dimension(recording, RY_TIME_PP);
-    for (guint g = 0; g < recording->groups->len; g++) {
-        const RyRecordedGroup *group = ry_recording_group(recording, g);
-        tp = group->dimension == RY_TIME_TP ? MAX(tp, group->members->len) : tp;
-    }
-    const RyPlan *plan = &setup->jobs->plan;
-    if (setup->jobs->work && ((tp > 1 && plan->tp * plan->cp * plan->ep == 1 && plan->zero < 2) ||
-                              (sends && plan->pp * plan->cp == 1)))
-        g_ptr_array_add(
-            study->notes,
-            g_strdup_printf("The traces seem to have %s, and the predicted plan has none; give the "
-                            "plan that ran.",
-                            sends && plan->pp == 1 ? "a pipeline" : "tensor parallelism"));
-}
-
 gboolean ry_trace_study_compare(RyTraceStudy *study, const RySetup *setup,
                                 const RyProgress *progress, GError **error)
 {
-    note_other_job(study, setup);
+    if (study->knows_cluster || setup->jobs->work)
+        ry_note_other_gpu(&study->job, setup->topology, study->notes);
+    if (setup->jobs->work && !setup->jobs->model.recording)
+        ry_note_other_plan(&study->job, &setup->jobs->plan, study->notes);
     study->slowness = ry_kernel_slowness_new(&study->job);
     study->traced = ry_class_times_traced(&study->job);
     if (setup->jobs->work)

@@ -19,6 +19,11 @@ typedef struct {
     guint32 thread;
 } Launch;
 
+typedef struct {
+    RyInterval when;
+    guint32 thread;
+} Load;
+
 /* An event, with what ties it to the host's records. */
 typedef struct {
     RyGpuEvent event;
@@ -28,8 +33,9 @@ typedef struct {
 
 typedef struct {
     RyTrace *trace;
-    GArray *kernels, *launches;
-    GHashTable *classes; /* a kernel's class + 1, by its name */
+    GArray *kernels, *launches, *loads;
+    GHashTable *launchers; /* a set: the threads that launch kernels */
+    GHashTable *classes;   /* a kernel's class + 1, by its name */
     RyCallLog *calls;
     guint host_records;
 } Reader;
@@ -83,7 +89,9 @@ static void add_host_span(Reader *reader, const RyRecord *record, RyInterval whe
             reader->trace->steps,
             &(RyTracedStep){(guint)g_ascii_strtoull(name + strlen(STEP), NULL, 10), when}, 1);
     else if (g_str_has_prefix(name, "enumerate(DataLoader)"))
-        g_array_append_val(reader->trace->loads, when);
+        g_array_append_vals(reader->loads, &(Load){when, thread}, 1);
+    else if (g_str_has_prefix(name, "gloo:"))
+        reader->trace->gloo_s += ry_nanoseconds_s(when.end_ns - when.start_ns);
     else if (g_str_has_prefix(name, "nccl:") || g_str_equal(name, "record_param_comms"))
         ry_call_log_add_host(reader->calls, record, when, thread);
     else
@@ -138,6 +146,8 @@ static gboolean take_event(Reader *reader, const RyRecord *record, GError **erro
         add_host_span(reader, record, when, thread);
     else if (correlation >= 0 && (strstr(name, "Launch") || strstr(name, "Mem")))
         g_array_append_vals(reader->launches, &(Launch){correlation, when, thread}, 1);
+    if (category == RUNTIME && strstr(name, "Launch"))
+        g_hash_table_add(reader->launchers, GUINT_TO_POINTER(thread));
     return MAX(MAX(reader->kernels->len, reader->launches->len), reader->host_records) <=
                RY_MAX_TRACE_EVENTS ||
            ry_refuse(error, "the trace is past the limit of %d GPU events; record fewer steps",
@@ -169,9 +179,11 @@ static gboolean take(RyRecordKind kind, const RyRecord *record, gpointer data, G
         ry_call_log_add_group(reader->calls, record);
         return TRUE;
     }
-    char **kept = kind == RY_RECORD_HOST ? &reader->trace->host : &reader->trace->gpu;
+    if (ry_record_count(record, RY_KINETO_EPOCH) > 0)
+        reader->trace->epoch_s = ry_nanoseconds_s(ry_record_count(record, RY_KINETO_EPOCH));
+    char **kept = kind == RY_RECORD_HEAD ? &reader->trace->host : &reader->trace->gpu;
     const char *name =
-        ry_record_text(record, kind == RY_RECORD_HOST ? RY_KINETO_HOST : RY_KINETO_NAME);
+        ry_record_text(record, kind == RY_RECORD_HEAD ? RY_KINETO_HOST : RY_KINETO_NAME);
     if (!*kept && *name)
         *kept = g_utf8_make_valid(name, -1);
     return TRUE;
@@ -204,12 +216,24 @@ static guint32 step_at(const GArray *steps, gint64 time_ns)
     return is_after_all ? RY_NONE : low - 1;
 }
 
+/* A thread that only prefetches spends its life in the loader, and no GPU waits for that. */
+static void keep_awaited_loads(const Reader *reader)
+{
+    for (guint i = 0; i < reader->loads->len; i++) {
+        const Load *load = &g_array_index(reader->loads, Load, i);
+        if (g_hash_table_size(reader->launchers) == 0 ||
+            g_hash_table_contains(reader->launchers, GUINT_TO_POINTER(load->thread)))
+            g_array_append_val(reader->trace->loads, load->when);
+    }
+    g_array_sort(reader->trace->loads, by_key);
+}
+
 static void finish(Reader *reader)
 {
     RyTrace *trace = reader->trace;
     g_array_sort(reader->kernels, by_key);
     g_array_sort(reader->launches, by_key);
-    g_array_sort(trace->loads, by_key);
+    keep_awaited_loads(reader);
     g_array_sort(trace->steps, by_step_start);
     g_autoptr(GArray) communications = g_array_new(FALSE, FALSE, sizeof(RyCommunication));
     g_array_set_size(trace->events, reader->kernels->len);
@@ -244,7 +268,10 @@ RyTrace *ry_kineto_read(const char *path, const RyProgress *progress, GError **e
     g_autoptr(GArray) kernels = g_array_new(FALSE, FALSE, sizeof(Kernel));
     g_autoptr(GArray) launches = g_array_new(FALSE, FALSE, sizeof(Launch));
     g_autoptr(GHashTable) classes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Reader reader = {trace, kernels, launches, classes, .calls = ry_call_log_new()};
+    g_autoptr(GArray) loads = g_array_new(FALSE, FALSE, sizeof(Load));
+    g_autoptr(GHashTable) launchers = g_hash_table_new(NULL, NULL);
+    Reader reader = {
+        trace, kernels, launches, loads, launchers, classes, .calls = ry_call_log_new()};
     gboolean is_read = ry_records_read(path, take, &reader, progress, &trace->is_cut_off, error);
     if (is_read)
         finish(&reader);

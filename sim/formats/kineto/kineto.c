@@ -35,15 +35,18 @@ static gboolean read_one(guint index, gpointer data, GError **error)
     return reading->traces[index] != NULL;
 }
 
-/* Of one rank's, a whole trace comes first, and then the last by name, as the latest is. */
+/* Of one rank's, a whole trace comes first, and then the latest. Names begin with a process's ID,
+ * so they only break ties. */
 static int by_rank(gconstpointer a, gconstpointer b)
 {
     const RyTrace *first = *(const RyTrace *const *)a;
     const RyTrace *second = *(const RyTrace *const *)b;
-    return first->rank != second->rank ? (first->rank > second->rank ? 1 : -1)
-           : first->is_cut_off != second->is_cut_off
-               ? first->is_cut_off - second->is_cut_off
-               : ry_hostlist_compare(second->path, first->path);
+    if (first->rank != second->rank)
+        return ry_compare(first->rank, second->rank);
+    if (first->is_cut_off != second->is_cut_off)
+        return first->is_cut_off - second->is_cut_off;
+    int by_time = ry_compare_reals(ry_trace_start_s(second), ry_trace_start_s(first));
+    return by_time ? by_time : ry_hostlist_compare(second->path, first->path);
 }
 
 typedef enum { CUT_EARLY, NO_KERNELS, REPEATED, CUT_OFF, FLAWS } Flaw;
@@ -52,8 +55,7 @@ typedef enum { CUT_EARLY, NO_KERNELS, REPEATED, CUT_OFF, FLAWS } Flaw;
 static const char *const FLAW_TEXTS[FLAWS] = {
     "is cut off before any GPU event; copy or export it again",
     "has no GPU events; profile with ProfilerActivity.CUDA",
-    ("is left out, since a file with a later name is of the same rank (one that names no rank is "
-     "rank 0)"),
+    "is left out, since a later file is of the same rank (one that names no rank is rank 0)",
     "is cut off, so only the events before that are read"};
 
 /* FLAWS if it has none. `before` is the last trace that was kept, or NULL. */

@@ -18,14 +18,22 @@ RyKernelClass ry_kineto_kernel_class(const char *name)
     static const char *const GEMM[] = {"gemm", "nvjet", "cutlass", "xmma", "cijk_", NULL};
     /* Fused updates and norms, which PyTorch, Apex and Transformer Engine all apply this way. */
     static const char *const OPTIMIZER[] = {"multi_tensor_apply", "adam", NULL};
+    /* Transformer Engine's overlap, HybridEP and PyTorch's symmetric memory. */
+    static const char *const EXCHANGE[] = {"userbuffers_",
+                                           "hybrid_ep::dispatch_kernel",
+                                           "hybrid_ep::combine_kernel",
+                                           "hybrid_ep::device_sync_kernel",
+                                           "multimem_all_",
+                                           "_shot_all_reduce_kernel",
+                                           NULL};
     name += g_str_has_prefix(name, "void ") ? strlen("void ") : 0;
     if (g_str_has_prefix(name, "ncclKernel") || g_str_has_prefix(name, "ncclDevKernel") ||
-        g_str_has_prefix(name, "rccl"))
+        g_str_has_prefix(name, "ncclSym") || g_str_has_prefix(name, "rccl"))
         return RY_KERNEL_NCCL;
     gboolean is_deepep =
         g_str_has_prefix(name, "dpsk::ep::") || g_str_has_prefix(name, "deep_ep::");
     if ((is_deepep && (strstr(name, "internode") || strstr(name, "intranode"))) ||
-        strstr(name, "multimem_all_reduce_kernel"))
+        has_any(name, EXCHANGE))
         return RY_KERNEL_EXCHANGE;
     g_autofree char *lower = g_ascii_strdown(name, -1);
     return has_any(lower, OPTIMIZER)   ? RY_KERNEL_OPTIMIZER

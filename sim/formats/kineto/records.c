@@ -97,11 +97,12 @@ static int on_number(void *data, const char *text, size_t length)
 {
     Parser *parser = data;
     parser->has_moved = TRUE;
-    if (parser->depth == TOP && parser->fields[TOP] == RY_KINETO_HOST) {
-        parser->record.present = G_GUINT64_CONSTANT(1) << RY_KINETO_HOST;
-        g_string_append_len(g_string_truncate(parser->record.values[RY_KINETO_HOST], 0), text,
+    RyKinetoField head = parser->fields[TOP];
+    if (parser->depth == TOP && (head == RY_KINETO_HOST || head == RY_KINETO_EPOCH)) {
+        parser->record.present = G_GUINT64_CONSTANT(1) << head;
+        g_string_append_len(g_string_truncate(parser->record.values[head], 0), text,
                             (gssize)length);
-        return give(parser, RY_RECORD_HOST, &parser->record);
+        return give(parser, RY_RECORD_HEAD, &parser->record);
     }
     GString *value = destination(parser);
     if (value)

@@ -17,7 +17,7 @@ typedef enum {
     RY_RECORD_DEVICE, /* of deviceProperties */
     RY_RECORD_GROUP,  /* of pg_config */
     RY_RECORD_JOB,    /* the rest of distributedInfo */
-    RY_RECORD_HOST,
+    RY_RECORD_HEAD,   /* the host or the epoch, which stand at the top of the file */
 } RyRecordKind;
 
 /* Every value is text. A list is its values, each followed by a comma, and a list inside a list is
