@@ -66,9 +66,8 @@ char *ry_log_differs_from_job(const RyJobLog *log, const RyJob *job)
 {
     char *size =
         ry_logged_difference(log->training, job->plan.gpus, job->global_batch, job->model.seq);
-    return size || job->model.layers == 0
-               ? size
-               : ry_logged_split_difference(log->text->text->str, &job->plan);
+    return size || job->model.layers == 0 ? size
+                                          : ry_logged_split_difference(log->training, &job->plan);
 }
 
 void ry_measured_step_report(const RyJobLog *log, const RyRun *run, guint job, GArray *findings)

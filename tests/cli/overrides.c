@@ -116,7 +116,38 @@ TEST(steps_of_another_split_are_not_held_against_the_plan)
     scratch_file("crashed.log", LISTING(1) "out of memory\n" LISTING(2) STEPS LISTING(4));
     prints("railyard calibrate crashed.log job.sh", "compute-speed");
     refuses("railyard calibrate other.log job.sh", "plan.tp is 4 in the log but 2 in the scenario");
-    refuses("railyard calibrate resumed.log", "plan.tp is 4 in another launch in the log");
+    refuses("railyard calibrate resumed.log", "plan.tp is 4 in one launch in the log");
+    prints("railyard import megatron crashed.log", "tp=\"2\"");
+}
+
+#define TITAN_STEP(n) "[titan] step: " #n "  loss: 4.9  tps: 9,000  tflops: 1\n"
+#define NEMO_STEP(n)                                                                              \
+    "DLL 2025-06-12 22:11:00.5 - " #n " reduced_train_loss : 9.0  train_step_timing in s : 0.09 " \
+                                      "\n"
+#define SIX(step) step(1) step(2) step(3) step(4) step(5) step(6)
+
+TEST(each_kind_of_log_says_what_it_can_of_its_split)
+{
+    static const char *const LOGS[][2] = {
+        {" recompute_granularity ... full\n" STEPS, "plan.recompute is full in the log but not"},
+        {" checkpoint_activations ... True\n recompute_granularity ... None\n" STEPS,
+         "plan.recompute is full in the log but not"},
+        {" context_parallel_size ... 2\n" STEPS, "plan.cp is 2 in the log but 1"},
+        {"Building device mesh with parallelism: pp=2, dp_replicate=1, dp_shard=2, cp=1, "
+         "tp=2\n" SIX(TITAN_STEP),
+         "plan.pp is 2 in the log but 1"},
+        {"Applied FullAC activation checkpointing to the model\n" SIX(TITAN_STEP),
+         "plan.recompute is full in the log but not"},
+        {"DLL 2025-06-12 22:11:00.5 - PARAMETER cfg/micro_batch_size : 2 \n" SIX(NEMO_STEP),
+         "plan.micro-batch is 2 in the log but 1"}};
+    scratch_file("job.sh", SCRIPT "--bf16 " TP);
+    for (gsize i = 0; i < G_N_ELEMENTS(LOGS); i++) {
+        scratch_file("other.log", LOGS[i][0]);
+        refuses("railyard calibrate other.log job.sh", LOGS[i][1]);
+    }
+    scratch_file("lean.log", " recompute_granularity ... selective\n" STEPS);
+    refuses("railyard calibrate lean.log job.sh --set plan.recompute=full",
+            "plan.recompute is full in the scenario but not in the log");
 }
 
 TEST(a_sites_profile_does_not_pass_one_scripts_flags_to_the_next)
@@ -151,6 +182,7 @@ int main(void)
         cmocka_unit_test(a_files_choice_can_be_taken_back),
         cmocka_unit_test(a_searchs_settings_take_back_what_it_reopened),
         cmocka_unit_test(steps_of_another_split_are_not_held_against_the_plan),
+        cmocka_unit_test(each_kind_of_log_says_what_it_can_of_its_split),
         cmocka_unit_test(a_sites_profile_does_not_pass_one_scripts_flags_to_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

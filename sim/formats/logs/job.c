@@ -1,9 +1,6 @@
 #include "formats/logs/job.h"
 
-#include <string.h>
-
 #include "formats/loader.h"
-#include "formats/logs/reading.h"
 #include "formats/megatron/launch.h"
 
 extern const RyImporter RY_IMPORT_MEGATRON;
@@ -63,31 +60,32 @@ char *ry_logged_difference(const RyTrainingLog *log, double gpus, double global_
     return text->len ? g_strdup(text->str) : NULL;
 }
 
-char *ry_logged_split_difference(const char *text, const RyPlan *plan)
+static char *split_difference(const RyLoggedSplit *split, const RyPlan *plan, const char *where)
 {
     const struct {
-        const char *listed, *path;
-        guint planned;
-    } sizes[] = {{" tensor_model_parallel_size ...", "plan.tp", plan->tp},
-                 {" pipeline_model_parallel_size ...", "plan.pp", plan->pp},
-                 {" micro_batch_size ...", "plan.micro-batch", plan->micro_batch}};
-    for (gsize i = 0; i < G_N_ELEMENTS(sizes); i++) {
-        gboolean has_planned = FALSE;
-        guint64 other = 0;
-        const char *next = strstr(text, sizes[i].listed);
-        while (next) {
-            const char *at = next + strlen(sizes[i].listed);
-            next = strstr(at, sizes[i].listed);
-            guint64 size = g_ascii_strtoull(at + strspn(at, "."), NULL, 10);
-            if (size == 0 || !g_strstr_len(at, next ? next - at : -1, RY_LOG_MEGATRON.signs[0]))
-                continue;
-            has_planned |= size == sizes[i].planned;
-            other = size == sizes[i].planned ? other : size;
-        }
-        if (other > 0)
-            return g_strdup_printf(
-                "%s is %" G_GUINT64_FORMAT " in %s but %u in the scenario", sizes[i].path, other,
-                has_planned ? "another launch in the log" : "the log", sizes[i].planned);
-    }
-    return NULL;
+        const char *path;
+        guint logged, planned;
+    } sizes[] = {{"plan.tp", split->tp, plan->tp},
+                 {"plan.pp", split->pp, plan->pp},
+                 {"plan.cp", split->cp, plan->cp},
+                 {"plan.ep", split->ep, plan->ep},
+                 {"plan.micro-batch", split->micro_batch, plan->micro_batch}};
+    for (gsize i = 0; i < G_N_ELEMENTS(sizes); i++)
+        if (sizes[i].logged > 0 && sizes[i].logged != sizes[i].planned)
+            return g_strdup_printf("%s is %u in %s but %u in the scenario", sizes[i].path,
+                                   sizes[i].logged, where, sizes[i].planned);
+    gboolean is_full = plan->recompute == RY_RECOMPUTE_FULL;
+    if (split->recompute != (is_full ? RY_RECOMPUTES_LESS : RY_RECOMPUTES_FULLY))
+        return NULL;
+    return g_strdup_printf("plan.recompute is full in %s but not in %s",
+                           is_full ? "the scenario" : where, is_full ? where : "the scenario");
+}
+
+char *ry_logged_split_difference(const RyTrainingLog *log, const RyPlan *plan)
+{
+    const char *where = log->splits->len > 1 ? "one launch in the log" : "the log";
+    char *difference = NULL;
+    for (guint i = log->splits->len; !difference && i-- > 0;)
+        difference = split_difference(&g_array_index(log->splits, RyLoggedSplit, i), plan, where);
+    return difference;
 }

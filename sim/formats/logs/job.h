@@ -16,9 +16,9 @@ RyScenario *ry_logged_scenario(const RyLogText *logs, const RyAssignment *assign
 RyCase *ry_logged_case(RyCases *cases, const char *name, const RyTrainingLog *log,
                        const RyScenario *scenario, const GArray *assignments);
 
-/* How a launch that timed steps in Megatron's log is split otherwise than the plan, as a phrase;
+/* How a launch that timed steps in the log is split otherwise than the plan, as a phrase;
  * NULL if none is. A resumed job's log lists several, and its steps are of them all. */
-char *ry_logged_split_difference(const char *text, const RyPlan *plan);
+char *ry_logged_split_difference(const RyTrainingLog *log, const RyPlan *plan);
 
 /* How the log's job differs from one of these figures, as a phrase; NULL if it does not. A figure
  * of 0 is not compared. */

@@ -12,14 +12,16 @@
 
 #include "base/bounds.h"
 #include "formats/logs/reading.h"
+#include "formats/megatron/launch.h"
 
-#define ELAPSED "elapsed time per iteration (ms):"
+#define ELAPSED RY_MEGATRON_STEP_SIGN
 #define MILLISECOND 1e-3
 #define MIB 1048576.0
 
 typedef struct {
     gboolean lists_ranks; /* of `timer` */
     RyTimerKind timer;
+    gboolean checkpoints; /* by the retired flag for full recomputation, which is listed first */
 } State;
 
 static void read_iteration(RyLogReading *reading, const char *line)
@@ -58,7 +60,8 @@ static void read_timer(State *state, const char *rest, RyTimerKind kind, RyTimer
     if (*rest != ':')
         return;
     if (rest[1 + strspn(rest + 1, " \t")] == '\0') {
-        *state = (State){TRUE, kind};
+        state->lists_ranks = TRUE;
+        state->timer = kind;
         *timer = (RyTimer){0};
         return;
     }
@@ -85,6 +88,30 @@ static void read_timers(RyLogReading *reading, const char *line, RyStepReport *r
     reading->log->has_pipeline |= strstr(line, "ward-recv") != NULL;
 }
 
+static void read_argument(RyLogReading *reading, const char *line)
+{
+    RyLoggedSplit *split = &reading->split;
+    State *state = reading->state;
+    const struct {
+        const char *listed;
+        guint *count;
+    } counts[] = {{" world_size ...", &reading->log->gpus},
+                  {" seq_length ...", &reading->log->seq},
+                  {" tensor_model_parallel_size ...", &split->tp},
+                  {" pipeline_model_parallel_size ...", &split->pp},
+                  {" context_parallel_size ...", &split->cp},
+                  {" expert_model_parallel_size ...", &split->ep},
+                  {" micro_batch_size ...", &split->micro_batch}};
+    for (gsize i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (strstr(line, counts[i].listed))
+            ry_log_take_count(line, "... ", counts[i].count);
+    if (strstr(line, " checkpoint_activations ..."))
+        state->checkpoints = strstr(line, "... True") != NULL;
+    if (strstr(line, " recompute_granularity ..."))
+        split->recompute = state->checkpoints || strstr(line, "... full") ? RY_RECOMPUTES_FULLY
+                                                                          : RY_RECOMPUTES_LESS;
+}
+
 static void read_line(RyLogReading *reading, const char *line)
 {
     RyTrainingLog *log = reading->log;
@@ -99,12 +126,11 @@ static void read_line(RyLogReading *reading, const char *line)
         ry_log_pause(reading, ry_log_count(line, "at iteration"));
     } else if (strstr(line, "[before the start of training step]")) {
         reading->is_starting = TRUE;
-    } else if (strstr(line, " world_size ...")) {
-        ry_log_take_count(line, "... ", &log->gpus);
-    } else if (strstr(line, " seq_length ...")) {
-        ry_log_take_count(line, "... ", &log->seq);
-    } else if (reading->latest) {
-        read_timers(reading, line, ry_log_latest(reading));
+    } else {
+        if (strstr(line, "... "))
+            read_argument(reading, line);
+        if (reading->latest)
+            read_timers(reading, line, ry_log_latest(reading));
     }
 }
 

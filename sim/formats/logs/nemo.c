@@ -22,6 +22,16 @@ typedef struct {
 } State;
 
 /* Lightning's first line, and the configuration that NeMo prints as YAML. */
+/* DLLogger's parameters are those that ran, with the command line's overrides. */
+static void read_split(RyLoggedSplit *split, const char *line)
+{
+    ry_log_take_count(line, "cfg/tensor_model_parallel_size :", &split->tp);
+    ry_log_take_count(line, "cfg/pipeline_model_parallel_size :", &split->pp);
+    ry_log_take_count(line, "cfg/context_parallel_size :", &split->cp);
+    ry_log_take_count(line, "cfg/expert_model_parallel_size :", &split->ep);
+    ry_log_take_count(line, "cfg/micro_batch_size :", &split->micro_batch);
+}
+
 static void read_setting(RyLogReading *reading, const char *line)
 {
     State *state = reading->state;
@@ -30,6 +40,8 @@ static void read_setting(RyLogReading *reading, const char *line)
         ry_log_take_count(member, "/", &reading->log->gpus);
         reading->is_starting = TRUE;
     }
+    if (strstr(line, " - PARAMETER "))
+        read_split(&reading->split, line);
     if (strchr(line, '#') && strchr(line, '#') < strchr(line, ':'))
         return;
     ry_log_take_count(line, " global_batch_size:", &reading->log->global_batch);

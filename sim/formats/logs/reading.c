@@ -59,6 +59,13 @@ RyStepReport *ry_log_latest(const RyLogReading *reading)
     return index ? ry_step_report_at(reading->log->reports, index - 1) : NULL;
 }
 
+static void keep_split(GArray *splits, const RyLoggedSplit *split)
+{
+    if (splits->len == 0 ||
+        memcmp(&g_array_index(splits, RyLoggedSplit, splits->len - 1), split, sizeof *split) != 0)
+        g_array_append_vals(splits, split, 1);
+}
+
 RyStepReport *ry_log_report(RyLogReading *reading, double step, double seconds)
 {
     if (!(step >= 1 && step <= G_MAXINT32 && seconds >= LEAST_S && seconds < RY_DAY_S)) {
@@ -67,6 +74,7 @@ RyStepReport *ry_log_report(RyLogReading *reading, double step, double seconds)
         return NULL;
     }
     RyTrainingLog *log = reading->log;
+    keep_split(log->splits, &reading->split);
     gboolean rewinds = step < reading->latest;
     reading->latest = (guint)step;
     RyStepReport *report = ry_log_latest(reading);
@@ -123,7 +131,8 @@ RyTrainingLog *ry_log_read(const RyLogProducer *producer, const char *text)
 {
     RyTrainingLog *log = g_new(RyTrainingLog, 1);
     *log = (RyTrainingLog){producer->name, producer->expected,
-                           .reports = g_array_new(FALSE, TRUE, sizeof(RyStepReport))};
+                           .reports = g_array_new(FALSE, TRUE, sizeof(RyStepReport)),
+                           .splits = g_array_new(FALSE, FALSE, sizeof(RyLoggedSplit))};
     for (guint timer = 0; timer < RY_TIMERS; timer++)
         log->rank_s[timer] = g_array_new(FALSE, TRUE, sizeof(double));
     g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);

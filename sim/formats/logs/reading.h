@@ -12,6 +12,7 @@ typedef struct {
     guint line;
     guint latest;         /* the step last read; 0 for none */
     gboolean is_starting; /* a launch has begun, and has yet to report */
+    RyLoggedSplit split;  /* of the latest launch */
     gpointer state;       /* the producer's own, zero at first */
 } RyLogReading;
 

@@ -56,13 +56,15 @@ static void read_step(RyLogReading *reading, const char *line)
         fmax(reading->log->reserved_bytes, ry_log_number(line, "memory:", NULL) * RY_GIB);
 }
 
-static void read_mesh(RyTrainingLog *log, const char *line)
+static void read_mesh(RyLogReading *reading, const char *line)
 {
     static const char *const DEGREES[] = {" pp=", " dp_replicate=", " dp_shard=", " cp=", " tp="};
     double gpus = 1;
     for (gsize i = 0; i < G_N_ELEMENTS(DEGREES); i++)
         gpus *= ry_log_count(line, DEGREES[i]);
-    log->gpus = gpus <= RY_MAX_GPUS ? (guint)gpus : 0;
+    reading->log->gpus = gpus <= RY_MAX_GPUS ? (guint)gpus : 0;
+    reading->split = (RyLoggedSplit){ry_log_count(line, " tp="), ry_log_count(line, " pp="),
+                                     ry_log_count(line, " cp="), .ep = ry_log_count(line, " ep=")};
 }
 
 /* It gave sequences until mid-2026, and gives tokens since. */
@@ -83,7 +85,9 @@ static void read_line(RyLogReading *reading, const char *line)
     else if (strstr(line, "step:") && strstr(line, "tps:"))
         read_step(reading, line);
     else if (strstr(line, "Building device mesh with parallelism:"))
-        read_mesh(reading->log, line);
+        read_mesh(reading, line);
+    else if (strstr(line, "Applied full activation") || strstr(line, "Applied FullAC activation"))
+        reading->split.recompute = RY_RECOMPUTES_FULLY;
     else if (strstr(line, "Trainer is initialized with"))
         read_trainer(reading, line);
     else if (strstr(line, "Training starts at step"))

@@ -54,6 +54,7 @@ RyTrainingLog *ry_training_log_parse(const char *text)
 void ry_training_log_free(RyTrainingLog *log)
 {
     g_array_unref(log->reports);
+    g_array_unref(log->splits);
     for (guint timer = 0; timer < RY_TIMERS; timer++)
         g_array_unref(log->rank_s[timer]);
     g_free(log);

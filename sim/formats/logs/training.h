@@ -12,6 +12,12 @@ typedef struct {
     double least_s, most_s;
 } RyTimer;
 
+/* How a launch split its job. Each is 0 if the log does not say. */
+typedef struct {
+    guint tp, pp, cp, ep, micro_batch;
+    enum { RY_RECOMPUTE_UNSAID, RY_RECOMPUTES_LESS, RY_RECOMPUTES_FULLY } recompute;
+} RyLoggedSplit;
+
 /* One line's worth of steps. */
 typedef struct {
     guint step;     /* the last of them, from 1 */
@@ -32,6 +38,7 @@ typedef struct {
     GArray *reports;               /* RyStepReport, by step */
     gboolean is_per_token;         /* their seconds are for one token on a GPU */
     guint gpus, global_batch, seq; /* each 0 if the log does not say */
+    GArray *splits;                /* RyLoggedSplit: of the launches that timed steps, in turn */
     double peak_bytes, reserved_bytes;
     GArray *rank_s[RY_TIMERS];    /* double, by rank: the latest, where every rank's is logged */
     gboolean has_pipeline;        /* its timers include sends between stages */

@@ -6,6 +6,7 @@
 #include "formats/launch/script.h"
 #include "formats/megatron/yaml.h"
 
+#define LISTING_SIGN " hidden_size ..."
 /* Dots fill a name out to 48 columns, so the longest have few or none. */
 #define LISTED "([a-z][a-z0-9_]*+) (?:\\.{3,}+|(?<=\\w{46} )\\.*+) ([^\\n]*+)"
 
@@ -22,7 +23,7 @@ static guint relevance(const char *text)
 
 gboolean ry_megatron_is_listing(const char *text)
 {
-    return strstr(text, " hidden_size ...") && strstr(text, " num_attention_heads ...");
+    return strstr(text, LISTING_SIGN) && strstr(text, " num_attention_heads ...");
 }
 
 gboolean ry_megatron_recognises(const char *text)
@@ -32,12 +33,21 @@ gboolean ry_megatron_recognises(const char *text)
             (relevance(text) > 0 && ry_script_has_flags(text)));
 }
 
-/* A log may hold several runs, and the first is read. Versions are printed alike before it. */
+/* A place in the first listing that timed steps follow, since a launch before it crashed; or else
+ * in the first of all. */
+static const char *within_listing(const char *text)
+{
+    const char *first = strstr(text, LISTING_SIGN);
+    const char *step = strstr(first, RY_MEGATRON_STEP_SIGN);
+    return step ? g_strrstr_len(first, step - first, LISTING_SIGN) : first;
+}
+
+/* Versions are printed alike before it. */
 static void read_listing(RyLaunch *launch)
 {
     const char *text = launch->import->text;
-    const char *within = strstr(text, " hidden_size ...");
-    const char *heading = g_strstr_len(text, within - text, "- arguments -");
+    const char *within = within_listing(text);
+    const char *heading = g_strrstr_len(text, within - text, "- arguments -");
     const char *end = strstr(within, "end of arguments");
     g_autoptr(GRegex) line = g_regex_new("(?<![a-z0-9_])" LISTED, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;

@@ -4,6 +4,9 @@
 
 #include "formats/launch/launch.h"
 
+/* In each line that times steps. */
+#define RY_MEGATRON_STEP_SIGN "elapsed time per iteration (ms):"
+
 gboolean ry_megatron_recognises(const char *text);
 
 /* Whether `text` is a log that lists its arguments. */
