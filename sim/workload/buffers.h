@@ -5,6 +5,9 @@
 
 double ry_buffers_bytes(const RyWork *work, const RyRankWork *rank);
 
+/* Takes off each block's working memory the buffers that are idle while it works. */
+void ry_buffers_lend(RyWork *work);
+
 /* Elements of the matrices whose quantized copies last from one step to the next. */
 double ry_buffers_cached_casts(const RyWork *work, const RyRankWork *rank);
 
@@ -17,3 +20,9 @@ guint ry_buffers_peers(const RyWork *work);
 
 /* What exchanges hold outside the allocator, beyond what any communicator does. */
 double ry_buffers_runtime_bytes(const RyWork *work);
+
+/* What software.kept-sends is for. */
+static inline gboolean ry_can_keep_sends(const RyModel *model, const RyPlan *plan)
+{
+    return model->layers > 0 && plan->pp > 1 && plan->chunks > 1;
+}

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "step/weave.h"
+#include "workload/buffers.h"
 #include "workload/sharding/sharding.h"
 
 /* The segments that a chunk's passes were last given, to be called again. */
@@ -18,6 +19,7 @@ typedef struct {
     const RyPass *passes;
     guint pass_count, turns;
     gboolean waits_for_sends;
+    double kept_bytes; /* of what it has sent */
     gpointer sharding; /* its state */
     const RyBlock *last_ended;
     ChunkSegments *written; /* for each chunk */
@@ -53,6 +55,17 @@ static void await_pipe(Stage *stage, guint index, gboolean sends)
     ry_writer_wait(&stage->writer, pipe.slot, pipe.lane);
     if (!sends && regather_bytes > 0)
         ry_script_collective(stage->writer.script, RY_SLOT_TP, RY_ALL_GATHER, regather_bytes);
+}
+
+/* PyTorch waits for such sends only when the passes end, and each holds its tensor until then. */
+static void keep_sent(Stage *stage, guint index)
+{
+    const RyWork *work = stage->writer.work;
+    if (!work->platform->stack.keeps_sends || !ry_can_keep_sends(work->model, &work->plan) ||
+        pipe_of(stage, index, TRUE).slot == RY_SLOTS)
+        return;
+    ry_script_memory(stage->writer.script, RY_DO_ALLOCATE, RY_MEMORY_OTHER, work->send_bytes);
+    stage->kept_bytes += work->send_bytes;
 }
 
 /* A layer's graph reads a copy of its input, so the schedule's own lives beside it. */
@@ -149,6 +162,7 @@ static void add_passes(Stage *stage, guint first, guint end)
     }
     for (guint i = first; i < end; i++) {
         post_pipe(stage, i, TRUE);
+        keep_sent(stage, i);
         /* Posting the next receive with the send keeps blocking neighbours from deadlock. */
         if (work->plan.schedule->blocking_sends && i + 1 < stage->pass_count)
             post_pipe(stage, i + 1, FALSE);
@@ -229,6 +243,8 @@ static void end_step(Stage *stage)
     for (guint i = 0; i < stage->pass_count; i++)
         if (!awaits_send_at_once(stage, i))
             await_pipe(stage, i, TRUE);
+    if (stage->kept_bytes > 0)
+        ry_script_memory(writer->script, RY_DO_FREE, RY_MEMORY_OTHER, stage->kept_bytes);
     if (writer->step->has_barrier)
         ry_script_collective(writer->script, RY_SLOT_WORLD, RY_BARRIER, 0);
 }

@@ -23,9 +23,9 @@ typedef struct {
     gboolean scatters_gradients, defers_reduction, narrows_reductions, has_double_buffer;
     gboolean shards_bf16_pipeline, pads_shards, has_fp32_shards, keeps_remainders;
     gboolean copies_buckets, has_replica_buffers, sums_replicas_late, flattens_gathers,
-        keeps_logits;
+        keeps_logits, copies_shards;
     gboolean syncs_passes;
-    gboolean overlaps_sends, awaits_forwards, scatters_sends, has_static_receives;
+    gboolean overlaps_sends, awaits_forwards, scatters_sends, has_static_receives, keeps_sends;
 
     /* Its kernels, against the benchmarked ones. */
     double gemm_speed, grouped_gemm_speed;

@@ -38,6 +38,7 @@ static void read_sharding(RyStack *stack, const RyScenario *settings)
     stack->narrows_reductions = ry_flag(settings, RY_SOFTWARE_NARROW_REDUCTIONS);
     stack->has_double_buffer = ry_flag(settings, RY_SOFTWARE_DOUBLE_BUFFER);
     stack->sums_replicas_late = ry_flag(settings, RY_SOFTWARE_LATE_REPLICA_SUMS);
+    stack->copies_shards = ry_flag(settings, RY_SOFTWARE_SHARD_COPIES);
     stack->has_replica_buffers = ry_flag(settings, RY_SOFTWARE_REPLICA_BUFFERS);
     stack->copies_buckets = ry_flag(settings, RY_SOFTWARE_COPIED_BUCKETS);
     stack->shards_bf16_pipeline = ry_flag(settings, RY_SOFTWARE_SHARDED_BF16_PIPELINE);
@@ -95,6 +96,7 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .overlaps_sends = ry_flag(settings, RY_SOFTWARE_P2P_OVERLAP),
         .awaits_forwards = ry_flag(settings, RY_SOFTWARE_AWAITED_FORWARDS),
         .scatters_sends = ry_flag(settings, RY_SOFTWARE_SCATTER_GATHER),
+        .keeps_sends = ry_flag(settings, RY_SOFTWARE_KEPT_SENDS),
         .has_static_receives = ry_flag(settings, RY_SOFTWARE_STATIC_RECEIVES),
         .gemm_speed = ry_number(settings, RY_SOFTWARE_GEMM_SPEED),
         .grouped_gemm_speed = ry_number(settings, RY_SOFTWARE_GROUPED_GEMM_SPEED),

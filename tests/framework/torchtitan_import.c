@@ -39,11 +39,15 @@ TEST(flags_lie_over_the_configuration)
          "plan.shard-size=8 plan.cp-exchange=allgather training.global-batch=16"},
         {LLAMA "--parallelism.data_parallel_replicate_degree 32 "
                "--parallelism.data_parallel_shard_degree 1",
+         "plan.zero=3 plan.shard-size=1"},
+        {LLAMA "--parallelism.data_parallel_replicate_degree 32 "
+               "--parallelism.data_parallel_shard_degree 1 "
+               "--parallelism.fsdp_reshard_after_forward never",
          "plan.zero=0 !plan.shard-size"},
         {LLAMA
          "--parallelism.data_parallel_replicate_degree 32 --training.num_tokens_per_train_step "
          "524288 --parallelism.data_parallel_shard_degree 1",
-         "plan.zero=2 plan.shard-size=1 training.global-batch=64"},
+         "plan.zero=3 plan.shard-size=1 training.global-batch=64"},
         {"python -m torchtitan.train --module llama3 --config llama3_70b "
          "--parallelism.data_parallel_shard_degree 16",
          "plan.gpus=128"},

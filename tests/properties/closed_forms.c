@@ -452,16 +452,20 @@ static double padding_elements(const Draw *d, const RyWork *work, RyPart part)
     return elements / model_copies(d);
 }
 
-/* A chunked loss gathers its own weights twice a microbatch and reduces them once, where the rest
- * wait for the end of the step. */
+/* A chunked loss gathers its own weights twice a microbatch and reduces them once, across the
+ * copies too, where the rest wait for the end of the step. */
 static double resharded_head_bytes(const Draw *d)
 {
-    if (d->loss_chunks == 1 || d->zero != 2 || reduces_by_block(d))
+    gboolean is_whole = d->zero == 0 && !d->server && !shards_optimizer(d);
+    if (d->loss_chunks == 1 || !d->defers_reduction || d->pp == 1 || (d->zero != 2 && !is_whole))
         return 0;
     double table = !d->tied || ends_are_apart(d) ? table_elements(d) : 0;
     double halves = d->scatters_gradients ? 1 : 2;
+    double holders = d->dp * d->cp;
+    double shards = is_whole ? 1 : d->shards;
     return d->microbatches / model_copies(d) * (table + d->hidden * (1.0 + d->mtp_layers)) *
-           (2 * d->value_bytes + halves * d->gradient_bytes) * ring(d->shards);
+           ((2 * d->value_bytes + halves * d->gradient_bytes) * ring(shards) +
+            2 * d->gradient_bytes * ring(holders / shards) / shards);
 }
 
 static double data_bytes(const Draw *d, const RyJob *job)

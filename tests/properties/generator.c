@@ -257,6 +257,8 @@ static void draw_stack(Draw *draw, GRand *random)
     draw_flag(draw, random, "software.double-buffer", 2);
     draw_flag(draw, random, "software.copied-buckets", 2);
     draw_flag(draw, random, "software.static-receives", 2);
+    draw_flag(draw, random, "software.kept-sends", 2);
+    draw_flag(draw, random, "software.shard-copies", 2);
     draw_flag(draw, random, "software.cached-casts", 2);
     draw->sums_late = draw_flag(draw, random, "software.late-replica-sums", 2);
     SET("software.weight-gathers=%s", WORD("ahead", "on-demand", "blocking"));

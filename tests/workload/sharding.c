@@ -158,6 +158,47 @@ TEST(a_chunked_loss_reshards_the_output_layer_in_every_microbatch)
     assert_near(sent_by(RY_TIME_DP, DEFERRED "software.loss-chunks=8") -
                     sent_by(RY_TIME_DP, DEFERRED),
                 0.5 * 0.5 * 3 * (2 + 2 + 4) * (H * H + H));
+    /* Unsharded, its fp32 gradients are all-reduced, which sends both halves. */
+    assert_near(sent_by(RY_TIME_DP, DEFERRED "plan.zero=0 software.loss-chunks=8") -
+                    sent_by(RY_TIME_DP, DEFERRED "plan.zero=0"),
+                0.5 * 3 * 4 * (H * H + H));
+}
+
+/* Adding a 16-bit gradient into fp32 moves 10 bytes. The ideal stack streams at the nominal rate.
+ */
+#define STREAMED DENSE "gpu.memory-bandwidth=1GB/s software.memory-efficiency=100%% "
+
+TEST(each_chunk_of_the_loss_adds_a_whole_gradient)
+{
+#define ADDED STREAMED "software.fused-accumulation=false "
+    assert_close(step_of(ADDED "software.loss-chunks=8") - step_of(ADDED), 7 * 10 * H * H / 1e9,
+                 0.01);
+}
+
+/* In each of two microbatches, a weight is rounded (6 bytes). Its gradient is divided and copied
+ * (16), and added to the other's (12). */
+TEST(fsdp_copies_even_what_it_does_not_shard)
+{
+#define ALONE STREAMED "plan.microbatches=2 "
+    assert_close(step_of(ALONE "plan.zero=0 software.shard-copies=true") -
+                     step_of(ALONE "plan.zero=0"),
+                 2 * 34 * WEIGHTS / 1e9, 0.01);
+#define REGATHERED ALONE "plan.zero=2 software.fp32-shards=true "
+    assert_close(step_of(REGATHERED "software.shard-copies=true") - step_of(REGATHERED),
+                 2 * 34 * WEIGHTS / 1e9, 0.01);
+}
+
+/* With so many words the loss is the peak. Overlap gathers a second layer, but not at that time. */
+TEST(a_chunked_loss_has_the_room_of_the_layers_buffers)
+{
+#define WORDY                                                                 \
+    DENSE "plan.gpus=8 plan.zero=3 model.vocab=65536 software.loss-chunks=8 " \
+          "software.fp32-shards=true "
+    RyMemory memory = memory_of(WORDY);
+    RyMemory overlapped = memory_of(WORDY "plan.dp-overlap=true");
+    assert_near(overlapped.peak, memory.peak);
+    assert_true(memory_of(WORDY "software.loss-chunks=1 plan.dp-overlap=true").peak >
+                memory_of(WORDY "software.loss-chunks=1").peak);
 }
 
 TEST(autograd_holds_the_experts_gradients_where_no_gemm_accumulates)
@@ -259,6 +300,9 @@ int main(void)
         cmocka_unit_test(the_host_pays_for_each_gather_and_reduction),
         cmocka_unit_test(ddp_copies_its_gradients_into_buckets),
         cmocka_unit_test(a_chunked_loss_reshards_the_output_layer_in_every_microbatch),
+        cmocka_unit_test(each_chunk_of_the_loss_adds_a_whole_gradient),
+        cmocka_unit_test(fsdp_copies_even_what_it_does_not_shard),
+        cmocka_unit_test(a_chunked_loss_has_the_room_of_the_layers_buffers),
         cmocka_unit_test(autograd_holds_the_experts_gradients_where_no_gemm_accumulates),
         cmocka_unit_test(replicas_keep_a_second_copy_of_the_gradients_that_they_accumulate),
         cmocka_unit_test(much_padding_is_named_with_a_way_out),

@@ -322,6 +322,25 @@ TEST(static_receives_grow_with_the_microbatches)
                 12 * 2 * TOKENS * H);
 }
 
+/* The first rank's two chunks send on, and its second also sends back. Twelve more microbatches
+ * leave three tensors each, and as many activations are alive as before. */
+TEST(kept_sends_grow_with_the_microbatches)
+{
+#define KEPT PIPED "model.layers=4 plan.chunks=2 software.kept-sends=true "
+    assert_near(memory_of(KEPT "plan.microbatches=24").peak - memory_of(KEPT).peak,
+                12 * 3 * 2 * TOKENS * H);
+    assert_near(memory_of(PIPED "software.kept-sends=true").peak, memory_of(PIPED).peak);
+}
+
+/* Each token has two results, whose every value moves 20 bytes forward and 36 backward. */
+TEST(eager_experts_scale_their_results_in_fp32)
+{
+#define STREAMED \
+    MOE EAGER "gpu.memory-bandwidth=1GB/s software.memory-efficiency=100%% model.layers=1 "
+    assert_close(step_of(STREAMED "software.fused-probs=false") - step_of(STREAMED),
+                 2.0 * TOKENS * H * (20 + 36) / 1e9, 0.01);
+}
+
 /* Each of four hops has a rank's keys and values, and a partial output, of H values a token. */
 TEST(a_ring_holds_every_hop_until_it_ends)
 {
@@ -376,6 +395,8 @@ int main(void)
         cmocka_unit_test(a_spread_of_speeds_is_time_lost_to_stragglers),
         cmocka_unit_test(experts_keep_a_copy_for_each_choice_in_a_graph_or_without_fused_probs),
         cmocka_unit_test(static_receives_grow_with_the_microbatches),
+        cmocka_unit_test(kept_sends_grow_with_the_microbatches),
+        cmocka_unit_test(eager_experts_scale_their_results_in_fp32),
         cmocka_unit_test(a_ring_holds_every_hop_until_it_ends),
         cmocka_unit_test(hybridep_has_room_for_all_of_its_groups_tokens),
         cmocka_unit_test(an_all_to_all_inside_a_domain_has_buffers_for_each_peer),

@@ -8,7 +8,8 @@
           kept-collectives="compiled" fp32-gradients="always" fused-accumulation="false"
           tp-backward-overlap="false" weight-gathers="ahead" deferred-reduction="true"
           double-buffer="false" late-replica-sums="false" replica-buffers="true"
-          fp32-shards="true" awaited-forwards="false" static-receives="true"
+          fp32-shards="true" shard-copies="true" awaited-forwards="false" static-receives="true"
+          kept-sends="true"
           attention-speed="77.6%" eager-passes="1.95" eager-loss-bytes="14" cast-passes="1.5"
           launch-time="70.6us" backward-launch="50%" collective-launch="4.01" handoff-time="35us"
           overlap-buffers="0" framework="torchtitan"
@@ -22,7 +23,8 @@
           validated-gpus="512" validated-seq="262144">
   <before release="2025-04" attention-kernel="ampere" fused-loss="never"/>
   <before release="2025-09" recompute-stops-early="true"/>
-  <before release="2025-10" attention-kernel="best-from-blackwell" kept-logits="true"/>
+  <before release="2025-10" attention-kernel="best-from-blackwell" kept-logits="true"
+          kept-sends="false"/>
   <before release="2026-02" repeat-kv="true" cp-exchanges="ring+allgather"/>
   <before release="2026-05" quantized-gathers="true" loss-chunks="1"
           features="tp+cp+pp+ep+zero-0+zero-2+zero-3+shard-size+layout+tp-overlap+dp-overlap+offload-optimizer+fp8-weights+bf16-moments+etp+microbatch-group+uneven-stages+pp-with-zero-2+pp-with-dp-overlap+cp-with-tp-or-pp+zb-with-sequence-parallel"/>

@@ -76,7 +76,7 @@ static void add_degrees(const RyPlannedJob *job, GString *out)
     guint replicate = (guint)ry_gcd(plan->dp, ry_plan_shard_copies(plan));
     add_count(out, RY_TITAN_REPLICATE, is_whole ? plan->dp : replicate);
     add_count(out, RY_TITAN_SHARD, is_whole ? 1 : -1);
-    if (!is_whole && plan->zero < 3)
+    if (is_whole ? plan->pp == 1 : plan->zero < 3)
         add(out, RY_TITAN_RESHARD, "never");
     else if (!is_whole && plan->pp > 1)
         add(out, RY_TITAN_RESHARD, "always");
@@ -183,7 +183,8 @@ static void write_caveats(const RyScenario *settings, const RyPlannedJob *job, G
         {is_placed, "Number the nodes as 'railyard ranks' lists them; no flag places ranks."},
         {gpus_per_launcher(settings) < MIN(plan->gpus, ry_count(settings, RY_NODE_GPUS)),
          "The job was simulated on full nodes and a part of one; here each node takes as many."},
-        {plan->zero == 2 && plan->pp == 1 && plan->microbatches > 1 && plan->dense_shards > 1,
+        {plan->zero == 2 && plan->pp == 1 && plan->microbatches > 1 && plan->dense_shards > 1 &&
+             !job->platform->stack.has_fp32_shards,
          "FSDP gathers the weights for each microbatch, where the simulation did once a step."},
         {plan->offloads_optimizer,
          "FSDP offloads weights and gradients with the optimizer, which was not simulated."},

@@ -93,13 +93,15 @@ static guint64 read_local_batch(const Grid *grid, const RyTitanConfig *config, g
     return MAX(size, 1);
 }
 
-/* Receive buffers are for one drain's microbatches, so one long pipeline would overstate them. */
+/* The buffers of sends and receives are for one drain's microbatches, so one long pipeline would
+ * overstate them. */
 static void join_drains(RyTranslation *t, double drains)
 {
     ry_translation_put(t, "", RY_SOFTWARE_STATIC_RECEIVES, "false");
+    ry_translation_put(t, "", RY_SOFTWARE_KEPT_SENDS, "false");
     ry_import_note(t->import,
                    "the pipeline drains %.0f times in a step, but is simulated as draining once, "
-                   "which understates the bubble, and without its receive buffers",
+                   "which understates the bubble, and without its buffers for sends and receives",
                    drains);
 }
 
@@ -160,10 +162,13 @@ static void read_sharding(const Grid *grid)
     gboolean shards_experts = count(grid, RY_PLAN_EP, 1) > 1 &&
                               count(grid, RY_PLAN_EP, 1) * count(grid, RY_PLAN_ETP, 1) != grid->tp;
     const char *zero = pipes ? "2" : "3";
-    if (grid->is_unsharded && !shards_experts)
+    /* Without a pipeline, a group of one also frees its 16-bit weights unless it is told not to. */
+    gboolean keeps_weights = pipes || ry_translation_is(t, RY_TITAN_ROW(RY_TITAN_RESHARD), "never");
+    if (grid->is_unsharded && !shards_experts && keeps_weights)
         zero = reduces_once ? "0" : "2";
     ry_translation_put(t, RY_TITAN_ROW(RY_TITAN_RESHARD), zero);
-    ry_titan_read(t, RY_TITAN_RESHARD);
+    if (!g_str_equal(zero, "0"))
+        ry_titan_read(t, RY_TITAN_RESHARD);
     if (pipes && copies > 1 && ry_count(t->import->scenario, RY_PLAN_ZERO) == 3) {
         ry_import_note(t->import,
                        "a pipeline keeps gradients whole, so it is taken as plan.zero=2, "

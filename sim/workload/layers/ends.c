@@ -53,9 +53,9 @@ void ry_ends_write_head(RyBlock *block, gboolean borrows_weights)
     double tokens = ry_block_tokens(block);
     double words = ry_ends_table_elements(model, plan) / model->hidden;
     ry_block_norm(block, ry_block_own_tokens(block), model->hidden);
-    ry_linear(block,
-              (RyLinear){"output_layer", RY_LINEAR_COLUMN, tokens, model->hidden, words,
-                         .is_plain = TRUE, .keeps_adam = TRUE, .borrows_weights = borrows_weights});
+    ry_linear(block, (RyLinear){"output_layer", RY_LINEAR_COLUMN, tokens, model->hidden, words,
+                                .chunks = block->stack->loss_chunks, .is_plain = TRUE,
+                                .keeps_adam = TRUE, .borrows_weights = borrows_weights});
 
     ry_loss_write(block, tokens, tokens * words);
     block->has_chunked_loss = block->stack->loss_chunks > 1;

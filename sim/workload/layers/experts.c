@@ -11,6 +11,10 @@
 #define FUSED_ROUTING_KERNELS 4
 /* Bytes of a pass that multiplies each bias by fp32 routing weights, adds, joins and rounds. */
 #define BIAS_BYTES 28
+/* Bytes for each value of widening results, scaling them and rounding them. Backward does that to
+ * their gradient, and also multiplies it by the results and sums. */
+#define SCALING_BYTES 20
+#define SCALING_BACKWARD_BYTES 36
 #define COUNT_BYTES 8
 #define COUNTS_LANE 1
 
@@ -80,12 +84,18 @@ static void add_biases(RyBlock *block, double rows, double experts)
 
 /* The gradient of a probability needs the result that it scaled. Eager PyTorch widens that first,
  * except on the way into DeepEP or HybridEP. */
-static void save_results(RyBlock *block, double rows)
+static void scale_results(RyBlock *block, double rows)
 {
     gboolean is_widened =
         !block->stack->fuses_elementwise && !ry_plan_dispatches_without_nccl(block->plan);
-    ry_block_save(block, rows * block->model->moe.width *
-                             (is_widened ? RY_FP32_BYTES : block->model->value_bytes));
+    double values = rows * block->model->moe.width;
+    ry_block_save(block, values * (is_widened ? RY_FP32_BYTES : block->model->value_bytes));
+    if (!is_widened)
+        return;
+    ry_block_begin_operator(block, "experts_scale");
+    ry_block_launch(block, &block->forward, ry_block_streaming(block, values * SCALING_BYTES), 3);
+    ry_block_launch(block, &block->backward,
+                    ry_block_streaming(block, values * SCALING_BACKWARD_BYTES), 5);
 }
 
 /* Reads `from` rows and writes `to`, or the other way round. */
@@ -121,7 +131,7 @@ static void run_experts(RyBlock *block, double arriving)
         add_biases(block, rows, local);
     copy_padded(block, rows);
     if (!block->stack->fuses_probs)
-        save_results(block, rows / plan->etp);
+        scale_results(block, rows / plan->etp);
     if (arriving > 0)
         permute(block, rows, arriving);
     block->forward.part = block->backward.part = RY_DENSE;

@@ -16,6 +16,7 @@ typedef struct {
     double operand_bytes;            /* of a value that goes into them */
     gboolean gathers_quantized;      /* what sequence parallelism has split */
     gboolean overlaps;               /* its tensor collectives, under plan.tp-overlap */
+    guint gradients;                 /* of its weights, that a backward pass makes */
 } Costs;
 
 gboolean ry_can_fuse_experts(const RyModel *model, const RyPlan *plan, const RyStack *stack)
@@ -57,7 +58,8 @@ static Costs costs_of(const RyBlock *block, RyLinear linear)
                    linear.experts * linear.inputs * linear.outputs,
                    format ? format->bytes : value,
                    format && block->stack->quantizes_gathers,
-                   block->plan->tp_overlap && !linear.is_plain};
+                   block->plan->tp_overlap && !linear.is_plain,
+                   MAX(linear.chunks, 1)};
     costs.forward.seconds /= speed;
     costs.input.seconds /= speed;
     costs.weight.seconds /= speed;
@@ -103,7 +105,8 @@ static void add_weight_gradient(RyBlock *block, const Costs *costs, double gathe
     ry_block_launch(block, &block->backward, costs->weight, costs->launches);
     if (!block->stack->fuses_accumulation)
         ry_block_stream(block, &block->backward,
-                        costs->elements * (model->value_bytes + 2 * model->gradient_bytes));
+                        costs->gradients * costs->elements *
+                            (model->value_bytes + 2 * model->gradient_bytes));
     block->backward.is_weight_gradient = FALSE;
 }
 

@@ -17,7 +17,8 @@ typedef struct {
     double rows, inputs, outputs; /* on this GPU, for each expert */
     double experts;               /* 0 means 1 */
     guint matrices;               /* that lie side by side in it; 0 means 1 */
-    gboolean is_plain;            /* never quantized, and with no bias */
+    guint chunks;      /* of its rows, each with a whole weight gradient to add; 0 means 1 */
+    gboolean is_plain; /* never quantized, and with no bias */
     gboolean lacks_bias;
     RyBuildOrder built;
     gboolean keeps_adam;      /* whatever the optimizer of the layers' matrices */

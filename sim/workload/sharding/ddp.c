@@ -129,20 +129,36 @@ static void at_mark(const RyAction *mark, gpointer data)
     }
 }
 
-static void block_on_head(const RyWriter *writer, RyMessage message)
+static void block_on_head(const RyWriter *writer, RySlot slot, RyMessage message)
 {
-    if (ry_script_post(writer->script, RY_SLOT_DP, RY_HEAD_LANE, message))
-        ry_script_wait(writer->script, RY_SLOT_DP, RY_HEAD_LANE, 0);
+    if (ry_script_post(writer->script, slot, RY_HEAD_LANE, message))
+        ry_script_wait(writer->script, slot, RY_HEAD_LANE, 0);
 }
 
 /* torchtitan's chunked loss turns the output layer's reduction back on and reshards it, in every
  * microbatch. FSDP gathers it once more when the stage's backward pass begins. */
 static void reshard_head(const RyWriter *writer, const RyBlock *head, RyPassKind kind)
 {
-    if (kind != RY_PASS_WEIGHT)
-        block_on_head(writer, ry_sharding_gather(writer->work, head, RY_DENSE));
-    if (kind == RY_PASS_FORWARD)
-        block_on_head(writer, ry_sharding_reduce(writer->work, head, RY_DENSE));
+    const RyWork *work = writer->work;
+    RyMessage reduction = ry_sharding_reduce(work, head, RY_DENSE);
+    gboolean is_sharded = work->sharding == &RY_DEFERRED_FSDP;
+    if (is_sharded && kind != RY_PASS_WEIGHT)
+        block_on_head(writer, RY_SLOT_DP, ry_sharding_gather(work, head, RY_DENSE));
+    if (kind != RY_PASS_FORWARD)
+        return;
+    block_on_head(writer, RY_SLOT_DP,
+                  is_sharded ? reduction : (RyMessage){RY_ALL_REDUCE, reduction.bytes});
+    block_on_head(
+        writer, RY_SLOT_DP_REPLICAS,
+        (RyMessage){RY_ALL_REDUCE, reduction.bytes / ry_group_size(&work->plan, RY_SLOT_DP)});
+}
+
+/* FSDP runs a pipeline of that stack even where it shards nothing. */
+static gboolean is_deferred_fsdp(const RyWork *work)
+{
+    return work->sharding == &RY_DEFERRED_FSDP ||
+           (work->sharding == &RY_DDP && work->platform->stack.defers_reduction &&
+            work->plan.pp > 1);
 }
 
 static void add_blocks(gpointer state, const RyVisit *visit)
@@ -161,8 +177,11 @@ static void add_blocks(gpointer state, const RyVisit *visit)
     }
     for (guint turn = 0; turn < chunk->block_count; turn++) {
         const RyBlock *block = ry_chunk_block(chunk, visit->kind, turn);
-        if (block->has_chunked_loss && writer->work->sharding == &RY_DEFERRED_FSDP)
+        if (block->has_chunked_loss && is_deferred_fsdp(writer->work))
             reshard_head(writer, block, visit->kind);
+        if (ry_copies_shards(writer->work) && visit->kind != RY_PASS_INPUT)
+            ry_sharding_handle(writer, block,
+                               visit->kind == RY_PASS_FORWARD ? RY_GATHER_LANE : RY_REDUCE_LANE);
         if (visit->is_first && ddp->gathers)
             ry_gathers_add_block(ddp->gathers, visit->chunk, block);
         else if (splits)

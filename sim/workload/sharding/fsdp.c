@@ -35,8 +35,11 @@ static LayersHeld layers_held(const RyWork *work, double layer_elements, guint l
     return (LayersHeld){MIN(1 + ahead, MAX(layers, 2)), MIN(1 + 2 * ahead, MAX(layers, 2))};
 }
 
-static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
+/* Gathered weights, and whole gradients on their way. */
+static double passing_bytes(const RyWork *work, const RyRankWork *rank)
 {
+    if (work->plan.dense_shards == 1 && !ry_copies_shards(work))
+        return 0;
     gboolean holds_experts = ry_holds_all_expert_gradients(work);
     double layer = 0;          /* elements of the largest */
     double gathered_layer = 0; /* and its bytes */
@@ -57,15 +60,31 @@ static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
     LayersHeld held = layers_held(work, layer, ry_rank_layers(work, rank));
     double gathered =
         work->sharding->shards[RY_MEMORY_WEIGHTS] ? roots + held.weights * gathered_layer : 0;
-    double gradients = held.gradients * layer * ry_sharding_reduced_bytes(work);
-    double experts =
-        holds_experts ? rank->weights.all[RY_EXPERTS] * work->model->gradient_bytes : 0;
+    return gathered + held.gradients * layer * ry_sharding_reduced_bytes(work);
+}
+
+static double buffer_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    double experts = ry_holds_all_expert_gradients(work)
+                         ? rank->weights.all[RY_EXPERTS] * work->model->gradient_bytes
+                         : 0;
     double replicated =
         work->platform->stack.has_replica_buffers && ry_accumulates_across_replicas(work)
             ? ry_sharding_held(work, rank->weights.all, RY_MEMORY_GRADIENTS) *
                   ry_sharding_reduced_bytes(work)
             : 0;
-    return experts + replicated + (work->plan.dense_shards == 1 ? 0 : gradients + gathered);
+    return experts + replicated + passing_bytes(work, rank);
+}
+
+/* A chunked loss has run its backward pass before FSDP gathers or reduces anything else. */
+static double idle_bytes(const RyWork *work, const RyRankWork *rank, const RyBlock *block)
+{
+    if (!block->has_chunked_loss || work->plan.pp > 1)
+        return 0;
+    double own = work->sharding->shards[RY_MEMORY_WEIGHTS]
+                     ? ry_sharding_all_gathered_bytes(work, &block->weights)
+                     : 0;
+    return MAX(passing_bytes(work, rank) - own, 0);
 }
 
 static gpointer begin_step(RyWriter *writer)
@@ -79,8 +98,7 @@ static gpointer begin_step(RyWriter *writer)
 static void post_block(RyWriter *writer, const RyBlock *block, guint lane)
 {
     if (block)
-        ry_script_kernel(writer->script, RY_TIME_COMPUTE,
-                         (RyKernel){"sharding", .launch_s = ry_sharding_host_s(block)});
+        ry_sharding_handle(writer, block, lane);
     for (RyPart part = 0; block && part < RY_PARTS; part++) {
         if (block->weights.all[part] > 0)
             ry_script_post(writer->script, ry_shard_slot(part), lane,
@@ -170,8 +188,8 @@ static void end_step(gpointer state, const RyBlock *last_ended)
 }
 
 #define BY_BLOCK                                                                \
-    .traffic = traffic, .buffer_bytes = buffer_bytes, .begin_step = begin_step, \
-    .add_blocks = add_blocks, .end_step = end_step
+    .traffic = traffic, .buffer_bytes = buffer_bytes, .idle_bytes = idle_bytes, \
+    .begin_step = begin_step, .add_blocks = add_blocks, .end_step = end_step
 
 const RySharding RY_ZERO_2 = {{[RY_MEMORY_GRADIENTS] = TRUE, [RY_MEMORY_OPTIMIZER] = TRUE},
                               BY_BLOCK};

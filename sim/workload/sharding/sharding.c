@@ -58,6 +58,39 @@ double ry_sharding_padding(const RyChunkWork *chunk, RyPart part)
     return padding > 0 ? padding / chunk->weights.all[part] : 0;
 }
 
+/* What FSDP2 reads and writes to move a block. It rounds a shard to gather it, and adds a reduced
+ * one to the earlier microbatches'. A group of one divides and copies in place of its reduction.
+ * Packing the gradients and unpacking the forward pass's weights move as much as the block's own
+ * accumulation, which stands for them. */
+static double copied_bytes(const RyWork *work, const RyBlock *block, guint lane, RyPassKind kind)
+{
+    enum { ADDING = 3, DIVIDING_AND_COPYING = 4 }; /* values read and written for each */
+    double value = work->model->value_bytes;
+    double unpacking = kind == RY_PASS_FORWARD ? 0 : 2 * value;
+    double adding = work->plan.microbatches > 1 ? ADDING : 0;
+    double bytes = 0;
+    for (RyPart part = 0; part < RY_PARTS; part++) {
+        double shards =
+            work->sharding->traffic ? ry_group_size(&work->plan, ry_shard_slot(part)) : 1;
+        double gathering = (RY_FP32_BYTES + value) / shards + unpacking;
+        double reducing =
+            RY_FP32_BYTES * (adding / shards + (shards == 1 ? DIVIDING_AND_COPYING : 0));
+        bytes += block->weights.all[part] * (lane == RY_GATHER_LANE ? gathering : reducing);
+    }
+    return bytes;
+}
+
+void ry_sharding_handle(const RyWriter *writer, const RyBlock *block, guint lane)
+{
+    const RyWork *work = writer->work;
+    double bytes = ry_copies_shards(work) ? copied_bytes(work, block, lane, writer->pass.kind) : 0;
+    RyKernel kernel = bytes > 0 ? ry_block_streaming(block, bytes) : (RyKernel){0};
+    kernel.name = "sharding";
+    kernel.seconds /= work->speed;
+    kernel.launch_s = ry_sharding_host_s(block);
+    ry_script_kernel(writer->script, RY_TIME_COMPUTE, kernel);
+}
+
 void ry_sharding_post_replicas(RyWriter *writer, RyPart part, double elements)
 {
     const RyWork *work = writer->work;
@@ -73,7 +106,8 @@ static void list_replica_posts(const RyAction *actions, guint count, GByteArray 
         guint8 part = action->slot == REPLICA_SLOTS[RY_EXPERTS];
         if (action->kind == RY_DO_CALL)
             list_replica_posts(action->segment->actions, action->segment->count, parts);
-        else if (action->kind == RY_DO_POST && action->slot == REPLICA_SLOTS[part])
+        else if (action->kind == RY_DO_POST && action->slot == REPLICA_SLOTS[part] &&
+                 action->lane != RY_HEAD_LANE)
             g_byte_array_append(parts, &part, 1);
     }
 }

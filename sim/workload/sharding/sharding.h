@@ -29,6 +29,8 @@ struct RySharding {
     RyBlockTraffic (*traffic)(const RyWork *work, const RyBlock *block, RyPassKind kind);
     /* For weights and gradients on their way, or their padding. NULL for none. */
     double (*buffer_bytes)(const RyWork *work, const RyRankWork *rank);
+    /* The part of those that is free while the block's backward pass runs. NULL for none. */
+    double (*idle_bytes)(const RyWork *work, const RyRankWork *rank, const RyBlock *block);
 
     /* These add to the writer's script. The first follows the optimizer, and returns the state that
      * the others take and that the last frees. */
@@ -63,6 +65,21 @@ static inline gboolean ry_accumulates_across_replicas(const RyWork *work)
     return work->sharding->shards[RY_MEMORY_GRADIENTS] &&
            plan->dense_shards < plan->dp * plan->cp &&
            (plan->microbatches > 1 || work->platform->stack.graphs == RY_GRAPHS_STEP);
+}
+
+/* What software.shard-copies is for. Without a pipeline, FSDP also runs a plan that shards nothing.
+ */
+static inline gboolean ry_can_copy_shards(const RyWork *work)
+{
+    const RyPlan *plan = &work->plan;
+    return work->model->layers > 0 &&
+           (work->sharding->traffic ||
+            (plan->pp == 1 && (work->sharding == &RY_DDP || plan->dense_shards == 1)));
+}
+
+static inline gboolean ry_copies_shards(const RyWork *work)
+{
+    return work->platform->stack.copies_shards && ry_can_copy_shards(work);
 }
 
 /* What software.copied-buckets is for. */
@@ -127,6 +144,9 @@ static inline double ry_sharding_host_s(const RyBlock *block)
     return stack->sharding_s / block->host_speed *
            (stack->graphs == RY_GRAPHS_STEP ? stack->graph_launch : 1);
 }
+
+/* Adds that time, and any copies that go with the block's transfer on that lane. */
+void ry_sharding_handle(const RyWriter *writer, const RyBlock *block, guint lane);
 
 /* Of a gradient on its way. */
 static inline double ry_sharding_reduced_bytes(const RyWork *work)
