@@ -16,12 +16,18 @@ Input = File | Iterable[File | Result] | Mapping[str, Any]
 
 
 def _is_scalar(value: object) -> bool:
-    return isinstance(value, (str, bytes)) or not isinstance(value, Iterable)
+    return (isinstance(value, (str, bytes)) or not isinstance(value, Iterable)
+            or getattr(value, "ndim", None) == 0)
 
 
-def _is_dict(value: object) -> bool:
-    """As dict() decides, so that a row of a pandas frame counts."""
-    return hasattr(value, "keys")
+def _is_dict(value: Any) -> bool:
+    """A row of a pandas frame counts, since it has names for keys. A column has numbers."""
+    return isinstance(value, Mapping) or (
+        hasattr(value, "keys") and all(isinstance(key, str) for key in value.keys()))  # noqa: SIM118
+
+
+def _is_truth(value: object) -> bool:
+    return isinstance(value, bool) or (_is_scalar(value) and getattr(value, "dtype", None) == bool)
 
 
 def _is_settings(value: object) -> bool:
@@ -36,7 +42,7 @@ def _spell(value: Any) -> str:
     if isinstance(value, (bytes, os.PathLike)):
         return os.fsdecode(value)
     if _is_scalar(value):
-        return str(value).lower() if isinstance(value, bool) else str(value)
+        return str(value).lower() if _is_truth(value) else str(value)
     return ",".join(_pairs(value) if _is_dict(value) else map(_spell, value))
 
 
@@ -54,7 +60,7 @@ def flag(option: str, is_given: bool) -> list[str]:
 
 def single(option: str, value: Value | None) -> list[str]:
     # Spelt out, trace=False would write a file named "false".
-    if isinstance(value, bool):
+    if _is_truth(value):
         raise BadInput(f"{option} needs a value, not {value}; to leave it out, give None")
     return [] if value is None else [f"{option}={_spell(value)}"]
 

@@ -56,6 +56,10 @@ class Result(dict[str, Any]):
         frame = pandas.json_normalize([e if isinstance(e, dict) else {key: e} for e in entries])
         for column in frame.filter(regex=r"^(settings|resolved)\.(?!.*\.name$)"):
             frame[column] = _typed(frame[column])
+        # A row with no results would leave a column of objects, whose ~True is -2.
+        for column in frame.select_dtypes(object):
+            if pandas.api.types.infer_dtype(frame[column], skipna=True) == "boolean":
+                frame[column] = frame[column].astype("boolean")
         return frame[sorted(frame, key=lambda column: not column.startswith("settings."))]
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:

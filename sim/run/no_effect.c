@@ -226,6 +226,11 @@ static void note_idle_software(GArray *findings, const RyJob *job)
                              : RY_TIMED_KERNELS},
     };
     note_idle(findings, job, cases, G_N_ELEMENTS(cases));
+    if (ry_job_hides_profile(job))
+        ry_no_effect_add(
+            findings, NULL, RY_SOFTWARE_PROFILE,
+            "another profile's settings are given one by one, as a run's resolved ones "
+            "are, and those outweigh it; leave them out");
 }
 
 /* A tally names only its first group's algorithm. Where its traffic is on both NVLink and the

@@ -56,6 +56,14 @@ gboolean ry_job_chose(const RyJob *job, RySetting setting)
                                                           : usual->number != given->number;
 }
 
+/* A resolved scenario gives all that its profile did, even what that says of itself. */
+gboolean ry_job_hides_profile(const RyJob *job)
+{
+    return ry_job_gave(job, RY_SOFTWARE_PROFILE) && ry_job_gave(job, RY_SOFTWARE_SOURCE) &&
+           ry_job_gave(job, RY_SOFTWARE_VALIDATED) &&
+           (ry_job_chose(job, RY_SOFTWARE_SOURCE) || ry_job_chose(job, RY_SOFTWARE_VALIDATED));
+}
+
 gboolean ry_job_fuses_by_compiling(const RyJob *job)
 {
     return ry_count(job->settings, RY_SOFTWARE_FUSED_ELEMENTWISE) == RY_FUSED_COMPILED ||

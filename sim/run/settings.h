@@ -17,5 +17,8 @@ gboolean ry_job_chose(const RyJob *job, RySetting setting);
 /* Whether that element's value was typed for this run, as with --set, and is no file's. */
 gboolean ry_job_typed(const RyJob *job, guint element, RySetting setting);
 
+/* Whether software.profile is outweighed by the settings of another, given one by one. */
+gboolean ry_job_hides_profile(const RyJob *job);
+
 /* Whether software.compile decides if anything is fused. */
 gboolean ry_job_fuses_by_compiling(const RyJob *job);

@@ -210,6 +210,10 @@ TEST(a_capacity_study_lists_its_assumptions)
     assert_page("railyard capacity --tokens 10B --deadline 5d --vary plan.gpus=8,16 --tp 2 --pp 4 "
                 "--cp 1 --chunks 1 --micro-batch 1" SMALL_JOB,
                 NAME, "hovered point: 8 GPUs", "illustrative", "Assumptions");
+    /* Its menu has entries that are wider than a phone. */
+    assert_page("railyard capacity --tokens 10B --deadline 5d --tp 2 --pp 4 --cp 1 --chunks 1 "
+                "--vary operations.spares=0,2 --vary node.gpu=h100-sxm,b200-sxm" SMALL_JOB,
+                "operations.spares");
 }
 
 /* The figures are those of the terminal, whose rows the page must have too. */

@@ -6,6 +6,7 @@ import pickle
 from html.parser import HTMLParser
 
 import numpy
+import pandas
 import pytest
 from IPython.core.formatters import DisplayFormatter
 
@@ -80,3 +81,32 @@ def test_the_report_can_be_saved_or_left_out(tmp_path):
     assert railyard.run(JOB, html=page).html == page.read_text()
     shown, _ = DisplayFormatter().format(railyard.run(JOB, html=False))
     assert list(shown) == ["text/plain"]
+
+
+def test_a_row_that_cannot_run_leaves_the_others_truths():
+    frame = railyard.sweep(JOB, vary={"plan.tp": [2, 7]}).to_frame()
+    assert frame[frame["memory.fits"]]["settings.plan.tp"].tolist() == [2]
+    assert (~frame["memory.fits"]).sum() == 0
+
+
+def test_a_column_is_a_list_and_a_row_is_settings():
+    hosts = pandas.Series(["node1", "node3"], index=[4, 9])
+    placed = railyard.place(pandas.Series(JOB), free=hosts, emit="hostfile")
+    assert placed.split() == ["node1", "node3"]
+
+
+def test_numpys_scalars_are_as_pythons():
+    assert railyard.run(JOB, tp=numpy.array(2))["plan"]["tp"] == 2
+    with pytest.raises(railyard.BadInput, match="needs a value"):
+        railyard.run(JOB, trace=numpy.False_)
+
+
+def test_a_profile_that_resolved_settings_outweigh_is_named():
+    def is_named(*settings):
+        findings = railyard.run(*settings, html=False)["findings"]
+        return any(one["message"].startswith("software.profile") for one in findings)
+
+    resolved = railyard.run(JOB)["resolved"]
+    assert is_named(resolved, {"software.profile": "torchtitan"})
+    assert not is_named(resolved)
+    assert not is_named(JOB, {"software.profile": "torchtitan"})
