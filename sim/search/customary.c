@@ -112,6 +112,15 @@ const RyTried *ry_customary_rule_of_thumb(const RyCustomary *c)
     return NULL;
 }
 
+const RyTried *ry_customary_as_in(const RyCustomary *c, const RyPoint *values)
+{
+    static const RyKnob KNOBS[] = {RY_KNOB_ORDER, RY_KNOBS};
+    RyPoint point = c->search->space->start;
+    for (RyKnob knob = 0; knob < RY_KNOBS; knob++)
+        set_if_open(c->search->space, &point, knob, values->of[knob]);
+    return first_to_fit(c, &point, KNOBS) ? ry_search_try(c->search, &point) : NULL;
+}
+
 void ry_customary_try_leaner(const RyCustomary *c)
 {
     static const struct {

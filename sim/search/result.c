@@ -110,6 +110,9 @@ RySearchResult *ry_search_result_new(const RyScenario *scenario, RySearchRequest
     if (!ry_space_insist(search->space, request.reopened, error) ||
         !ry_search_find(search, request.query, &result->found, error))
         return NULL;
+    g_autoptr(RySpace) own = request.before ? ry_space_new(request.before, NULL) : NULL;
+    if (own)
+        ry_search_challenge(search, &own->start, &result->found);
     if (ry_found_winner(&result->found))
         add_comparisons(result);
     const RyStandings *standings = &result->found.standings;

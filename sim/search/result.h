@@ -8,9 +8,10 @@
 
 typedef struct {
     RyQuery query;
-    guint budgets;       /* smaller than the winner's peak, to search within as well */
-    double time_limit_s; /* 0 for none */
-    guint reopened;      /* a bit for each knob that was given as auto */
+    guint budgets;            /* smaller than the winner's peak, to search within as well */
+    double time_limit_s;      /* 0 for none */
+    guint reopened;           /* a bit for each knob that was given as auto */
+    const RyScenario *before; /* those were unset; read only while the result is made, or NULL */
 } RySearchRequest;
 
 /* Each plan that is named here has its run, and each but the winner may be NULL. */

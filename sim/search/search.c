@@ -1,6 +1,7 @@
 #include "search/search.h"
 
 #include "base/error.h"
+#include "search/customary.h"
 #include "search/probe.h"
 
 static gboolean refuse_illegal(GError *obstacle, GError **error)
@@ -29,6 +30,20 @@ static gboolean find_legal(RySearch *search, RyFilter *filter, GError **error)
     }
 }
 
+void ry_search_challenge(RySearch *search, const RyPoint *values, RyFound *found)
+{
+    const RyTried *winner = ry_found_winner(found);
+    if (!winner || ry_search_must_stop(search))
+        return;
+    RyCustomary customary = {search, found->standings.query.filter.any_plan, winner->point};
+    const RyTried *rival = ry_customary_as_in(&customary, values);
+    if (!rival || rival->step_s >= winner->step_s)
+        return;
+    double least_s = winner->step_s * (1 - found->gap);
+    ry_standings_update(&found->standings, search->tried);
+    found->gap = MAX(1 - least_s / ry_found_winner(found)->step_s, 0);
+}
+
 gboolean ry_search_find(RySearch *search, RyQuery query, RyFound *found, GError **error)
 {
     RyPoint point;
@@ -44,6 +59,7 @@ gboolean ry_search_find(RySearch *search, RyQuery query, RyFound *found, GError 
                  ? ry_search_best(search, query, NULL)
                  : (RyFound){ry_standings_new(query), .was_stopped = probe == RY_PROBE_STOPPED};
     search->fallback = NULL;
+    ry_search_challenge(search, &search->space->start, found);
     if (!ry_progress_check(&search->workers.progress, error))
         return FALSE;
     if (ry_found_winner(found) || !search->refusal)

@@ -166,6 +166,26 @@ TEST(fsdp_is_searched_even_with_one_replica)
            "zero2");
 }
 
+static double first_step_s(const char *command)
+{
+    g_autofree char *line =
+        g_strconcat(command, " --format json | grep '\"step_time_s' | head -1 | cut -d: -f2", NULL);
+    g_auto(Reply) reply = shell(line, 0);
+    double step_s = g_ascii_strtod(reply.out, NULL);
+    assert_true(step_s > 0);
+    return step_s;
+}
+
+/* Many plans of this job lie within the gap of each other. */
+TEST(a_winner_is_no_slower_than_the_plan_that_the_user_began_with)
+{
+#define CLOSE " --workload llama3-8b --gpus 128 --topology dgx-b200"
+    assert_true(first_step_s("railyard search" CLOSE) <= first_step_s("railyard run" CLOSE));
+    scratch_file("own.xml", "<scenario version=\"1\"><plan micro-batch=\"2\"/></scenario>");
+    assert_true(first_step_s("railyard search own.xml --micro-batch auto" CLOSE) <=
+                first_step_s("railyard run own.xml" CLOSE));
+}
+
 int main(void)
 {
     g_setenv("XDG_CACHE_HOME", scratch_file("cache", NULL), TRUE);
@@ -186,6 +206,7 @@ int main(void)
         cmocka_unit_test(ctrl_c_gives_the_best_so_far),
         cmocka_unit_test(the_journal_outlasts_output_that_cannot_be_written),
         cmocka_unit_test(fsdp_is_searched_even_with_one_replica),
+        cmocka_unit_test(a_winner_is_no_slower_than_the_plan_that_the_user_began_with),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -57,6 +57,8 @@ static gboolean run_command(RyCall *call, GError **error)
     g_autoptr(RyScenario) scenario = ry_call_scenario(call, call->operands[0], error);
     if (!scenario)
         return FALSE;
+    g_autoptr(RyScenario) before = request.reopened ? ry_scenario_copy(scenario) : NULL;
+    request.before = before;
     ry_space_reopen(scenario, request.reopened);
     g_autoptr(RySearchResult) result =
         ry_search_result_new(scenario, request, &call->workers, error);
