@@ -201,6 +201,26 @@ TEST(a_chunked_loss_has_the_room_of_the_layers_buffers)
                 memory_of(WORDY "software.loss-chunks=1").peak);
 }
 
+/* Over the same loss without FSDP, in whole fp32 gradients of the output layer. */
+static double head_gradients(const char *plan)
+{
+#define CHUNKED DENSE "plan.pp=2 plan.microbatches=2 software.loss-chunks=8 "
+    g_autoptr(RyRun) run = run_of(CHUNKED "software.deferred-reduction=true %s", plan);
+    g_autoptr(RyRun) plain = run_of(CHUNKED "plan.gpus=2 plan.zero=0");
+    const RyChunkWork *last = run->jobs->job->work->ranks[1].chunks;
+    const RyChunkWork *other = plain->jobs->job->work->ranks[1].chunks;
+    return (ry_chunk_block(last, RY_PASS_BACKWARD, 0)->working_bytes -
+            ry_chunk_block(other, RY_PASS_BACKWARD, 0)->working_bytes) /
+           (4.0 * H * H);
+}
+
+TEST(a_pipelines_chunked_loss_holds_more_shards_where_it_has_copies)
+{
+    assert_near(head_gradients("plan.gpus=8 plan.zero=2"), 1 + 2.0 / 4);
+    assert_near(head_gradients("plan.gpus=8 plan.zero=2 plan.shard-size=2"), 1 + 3.0 / 2);
+    assert_near(head_gradients("plan.gpus=8 plan.zero=0"), 1 + 3);
+}
+
 TEST(autograd_holds_the_experts_gradients_where_no_gemm_accumulates)
 {
 #define SHARDED_EXPERTS MOE "plan.gpus=8 plan.zero=3 "
@@ -303,6 +323,7 @@ int main(void)
         cmocka_unit_test(each_chunk_of_the_loss_adds_a_whole_gradient),
         cmocka_unit_test(fsdp_copies_even_what_it_does_not_shard),
         cmocka_unit_test(a_chunked_loss_has_the_room_of_the_layers_buffers),
+        cmocka_unit_test(a_pipelines_chunked_loss_holds_more_shards_where_it_has_copies),
         cmocka_unit_test(autograd_holds_the_experts_gradients_where_no_gemm_accumulates),
         cmocka_unit_test(replicas_keep_a_second_copy_of_the_gradients_that_they_accumulate),
         cmocka_unit_test(much_padding_is_named_with_a_way_out),

@@ -45,6 +45,19 @@ void ry_ends_write_prediction_input(RyBlock *block)
                       ry_block_stream_bytes(block));
 }
 
+/* How many of the output layer's gradients a chunked loss holds under FSDP. The chunks' add up
+ * whole, and are copied to be scattered. A pipeline has the whole ones anyway, but not the shard of
+ * this microbatch or that of the earlier ones, nor one more where they are summed across copies. */
+static double chunked_gradients(const RyBlock *block)
+{
+    const RyPlan *plan = block->plan;
+    gboolean is_whole = plan->zero == 0 && plan->pp > 1 && block->stack->defers_reduction;
+    if (plan->zero < 2 && !is_whole)
+        return 0;
+    guint shards = is_whole ? 1 : plan->dense_shards;
+    return plan->pp == 1 ? 2 : 1 + (plan->dp * plan->cp > shards ? 3.0 : 2.0) / shards;
+}
+
 void ry_ends_write_head(RyBlock *block, gboolean borrows_weights)
 {
     const RyModel *model = block->model;
@@ -59,9 +72,7 @@ void ry_ends_write_head(RyBlock *block, gboolean borrows_weights)
 
     ry_loss_write(block, tokens, tokens * words);
     block->has_chunked_loss = block->stack->loss_chunks > 1;
-    /* The chunks' gradients add up whole, and FSDP copies them to scatter them. A pipeline has the
-     * whole ones anyway, but not the shard. */
-    if (block->has_chunked_loss && plan->zero >= 2)
-        block->working_bytes += words * model->hidden * model->gradient_bytes *
-                                (plan->pp == 1 ? 2 : 1 + 1.0 / plan->dense_shards);
+    if (block->has_chunked_loss)
+        block->working_bytes +=
+            words * model->hidden * model->gradient_bytes * chunked_gradients(block);
 }
