@@ -42,7 +42,7 @@ RyBlockCost ry_block_cost(RyLeastTimes *times, const RyWork *work, const RyBlock
     g_auto(RyScript) half = {0};
     const RyScript *script = kind == RY_PASS_FORWARD ? &block->forward : &block->backward;
     if (kind >= RY_PASS_INPUT) {
-        ry_block_copy_pass(block, kind, &half);
+        ry_block_copy_pass(block, kind, 0, &half);
         script = &half;
     }
     RyBlockCost all = {.least = ry_least_times_of_script(times, script, FALSE)};

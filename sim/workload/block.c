@@ -15,20 +15,20 @@ void ry_block_memory(const RyBlock *block, RyScript *script, RyActionKind kind, 
 }
 
 /* What a block has saved stays until its weight gradients are done. */
-void ry_block_copy_pass(const RyBlock *block, RyPassKind kind, RyScript *script)
+void ry_block_copy_pass(const RyBlock *block, RyPassKind kind, double idle_bytes, RyScript *script)
 {
-    gboolean works =
-        (kind == RY_PASS_BACKWARD || kind == RY_PASS_INPUT) && block->working_bytes > 0;
+    double working_bytes = block->working_bytes - idle_bytes;
+    gboolean works = (kind == RY_PASS_BACKWARD || kind == RY_PASS_INPUT) && working_bytes > 0;
     if (kind == RY_PASS_FORWARD)
         ry_block_memory(block, script, RY_DO_ALLOCATE, RY_MEMORY_ACTIVATIONS,
                         ry_block_saved_bytes(block));
     if (works)
-        ry_block_memory(block, script, RY_DO_ALLOCATE, RY_MEMORY_OTHER, block->working_bytes);
+        ry_block_memory(block, script, RY_DO_ALLOCATE, RY_MEMORY_OTHER, working_bytes);
     RY_FOR_ACTIONS (action, kind == RY_PASS_FORWARD ? &block->forward : &block->backward)
         if (kind < RY_PASS_INPUT || action->is_weight_gradient == (kind == RY_PASS_WEIGHT))
             ry_script_copy(script, action);
     if (works)
-        ry_block_memory(block, script, RY_DO_FREE, RY_MEMORY_OTHER, block->working_bytes);
+        ry_block_memory(block, script, RY_DO_FREE, RY_MEMORY_OTHER, working_bytes);
     if (ry_pass_ends_gradients(kind))
         ry_block_memory(block, script, RY_DO_FREE, RY_MEMORY_ACTIVATIONS,
                         ry_block_saved_bytes(block));

@@ -75,8 +75,9 @@ void ry_block_free(RyBlock *block);
 void ry_block_memory(const RyBlock *block, RyScript *script, RyActionKind kind, RyMemoryUse use,
                      double bytes);
 
-/* Adds to `script` what the block does in a pass. */
-void ry_block_copy_pass(const RyBlock *block, RyPassKind kind, RyScript *script);
+/* Adds to `script` what the block does in a pass. It works first in `idle_bytes` that the rank
+ * holds anyway. */
+void ry_block_copy_pass(const RyBlock *block, RyPassKind kind, double idle_bytes, RyScript *script);
 
 /* For one microbatch, on the GPU whose experts get the most tokens. */
 static inline double ry_block_saved_bytes(const RyBlock *block)

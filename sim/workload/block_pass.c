@@ -1,13 +1,17 @@
 #include "workload/block_pass.h"
 
 #include "workload/offload.h"
+#include "workload/sharding/sharding.h"
 
 static const RySegment *segment_of(RyWriter *writer, const RyBlock *block, RyPassKind kind)
 {
     const RySegment **segment = &writer->blocks[block->id][kind];
     if (!*segment) {
         g_auto(RyScript) script = {0};
-        ry_block_copy_pass(block, kind, &script);
+        const RySharding *sharding = writer->work->sharding;
+        double idle_bytes =
+            sharding->idle_bytes ? sharding->idle_bytes(writer->work, writer->rank, block) : 0;
+        ry_block_copy_pass(block, kind, idle_bytes, &script);
         *segment = ry_step_intern(writer->step, &script);
     }
     return *segment;

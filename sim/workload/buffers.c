@@ -91,15 +91,6 @@ double ry_buffers_bytes(const RyWork *work, const RyRankWork *rank)
            (work->sharding->buffer_bytes ? work->sharding->buffer_bytes(work, rank) : 0);
 }
 
-void ry_buffers_lend(RyWork *work)
-{
-    for (guint id = 0; work->sharding->idle_bytes && id < work->blocks->len; id++) {
-        RyBlock *block = work->blocks->pdata[id];
-        block->working_bytes -=
-            MIN(work->sharding->idle_bytes(work, work->ranks, block), block->working_bytes);
-    }
-}
-
 /* HybridEP makes room for all the group's tokens, with a probability for each expert in the domain,
  * and for three copies of a rank's tokens from each other domain. Its group is taken to fill as few
  * domains as it can. */

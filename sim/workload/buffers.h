@@ -5,9 +5,6 @@
 
 double ry_buffers_bytes(const RyWork *work, const RyRankWork *rank);
 
-/* Takes off each block's working memory the buffers that are idle while it works. */
-void ry_buffers_lend(RyWork *work);
-
 /* Elements of the matrices whose quantized copies last from one step to the next. */
 double ry_buffers_cached_casts(const RyWork *work, const RyRankWork *rank);
 

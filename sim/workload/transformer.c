@@ -230,7 +230,6 @@ gboolean ry_transformer_cut(RyWork *work, GError **error)
     add_messages(work, ry_block_stream_bytes(work->blocks->pdata[0]));
     work->runtime.context_bytes += ry_buffers_runtime_bytes(work);
     ry_pack_shards(work);
-    ry_buffers_lend(work);
     for (guint r = 0; r < plan->pp; r++)
         add_state(work, &work->ranks[r]);
     return TRUE;

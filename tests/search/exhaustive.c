@@ -152,6 +152,12 @@ TEST(nor_one_whose_reserve_only_just_fits)
                                   "software.context-memory=1GB software.communicator-memory=300MB");
 }
 
+TEST(nor_one_whose_loss_is_chunked)
+{
+    check_against_all(SMALL "software.profile=torchtitan model.vocab=131072 plan.cp=1 "
+                            "plan.tp-overlap=false plan.offload-layers=0");
+}
+
 TEST(threads_change_nothing)
 {
     g_autoptr(RySearch) alone = search_of(SMALL);
@@ -190,6 +196,7 @@ int main(void)
         cmocka_unit_test(nor_one_that_offloads),
         cmocka_unit_test(nor_one_with_fixed_modules),
         cmocka_unit_test(nor_one_whose_reserve_only_just_fits),
+        cmocka_unit_test(nor_one_whose_loss_is_chunked),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(an_interrupted_search_gives_its_first_plan_with_a_true_gap),
     };

@@ -1,6 +1,7 @@
 /* Where the frameworks' data parallelism departs from ZeRO's sums on paper. */
 #include "workload/sharding/sharding.h"
 #include "paper.h"
+#include "workload/pipeline.h"
 
 #define WEIGHTS (MATRICES + OTHER_WEIGHTS)
 
@@ -201,6 +202,16 @@ TEST(a_chunked_loss_has_the_room_of_the_layers_buffers)
                 memory_of(WORDY "software.loss-chunks=1").peak);
 }
 
+/* A search cuts sibling plans from one set of blocks. */
+TEST(that_room_is_lent_only_once_to_blocks_that_works_share)
+{
+    g_autoptr(RyRun) run = run_of(WORDY);
+    const RyWork *lender = run->jobs->job->work;
+    g_autoptr(RyWork) sibling = ry_work_new_from(lender, &lender->plan, NULL);
+    g_autoptr(RyStep) step = ry_pipeline_step(sibling, NULL);
+    assert_near(ry_memory_of_step(step).peak, ry_result_peak_bytes(run->jobs));
+}
+
 /* Over the same loss without FSDP, in whole fp32 gradients of the output layer. */
 static double head_gradients(const char *plan)
 {
@@ -323,6 +334,7 @@ int main(void)
         cmocka_unit_test(each_chunk_of_the_loss_adds_a_whole_gradient),
         cmocka_unit_test(fsdp_copies_even_what_it_does_not_shard),
         cmocka_unit_test(a_chunked_loss_has_the_room_of_the_layers_buffers),
+        cmocka_unit_test(that_room_is_lent_only_once_to_blocks_that_works_share),
         cmocka_unit_test(a_pipelines_chunked_loss_holds_more_shards_where_it_has_copies),
         cmocka_unit_test(autograd_holds_the_experts_gradients_where_no_gemm_accumulates),
         cmocka_unit_test(replicas_keep_a_second_copy_of_the_gradients_that_they_accumulate),

@@ -29,7 +29,8 @@ struct RySharding {
     RyBlockTraffic (*traffic)(const RyWork *work, const RyBlock *block, RyPassKind kind);
     /* For weights and gradients on their way, or their padding. NULL for none. */
     double (*buffer_bytes)(const RyWork *work, const RyRankWork *rank);
-    /* The part of those that is free while the block's backward pass runs. NULL for none. */
+    /* The part of those that is free while the block's backward pass runs, which must be the
+     * same on every rank that has the block. NULL for none. */
     double (*idle_bytes)(const RyWork *work, const RyRankWork *rank, const RyBlock *block);
 
     /* These add to the writer's script. The first follows the optimizer, and returns the state that
