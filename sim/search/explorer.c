@@ -12,6 +12,8 @@
 /* So many branches of the queue are looked at for each that another thread could take. */
 enum { LOOKS = 4 };
 enum { SIMULATION_EFFORT = 10 }; /* in steps written */
+/* Polishing may take ten simulations' effort, and bound a quarter as many branches again. */
+enum { POLISH_EFFORT = 10 * SIMULATION_EFFORT, POLISH_PARTS = 4, LEAST_POLISH_BRANCHES = 1000 };
 /* A search that must stop dives through so many branches before it takes its fallback. */
 enum { LONGEST_DIVE = 300 };
 
@@ -34,6 +36,7 @@ typedef struct {
     GPtrArray *passed; /* Node: not wanted when last looked at */
     GPtrArray *spent;  /* Node: done with, but another thread may still look at it */
     guint64 made, effort, dived;
+    guint64 polish_effort, polish_bounded; /* at which polishing ends; 0 until it begins */
     double first_s, done; /* the lowest bound when there was first a plan, and the progress since */
 } Explorer;
 
@@ -71,9 +74,17 @@ static int by_priority(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer 
     return first->number < second->number ? -1 : 1;
 }
 
+static gboolean wants(const Explorer *explorer, const RyBranch *branch)
+{
+    gboolean is_polishing = explorer->effort < explorer->polish_effort &&
+                            explorer->search->bounded < explorer->polish_bounded;
+    return ry_standings_wants(&explorer->standings, branch) ||
+           (is_polishing && ry_standings_may_lose_to(&explorer->standings, branch));
+}
+
 static void enqueue(Explorer *explorer, Node *node)
 {
-    if (ry_standings_wants(&explorer->standings, &node->branch))
+    if (wants(explorer, &node->branch))
         g_sequence_insert_sorted(explorer->queue, node, by_priority, NULL);
     else
         g_ptr_array_add(explorer->passed, node);
@@ -103,6 +114,18 @@ static void reconsider(Explorer *explorer)
         enqueue(explorer, passed->pdata[i]);
 }
 
+/* The plans that are left may be up to the gap faster, and the best of them are soon tried, where
+ * proving that none is faster takes long. */
+static void begin_polishing(Explorer *explorer)
+{
+    if (!explorer->standings.query.polishes || explorer->polish_effort > 0)
+        return;
+    guint64 bounded = explorer->search->bounded;
+    explorer->polish_effort = explorer->effort + POLISH_EFFORT;
+    explorer->polish_bounded = bounded + MAX(bounded / POLISH_PARTS, LEAST_POLISH_BRANCHES);
+    reconsider(explorer);
+}
+
 /* For a quick first plan: the most promising of the deepest. */
 static GSequenceIter *deepest(const Explorer *explorer)
 {
@@ -122,6 +145,8 @@ static Node *take_next(Explorer *explorer)
         if (g_sequence_is_empty(explorer->queue))
             reconsider(explorer);
         if (g_sequence_is_empty(explorer->queue))
+            begin_polishing(explorer);
+        if (g_sequence_is_empty(explorer->queue))
             return NULL;
         const RySearch *search = explorer->search;
         gboolean dives = ry_search_must_stop(search);
@@ -132,7 +157,7 @@ static Node *take_next(Explorer *explorer)
             dives ? deepest(explorer) : g_sequence_get_begin_iter(explorer->queue);
         Node *node = g_sequence_get(first);
         g_sequence_remove(first);
-        if (ry_standings_wants(&explorer->standings, &node->branch))
+        if (wants(explorer, &node->branch))
             return node;
         g_ptr_array_add(explorer->passed, node);
     }
@@ -153,7 +178,7 @@ static void look_ahead(Explorer *explorer)
     GSequenceIter *at = g_sequence_get_begin_iter(explorer->queue);
     for (guint looks = LOOKS * room; room > 0 && looks > 0 && !g_sequence_iter_is_end(at);
          looks--, at = g_sequence_iter_next(at))
-        if (ry_standings_wants(&explorer->standings, &((Node *)g_sequence_get(at))->branch))
+        if (wants(explorer, &((Node *)g_sequence_get(at))->branch))
             offer(explorer, g_sequence_get(at), &room);
 }
 

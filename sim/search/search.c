@@ -47,6 +47,7 @@ void ry_search_challenge(RySearch *search, const RyPoint *values, RyFound *found
 gboolean ry_search_find(RySearch *search, RyQuery query, RyFound *found, GError **error)
 {
     RyPoint point;
+    query.polishes = TRUE;
     if (!find_legal(search, &query.filter, error))
         return FALSE;
     RyProbe probe = ry_probe(search, query.filter, &point, NULL);

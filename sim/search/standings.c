@@ -119,3 +119,8 @@ gboolean ry_standings_wants(const RyStandings *standings, const RyBranch *branch
     double gap = fmax(query->gap, RY_LEAST_GAP);
     return branch->bound_s < fmax(winner->step_s, rival_s * (1 - gap)) * (1 - gap);
 }
+
+gboolean ry_standings_may_lose_to(const RyStandings *standings, const RyBranch *branch)
+{
+    return standings->fastest && branch->bound_s < standings->fastest->step_s * (1 - TIE);
+}

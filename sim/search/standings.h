@@ -24,6 +24,7 @@ typedef struct {
     gboolean wants_safer; /* beside a winner that is tight */
     double to_beat_s;     /* no slower plan is wanted; 0 for no such limit */
     guint most_effort;    /* in steps written, where a simulation counts ten; 0 for no limit */
+    gboolean polishes; /* once the gap is proved, it tries a few more plans for a faster winner */
 } RyQuery;
 
 /* It borrows its plans. */
@@ -43,6 +44,9 @@ void ry_standings_update(RyStandings *standings, const GPtrArray *tried);
 
 /* Whether a plan under the branch could change the standings by more than the gap. */
 gboolean ry_standings_wants(const RyStandings *standings, const RyBranch *branch);
+
+/* Whether a plan under the branch could beat the winner by more than a tie. */
+gboolean ry_standings_may_lose_to(const RyStandings *standings, const RyBranch *branch);
 
 /* A step time with the price of its complexity added. The lowest wins a tie. */
 double ry_standings_score(double step_s, guint complexity);

@@ -53,6 +53,9 @@ TEST(an_assumed_gpu_outlasts_an_override)
     scratch_file("mx.sh", SCRIPT "--bf16 --fp8-format e4m3 --fp8-recipe mxfp8");
     prints("railyard run mx.sh --set training.precision=bf16", "8 x b200-sxm");
     prints("railyard run mx.sh --set training.fp8-recipe=mx", "8 x b200-sxm");
+    scratch_file("plain.sh", SCRIPT "--bf16");
+    prints("railyard sweep plain.sh --vary training.precision=bf16,fp4 2>&1",
+           "b200-sxm, but not for other formats");
     scratch_file("topology.conf", "BlockName=a Nodes=n[1-18]\nBlockName=b Nodes=n[19-36]\n");
     prints("railyard run mx.sh --topology topology.conf --set node.gpus=4", "8 x gb200");
 }
@@ -123,7 +126,7 @@ TEST(steps_of_another_split_are_not_held_against_the_plan)
 #define TITAN_STEP(n) "[titan] step: " #n "  loss: 4.9  tps: 9,000  tflops: 1\n"
 #define NEMO_STEP(n)                                                                              \
     "DLL 2025-06-12 22:11:00.5 - " #n " reduced_train_loss : 9.0  train_step_timing in s : 0.09 " \
-                                      "\n"
+    "\n"
 #define SIX(step) step(1) step(2) step(3) step(4) step(5) step(6)
 
 TEST(each_kind_of_log_says_what_it_can_of_its_split)

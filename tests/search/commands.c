@@ -186,6 +186,15 @@ TEST(a_winner_is_no_slower_than_the_plan_that_the_user_began_with)
                 first_step_s("railyard run own.xml" CLOSE));
 }
 
+/* The first plan that proves the gap here is 3% slower than the best. */
+TEST(a_search_goes_on_a_little_once_its_gap_is_proved)
+{
+#define LARGE                                                                       \
+    "railyard search --workload llama3-70b --gpus 1024 --topology dgx-a100 --cp 1 " \
+    "--set training.global-batch=1024"
+    assert_between(first_step_s(LARGE) / first_step_s(LARGE " --gap 1% --top 1"), 0.99, 1.01);
+}
+
 int main(void)
 {
     g_setenv("XDG_CACHE_HOME", scratch_file("cache", NULL), TRUE);
@@ -206,6 +215,7 @@ int main(void)
         cmocka_unit_test(ctrl_c_gives_the_best_so_far),
         cmocka_unit_test(the_journal_outlasts_output_that_cannot_be_written),
         cmocka_unit_test(fsdp_is_searched_even_with_one_replica),
+        cmocka_unit_test(a_search_goes_on_a_little_once_its_gap_is_proved),
         cmocka_unit_test(a_winner_is_no_slower_than_the_plan_that_the_user_began_with),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,7 +36,10 @@ static void assume_blackwell(RyTranslation *t)
         ry_import_is_given_cluster(t->import))
         return;
     ry_translation_put(t, "", RY_NODE_GPU, GPU);
-    ry_import_note(t->import, "its number format needs Blackwell, so node.gpu is %s", GPU);
+    gboolean is_own = ry_translation_is_on(t, RY_ROW(FP4)) ||
+                      (ry_translation_is_on(t, RY_ROW(FP8)) && g_strcmp0(recipe, "mx") == 0);
+    ry_import_note(t->import, "its number format needs Blackwell, so node.gpu is %s%s", GPU,
+                   is_own ? "" : ", but not for other formats; compare them with one --topology");
 }
 
 gboolean ry_megatron_read_launch(RyImport *import, const RyLaunch *launch, GError **error)
