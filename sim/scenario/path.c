@@ -171,7 +171,7 @@ static gboolean set_attribute(RyScenario *scenario, RyElementKind kind, const He
     if (setting == RY_SETTING_NONE)
         return ry_setting_refuse_unknown(kind, head->rest, error) || located(origin, error);
     if (!head->key && asks_for_default(setting, assignment->value)) {
-        ry_scenario_unset(scenario, setting);
+        ry_scenario_withdraw(scenario, setting, origin);
         return TRUE;
     }
     if (kind == RY_ELEMENT_SWITCH && ry_scenario_count(scenario, kind) == 0)

@@ -142,7 +142,7 @@ void ry_scenario_remove_all(RyScenario *scenario, RyElementKind kind)
 static void overlay_element(RyElement *element, const RyElement *from)
 {
     for (guint i = value_count(from->kind); i-- > 0;) {
-        if (from->values[i].source != RY_UNSET || from->values[i].was_given) {
+        if (from->values[i].source != RY_UNSET || from->values[i].is_withdrawn) {
             ry_value_clear(&element->values[i]);
             element->values[i] = ry_value_copy(&from->values[i]);
         }
@@ -226,6 +226,13 @@ void ry_scenario_unset(RyScenario *scenario, RySetting setting)
     const RyElement *element = ry_scenario_element(scenario, ry_setting_spec(setting)->element, 0);
     if (element)
         ry_value_clear(ry_element_value(element, setting));
+}
+
+void ry_scenario_withdraw(RyScenario *scenario, RySetting setting, const char *origin)
+{
+    RyElement *element = ry_scenario_ensure(scenario, ry_setting_spec(setting)->element, origin);
+    ry_value_clear(ry_element_value(element, setting));
+    ry_element_value(element, setting)->is_withdrawn = TRUE;
 }
 
 void ry_element_default(RyElement *element, RySetting setting, double number)

@@ -83,6 +83,9 @@ void ry_scenario_set_number(RyScenario *scenario, RySetting setting, double valu
 /* In the first element that could hold it, if there is one. */
 void ry_scenario_unset(RyScenario *scenario, RySetting setting);
 
+/* Unsets it, and also in whatever the scenario is later laid over, as a job is. */
+void ry_scenario_withdraw(RyScenario *scenario, RySetting setting, const char *origin);
+
 /* Give a setting that is unset a default. Text must parse. */
 void ry_element_default(RyElement *element, RySetting setting, double number);
 void ry_element_default_text(RyElement *element, RySetting setting, const char *text);

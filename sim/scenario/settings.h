@@ -82,10 +82,10 @@ typedef struct {
     char *origin;  /* a GRefString such as "job.xml:12", or NULL */
     guint32 order; /* later values have higher ones */
     guint8 source;
-    guint8 is_bytes;    /* for RY_TYPE_QUANTITY_OR_BYTES */
-    guint8 is_argument; /* it was translated from a launch's arguments */
-    guint8 is_implied;  /* by the degrees that were given, so other degrees may want another */
-    guint8 was_given;   /* and is now unset, so that a search may choose it */
+    guint8 is_bytes;     /* for RY_TYPE_QUANTITY_OR_BYTES */
+    guint8 is_argument;  /* it was translated from a launch's arguments */
+    guint8 is_implied;   /* by the degrees that were given, so other degrees may want another */
+    guint8 is_withdrawn; /* it is unset, and so is any value that it is laid over */
 } RyValue;
 
 const RyElementSpec *ry_element_spec(RyElementKind kind);

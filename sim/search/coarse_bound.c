@@ -199,8 +199,11 @@ RyMemory ry_coarse_memory(const RyWork *work, guint index)
         const RyChunkWork *led = &rank->chunks[leader.chunk];
         gboolean follows = i > 0 && g_array_index(order, RyPass, i - 1).joins_next;
         if (!follows && leader.kind != RY_PASS_FORWARD && leader.kind != RY_PASS_WEIGHT &&
-            led->block_count > 0)
-            peak = MAX(peak, live + ry_chunk_block(led, leader.kind, 0)->working_bytes);
+            led->block_count > 0) {
+            const RyBlock *first = ry_chunk_block(led, leader.kind, 0);
+            peak =
+                MAX(peak, live + first->working_bytes - ry_sharding_idle_bytes(work, rank, first));
+        }
         live += chunk->saved_bytes *
                 ((pass.kind == RY_PASS_FORWARD) - ry_pass_ends_gradients(pass.kind));
         peak = pass.joins_next ? peak : MAX(peak, live);

@@ -84,11 +84,8 @@ RySpace *ry_space_new(const RyScenario *given, GError **error)
 
 static void reopen(RyScenario *scenario, RySetting setting)
 {
-    if (!ry_is_set(scenario, setting))
-        return;
-    ry_scenario_unset(scenario, setting);
-    ry_element_value(ry_scenario_element(scenario, ry_setting_spec(setting)->element, 0), setting)
-        ->was_given = TRUE;
+    if (ry_is_set(scenario, setting))
+        ry_scenario_withdraw(scenario, setting, NULL);
 }
 
 void ry_space_reopen(RyScenario *scenario, guint knobs)

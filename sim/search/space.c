@@ -157,7 +157,7 @@ static gboolean is_said_only_if_changed(RyKnob knob)
 /* The case may be laid over the user's file, so it must undo what that gave. */
 static void add_knob(const RySpace *space, const RyPoint *point, RyKnob knob, RyCases *cases)
 {
-    gboolean was_given = ry_value(space->scenario, KNOBS[knob].setting)->was_given;
+    gboolean was_given = ry_value(space->scenario, KNOBS[knob].setting)->is_withdrawn;
     if (!was_given && is_said_only_if_changed(knob) && point->of[knob] == space->start.of[knob])
         return;
     g_autofree char *value = ry_space_text(space, point, knob);

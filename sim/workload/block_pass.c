@@ -8,10 +8,8 @@ static const RySegment *segment_of(RyWriter *writer, const RyBlock *block, RyPas
     const RySegment **segment = &writer->blocks[block->id][kind];
     if (!*segment) {
         g_auto(RyScript) script = {0};
-        const RySharding *sharding = writer->work->sharding;
-        double idle_bytes =
-            sharding->idle_bytes ? sharding->idle_bytes(writer->work, writer->rank, block) : 0;
-        ry_block_copy_pass(block, kind, idle_bytes, &script);
+        ry_block_copy_pass(block, kind, ry_sharding_idle_bytes(writer->work, writer->rank, block),
+                           &script);
         *segment = ry_step_intern(writer->step, &script);
     }
     return *segment;

@@ -87,6 +87,13 @@ TEST(a_files_choice_can_be_taken_back)
 #define LAID PIPED "--pipeline-model-parallel-layout 'Ettt|tL'"
     assert_as_edited(LAID, "--set plan.layout=default", PIPED);
     refuses("railyard run given.sh --pp 4", "or plan.layout=default");
+    scratch_file("jobs.xml",
+                 "<scenario version='1'><workload ref='llama3-8b'/><plan recompute='full'/>"
+                 "<job name='a'><plan gpus='8'/></job></scenario>");
+    g_auto(Reply) inherited =
+        shell("railyard run jobs.xml --set plan.recompute=default" FIGURES, 0);
+    g_auto(Reply) none = shell("railyard run jobs.xml --set plan.recompute=none" FIGURES, 0);
+    assert_string_equal(inherited.out, none.out);
     refuses("railyard run given.sh --tp default", "'default' is not a whole number");
 }
 
@@ -121,6 +128,8 @@ TEST(steps_of_another_split_are_not_held_against_the_plan)
     refuses("railyard calibrate other.log job.sh", "plan.tp is 4 in the log but 2 in the scenario");
     refuses("railyard calibrate resumed.log", "plan.tp is 4 in one launch in the log");
     prints("railyard import megatron crashed.log", "tp=\"2\"");
+    scratch_file("tail.log", LISTING(2) STEPS " world_size ... 16\n");
+    prints("railyard diagnose tail.log", "on 8 x h100-sxm");
 }
 
 #define TITAN_STEP(n) "[titan] step: " #n "  loss: 4.9  tps: 9,000  tflops: 1\n"
@@ -134,6 +143,9 @@ TEST(each_kind_of_log_says_what_it_can_of_its_split)
     static const char *const LOGS[][2] = {
         {" recompute_granularity ... full\n" STEPS, "plan.recompute is full in the log but not"},
         {" checkpoint_activations ... True\n recompute_granularity ... None\n" STEPS,
+         "plan.recompute is full in the log but not"},
+        {" activations_checkpoint_method ... uniform\n checkpoint_activations ... False\n"
+         " recompute_granularity ... None\n" STEPS,
          "plan.recompute is full in the log but not"},
         {" context_parallel_size ... 2\n" STEPS, "plan.cp is 2 in the log but 1"},
         {"Building device mesh with parallelism: pp=2, dp_replicate=1, dp_shard=2, cp=1, "

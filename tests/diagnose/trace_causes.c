@@ -154,6 +154,7 @@ TEST(host_time_that_a_log_does_not_show_is_the_profilers)
     scratch_file("larger.log",
                  " world_size ... 8\n iteration 1/ 9 | elapsed time per iteration (ms): 9.0 |\n");
     refuses("railyard diagnose layers larger.log --workload llama3-8b", "is of a job of 4");
+    refuses("railyard diagnose layers larger.log", "is of a job of 8 GPUs");
 }
 
 TEST(traces_of_another_split_are_said_to_be)

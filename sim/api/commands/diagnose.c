@@ -1,6 +1,7 @@
 #include "api/logs.h"
 #include "api/outputs.h"
 #include "api/settings.h"
+#include "base/error.h"
 #include "diagnose/inputs.h"
 #include "diagnose/log_causes.h"
 #include "diagnose/report/diagnosis_json.h"
@@ -30,6 +31,19 @@ static gboolean check_outputs(RyCall *call, const RyInputs *inputs, GError **err
         if (!g_str_has_suffix(inputs->skipped->pdata[i], ".html"))
             g_ptr_array_add(call->inputs, g_strdup(inputs->skipped->pdata[i]));
     return ry_outputs_check_cases(call, NULL, error);
+}
+
+/* Traces that do not state their job's size may be of only its first ranks. */
+static gboolean check_one_job(const RyTraceStudy *traces, const RyJobLog *log, GError **error)
+{
+    const RyTrace *first = ry_match_trace(traces->job.match, 0);
+    guint traced = traces->job.recording->gpus;
+    guint logged = log->training->gpus;
+    return logged == 0 || logged == traced || (logged > traced && first->world_size == 0) ||
+           ry_refuse(
+               error,
+               "%s is of a job of %u GPUs, and %s is of a job of %u; give the files of one run",
+               log->name, logged, first->path, traced);
 }
 
 static void report(RyCall *call, const RyDiagnosis *diagnosis)
@@ -66,8 +80,8 @@ static gboolean run_command(RyCall *call, GError **error)
     g_autoptr(RyJobLog) log = NULL;
     if (inputs->logs->files->len > 0) {
         log = ry_job_log_new(g_steal_pointer(&inputs->logs), ry_settings_gpus(scenario), error);
-        if (!log || !ry_logs_complete(call, log, scenario, error) ||
-            (traces && !ry_trace_study_check_size(traces, scenario, error)))
+        if (!log || (traces && !check_one_job(traces, log, error)) ||
+            !ry_logs_complete(call, log, scenario, error))
             return FALSE;
     }
     g_autoptr(RyDiagnosis) diagnosis = ry_diagnosis_new(scenario, &call->workers, error);

@@ -24,10 +24,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RyTraceStudy, ry_trace_study_free)
  * Refuses a scenario of another size. */
 gboolean ry_trace_study_complete(RyTraceStudy *study, RyScenario *scenario, GError **error);
 
-/* Makes that refusal again, for a scenario that a log has since sized. */
-gboolean ry_trace_study_check_size(const RyTraceStudy *study, const RyScenario *scenario,
-                                   GError **error);
-
 /* `setup` is of such a scenario. */
 gboolean ry_trace_study_compare(RyTraceStudy *study, const RySetup *setup,
                                 const RyProgress *progress, GError **error);

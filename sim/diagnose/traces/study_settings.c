@@ -40,17 +40,6 @@ static gboolean assume_cluster(RyTraceStudy *study, RyScenario *scenario, GError
            (!gpu || ry_path_set(scenario, "node.gpu", gpu, trace->path, error));
 }
 
-gboolean ry_trace_study_check_size(const RyTraceStudy *study, const RyScenario *scenario,
-                                   GError **error)
-{
-    guint gpus = study->job.recording->gpus;
-    return !ry_is_set(scenario, RY_PLAN_GPUS) || ry_count(scenario, RY_PLAN_GPUS) == gpus ||
-           ry_refuse_setting(
-               error, scenario, RY_PLAN_GPUS,
-               "the plan has %u GPUs, and %s is of a job of %u; give the job that ran",
-               ry_count(scenario, RY_PLAN_GPUS), ry_match_trace(study->job.match, 0)->path, gpus);
-}
-
 gboolean ry_trace_study_complete(RyTraceStudy *study, RyScenario *scenario, GError **error)
 {
     guint gpus = study->job.recording->gpus;
@@ -60,8 +49,11 @@ gboolean ry_trace_study_complete(RyTraceStudy *study, RyScenario *scenario, GErr
                          "%s: traces are of one job, and this scenario has <job> elements; give it "
                          "one workload and plan outside them",
                          path);
-    if (!ry_trace_study_check_size(study, scenario, error))
-        return FALSE;
+    if (ry_is_set(scenario, RY_PLAN_GPUS) && ry_count(scenario, RY_PLAN_GPUS) != gpus)
+        return ry_refuse_setting(
+            error, scenario, RY_PLAN_GPUS,
+            "the plan has %u GPUs, and %s is of a job of %u; give the job that ran",
+            ry_count(scenario, RY_PLAN_GPUS), path, gpus);
     study->knows_cluster = ry_scenario_count(scenario, RY_ELEMENT_TOPOLOGY) > 0;
     return (study->knows_cluster || assume_cluster(study, scenario, error)) &&
            ry_path_set_count(scenario, "plan.gpus", gpus, path, error);

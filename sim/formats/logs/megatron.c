@@ -21,7 +21,7 @@
 typedef struct {
     gboolean lists_ranks; /* of `timer` */
     RyTimerKind timer;
-    gboolean checkpoints; /* by the retired flag for full recomputation, which is listed first */
+    gboolean checkpoints; /* by a retired flag for full recomputation, listed before today's */
 } State;
 
 static void read_iteration(RyLogReading *reading, const char *line)
@@ -105,11 +105,14 @@ static void read_argument(RyLogReading *reading, const char *line)
     for (gsize i = 0; i < G_N_ELEMENTS(counts); i++)
         if (strstr(line, counts[i].listed))
             ry_log_take_count(line, "... ", counts[i].count);
-    if (strstr(line, " checkpoint_activations ..."))
-        state->checkpoints = strstr(line, "... True") != NULL;
-    if (strstr(line, " recompute_granularity ..."))
-        split->recompute = state->checkpoints || strstr(line, "... full") ? RY_RECOMPUTES_FULLY
-                                                                          : RY_RECOMPUTES_LESS;
+    if (strstr(line, " checkpoint_activations ...") ||
+        strstr(line, " activations_checkpoint_method ..."))
+        state->checkpoints |= !strstr(line, "... False") && !strstr(line, "... None");
+    if (!strstr(line, " recompute_granularity ..."))
+        return;
+    split->recompute =
+        state->checkpoints || strstr(line, "... full") ? RY_RECOMPUTES_FULLY : RY_RECOMPUTES_LESS;
+    state->checkpoints = FALSE;
 }
 
 static void read_line(RyLogReading *reading, const char *line)

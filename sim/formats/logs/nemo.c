@@ -21,7 +21,6 @@ typedef struct {
     guint window; /* 0 if the log does not say */
 } State;
 
-/* Lightning's first line, and the configuration that NeMo prints as YAML. */
 /* DLLogger's parameters are those that ran, with the command line's overrides. */
 static void read_split(RyLoggedSplit *split, const char *line)
 {
@@ -32,6 +31,7 @@ static void read_split(RyLoggedSplit *split, const char *line)
     ry_log_take_count(line, "cfg/micro_batch_size :", &split->micro_batch);
 }
 
+/* Lightning's first line, and the configuration that NeMo prints as YAML. */
 static void read_setting(RyLogReading *reading, const char *line)
 {
     State *state = reading->state;

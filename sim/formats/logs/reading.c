@@ -88,7 +88,7 @@ RyStepReport *ry_log_report(RyLogReading *reading, double step, double seconds)
     }
     report->step = reading->latest;
     report->seconds = seconds;
-    report->line = reading->line;
+    report->line = reading->timed_line = reading->line;
     report->is_cold |= reading->is_starting || report->step == 1;
     report->rewinds |= rewinds;
     reading->is_starting = FALSE;
@@ -140,17 +140,24 @@ RyTrainingLog *ry_log_read(const RyLogProducer *producer, const char *text)
     g_autofree gpointer state = g_malloc0(producer->state_size);
     g_autoptr(GString) line = g_string_new(NULL);
     RyLogReading reading = {log, indices, pauses, .state = state};
+    RyTrainingLog timed = {0}; /* as it was at the last step */
     for (const char *at = text; *at; at += *at == '\n') {
         gsize length = strcspn(at, "\n");
         g_string_append_len(g_string_truncate(line, 0), at, (gssize)length);
         at += length;
         reading.line++;
         producer->read_line(&reading, line->str);
+        if (reading.timed_line == reading.line)
+            timed = *log;
     }
     g_array_sort(log->reports, by_step);
     count_steps(log->reports);
     mark_pauses(log->reports, pauses);
     if (producer->finish)
         producer->finish(&reading);
+    /* A later launch that timed no step does not speak for those that did. */
+    log->gpus = timed.gpus ? timed.gpus : log->gpus;
+    log->global_batch = timed.global_batch ? timed.global_batch : log->global_batch;
+    log->seq = timed.seq ? timed.seq : log->seq;
     return log;
 }

@@ -13,6 +13,7 @@ typedef struct {
     guint latest;         /* the step last read; 0 for none */
     gboolean is_starting; /* a launch has begun, and has yet to report */
     RyLoggedSplit split;  /* of the latest launch */
+    guint timed_line;     /* the last that reported steps */
     gpointer state;       /* the producer's own, zero at first */
 } RyLogReading;
 

@@ -46,6 +46,12 @@ extern const RySharding RY_DDP, RY_DISTRIBUTED_OPTIMIZER, RY_ZERO_1, RY_DEFERRED
 
 const RySharding *ry_sharding_of(const RyModel *model, const RyPlan *plan, const RyStack *stack);
 
+static inline double ry_sharding_idle_bytes(const RyWork *work, const RyRankWork *rank,
+                                            const RyBlock *block)
+{
+    return work->sharding->idle_bytes ? work->sharding->idle_bytes(work, rank, block) : 0;
+}
+
 /* What software.sharded-bf16-pipeline is for. */
 gboolean ry_is_plain_bf16_pipeline(const RyModel *model, const RyPlan *plan);
 
