@@ -19,6 +19,7 @@ typedef struct {
     const RySchedule *schedule;
     const char *layout;       /* borrowed; NULL for the stack's own cut */
     gboolean balances_stages; /* that is by multiplications, and not as even as can be */
+    gboolean is_front_heavy;  /* or else the stages with one layer more are the first */
     guint microbatch_group;   /* 0 for pp */
     guint zero;
     guint shard_size; /* 0 for all of dp * cp */

@@ -59,6 +59,7 @@ gboolean ry_plan_read(RyPlan *plan, const RyScenario *settings, GError **error)
         .has_given_batch = ry_is_given(settings, RY_TRAINING_GLOBAL_BATCH),
         .schedule = ry_schedule_at(ry_count(settings, RY_PLAN_SCHEDULE)),
         .layout = ry_text(settings, RY_PLAN_LAYOUT),
+        .is_front_heavy = ry_flag(settings, RY_SOFTWARE_FRONT_HEAVY_STAGES),
         .balances_stages = ry_flag(settings, RY_SOFTWARE_BALANCED_STAGES),
         .zero = ry_count(settings, RY_PLAN_ZERO),
         .recompute = ry_count(settings, RY_PLAN_RECOMPUTE),

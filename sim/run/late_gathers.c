@@ -14,7 +14,7 @@ static double gather_s(const RyJobResult *result, guint stage)
     const RyWeights *weights = &work->ranks[stage].weights;
     double gathered = ry_sharding_all_gathered_bytes(work, weights);
     double laps = work->sharding == &RY_ZERO_1 ? 2 : 1; /* it all-reduces */
-    double reduced = laps * ry_weights_count(weights) * work->model->gradient_bytes;
+    double reduced = laps * ry_weights_count(weights) * ry_sharding_reduced_bytes(work);
     return gathered > 0 ? result->stages[stage].time_s[RY_TIME_DP] * gathered / (gathered + reduced)
                         : 0;
 }

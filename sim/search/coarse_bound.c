@@ -80,7 +80,7 @@ static Sync sync_of(const RyWork *work, RyBlockCosts *costs, guint rank)
     for (RyPart part = 0; part < RY_PARTS && !work->plan.parameter_server; part++) {
         RyMessage reduce = {
             RY_REDUCE_SCATTER,
-            work->sharding->traffic ? 0 : weights->all[part] * work->model->gradient_bytes};
+            work->sharding->traffic ? 0 : weights->all[part] * ry_sharding_reduced_bytes(work)};
         RyMessage gather = {RY_ALL_GATHER,
                             gathers ? ry_sharding_gathered_bytes(work, weights, part) : 0};
         RyMessageCost reduced = ry_block_costs_message(costs, rank, ry_shard_slot(part), reduce);

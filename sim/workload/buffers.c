@@ -35,6 +35,8 @@ static double autograd_bytes(const RyWork *work, const RyRankWork *rank)
     double value = work->model->value_bytes;
     gboolean is_widened = work->model->gradient_bytes > value;
     gboolean is_sharded = work->sharding->shards[RY_MEMORY_GRADIENTS];
+    if (ry_stages_gradients(work))
+        return ry_weights_count(&rank->weights) * value;
     if (is_sharded && !is_widened)
         return 0; /* they are what FSDP sends, and among its buffers */
     /* Where no GEMM accumulates, all of them wait for the end of a backward pass to be added, in
@@ -83,9 +85,16 @@ double ry_buffers_logit_bytes(const RyWork *work, const RyRankWork *rank)
            ry_model_padded_vocab(work->model, plan->tp) / plan->tp * work->model->value_bytes;
 }
 
+/* Above stage 1 DeepSpeed fills one bucket while it sends another, from a flat copy. */
+double ry_buffers_zero_bucket_bytes(const RyWork *work)
+{
+    double buckets = !ry_has_zero_buckets(work) ? 0 : work->plan.zero == 1 ? 1 : 3;
+    return buckets * work->platform->stack.zero_bucket_elements * work->model->value_bytes;
+}
+
 double ry_buffers_bytes(const RyWork *work, const RyRankWork *rank)
 {
-    return autograd_bytes(work, rank) +
+    return autograd_bytes(work, rank) + ry_buffers_zero_bucket_bytes(work) +
            ry_buffers_cached_casts(work, rank) * ry_model_state_quantized_bytes(work) +
            receive_buffer_bytes(work, rank) + ry_buffers_logit_bytes(work, rank) +
            (work->sharding->buffer_bytes ? work->sharding->buffer_bytes(work, rank) : 0);

@@ -5,6 +5,9 @@
 
 double ry_buffers_bytes(const RyWork *work, const RyRankWork *rank);
 
+/* The part of them in ZeRO's buckets, which are free during the update. */
+double ry_buffers_zero_bucket_bytes(const RyWork *work);
+
 /* Elements of the matrices whose quantized copies last from one step to the next. */
 double ry_buffers_cached_casts(const RyWork *work, const RyRankWork *rank);
 

@@ -13,7 +13,8 @@ gboolean ry_layout_is_even(const RyModel *model, const RyPlan *plan)
 {
     guint stages = ry_schedule_stage_count(plan);
     guint layers = model->layers + model->mtp_layers;
-    return layers % stages == 0 || (layers + RY_LAYOUT_ENDS) % stages == 0;
+    return layers % stages == 0 ||
+           (!plan->is_front_heavy && (layers + RY_LAYOUT_ENDS) % stages == 0);
 }
 
 static gboolean parse_megatron(const char *text, GArray *counts)
@@ -161,7 +162,8 @@ guint *ry_layout_new(const RyModel *model, const RyPlan *plan, GError **error)
             counts[stage] = ry_layout_balanced_layers(model, stages, stage, first);
         return counts;
     }
-    share_out(model->layers + model->mtp_layers, stages, 1, counts);
+    guint layers = model->layers + model->mtp_layers;
+    share_out(layers, stages, plan->is_front_heavy ? stages - layers % stages : 1, counts);
     if (counts[stages - 1] >= model->mtp_layers) {
         counts[stages - 1] -= model->mtp_layers;
     } else {

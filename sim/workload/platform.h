@@ -19,11 +19,12 @@ typedef struct {
     RyWeightGathers weight_gathers;
     RySelective selective;
     gboolean recompute_stops_early, keeps_collectives, has_dropout;
-    gboolean overlaps_tp_backward, gathers_early, is_batch_first;
+    gboolean overlaps_tp_backward, overlaps_all_reduce, gathers_early, is_batch_first;
     gboolean scatters_gradients, defers_reduction, narrows_reductions, has_double_buffer;
     gboolean shards_bf16_pipeline, pads_shards, has_fp32_shards, keeps_remainders;
     gboolean copies_buckets, has_replica_buffers, sums_replicas_late, flattens_gathers,
         keeps_logits, copies_shards;
+    gboolean flattens_gradients, stages_gradients;
     gboolean syncs_passes;
     gboolean overlaps_sends, awaits_forwards, scatters_sends, has_static_receives, keeps_sends;
 
@@ -43,7 +44,7 @@ typedef struct {
     RyLossKernel loss_kernel;
     gboolean has_in_place_loss; /* only Transformer Engine's can be */
     double loss_passes;         /* 0 for those of its kernels */
-    double eager_loss_bytes, peer_bytes, overlap_buffers;
+    double eager_loss_bytes, peer_bytes, overlap_buffers, zero_bucket_elements;
     RyRuntime runtime;
 } RyStack;
 

@@ -35,6 +35,9 @@ static void read_sharding(RyStack *stack, const RyScenario *settings)
     stack->flattens_gathers = ry_flag(settings, RY_SOFTWARE_FLAT_GATHERS);
     stack->scatters_gradients = ry_flag(settings, RY_SOFTWARE_SCATTER_GRADIENTS);
     stack->defers_reduction = ry_flag(settings, RY_SOFTWARE_DEFERRED_REDUCTION);
+    stack->flattens_gradients = ry_flag(settings, RY_SOFTWARE_FLAT_GRADIENTS);
+    stack->stages_gradients = ry_flag(settings, RY_SOFTWARE_STAGED_GRADIENTS);
+    stack->zero_bucket_elements = ry_number(settings, RY_SOFTWARE_ZERO_BUCKET);
     stack->narrows_reductions = ry_flag(settings, RY_SOFTWARE_NARROW_REDUCTIONS);
     stack->has_double_buffer = ry_flag(settings, RY_SOFTWARE_DOUBLE_BUFFER);
     stack->sums_replicas_late = ry_flag(settings, RY_SOFTWARE_LATE_REPLICA_SUMS);
@@ -90,6 +93,7 @@ static RyStack read_stack(const RyGpu *gpu, const RyScenario *settings)
         .keeps_collectives = is_fused(settings, RY_SOFTWARE_KEPT_COLLECTIVES),
         .has_dropout = ry_flag(settings, RY_SOFTWARE_DROPOUT),
         .fuses_accumulation = ry_flag(settings, RY_SOFTWARE_FUSED_ACCUMULATION),
+        .overlaps_all_reduce = ry_flag(settings, RY_SOFTWARE_ASYNC_ALL_REDUCE),
         .overlaps_tp_backward = ry_flag(settings, RY_SOFTWARE_TP_BACKWARD_OVERLAP),
         .is_batch_first = ry_flag(settings, RY_SOFTWARE_BATCH_FIRST),
         .syncs_passes = ry_flag(settings, RY_SOFTWARE_SYNCED_PASSES),

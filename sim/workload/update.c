@@ -13,7 +13,9 @@
 
 static gboolean widens_gradients(const RyWork *work)
 {
-    return work->sharding->copies_gradients && work->model->gradient_bytes < RY_FP32_BYTES &&
+    gboolean copies = work->sharding->copies_gradients ||
+                      (work->platform->stack.flattens_gradients && work->plan.zero == 2);
+    return copies && work->model->gradient_bytes < RY_FP32_BYTES &&
            !work->plan.offloads_optimizer && !work->model->updates_narrowly;
 }
 
@@ -29,6 +31,23 @@ static double widened_gradient_bytes(const RyWork *work, const RyRankWork *rank)
         (work->platform->stack.keeps_remainders && ry_can_spare_widening(work)))
         return 0;
     return ry_sharding_held(work, rank->weights.all, RY_MEMORY_OPTIMIZER) * RY_FP32_BYTES;
+}
+
+gboolean ry_can_flatten_gradients(const RyWork *work)
+{
+    return work->model->gradient_bytes < RY_FP32_BYTES && work->plan.zero < 3 &&
+           !work->plan.offloads_optimizer && !work->model->updates_narrowly &&
+           !ry_stages_gradients(work);
+}
+
+/* Whole gradients are widened one by one and then joined. A shard is joined first. */
+static double flat_gradient_bytes(const RyWork *work, const RyRankWork *rank)
+{
+    if (!work->platform->stack.flattens_gradients || !ry_can_flatten_gradients(work))
+        return 0;
+    return ry_sharding_held(work, rank->weights.all, RY_MEMORY_OPTIMIZER) *
+           (work->sharding->shards[RY_MEMORY_OPTIMIZER] ? work->model->gradient_bytes
+                                                        : RY_FP32_BYTES);
 }
 
 /* Shards of unequal size are gathered into buffers of their own, one part after the other. nanotron
@@ -84,11 +103,14 @@ RyOptimizerWork ry_update_of(const RyWork *work, const RyRankWork *rank)
     double matrices = model->has_quantized_weights
                           ? ry_sharding_held(work, rank->weights.quantized, RY_MEMORY_WEIGHTS)
                           : ry_buffers_cached_casts(work, rank);
+    double flat_bytes = flat_gradient_bytes(work, rank);
+    double copied_bytes =
+        widened_gradient_bytes(work, rank) + flat_bytes + gather_buffer_bytes(work, rank);
     double traffic = UPDATE_TRAFFIC;
     /* Kept logits are joined into one more tensor as the passes end. */
-    RyOptimizerWork optimizer = {
-        .working_bytes = MAX(widened_gradient_bytes(work, rank) + gather_buffer_bytes(work, rank),
-                             ry_buffers_logit_bytes(work, rank))};
+    RyOptimizerWork optimizer = {.working_bytes =
+                                     MAX(copied_bytes - ry_buffers_zero_bucket_bytes(work),
+                                         ry_buffers_logit_bytes(work, rank))};
     if (work->plan.offloads_optimizer) {
         /* PyTorch converts on the GPU, so fp32 crosses the link both ways. */
         optimizer.offloaded_bytes = updated * RY_FP32_BYTES;
@@ -101,7 +123,7 @@ RyOptimizerWork ry_update_of(const RyWork *work, const RyRankWork *rank)
     double weight_bytes = model->updates_narrowly ? (traffic - 1) * model->value_bytes
                                                   : traffic * RY_FP32_BYTES + model->value_bytes;
     double bytes =
-        updated * weight_bytes + moments +
+        updated * weight_bytes + moments + 2 * flat_bytes +
         (model->format ? matrices * (model->value_bytes + ry_model_state_quantized_bytes(work))
                        : 0) +
         rank->resident_bytes[RY_MEMORY_GRADIENTS];

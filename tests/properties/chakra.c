@@ -8,7 +8,10 @@
 
 enum { PLANS = 120, MOST_GPUS = 16 };
 
-/* Times are whole microseconds. Launch stalls and drag are spread evenly over a stage, which moves
+/* An export's times are whole microseconds. */
+#define ROUNDING_S 1e-6
+
+/* Launch stalls and drag are spread evenly over a stage, which moves
  * these very short steps further. */
 static double tolerance_of(const Draw *draw)
 {
@@ -60,7 +63,7 @@ static void an_export_replays_in_the_time_of_its_step(void **state)
         g_autofree char *cluster = cluster_of(draw.settings->str);
         double want = step_s(draw.settings->str, "--chakra step", "");
         double got = step_s(cluster, "--workload step.0.et", "rm step.*");
-        if (is_kept(&draw) && fabs(got / want - 1) > tolerance_of(&draw)) {
+        if (is_kept(&draw) && fabs(got - want) > tolerance_of(&draw) * want + ROUNDING_S) {
             g_printerr("seed %u replays in %g s, not %g s\n", seed, got, want);
             broken++;
         }

@@ -417,20 +417,24 @@ typedef struct {
     double padding; /* elements, which no mirror sums */
 } Synced;
 
+static double sent_gradient_bytes(const Draw *d)
+{
+    return d->narrows_reductions && !d->timed ? d->value_bytes : d->gradient_bytes;
+}
+
 static double sync_bytes(const Draw *d, Synced bytes, double holders, double shards)
 {
     double passes = d->microbatches / model_copies(d);
     double mirror =
         d->schedule == DUALPIPE ? bytes.gradients / (shards_optimizer(d) ? shards : 1) : 0;
+    bytes.gradients *= sent_gradient_bytes(d) / d->gradient_bytes;
     if (!shards_optimizer(d))
         return mirror +
                ring(holders) * (bytes.gradients + (d->server ? bytes.weights : bytes.gradients));
     gboolean is_uneven = d->zero < 2 && d->muon && !d->pads_shards;
     double halves = (d->zero < 3 && !d->scatters_gradients) || is_uneven ? 2 : 1;
-    bytes.gradients += bytes.padding * d->gradient_bytes;
+    bytes.gradients += bytes.padding * sent_gradient_bytes(d);
     bytes.weights += bytes.padding * gathered_matrix_bytes(d);
-    if (d->narrows_reductions && reduces_by_block(d) && !d->timed)
-        bytes.gradients *= d->value_bytes / d->gradient_bytes;
     double reductions = reduces_by_block(d) ? passes : 1;
     double sums = d->sums_late ? 1 : reductions;
     double reduced = bytes.gradients * (reductions * halves * ring(shards) +
@@ -464,8 +468,8 @@ static double resharded_head_bytes(const Draw *d)
     double holders = d->dp * d->cp;
     double shards = is_whole ? 1 : d->shards;
     return d->microbatches / model_copies(d) * (table + d->hidden * (1.0 + d->mtp_layers)) *
-           ((2 * d->value_bytes + halves * d->gradient_bytes) * ring(shards) +
-            2 * d->gradient_bytes * ring(holders / shards) / shards);
+           ((2 * d->value_bytes + halves * sent_gradient_bytes(d)) * ring(shards) +
+            2 * sent_gradient_bytes(d) * ring(holders / shards) / shards);
 }
 
 static double data_bytes(const Draw *d, const RyJob *job)

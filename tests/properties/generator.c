@@ -251,6 +251,11 @@ static void draw_stack(Draw *draw, GRand *random)
     SET("software.loss-kernel=%s software.in-place-loss=%s software.overlap-buffers=%u",
         WORD("plain", "native", "te", "lean"), WORD("true", "false"), COUNT(0, 12));
     draw_flag(draw, random, "software.flat-gathers", 2);
+    draw_flag(draw, random, "software.flat-gradients", 2);
+    draw_flag(draw, random, "software.staged-gradients", 2);
+    draw_flag(draw, random, "software.async-all-reduce", 2);
+    draw_flag(draw, random, "software.front-heavy-stages", 3);
+    SET("software.zero-bucket=%u", COUNT(0, 100000));
     draw_flag(draw, random, "software.balanced-stages", 3);
     draw_flag(draw, random, "software.padding-copies", 2);
     draw_flag(draw, random, "software.fixed-expert-buffers", 2);

@@ -25,6 +25,8 @@ TEST(layers_are_placed_as_evenly_as_they_can_be)
     assert_layers("model.layers=2", "0|1|1|0", FALSE);
     assert_layers("model.layers=11", "3|3|3|2", TRUE);
     assert_layers("model.layers=9", "2|2|3|2", TRUE);
+    assert_layers("model.layers=10 software.front-heavy-stages=true", "3|3|2|2", TRUE);
+    assert_layers("software.front-heavy-stages=true", "2|2|2|2", FALSE);
 }
 
 TEST(prediction_layers_take_the_place_of_others)

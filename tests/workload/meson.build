@@ -14,4 +14,5 @@ programs = [
   'precision',
   'sharding',
   'stack',
+  'deepspeed',
 ]

@@ -9,7 +9,7 @@
           features="tp+pp+zero-0+zero-1+dp-overlap+recompute-layers" layer-kinds="transformer"
           schedules="1f1b+interleaved" recomputes="none+selective+full" dispatchers="alltoall"
           precisions="bf16+fp16+fp8+fp32" graph-scopes="none" pat="false" range-low="93%"
-          range-high="111%" range-host="24%" range-traffic="31%" range-experts="3%"
+          range-high="111%" range-host="25%" range-traffic="31%" range-experts="3%"
           range-unvalidated="5%"
           validated="flash-attention=false gpu=a100-80gb-sxm recompute=full recompute=selective schedule=1f1b schedule=interleaved schedule=zb-h1 schedule=zb-h2 schedule=zb-v tensor-parallelism zero=0 zero=1"
           validated-gpus="3072" validated-seq="2048"/>

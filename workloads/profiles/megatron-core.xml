@@ -15,7 +15,7 @@
           tree-efficiency="60%" exchange-efficiency="91.4%" deepep-efficiency="84%"
           send-efficiency="90%" network-latency="1.78" chunk-latency="2.39us" ring-overlap="18.3%"
           ring-tail="25.2%" nvls-latency="42.8us" switch-latency="300ns" range-low="93%"
-          range-high="111%" range-host="24%" range-traffic="31%" range-experts="3%"
+          range-high="111%" range-host="25%" range-traffic="31%" range-experts="3%"
           range-unvalidated="5%"
           validated="cp-exchange=alltoall cp-exchange=ring cuda-graphs=layers cuda-graphs=step dispatcher=alltoall dispatcher=deepep dispatcher=hybridep flash-attention=true fp8-recipe=block fp8-recipe=mx gpu=b200-sxm gpu=b300-sxm gpu=gb200 gpu=gb300 gpu=h100-sxm gpu=h800-sxm latent-attention moe-overlap offload-layers oversubscription precision=fp8 recompute=modules recompute=selective schedule=1f1b schedule=dualpipe schedule=interleaved sliding-window tensor-parallelism tp-overlap zero=1 zero=2 zero=3"
           validated-gpus="16384" validated-seq="131072">

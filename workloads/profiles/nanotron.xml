@@ -11,7 +11,7 @@
           features="tp+pp+zero-0+zero-1+layout+dp-overlap+uneven-stages+pp-with-dp-overlap+zero-1-with-dp-overlap"
           layer-kinds="transformer" schedules="1f1b+gpipe" recomputes="none+full"
           dispatchers="alltoall" precisions="bf16+fp16+fp32" graph-scopes="none" range-low="93%"
-          range-high="122%" range-host="24%" range-traffic="31%" range-experts="3%"
+          range-high="121%" range-host="25%" range-traffic="31%" range-experts="3%"
           range-unvalidated="5%"
           validated="flash-attention=true gpu=h100-sxm schedule=1f1b tensor-parallelism zero=0 zero=1"
           validated-gpus="16" validated-seq="4096"/>

@@ -12,7 +12,7 @@
           layer-kinds="transformer+delta-net+mamba+sparse-attention+gated-attention+unlike-heads+half-layers+dense-beside-experts+latent-experts"
           recomputes="none+selective+full+modules+per-op" dispatchers="alltoall"
           precisions="bf16+fp16+fp8+fp32" graph-scopes="none" pat="false" range-low="93%"
-          range-high="111%" range-host="24%" range-traffic="31%" range-experts="3%"
+          range-high="111%" range-host="25%" range-traffic="31%" range-experts="3%"
           range-unvalidated="5%"
           validated="flash-attention=true gpu=a100-80gb-sxm gpu=h100-sxm recompute=full zero=3"
           validated-gpus="64" validated-seq="8192"/>

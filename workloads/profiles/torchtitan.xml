@@ -16,7 +16,7 @@
           layer-kinds="transformer+delta-net+gated-attention" schedules="1f1b+gpipe+interleaved"
           recomputes="none+full+per-op" dispatchers="alltoall+deepep+hybridep"
           cp-exchanges="allgather" precisions="bf16+fp8+fp32+fp4" graph-scopes="none+step"
-          range-low="91%" range-high="124%" range-host="24%" range-traffic="31%"
+          range-low="91%" range-high="124%" range-host="25%" range-traffic="31%"
           range-experts="3%" range-unvalidated="5%"
           validated="cp-exchange=ring flash-attention=true gpu=h100-96gb-500w gpu=h200-sxm power-cap precision=fp8 recompute=full recompute=per-op schedule=1f1b schedule=interleaved tensor-parallelism tp-overlap zero=2 zero=3"
           validated-gpus="512" validated-seq="262144">

@@ -1,6 +1,7 @@
 /* Megatron-DeepSpeed: its own experts and defaults, and what a script or a log shows of DeepSpeed's
  * JSON configuration. */
 
+#include <math.h>
 #include <string.h>
 
 #include "formats/megatron/reader.h"
@@ -87,6 +88,10 @@ static void read_zero(RyTranslation *t)
         ry_translation_put(t, RY_ROW(CPU_OPTIMIZER), "true");
     if (zero > 0 && (overlap || zero == 3))
         ry_translation_put(t, "", RY_PLAN_DP_OVERLAP, overlap ? overlap : "true");
+    g_autofree char *bucket = find(section, "\"reduce_bucket_size" IS "(\\d[\\d.e+]*+)");
+    if (bucket && zero > 0)
+        ry_translation_put_number(t, "", RY_SOFTWARE_ZERO_BUCKET,
+                                  floor(g_ascii_strtod(bucket, NULL)));
     g_autofree char *weights = find(section, "(offload_param)" IS ON_HOST);
     if (weights)
         ry_import_note(t->import, "DeepSpeed's offload_param is not modelled");
@@ -96,6 +101,21 @@ static void read_zero(RyTranslation *t)
             "DeepSpeed takes ZeRO's stage and offloading from JSON, and this file does not "
             "show the stage there; plan.zero is %u, %s --zero-stage",
             zero, ry_launch_find(t->launch, RY_NAMES(ZERO_STAGE)) ? "from" : "with no");
+}
+
+/* DeepSpeed heeds none of Megatron's flags for them. */
+void ry_megatron_read_deepspeed_gradients(RyTranslation *t)
+{
+    g_autofree char *kept =
+        find(t->import->text, "grad_accum_dtype(?:" IS "\\\\?\"| \\.++ )(fp32|bf16|fp16)");
+    if (kept)
+        ry_translation_put(t, "", RY_TRAINING_GRADIENT_PRECISION, kept);
+    else if (ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16) == RY_BF16 &&
+             !ry_is_set(t->import->given, RY_TRAINING_GRADIENT_PRECISION))
+        ry_import_note(
+            t->import,
+            "DeepSpeed's gradients are bf16 unless its JSON sets grad_accum_dtype, which "
+            "this file does not show; before September 2025 they were fp32 without ZeRO");
 }
 
 void ry_megatron_read_deepspeed_plan(RyTranslation *t)

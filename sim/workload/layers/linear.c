@@ -133,7 +133,7 @@ static void add_column(RyBlock *block, const Costs *costs, double values, guint 
         gemm_with(block, &block->forward, costs->forward, gather, costs->overlaps);
     else
         ry_block_launch(block, &block->forward, costs->forward, 1);
-    if (!block->stack->overlaps_tp_backward) {
+    if (!block->stack->overlaps_tp_backward || !(is_split || block->stack->overlaps_all_reduce)) {
         /* The compiler overlaps the sum of one product, and not that of several. */
         gemm_with(block, backward, costs->input, sum, costs->overlaps && matrices <= 1);
         add_weight_gradient(block, costs, values);

@@ -85,7 +85,7 @@ static void post_due(Ddp *ddp, guint now)
 {
     while (is_due(ddp, now)) {
         Bucket bucket = g_array_index(ddp->buckets, Bucket, ddp->posted++);
-        double bytes = bucket.elements * ddp->writer->work->model->gradient_bytes *
+        double bytes = bucket.elements * ry_sharding_reduced_bytes(ddp->writer->work) *
                        (ddp->reduction == RY_GATHER ? copies_of(ddp->writer, bucket.part) : 1);
         ry_writer_post(ddp->writer, ry_shard_slot(bucket.part), RY_REDUCE_LANE,
                        (RyMessage){ddp->reduction, bytes});
@@ -161,6 +161,20 @@ static gboolean is_deferred_fsdp(const RyWork *work)
             work->plan.pp > 1);
 }
 
+/* Beyond the one addition that the block has: the 16-bit gradient is cleared and added into, and
+ * then widened if the second set is wider. */
+static void stage_gradients(const RyWriter *writer, const RyBlock *block)
+{
+    const RyModel *model = writer->work->model;
+    double widening = model->gradient_bytes > model->value_bytes ? 2 * model->gradient_bytes : 0;
+    double bytes = ry_weights_count(&block->weights) * (4 * model->value_bytes + widening);
+    RyKernel kernel = ry_block_streaming(block, bytes);
+    kernel.name = "accumulation";
+    kernel.seconds /= writer->work->speed;
+    if (bytes > 0)
+        ry_script_kernel(writer->script, RY_TIME_COMPUTE, kernel);
+}
+
 static void add_blocks(gpointer state, const RyVisit *visit)
 {
     Ddp *ddp = state;
@@ -182,6 +196,8 @@ static void add_blocks(gpointer state, const RyVisit *visit)
         if (ry_copies_shards(writer->work) && visit->kind != RY_PASS_INPUT)
             ry_sharding_handle(writer, block,
                                visit->kind == RY_PASS_FORWARD ? RY_GATHER_LANE : RY_REDUCE_LANE);
+        if (ry_stages_gradients(writer->work) && ry_pass_ends_gradients(visit->kind))
+            stage_gradients(writer, block);
         if (visit->is_first && ddp->gathers)
             ry_gathers_add_block(ddp->gathers, visit->chunk, block);
         else if (splits)

@@ -89,6 +89,26 @@ static inline gboolean ry_copies_shards(const RyWork *work)
     return work->platform->stack.copies_shards && ry_can_copy_shards(work);
 }
 
+/* What software.staged-gradients is for. */
+static inline gboolean ry_can_stage_gradients(const RyWork *work)
+{
+    const RyModel *model = work->model;
+    gboolean is_widened = model->gradient_bytes > model->value_bytes && model->precision != RY_FP16;
+    return model->layers > 0 && work->plan.zero < 2 &&
+           (is_widened || ry_is_plain_bf16_pipeline(model, &work->plan));
+}
+
+static inline gboolean ry_stages_gradients(const RyWork *work)
+{
+    return work->platform->stack.stages_gradients && ry_can_stage_gradients(work);
+}
+
+/* What software.zero-bucket is for. */
+static inline gboolean ry_has_zero_buckets(const RyWork *work)
+{
+    return work->model->layers > 0 && work->plan.zero > 0 && !ry_stages_gradients(work);
+}
+
 /* What software.copied-buckets is for. */
 static inline gboolean ry_all_reduces_in_buckets(const RyWork *work)
 {
@@ -159,7 +179,7 @@ void ry_sharding_handle(const RyWriter *writer, const RyBlock *block, guint lane
 static inline double ry_sharding_reduced_bytes(const RyWork *work)
 {
     const RyModel *model = work->model;
-    gboolean is_narrow = work->sharding->traffic && work->platform->stack.narrows_reductions;
+    gboolean is_narrow = work->platform->stack.narrows_reductions;
     return is_narrow && model->layers > 0 ? MIN(model->gradient_bytes, model->value_bytes)
                                           : model->gradient_bytes;
 }
