@@ -83,7 +83,7 @@ static void discount_profiling(RyDiagnosis *diagnosis)
         return;
     RyCause *host = find_cause(diagnosis->causes, diagnosis->causes->len, "host-bound");
     double profiling_s = host ? CLAMP(host->seconds, 0, extra_s) : 0;
-    if (profiling_s >= least_s) {
+    if (host && profiling_s >= least_s) {
         host->seconds -= profiling_s;
         ry_diagnosis_note(diagnosis,
                           "The traced step is %s longer than the log's, so %s of the time that its "

@@ -142,8 +142,10 @@ static void note_unused_sharding(GArray *findings, const RyJob *job)
         {!shards[RY_MEMORY_OPTIMIZER] || shards[RY_MEMORY_WEIGHTS],
          "it is for plan.zero 1 or 2",
          {RY_SOFTWARE_SCATTER_GRADIENTS}},
-        {model->layers == 0 || model->gradient_bytes <= model->value_bytes,
-         "it is for fp32 gradients of 16-bit weights",
+        {model->layers == 0 || model->gradient_bytes <= model->value_bytes ||
+             (plan->dp * plan->cp == 1 && plan->edp == 1 &&
+              !(shards[RY_MEMORY_GRADIENTS] && ry_copies_shards(job->work))),
+         "it is for fp32 gradients of 16-bit weights, which replicas sum",
          {RY_SOFTWARE_NARROW_REDUCTIONS}},
         {!shards[RY_MEMORY_GRADIENTS] || plan->dense_shards == 1 || model->layers == 0,
          "no microbatch's gradients are scattered",
@@ -160,6 +162,15 @@ static void note_unused_sharding(GArray *findings, const RyJob *job)
         {!ry_accumulates_across_replicas(job->work) || model->layers == 0,
          "no sharded gradients add up across copies from one microbatch to the next",
          {RY_SOFTWARE_REPLICA_BUFFERS}},
+    };
+    note_unused(findings, job, parts, G_N_ELEMENTS(parts));
+}
+
+static void note_unused_update(GArray *findings, const RyJob *job)
+{
+    const RyModel *model = &job->model;
+    const RyPlan *plan = &job->plan;
+    const Unused parts[] = {
         {job->work->sharding != &RY_ZERO_1 || plan->dense_shards == 1 || model->layers == 0,
          "it is for a sharded optimizer whose gradients are all-reduced",
          {RY_SOFTWARE_FLAT_GATHERS}},
@@ -305,13 +316,6 @@ static void note_unused_stack(GArray *findings, const RyJob *job)
         {!has_layers || ry_buffers_peers(job->work) == 0,
          "no layer has an all-to-all of NCCL's inside one switched NVLink domain",
          {RY_SOFTWARE_PEER_MEMORY}},
-        {!has_layers || job->plan.pp == 1 || job->plan.layout,
-         "it is for a model in a pipeline with no plan.layout",
-         {RY_SOFTWARE_BALANCED_STAGES}},
-        {!has_layers || job->plan.layout || job->plan.balances_stages ||
-             (job->model.layers + job->model.mtp_layers) % ry_schedule_stage_count(&job->plan) == 0,
-         "it is for layers that do not divide among the stages, and that nothing else places",
-         {RY_SOFTWARE_FRONT_HEAVY_STAGES}},
         {!has_layers || !job->plan.tp_overlap || job->plan.tp == 1,
          "it is for plan.tp-overlap",
          {RY_SOFTWARE_OVERLAP_BUFFERS}},
@@ -341,6 +345,22 @@ static void note_unused_stack(GArray *findings, const RyJob *job)
          "only a gpu.power below gpu.rated-power, which is the power that the GPU was defined "
          "with, moves the clock",
          {RY_GPU_POWER, RY_GPU_RATED_POWER}},
+    };
+    note_unused(findings, job, parts, G_N_ELEMENTS(parts));
+}
+
+static void note_unused_cut(GArray *findings, const RyJob *job)
+{
+    gboolean has_layers = job->model.layers > 0;
+    guint stages = ry_schedule_stage_count(&job->plan);
+    guint short_stages = (stages - (job->model.layers + job->model.mtp_layers) % stages) % stages;
+    const Unused parts[] = {
+        {!has_layers || job->plan.pp == 1 || job->plan.layout,
+         "it is for a model in a pipeline with no plan.layout",
+         {RY_SOFTWARE_BALANCED_STAGES}},
+        {!has_layers || job->plan.layout || job->plan.balances_stages || short_stages < 2,
+         "it is for two or more short stages, whose layers nothing else places",
+         {RY_SOFTWARE_FRONT_HEAVY_STAGES}},
     };
     note_unused(findings, job, parts, G_N_ELEMENTS(parts));
 }
@@ -430,9 +450,11 @@ void ry_unused_note(GArray *findings, const RyRun *run, const RyJobResult *resul
     note_unused_work(findings, job);
     note_unused_recompute(findings, job);
     note_unused_sharding(findings, job);
+    note_unused_update(findings, job);
     note_unused_experts(findings, result);
     note_unused_formats(findings, job);
     note_unused_stack(findings, job);
+    note_unused_cut(findings, job);
     note_unused_loss(findings, job);
     note_unused_rules(findings, job);
     note_unused_links(findings, run, result);

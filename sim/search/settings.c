@@ -57,6 +57,8 @@ RySpace *ry_space_new(const RyScenario *given, GError **error)
     g_autoptr(RySpace) space = g_new0(RySpace, 1);
     space->scenario = g_steal_pointer(&scenario);
     space->adds_sequence_parallel = adds_sequence_parallel;
+    const RyValue *gradients = ry_value(space->scenario, RY_TRAINING_GRADIENT_PRECISION);
+    space->implied_gradients = gradients->is_implied ? gradients->text : NULL;
     space->setup = setup;
     space->job = setup->jobs;
     space->parameters = ry_model_parameters(&space->job->model);
@@ -66,6 +68,7 @@ RySpace *ry_space_new(const RyScenario *given, GError **error)
     gboolean *is_open = space->is_open;
     for (RyKnob knob = 0; knob < RY_KNOBS; knob++) {
         is_open[knob] = ry_space_has(space, knob) && !ry_is_given(settings, ry_knob_setting(knob));
+        space->was_given[knob] = ry_value(given, ry_knob_setting(knob))->is_withdrawn;
         space->start.of[knob] = ry_count(settings, ry_knob_setting(knob));
     }
     space->start.of[RY_KNOB_ORDER] = space->start.of[RY_KNOB_LAYOUT] = 0;

@@ -157,7 +157,7 @@ static gboolean is_said_only_if_changed(RyKnob knob)
 /* The case may be laid over the user's file, so it must undo what that gave. */
 static void add_knob(const RySpace *space, const RyPoint *point, RyKnob knob, RyCases *cases)
 {
-    gboolean was_given = ry_value(space->scenario, KNOBS[knob].setting)->is_withdrawn;
+    gboolean was_given = space->was_given[knob];
     if (!was_given && is_said_only_if_changed(knob) && point->of[knob] == space->start.of[knob])
         return;
     g_autofree char *value = ry_space_text(space, point, knob);
@@ -175,6 +175,8 @@ void ry_space_add_case(const RySpace *space, const RyPoint *point, RyCases *case
                 add_knob(space, point, knob, cases);
     if (space->adds_sequence_parallel && point->of[RY_KNOB_TP] > 1)
         ry_cases_set(cases, "plan.sequence-parallel", "true");
+    if (space->implied_gradients && space->is_open[RY_KNOB_ZERO])
+        ry_cases_set(cases, "training.gradient-precision", space->implied_gradients);
     if (space->job->plan.has_implied_batch) {
         g_autofree char *batch =
             g_strdup_printf("%" G_GUINT64_FORMAT, space->job->plan.global_batch);

@@ -30,13 +30,15 @@ typedef struct {
     RySetup *setup;
     const RyJob *job;
     gboolean is_open[RY_KNOBS];
-    RyPoint start;     /* the given values, and the defaults of the rest */
-    gboolean offloads; /* where its knobs are open, offload is among their values */
+    gboolean was_given[RY_KNOBS]; /* by a file, and has been reopened */
+    RyPoint start;                /* the given values, and the defaults of the rest */
+    gboolean offloads;            /* where its knobs are open, offload is among their values */
     gboolean
         waives_given; /* a framework's rule that a given setting has a part in does not count */
     RyLeastState least_states[2]; /* by whether the optimizer is offloaded */
     RyLayouts *layouts;
     gboolean adds_sequence_parallel; /* to the plans with tp, of a script that had none */
+    const char *implied_gradients;   /* the precision that a script's zero implied, or NULL */
     double parameters;               /* of the model */
 } RySpace;
 

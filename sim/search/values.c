@@ -213,11 +213,13 @@ static gboolean offer_layer_values(Offered *offered, RyKnob knob)
     return TRUE;
 }
 
-/* PyTorch's FSDP holds less than plain autograd does, even with nothing to shard. */
+/* Even with nothing to shard, PyTorch's FSDP holds less than plain autograd does, and each of
+ * DeepSpeed's stages has copies of its own. */
 static gboolean changes_one_copy(const Offered *offered)
 {
     const RyStack *stack = &offered->space->job->platform.stack;
-    return stack->defers_reduction || stack->has_fp32_shards;
+    return stack->defers_reduction || stack->has_fp32_shards || stack->copies_shards ||
+           stack->flattens_gradients || stack->stages_gradients || stack->zero_bucket_elements > 0;
 }
 
 /* The knobs from pp on. FALSE if the knob can make no difference. */

@@ -106,6 +106,8 @@ TEST(a_searchs_settings_take_back_what_it_reopened)
     prints(REOPEN("layout"), "plan.layout=default");
     prints(REOPEN("recompute"), "plan.recompute-layers=default");
     prints(REOPEN("cp") " --set plan.cp-exchange=auto", "plan.cp-exchange=ring");
+    scratch_file("job.sh", SCRIPT "--bf16 --deepspeed");
+    prints(REOPEN("zero"), "training.gradient-precision=fp32");
 }
 
 #define LISTING(tp)                                                                          \

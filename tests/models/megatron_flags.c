@@ -246,9 +246,13 @@ TEST(megatron_deepspeed_has_its_own_defaults)
         {DEEPSPEED "--zero-stage 3 --cpu-optimizer",
          "plan.zero=3 plan.dp-overlap=true plan.offload-optimizer=true"},
         {CONFIGURATION DEEPSPEED, "plan.zero=2 plan.dp-overlap=true plan.offload-optimizer=true"},
-        {DEEPSPEED "--accumulate-allreduce-grads-in-fp32", "!training.gradient-precision"},
+        {"# \"grad_accum_dtype\": \"fp32\"\n" DEEPSPEED
+         "--bf16 --zero-stage 1 --accumulate-allreduce-grads-in-fp32",
+         "training.gradient-precision=bf16"},
+        {DEEPSPEED "--bf16 --pp-partition-method 'type:transformer|embedding'",
+         "training.gradient-precision=fp32 software.front-heavy-stages=false"},
         {"cat <<EOT > ds.json\n{\"data_types\": {\"grad_accum_dtype\": \"fp32\"},\n"
-         "\"zero_optimization\": {\"stage\": 1, \"reduce_bucket_size\": 9e7}}\nEOT\n" DEEPSPEED,
+         "\"zero_optimization\": {\"stage\": 1, \"reduce_bucket_size\": 9E7}}\nEOT\n" DEEPSPEED,
          "training.gradient-precision=fp32 software.zero-bucket=90000000"},
         {HALF_LOG " deepspeed ... True\n zero_stage ... 1.0\n num_experts ... [4, 4]\n"
                   " moe_token_dropping ... False\n expert_interval ... 1\n"

@@ -164,6 +164,10 @@ TEST(fsdp_is_searched_even_with_one_replica)
            "--set software.profile=torchtitan --set training.global-batch=8 --set gpu.memory=44GiB "
            "--set plan.recompute=full --set plan.offload-optimizer=false",
            "zero2");
+    /* Only this stage of DeepSpeed's has no flat copy of the gradients. */
+    prints("railyard search --workload llama3-8b --gpus 2 --tp 2 --set training.seq=1024 "
+           "--set training.global-batch=8 --set software.profile=megatron-deepspeed",
+           "zero3");
 }
 
 static double first_step_s(const char *command)

@@ -69,6 +69,18 @@ static char *zero_section(const char *text)
     return g_strndup(start ? start : "", length);
 }
 
+static void read_bucket(RyTranslation *t, const char *section)
+{
+    g_autofree char *size = find(section, "\"reduce_bucket_size" IS "([^\\s,}]++)");
+    char *rest = NULL;
+    double elements = size ? g_ascii_strtod(size, &rest) : 0;
+    if (size && !*rest)
+        ry_translation_put_number(t, "", RY_SOFTWARE_ZERO_BUCKET, floor(elements));
+    else if (size && !ry_is_set(t->import->given, RY_SOFTWARE_ZERO_BUCKET))
+        ry_import_note(t->import, "reduce_bucket_size is not a number here, so DeepSpeed's default "
+                                  "stands for it; give software.zero-bucket");
+}
+
 /* DeepSpeed heeds its configuration alone; scripts usually repeat the stage in --zero-stage. */
 static void read_zero(RyTranslation *t)
 {
@@ -88,10 +100,8 @@ static void read_zero(RyTranslation *t)
         ry_translation_put(t, RY_ROW(CPU_OPTIMIZER), "true");
     if (zero > 0 && (overlap || zero == 3))
         ry_translation_put(t, "", RY_PLAN_DP_OVERLAP, overlap ? overlap : "true");
-    g_autofree char *bucket = find(section, "\"reduce_bucket_size" IS "(\\d[\\d.e+]*+)");
-    if (bucket && zero > 0)
-        ry_translation_put_number(t, "", RY_SOFTWARE_ZERO_BUCKET,
-                                  floor(g_ascii_strtod(bucket, NULL)));
+    if (zero > 0)
+        read_bucket(t, section);
     g_autofree char *weights = find(section, "(offload_param)" IS ON_HOST);
     if (weights)
         ry_import_note(t->import, "DeepSpeed's offload_param is not modelled");
@@ -103,25 +113,42 @@ static void read_zero(RyTranslation *t)
             zero, ry_launch_find(t->launch, RY_NAMES(ZERO_STAGE)) ? "from" : "with no");
 }
 
-/* DeepSpeed heeds none of Megatron's flags for them. */
-void ry_megatron_read_deepspeed_gradients(RyTranslation *t)
+/* Scripts outlive releases, so one without ZeRO is given the default that held for years, which
+ * also needs more memory. */
+static void read_gradients(RyTranslation *t)
 {
-    g_autofree char *kept =
-        find(t->import->text, "grad_accum_dtype(?:" IS "\\\\?\"| \\.++ )(fp32|bf16|fp16)");
+    const RySetting gradients = RY_TRAINING_GRADIENT_PRECISION;
+    g_autofree char *kept = find(t->import->text, RY_OUTSIDE_COMMENTS
+                                 "grad_accum_dtype(?:" IS "\\\\?\"| \\.++ )(fp32|bf16|fp16)");
+    gboolean has_zero = ry_translation_count(t, RY_PLAN_ZERO, 0) > 0;
     if (kept)
-        ry_translation_put(t, "", RY_TRAINING_GRADIENT_PRECISION, kept);
-    else if (ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16) == RY_BF16 &&
-             !ry_is_set(t->import->given, RY_TRAINING_GRADIENT_PRECISION))
-        ry_import_note(
-            t->import,
-            "DeepSpeed's gradients are bf16 unless its JSON sets grad_accum_dtype, which "
-            "this file does not show; before September 2025 they were fp32 without ZeRO");
+        ry_translation_put(t, "", gradients, kept);
+    if (kept || ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16) != RY_BF16 ||
+        ry_is_set(t->import->given, gradients))
+        return;
+    ry_translation_put(t, "", gradients, has_zero ? "bf16" : "fp32");
+    ry_translation_imply(t, gradients);
+    ry_import_note(t->import,
+                   "this file does not show grad_accum_dtype in DeepSpeed's JSON, so gradients are "
+                   "%s",
+                   has_zero ? "bf16" : "fp32, as without ZeRO they were until September 2025");
+}
+
+static void read_partition(RyTranslation *t)
+{
+    const RySetting front = RY_SOFTWARE_FRONT_HEAVY_STAGES;
+    const char *method = ry_translation_text(t, "pp-partition-method", front);
+    if (method && strstr(method, "embedding")) /* the two ends then count as layers */
+        ry_translation_put(t, "pp-partition-method", front, "false");
 }
 
 void ry_megatron_read_deepspeed_plan(RyTranslation *t)
 {
-    if (ry_translation_is_on(t, "deepspeed", RY_PLAN_ZERO))
+    if (ry_translation_is_on(t, "deepspeed", RY_PLAN_ZERO)) {
         read_zero(t);
+        read_gradients(t);
+        read_partition(t);
+    }
     if (ry_translation_number(t, RY_ROW(ULYSSES), 1) > 1)
         ry_translation_put(t, RY_NAMES(ULYSSES), RY_PLAN_CP_EXCHANGE, "alltoall");
     if (ry_translation_count(t, RY_MOE_EXPERTS, 0) == 0)

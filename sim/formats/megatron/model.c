@@ -47,9 +47,9 @@ static void read_gradients(RyTranslation *t, const char *precision)
 {
     const RySetting gradients = RY_TRAINING_GRADIENT_PRECISION;
     gboolean is_fp16 = g_str_equal(precision, "fp16");
-    if (ry_translation_is_on(t, "deepspeed", gradients)) {
-        ry_megatron_read_deepspeed_gradients(t);
-    } else if (ry_translation_is_on(t, "use-megatron-fsdp", gradients)) {
+    if (ry_translation_is_on(t, "deepspeed", gradients))
+        return; /* it heeds none of these flags */
+    if (ry_translation_is_on(t, "use-megatron-fsdp", gradients)) {
         g_autofree char *own = ry_megatron_meaning(t, RY_FLAG_FSDP_GRADIENTS);
         const char *usual = is_fp16 || g_str_equal(precision, "fp32") ? precision : "bf16";
         ry_translation_put(t, RY_ROW(FSDP_GRADIENTS), own ? own : usual);

@@ -28,7 +28,6 @@ void ry_megatron_read_plan(RyTranslation *translation);
 void ry_megatron_read_software(RyTranslation *translation);
 gboolean ry_megatron_is_deepspeed(const RyTranslation *translation);
 void ry_megatron_read_deepspeed_experts(RyTranslation *translation);
-void ry_megatron_read_deepspeed_gradients(RyTranslation *t);
 void ry_megatron_read_deepspeed_plan(RyTranslation *translation);
 
 /* program.c. Whether the script names, outside comments, a program that trains a decoder. */
