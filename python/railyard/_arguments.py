@@ -23,7 +23,7 @@ def _is_scalar(value: object) -> bool:
 def _is_dict(value: Any) -> bool:
     """A row of a pandas frame counts, since it has names for keys. A column has numbers."""
     return isinstance(value, Mapping) or (
-        hasattr(value, "keys") and all(isinstance(key, str) for key in value.keys()))  # noqa: SIM118
+        hasattr(value, "keys") and all(isinstance(key, str) for key in value.keys()))
 
 
 def _is_truth(value: object) -> bool:
