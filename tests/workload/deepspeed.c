@@ -56,6 +56,15 @@ TEST(only_the_all_reduce_blocks)
     assert_true(step_of(WHOLE BLOCKING) > step_of(WHOLE));
 }
 
+/* A search does not try both, so the host must do the same in the same order. */
+TEST(overlap_changes_nothing_where_nothing_is_sharded)
+{
+#define ALONE                                                                                 \
+    "workload=llama3-8b model.layers=10 plan.gpus=2 plan.tp=2 plan.zero=3 training.seq=2048 " \
+    "training.global-batch=8 plan.recompute=full software.profile=megatron-deepspeed "
+    assert_near(step_of(ALONE "plan.dp-overlap=true"), step_of(ALONE "plan.dp-overlap=false"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -64,6 +73,7 @@ int main(void)
         cmocka_unit_test(staged_gradients_are_passed_over_four_times_in_each_microbatch),
         cmocka_unit_test(fp32_gradients_may_travel_in_16_bits_once_a_step),
         cmocka_unit_test(only_the_all_reduce_blocks),
+        cmocka_unit_test(overlap_changes_nothing_where_nothing_is_sharded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -140,7 +140,7 @@ static gboolean is_prefetched(const RyWriter *writer, const RyVisit *visit, guin
     gboolean is_paired = plan->moe_overlap && visit->kind == RY_PASS_FORWARD && !visit->is_first &&
                          writer->work->sharding->shards[RY_MEMORY_WEIGHTS];
     guint first = is_paired ? writer->rank->chunks[visit->chunk].block_count / 2 : 0;
-    return plan->dp_overlap && turn > first;
+    return plan->dp_overlap && turn > first && plan->dense_shards * plan->expert_shards > 1;
 }
 
 /* With overlap, a block runs beside the next one's gather and the last one's reduction. Only one of
