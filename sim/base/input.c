@@ -135,6 +135,12 @@ char *ry_input_trim(const char *text)
     return g_strndup(start, (gsize)(end - start));
 }
 
+gboolean ry_input_says(const char *typed, const char *word)
+{
+    g_autofree char *trimmed = ry_input_trim(typed);
+    return g_ascii_strcasecmp(trimmed, word) == 0;
+}
+
 guint ry_input_line_at(const char *text, const char *at)
 {
     guint line = 1;

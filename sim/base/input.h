@@ -18,5 +18,8 @@ char *ry_input_decode(const char *name, const char *bytes, gsize size, GError **
  * UTF-8 are replaced. */
 char *ry_input_trim(const char *text);
 
+/* Whether what was typed is this word, in any case and with any space around it. */
+gboolean ry_input_says(const char *typed, const char *word);
+
 /* The line of `text` that `at` points into, counting from 1. */
 guint ry_input_line_at(const char *text, const char *at);

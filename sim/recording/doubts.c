@@ -25,15 +25,10 @@ static void note_gaps(RyRecording *recording, const RyMatch *match, const RyStea
 {
     guint recorded = 0;
     guint delays = 0;
-    gboolean assumes = FALSE;
     for (guint rank = 0; rank < recording->gpus; rank++)
         recorded += ry_recording_rank(recording, rank) != NULL;
     for (guint i = 0; i < recording->transfers->len; i++)
         delays += ry_recording_transfer(recording, i)->message.operation == RY_DELAY;
-    for (guint g = 0; g < match->groups->len; g++) {
-        const RyMatchedGroup *group = &g_array_index(match->groups, RyMatchedGroup, g);
-        assumes |= group->group->is_assumed && !group->is_unknown && recording->gpus > 1;
-    }
     if (step->number == RY_NONE)
         ry_recording_note(recording,
                           "The traces mark no step that all have, so they are taken as one "
@@ -50,7 +45,7 @@ static void note_gaps(RyRecording *recording, const RyMatch *match, const RyStea
             "The ranks' collectives do not line up in some groups, so waiting cannot be told from "
             "transfers there. "
             "The traces may be of different steps, have lost events, or not name their groups.");
-    if (assumes)
+    if (recording->gpus > 1 && ry_match_assumes_groups(match))
         ry_recording_note(
             recording,
             "The traces do not name all their collectives' groups, as PyTorch before 2.3 and CUDA "

@@ -250,3 +250,13 @@ double ry_match_waiting_s(const RyMatch *match, guint index)
     }
     return ry_nanoseconds_s(sum_ns);
 }
+
+gboolean ry_match_assumes_groups(const RyMatch *match)
+{
+    for (guint g = 0; g < match->groups->len; g++) {
+        const RyMatchedGroup *group = &g_array_index(match->groups, RyMatchedGroup, g);
+        if (group->group->is_assumed && !group->is_unknown)
+            return TRUE;
+    }
+    return FALSE;
+}

@@ -58,5 +58,8 @@ static inline gboolean ry_match_is_whole(const RyMatch *match, guint step)
                            : !g_hash_table_contains(match->unmatched, GUINT_TO_POINTER(step));
 }
 
+/* Whether the members of some group are a guess, as the traces do not name them. */
+gboolean ry_match_assumes_groups(const RyMatch *match);
+
 /* The time of a trace's NCCL kernels beyond their transfers. */
 double ry_match_waiting_s(const RyMatch *match, guint index);

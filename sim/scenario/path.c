@@ -157,10 +157,8 @@ static gboolean located(const char *origin, GError **error)
 static gboolean asks_for_default(RySetting setting, const char *value)
 {
     const RySettingSpec *spec = ry_setting_spec(setting);
-    if (spec->element != RY_ELEMENT_PLAN || !ry_setting_follows_others(spec))
-        return FALSE;
-    g_autofree char *word = ry_input_trim(value);
-    return g_ascii_strcasecmp(word, RY_DEFAULT_WORD) == 0;
+    return spec->element == RY_ELEMENT_PLAN && ry_setting_follows_others(spec) &&
+           ry_input_says(value, RY_DEFAULT_WORD);
 }
 
 static gboolean set_attribute(RyScenario *scenario, RyElementKind kind, const Head *head,

@@ -184,12 +184,6 @@ void ry_space_add_case(const RySpace *space, const RyPoint *point, RyCases *case
     }
 }
 
-static gboolean says(const char *typed, const char *word)
-{
-    g_autofree char *trimmed = ry_input_trim(typed);
-    return g_ascii_strcasecmp(trimmed, word) == 0;
-}
-
 guint ry_space_take_auto(GArray *assignments)
 {
     guint knobs = 0;
@@ -198,8 +192,8 @@ guint ry_space_take_auto(GArray *assignments)
         RyAssignment given = g_array_index(assignments, RyAssignment, i);
         guint bit = 0;
         for (RyKnob knob = 0; knob < RY_KNOBS; knob++)
-            bit |= says(given.path, KNOBS[knob].path) ? 1U << knob : 0;
-        gboolean is_auto = bit && says(given.value, "auto");
+            bit |= ry_input_says(given.path, KNOBS[knob].path) ? 1U << knob : 0;
+        gboolean is_auto = bit && ry_input_says(given.value, "auto");
         knobs = is_auto ? knobs | bit : knobs & ~bit;
         if (!is_auto)
             g_array_index(assignments, RyAssignment, kept++) = given;

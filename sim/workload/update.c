@@ -11,12 +11,17 @@
 /* On the host only the first three are left. */
 #define HOST_UPDATE_TRAFFIC (1 + 2)
 
+static gboolean needs_wider_gradients(const RyWork *work)
+{
+    return work->model->gradient_bytes < RY_FP32_BYTES && !work->plan.offloads_optimizer &&
+           !work->model->updates_narrowly;
+}
+
 static gboolean widens_gradients(const RyWork *work)
 {
     gboolean copies = work->sharding->copies_gradients ||
                       (work->platform->stack.flattens_gradients && work->plan.zero == 2);
-    return copies && work->model->gradient_bytes < RY_FP32_BYTES &&
-           !work->plan.offloads_optimizer && !work->model->updates_narrowly;
+    return copies && needs_wider_gradients(work);
 }
 
 gboolean ry_can_spare_widening(const RyWork *work)
@@ -35,9 +40,7 @@ static double widened_gradient_bytes(const RyWork *work, const RyRankWork *rank)
 
 gboolean ry_can_flatten_gradients(const RyWork *work)
 {
-    return work->model->gradient_bytes < RY_FP32_BYTES && work->plan.zero < 3 &&
-           !work->plan.offloads_optimizer && !work->model->updates_narrowly &&
-           !ry_stages_gradients(work);
+    return needs_wider_gradients(work) && work->plan.zero < 3 && !ry_stages_gradients(work);
 }
 
 /* Whole gradients are widened one by one and then joined. A shard is joined first. */

@@ -13,16 +13,6 @@ void ry_note_other_gpu(const RyTracedJob *job, const RyTopology *topology, GPtrA
                                         topology->gpu.name));
 }
 
-static gboolean names_its_groups(const RyMatch *match)
-{
-    for (guint g = 0; g < match->groups->len; g++) {
-        const RyMatchedGroup *group = &g_array_index(match->groups, RyMatchedGroup, g);
-        if (group->group->is_assumed && !group->is_unknown)
-            return FALSE;
-    }
-    return TRUE;
-}
-
 /* The size of the largest group that works as a tensor group does, unless one has the size
  * `planned`. It is 1 if there is none. */
 static guint traced_tp(const RyRecording *recording, guint planned)
@@ -59,7 +49,7 @@ static char *difference(const RyTracedJob *job, const RyPlan *plan)
         return g_strdup("a pipeline, and the predicted plan has none");
     if (tp > 1 && plan->tp * plan->cp * plan->ep == 1 && plan->zero < 2)
         return g_strdup("tensor parallelism, and the predicted plan has none");
-    if (!job->is_matched || !names_its_groups(job->match))
+    if (!job->is_matched || ry_match_assumes_groups(job->match))
         return NULL;
     if (tp > 1 && plan->tp > 1 && tp != plan->tp)
         return g_strdup_printf("tp %u, and the predicted plan has tp %u", tp, plan->tp);

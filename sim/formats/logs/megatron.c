@@ -14,7 +14,6 @@
 #include "formats/logs/reading.h"
 #include "formats/megatron/launch.h"
 
-#define ELAPSED RY_MEGATRON_STEP_SIGN
 #define MILLISECOND 1e-3
 #define MIB 1048576.0
 
@@ -28,7 +27,7 @@ static void read_iteration(RyLogReading *reading, const char *line)
 {
     const char *end = NULL;
     double step = ry_log_number(line, "iteration", &end);
-    double seconds = ry_log_number(end, ELAPSED, &end) * MILLISECOND;
+    double seconds = ry_log_number(end, RY_MEGATRON_STEP_SIGN, &end) * MILLISECOND;
     RyStepReport *report =
         ry_log_report(reading, step, end[strspn(end, " \t")] == '|' ? seconds : NAN);
     if (!report)
@@ -118,7 +117,7 @@ static void read_argument(RyLogReading *reading, const char *line)
 static void read_line(RyLogReading *reading, const char *line)
 {
     RyTrainingLog *log = reading->log;
-    if (strstr(line, ELAPSED)) {
+    if (strstr(line, RY_MEGATRON_STEP_SIGN)) {
         read_iteration(reading, line);
     } else if (strstr(line, "memory (MB) |")) {
         log->peak_bytes = fmax(log->peak_bytes, ry_log_number(line, "max allocated:", NULL) * MIB);
@@ -138,6 +137,9 @@ static void read_line(RyLogReading *reading, const char *line)
 }
 
 const RyLogProducer RY_LOG_MEGATRON = {
-    "Megatron",    {ELAPSED, "memory (MB) |"}, "iteration 20/ 100 | ... | " ELAPSED " 812.4 |",
-    sizeof(State), .read_line = read_line,
+    "Megatron",
+    {RY_MEGATRON_STEP_SIGN, "memory (MB) |"},
+    "iteration 20/ 100 | ... | " RY_MEGATRON_STEP_SIGN " 812.4 |",
+    sizeof(State),
+    .read_line = read_line,
 };

@@ -30,14 +30,13 @@ static void assume_blackwell(RyTranslation *t)
     static const char GPU[] = "b200-sxm";
     RyPrecision precision = ry_translation_count(t, RY_TRAINING_PRECISION, RY_BF16);
     g_autofree char *recipe = ry_megatron_meaning(t, RY_FLAG_FP8_RECIPE);
-    gboolean has_fp4 = precision == RY_FP4 || ry_translation_is_on(t, RY_ROW(FP4));
-    gboolean has_fp8 = precision == RY_FP8 || ry_translation_is_on(t, RY_ROW(FP8));
-    if (!(has_fp4 || (has_fp8 && g_strcmp0(recipe, "mx") == 0)) ||
-        ry_import_is_given_cluster(t->import))
+    gboolean is_mx = g_strcmp0(recipe, "mx") == 0;
+    gboolean is_own =
+        ry_translation_is_on(t, RY_ROW(FP4)) || (is_mx && ry_translation_is_on(t, RY_ROW(FP8)));
+    gboolean needs_blackwell = is_own || precision == RY_FP4 || (is_mx && precision == RY_FP8);
+    if (!needs_blackwell || ry_import_is_given_cluster(t->import))
         return;
     ry_translation_put(t, "", RY_NODE_GPU, GPU);
-    gboolean is_own = ry_translation_is_on(t, RY_ROW(FP4)) ||
-                      (ry_translation_is_on(t, RY_ROW(FP8)) && g_strcmp0(recipe, "mx") == 0);
     ry_import_note(t->import, "its number format needs Blackwell, so node.gpu is %s%s", GPU,
                    is_own ? "" : ", but not for other formats; compare them with one --topology");
 }
