@@ -70,6 +70,30 @@ static gboolean widens_range(RySetting setting)
     return setting >= RY_SOFTWARE_RANGE_HOST && setting <= RY_SOFTWARE_RANGE_UNVALIDATED;
 }
 
+/* Every case of a sweep or a search names its GPU and profile again, and parsing those takes longer
+ * than simulating a small job. So each bundled one is parsed once. NULL for any other name. */
+static const RyScenario *bundled_file(RyBundleKind kind, const char *name)
+{
+    static GMutex lock;
+    static GHashTable *parsed; /* by its text, and never changed or freed */
+    const char *text = ry_bundle_find(kind, name);
+    if (!text)
+        return NULL;
+    g_mutex_lock(&lock);
+    if (!parsed)
+        parsed = g_hash_table_new(NULL, NULL);
+    RyScenario *file = g_hash_table_lookup(parsed, text);
+    if (!file) {
+        g_autofree char *lower = g_ascii_strdown(name, -1);
+        file = ry_scenario_new();
+        if (!ry_xml_load(file, kind, lower, NULL, NULL))
+            g_error("the bundled %s does not parse", lower);
+        g_hash_table_insert(parsed, (char *)text, file);
+    }
+    g_mutex_unlock(&lock);
+    return file;
+}
+
 /* Fills the scenario's element from the file that `name` names, and from those that its `base`
  * names in turn. */
 static gboolean fill_from_files(RyScenario *scenario, RyBundleKind kind, const RyValue *name,
@@ -80,8 +104,11 @@ static gboolean fill_from_files(RyScenario *scenario, RyBundleKind kind, const R
                                "references go past the limit of %d files; "
                                "does one refer to itself?",
                                RY_MAX_REFERENCE_DEPTH);
-    g_autoptr(RyScenario) file = ry_scenario_new();
-    if (!ry_xml_load(file, kind, name->text, name->origin, error) || !check_history(file, error))
+    const RyScenario *bundled = bundled_file(kind, name->text);
+    g_autoptr(RyScenario) own = ry_scenario_new();
+    const RyScenario *file = bundled ? bundled : own;
+    if ((!bundled && !ry_xml_load(own, kind, name->text, name->origin, error)) ||
+        !check_history(file, error))
         return FALSE;
     RyElement *element = ry_scenario_element(scenario, ry_setting_spec(base)->element, 0);
     const RyElement *from = ry_scenario_element(file, element->kind, 0);

@@ -92,7 +92,7 @@ const RyElementSpec *ry_element_spec(RyElementKind kind);
 const RySettingSpec *ry_setting_spec(RySetting setting);
 
 /* The settings of `kind` run from this one up to the first of the next kind. */
-RySetting ry_setting_first(RyElementKind kind);
+RySetting ry_setting_first(RyElementKind kind) G_GNUC_CONST;
 
 /* Both ignore case, and give their NONE for an unknown name. */
 RyElementKind ry_element_find(const char *name);
