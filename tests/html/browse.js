@@ -1,11 +1,15 @@
-/* node browse.js PAGE: uses a report with a real mouse, as a reader would. It fails if anything
- * does not respond; otherwise it prints what it tried, then the page's text as it is printed.
- * With --framed it also copies the page's command from inside a sandboxed frame. */
+/* Uses reports with a real mouse, as a reader would. Each line of its input is `PAGE [--framed]`,
+ * so one browser serves them all, since starting it takes longer than most pages do.
+ *
+ * For each it prints what it tried and the page's text as it is printed, then a NUL, then a line:
+ * `passed`, or `failed` if anything did not respond. With --framed it also copies the page's
+ * command from inside a sandboxed frame. */
 'use strict';
 
 const assert = require('assert');
 const fs = require('fs');
-const { withTab } = require('./chromium');
+const readline = require('readline');
+const { withBrowser } = require('./chromium');
 
 /** Scrolls to the first match, and gives a point in it: the middle, or `down` pixels from its top. */
 function locate(tab, selector, down) {
@@ -271,9 +275,9 @@ async function sort(tab) {
   }
 }
 
-withTab(async tab => {
+async function browse(tab, file, option) {
   await tab.resize(1280, 800);
-  await tab.load(process.argv[2]);
+  await tab.load(file);
   assert.deepStrictEqual(tab.complaints, []);
   await hover(tab, 'timeline', 'canvas', 38);
   await hover(tab, 'fabric', '.node span');
@@ -300,12 +304,25 @@ withTab(async tab => {
     ({ width: document.documentElement.scrollWidth, images: document.images.length }));
   await tab.resize(1280, 800);
   const text = await printedText(tab);
-  if (process.argv[3] === '--framed') await copyInFrame(tab, process.argv[2]);
+  if (option === '--framed') await copyInFrame(tab, file);
   assert.ok(width <= 380, `the page is ${width} pixels wide on a phone`);
   assert.strictEqual(images, 0, 'a name became markup');
   assert.doesNotMatch(text, /undefined|NaN|\bnull\b|\[object/);
   assert.deepStrictEqual(tab.complaints, []);
   console.log(text);
+}
+
+withBrowser(async openTab => {
+  for await (const line of readline.createInterface({ input: process.stdin })) {
+    const tab = await openTab();
+    try {
+      await browse(tab, ...line.trim().split(' '));
+      console.log('\0passed');
+    } catch (error) {
+      console.log(error, '\0failed');
+    }
+    await tab.close();
+  }
 }).catch(error => {
   console.error(error);
   process.exitCode = 1;

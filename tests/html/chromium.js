@@ -9,7 +9,7 @@ const path = require('path');
 const FLAGS = [
   '--headless', '--remote-debugging-pipe', '--disable-gpu', '--disable-quic', '--no-first-run',
   '--disable-background-networking', '--disable-component-update', '--disable-sync',
-  '--disable-dev-shm-usage', '--hide-scrollbars',
+  '--disable-dev-shm-usage', '--hide-scrollbars', '--no-startup-window',
   // In its page's process, a frame can be clicked as soon as it has loaded.
   '--disable-features=IsolateSandboxedIframes',
   // Chromium will not start its sandbox as root.
@@ -43,6 +43,8 @@ async function openTab(call, events) {
   const { targetId } = await call('Target.createTarget', { url: 'about:blank' });
   const { sessionId } = await call('Target.attachToTarget', { targetId, flatten: true });
   const send = (method, params) => call(method, params, sessionId);
+  const close = () => call('Target.closeTarget', { targetId });
+  events.complaints = [];
   await Promise.all(['Runtime', 'Log', 'Page'].map(domain => send(`${domain}.enable`)));
   /** Runs a function in the page, once the page has been painted. */
   const evaluate = async (act, ...values) => {
@@ -61,11 +63,12 @@ async function openTab(call, events) {
   };
   const resize = (width, height) => send('Emulation.setDeviceMetricsOverride',
     { width, height, deviceScaleFactor: 1, mobile: false });
-  return { send, evaluate, load, resize, complaints: events.complaints };
+  return { send, evaluate, load, resize, close, complaints: events.complaints };
 }
 
-/** Calls `use` with a tab, whose `complaints` are all that reached its console. */
-async function withTab(use) {
+/** Calls `use` with a function that opens a tab, whose `complaints` are all that reach its console.
+ * Only one tab may be open at a time. */
+async function withBrowser(use) {
   const profile = fs.mkdtempSync(path.join(os.tmpdir(), 'railyard-chromium-'));
   const child = spawn('chromium', [...FLAGS, `--user-data-dir=${profile}`],
     { stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'] });
@@ -77,7 +80,7 @@ async function withTab(use) {
       events.complaints.push(JSON.stringify(params));
   });
   try {
-    await use(await openTab(call, events));
+    await use(() => openTab(call, events));
   } finally {
     call('Browser.close').catch(() => {});
     await ended;
@@ -85,4 +88,4 @@ async function withTab(use) {
   }
 }
 
-module.exports = { withTab };
+module.exports = { withBrowser };

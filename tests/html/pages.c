@@ -1,4 +1,6 @@
 /* Every kind of page, in a real browser. browse.js makes the checks that hold for all of them. */
+#include <gio/gio.h>
+
 #include "cli/shell.h"
 #include "diagnose/profiler.h"
 
@@ -12,15 +14,45 @@
 #define assert_framed_page(line, ...) \
     check_page(line, "--framed", (const char *const[]){__VA_ARGS__, NULL})
 
-static void check_page(const char *line, const char *option, const char *const *parts)
+static GSubprocess *browser;
+static GDataInputStream *browser_output;
+
+static int start_browser(G_GNUC_UNUSED void **state)
 {
     g_autofree char *browse = g_canonicalize_filename("tests/html/browse.js", NULL);
-    g_autofree char *quoted = g_shell_quote(browse);
-    g_autofree char *script = g_strdup_printf(
-        "%s --html page.html >/dev/null; node %s page.html %s", line, quoted, option);
-    g_auto(Reply) reply = shell(script, 0);
+    g_autofree char *folder = g_path_get_dirname(scratch_file("page.html", NULL));
+    g_autoptr(GSubprocessLauncher) launcher =
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE);
+    g_subprocess_launcher_set_cwd(launcher, folder);
+    browser = g_subprocess_launcher_spawn(launcher, NULL, "node", browse, NULL);
+    assert_non_null(browser);
+    browser_output = g_data_input_stream_new(g_subprocess_get_stdout_pipe(browser));
+    return 0;
+}
+
+static int stop_browser(G_GNUC_UNUSED void **state)
+{
+    g_output_stream_close(g_subprocess_get_stdin_pipe(browser), NULL, NULL);
+    gboolean has_ended = g_subprocess_wait_check(browser, NULL, NULL);
+    g_clear_object(&browser_output);
+    g_clear_object(&browser);
+    return has_ended ? 0 : -1;
+}
+
+static void check_page(const char *line, const char *option, const char *const *parts)
+{
+    g_autofree char *script =
+        g_strdup_printf("rm -f page.html; %s --html page.html >/dev/null; test -s page.html", line);
+    prints(script, "");
+    assert_true(g_output_stream_printf(g_subprocess_get_stdin_pipe(browser), NULL, NULL, NULL,
+                                       "page.html %s\n", option));
+    g_autofree char *seen = g_data_input_stream_read_upto(browser_output, "", 1, NULL, NULL, NULL);
+    g_data_input_stream_read_byte(browser_output, NULL, NULL);
+    g_autofree char *verdict = g_data_input_stream_read_line(browser_output, NULL, NULL, NULL);
+    if (g_strcmp0(verdict, "passed") != 0)
+        fail_msg("%s\n%s", line, seen ? seen : "the browser has ended");
     for (; *parts; parts++)
-        assert_contains(reply.out, *parts);
+        assert_contains(seen, *parts);
 }
 
 TEST(a_run_zooms_and_explains_itself)
@@ -384,5 +416,5 @@ int main(void)
         cmocka_unit_test(a_replay_has_ranks_and_no_stages),
         cmocka_unit_test(a_page_replaces_nothing_in_a_folder_but_an_earlier_page),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, start_browser, stop_browser);
 }
