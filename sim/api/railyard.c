@@ -1,5 +1,6 @@
 #include "railyard.h"
 
+#include <gio/gio.h>
 #include <math.h>
 #include <string.h>
 

@@ -2,7 +2,10 @@
  * they do not depend on the number of threads. */
 #pragma once
 
-#include <gio/gio.h>
+#include <glib.h>
+
+/* Most files only pass one on, and GIO's headers would double the time to lint them. */
+typedef struct _GCancellable GCancellable;
 
 /* How the caller of long work watches it and stops it. */
 typedef struct {

@@ -1,5 +1,7 @@
 #include "search/lookahead.h"
 
+#include <gio/gio.h>
+
 #include "base/thread_pool.h"
 
 enum { UNTOUCHED, OFFERED, BEGUN, ENDED };

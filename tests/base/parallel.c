@@ -1,5 +1,7 @@
 #include "base/parallel.h"
 
+#include <gio/gio.h>
+
 #include "base/error.h"
 #include "support/support.h"
 

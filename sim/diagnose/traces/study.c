@@ -12,8 +12,9 @@ RyTraceStudy *ry_trace_study_new(const GPtrArray *paths, const RyWorkers *worker
         return NULL;
     RyTraceStudy *study = g_new(RyTraceStudy, 1);
     *study = (RyTraceStudy){ry_traced_job_new(traces), .notes = g_steal_pointer(&notes)};
-    g_ptr_array_extend(study->notes, study->job.recording->notes, (GCopyFunc)(GCallback)g_strdup,
-                       NULL);
+    const GPtrArray *doubts = study->job.recording->notes;
+    for (guint i = 0; i < doubts->len; i++)
+        g_ptr_array_add(study->notes, g_strdup(doubts->pdata[i]));
     return study;
 }
 
