@@ -162,12 +162,16 @@ static void add_node(RyLocality *locality, const RyNetwork *network, guint node,
     guint working = 0;
     guint64 likeness = 0;
     for (guint port = node * ports; port < (node + 1) * ports; port++) {
-        double left =
-            ry_network_link(network, ry_network_port_link(network, port, RY_UP))->capacity /
-            network->port_rate;
+        double left = 0;
+        for (guint plane = 0; plane < network->planes; plane++) {
+            double share =
+                ry_network_health(network, ry_network_plane_link(network, port, plane, RY_UP));
+            left += share;
+            likeness = ry_hash_double(likeness, share);
+        }
+        left /= network->planes;
         working += left > 0;
         health = fmin(health, left > 0 ? left : BORROWED);
-        likeness = ry_hash_double(likeness, left);
         if (topology->cabling)
             likeness = ry_hash(likeness, ry_cabling_port(topology->cabling, port)->b);
     }

@@ -136,6 +136,26 @@ TEST(faults_are_avoided_and_the_settings_still_run)
 }
 
 /* Under the default order, a node holds two stages and every gradient ring leaves its island. */
+TEST(a_fault_in_one_plane_is_avoided_and_no_other_node_is_blamed)
+{
+    g_autoptr(JsonObject) placed =
+        place(DENSE "--gpus 16 --set fabric.planes=2 --set dead-link.from=node1:0/plane1", "0-2");
+    assert_string_equal(setting_of(placed, "placement.nodes"), "node[0,2]");
+    assert_string_equal(first_note(placed), "faults-avoided");
+    g_autoptr(JsonObject) sound =
+        place(DENSE "--gpus 16 --set fabric.planes=2 --set fabric.routing=ecmp", "0-2");
+    assert_int_equal(json_array_get_length(ry_member_array(sound, "placing.findings")), 0);
+}
+
+TEST(names_that_may_count_from_one_get_a_warning)
+{
+#define LEAVES DENSE "--gpus 16 --set leaf.nodes=2 --set leaf.oversubscription=4 "
+    g_autoptr(JsonObject) placed = place(LEAVES, "gpu[01-04]");
+    assert_string_equal(first_note(placed), "nodes-by-number");
+    g_autoptr(JsonObject) listed = place(LEAVES "--set 'fabric.hosts=gpu[01-04]'", "gpu[01-04]");
+    assert_int_equal(json_array_get_length(ry_member_array(listed, "placing.findings")), 0);
+}
+
 TEST(the_order_is_chosen_unless_it_is_given)
 {
 #define ORDERED MOE "--gpus 64 --ep 4 --pp 4 --set leaf.nodes=2 --set leaf.oversubscription=16 "
@@ -266,6 +286,8 @@ int main(void)
         cmocka_unit_test(an_irregular_slurm_tree_is_placed_from_a_file_of_sinfo),
         cmocka_unit_test(sinfo_is_read_in_its_usual_forms),
         cmocka_unit_test(faults_are_avoided_and_the_settings_still_run),
+        cmocka_unit_test(a_fault_in_one_plane_is_avoided_and_no_other_node_is_blamed),
+        cmocka_unit_test(names_that_may_count_from_one_get_a_warning),
         cmocka_unit_test(the_order_is_chosen_unless_it_is_given),
         cmocka_unit_test(gpus_are_left_idle_to_keep_tensor_groups_in_their_nodes),
         cmocka_unit_test(a_job_is_placed_beside_those_that_run),

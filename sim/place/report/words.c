@@ -113,11 +113,29 @@ static void note_faults(const RyPlacing *placing, GArray *notes)
     }
 }
 
+/* Many sites count their hosts from 1, which would put each leaf's last node under the next. */
+static void note_numbering(const RyPlaceProblem *problem, GArray *notes)
+{
+    const RyTopology *topology = problem->setup->topology;
+    const char *first = problem->names->pdata[0];
+    g_autofree char *own = ry_topology_host(topology, 0);
+    gboolean is_named = g_str_equal(first, own);
+    for (guint i = 0; i < problem->free->len; i++)
+        is_named |= g_array_index(problem->free, guint, i) == 0;
+    if (!is_named && problem->locality->level_count > 0)
+        ry_findings_add(notes, "nodes-by-number", RY_WARNING_FINDING,
+                        "Nodes are put in leaves and racks by the numbers that end their names, "
+                        "counting from %s. If yours start elsewhere, list them all in "
+                        "fabric.hosts, or give Slurm's topology.conf as --topology.",
+                        first);
+}
+
 GArray *ry_placing_notes(const RyPlacing *placing)
 {
     GArray *notes = ry_findings_new();
     const RyJob *given = placing->problem->job;
     note_faults(placing, notes);
+    note_numbering(placing->problem, notes);
     const RyFaults *faults = &given->topology->faults;
     if (faults->slow_gpus->len + faults->slow_nics->len > 0)
         ry_findings_add(notes, "fault-follows-rank", RY_WARNING_FINDING,
