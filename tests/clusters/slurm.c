@@ -14,7 +14,15 @@ TEST(a_regular_tree_becomes_tiers)
         slurm("switchname = a Switches=l[0-1] # forward\nSwitchName=b Switches=l0, l1\n"
               "SwitchName=l0 Nodes=n[1-4] LinkSpeed=9\nSwitchName=l1 \\\n Nodes=\"n[4-7]\""),
         "hosts=\"n[1-7]\"", "radix=\"32\"", "<tier name=\"leaf\" nodes=\"4\"/>", "n4 on line 4",
-        "LinkSpeed");
+        "LinkSpeed", "assumed fabric.radix=32");
+}
+
+TEST(a_lone_top_switch_stands_for_many)
+{
+    g_autofree char *text = slurm("SwitchName=a Nodes=n[1-8]\nSwitchName=b Nodes=n[9-16]\n"
+                                  "SwitchName=top Switches=a,b");
+    assert_contains(text, "<tier name=\"leaf\" nodes=\"8\"/>");
+    assert_null(strstr(text, "radix"));
 }
 
 TEST(an_irregular_tree_is_cabled_without_blocking)
@@ -128,6 +136,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_regular_tree_becomes_tiers),
+        cmocka_unit_test(a_lone_top_switch_stands_for_many),
         cmocka_unit_test(an_irregular_tree_is_cabled_without_blocking),
         cmocka_unit_test(a_node_list_is_a_placement),
         cmocka_unit_test(blocks_are_domains_and_odd_ones_come_last),

@@ -201,20 +201,27 @@ static double node_nics(const Tree *tree)
     return ry_import_given_or(tree->import, RY_NODE_NICS, ry_slurm_node_gpus(tree->import));
 }
 
-/* Writes a radix large enough that no group needs more switches than the file gives it. */
+/* Writes a radix large enough that no group needs more switches than the file gives it. A lone
+ * switch says nothing of that, since most files name one for a whole tier. */
 static void write_radix(const Tree *tree, const guint *sizes, guint top)
 {
     guint switches[RY_MAX_TIERS + 1] = {0}; /* of each tier's first group */
     for (guint i = 0; i < tree->order->len; i++)
         switches[listed(tree, tree->order, i)->height] += listed(tree, tree->order, i)->first == 0;
     const RySettingSpec *spec = ry_setting_spec(RY_FABRIC_RADIX);
-    double radix = spec->least;
+    double radix = 0;
     for (guint height = 2; height <= top; height++) {
         double ports = sizes[height] * node_nics(tree) * (height == top ? 1 : 2);
-        radix = MAX(radix, ceil(ports / switches[height]));
+        if (switches[height] > 1)
+            radix = MAX(radix, CLAMP(ceil(ports / switches[height]), spec->least, spec->most));
     }
-    if (top > 1)
-        ry_put_number(tree->import->scenario, NULL, RY_FABRIC_RADIX, MIN(radix, spec->most));
+    if (radix == 0 || ry_import_given_or(tree->import, RY_FABRIC_RADIX, 0) > 0)
+        return;
+    ry_put_number(tree->import->scenario, NULL, RY_FABRIC_RADIX, radix);
+    ry_import_note(tree->import,
+                   "assumed fabric.radix=%.0f, with which the file's upper switches are just "
+                   "enough; design and capacity buy switches of that size, so set the real one",
+                   radix);
 }
 
 /* Returns FALSE, having written nothing, if the tree is not regular. */
