@@ -82,6 +82,9 @@ static void try_links(Study *study)
         speed_up(study, trial, RY_NVLINK_BANDWIDTH, "");
     else
         trial->skipped = g_strdup("no two GPUs are joined by NVLink");
+    const RyTopology *topology = study->setup->topology;
+    if (topology->has_distance && isfinite(topology->window_bytes))
+        speed_up(study, begin(study, "window"), RY_COLLECTIVES_WINDOW, "");
 }
 
 static void try_host(Study *study)

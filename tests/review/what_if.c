@@ -46,6 +46,14 @@ TEST(tiers_and_faults)
     assert_near(trial_of(trials, "faults")->step_s, 0.030 + 1.200);
 }
 
+/* A round trip of 100 km takes 1 ms, so a window of 1 MB lets each NIC's 4 GB through in 4 s. */
+TEST(a_window_limits_a_distant_site)
+{
+    g_autoptr(GPtrArray) trials =
+        trials_of(STAGES "plan.gpus=2 leaf.nodes=1 spine.distance=100km collectives.window=1MB");
+    assert_close(trial_of(trials, "window")->step_s, 0.030 + 2, 1e-3);
+}
+
 /* Each NIC sends 4 GB, over the 10 GB/s cable between the two switches. */
 TEST(a_fabric_of_cables)
 {
@@ -154,6 +162,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gains_are_in_throughput),
         cmocka_unit_test(tiers_and_faults),
+        cmocka_unit_test(a_window_limits_a_distant_site),
         cmocka_unit_test(a_fabric_of_cables),
         cmocka_unit_test(several_jobs),
         cmocka_unit_test(each_job_has_its_own_rows),
