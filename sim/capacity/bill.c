@@ -21,12 +21,14 @@ RyBill ry_bill_job(const RySetup *setup, const RyJob *job, const RyDatacenter *d
     RyInventory parts = ry_setup_inventory(setup);
     guint held = held_gpus(setup->topology, job);
     guint gpus_per_node = setup->topology->gpus_per_node;
-    double spares = datacenter->spares == RY_NONE ? 0 : datacenter->spares;
+    guint spare_gpus = ry_datacenter_spares(datacenter) * gpus_per_node;
+    /* A cluster that grows has only the job's own nodes. */
+    guint cabled = held + (setup->topology->node_count ? spare_gpus : 0);
     double hours = seconds / RY_HOUR_S;
     RyBill bill = {
-        .gpu_hours = (held + spares * gpus_per_node) * hours,
+        .gpu_hours = (held + spare_gpus) * hours,
         .idle_gpus = held - job->plan.gpus,
-        .fabric_share = ry_fabric_share(setup->topology, &parts, held),
+        .fabric_share = ry_fabric_share(setup->topology, &parts, cabled),
         .fabric_price = ry_parts_list(&parts, setup->topology->nic_bandwidth, prices).price,
     };
     bill.power_w = ry_draw_w(ry_draw_of(setup->topology, &parts, datacenter, job->plan.gpus),

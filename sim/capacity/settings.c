@@ -99,6 +99,7 @@ RySizeConstraints ry_size_constraints_read(const RyScenario *scenario)
         .pp = ry_count(scenario, RY_PLAN_PP),
         .ep = ry_count(scenario, RY_PLAN_EP),
         .spares = ry_count(scenario, RY_OPERATIONS_SPARES),
+        .nodes = ry_text(scenario, RY_PLACEMENT_NODES),
     };
     /* A later plan.microbatches replaces the batch with one that grows with the job. */
     const RyValue *batch = ry_value(scenario, RY_TRAINING_GLOBAL_BATCH);

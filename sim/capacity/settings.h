@@ -15,6 +15,12 @@ typedef struct {
     guint32 defaults; /* a bit for each of the element's settings that has its default */
 } RyDatacenter;
 
+/* The nodes that stand by for each job, and are paid for. */
+static inline guint ry_datacenter_spares(const RyDatacenter *datacenter)
+{
+    return datacenter->spares == RY_NONE ? 0 : datacenter->spares;
+}
+
 typedef struct {
     double per_gpu_hour, per_switch, per_cable, per_optic, per_kwh;
     double per_long_haul_optic, per_fibre_km, per_nic;
@@ -45,6 +51,7 @@ gboolean ry_scenario_is_fleet(const RyScenario *scenario);
 typedef struct {
     guint gpus, tp, cp, pp, ep, spares;
     guint64 microbatches; /* in a step, over all replicas */
+    const char *nodes;    /* the hostlist that the job must keep to, borrowed; NULL for any */
 } RySizeConstraints;
 
 /* `scenario` is as the user gave it, and has one job. */

@@ -4,6 +4,16 @@
 
 #include "capacity/words.h"
 
+static const struct {
+    const char *before, *after; /* its number of GPUs */
+    const char *remedy;
+} ROOMS[] = {
+    [RY_ROOM_CLUSTER] = {"this cluster of", "", "use a larger cluster"},
+    [RY_ROOM_BESIDE_SPARES] = {"the", " GPUs that the spares leave",
+                               "lower operations.spares or use a larger cluster"},
+    [RY_ROOM_LISTED] = {"the", " GPUs of placement.nodes", "list more nodes"},
+};
+
 /* As in "8 GPUs would draw 9 kW even when capped at 350 W". */
 static char *draw_text(const RyPowerBudget *budget, guint gpus)
 {
@@ -17,8 +27,6 @@ static char *draw_text(const RyPowerBudget *budget, guint gpus)
 static char *explain_largest(const RySizeLimits *limits)
 {
     const RyPowerBudget *budget = limits->budget;
-    const RyTopology *topology = budget->job->topology;
-    guint cluster = topology->node_count * topology->gpus_per_node;
     if (limits->least_over_power) {
         g_autofree char *next = draw_text(budget, limits->least_over_power);
         return g_strdup_printf("the power budget of %s allows no size that suits the job "
@@ -26,10 +34,13 @@ static char *explain_largest(const RySizeLimits *limits)
                                RY_POWER_TEXT(budget->budget_w), RY_COUNT_TEXT(limits->largest),
                                next);
     }
-    if (cluster && 2.0 * limits->largest > cluster)
-        return g_strdup_printf("the largest size that suits the job in this cluster of %s is %s; "
-                               "allow more time, or use a larger cluster",
-                               RY_COUNT_TEXT(cluster), RY_COUNT_TEXT(limits->largest));
+    RySizeRoom room = limits->room;
+    if (room.limit != RY_ROOM_ANY && 2.0 * limits->largest > room.gpus)
+        return g_strdup_printf("the largest size that suits the job in %s %s%s is %s; "
+                               "allow more time, or %s",
+                               ROOMS[room.limit].before, RY_COUNT_TEXT(room.gpus),
+                               ROOMS[room.limit].after, RY_COUNT_TEXT(limits->largest),
+                               ROOMS[room.limit].remedy);
     return g_strdup_printf("the largest size that suits the model, the batch and the plan is %s; "
                            "allow more time, or raise training.global-batch",
                            RY_COUNT_TEXT(limits->largest));

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "capacity/power.h"
+#include "capacity/sizes.h"
 
 /* All are numbers of GPUs. */
 typedef struct {
     const RyPowerBudget *budget;
+    RySizeRoom room;
     double to_hold;         /* that the weights and the optimizer's state fill */
     double at_peak;         /* that meet the deadline at their peak rate; 0 if there is none */
     guint largest;          /* that suits the job and keeps to the budget; 0 if none does */

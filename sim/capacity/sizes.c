@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "placement/host_names.h"
 
 #define MOST_DEGREE 64
 #define MOST_UNEVEN_STAGES 8
@@ -79,6 +80,23 @@ static void add_sizes(const Proposal *proposal, guint64 tp_cp, guint pp)
     }
 }
 
+RySizeRoom ry_sizes_room(const RySizeConstraints *constraints, const RyTopology *topology)
+{
+    guint nodes = topology->node_count;
+    RySizeRoom room = {RY_MAX_GPUS, RY_ROOM_ANY};
+    if (nodes > 0)
+        room = (RySizeRoom){(nodes - MIN(constraints->spares, nodes)) * topology->gpus_per_node,
+                            constraints->spares > 0 ? RY_ROOM_BESIDE_SPARES : RY_ROOM_CLUSTER};
+    g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GArray) listed = list_new();
+    /* A list that is wrong is refused when the job is placed. */
+    if (constraints->nodes &&
+        ry_host_names_find_list(names, topology, constraints->nodes, listed, NULL) &&
+        listed->len * topology->gpus_per_node < room.gpus)
+        room = (RySizeRoom){listed->len * topology->gpus_per_node, RY_ROOM_LISTED};
+    return room;
+}
+
 GArray *ry_sizes_propose(const RySizeConstraints *constraints, const RySetup *setup)
 {
     const RyTopology *topology = setup->topology;
@@ -86,9 +104,7 @@ GArray *ry_sizes_propose(const RySizeConstraints *constraints, const RySetup *se
     g_autoptr(GArray) cps = degrees(setup, RY_AXIS_CP, constraints->cp);
     g_autoptr(GArray) pps = degrees(setup, RY_AXIS_PP, constraints->pp);
     g_autoptr(GArray) replicas = replica_counts(constraints->microbatches);
-    guint nodes = topology->node_count;
-    guint64 free_nodes = nodes - MIN(constraints->spares, nodes);
-    guint64 most_gpus = nodes ? free_nodes * topology->gpus_per_node : RY_MAX_GPUS;
+    guint64 most_gpus = ry_sizes_room(constraints, topology).gpus;
     g_autofree guint8 *is_proposed = g_new0(guint8, most_gpus + 1);
     Proposal proposal = {is_proposed,
                          replicas,

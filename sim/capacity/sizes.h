@@ -17,7 +17,15 @@ static inline gboolean ry_size_suits_nodes(guint gpus, guint gpus_per_node)
     return gpus % gpus_per_node == 0 || gpus_per_node % gpus == 0;
 }
 
-/* Numbers of GPUs (guint), ascending, that are whole nodes or divide one, fit the cluster, and are
+/* The most GPUs that a job may have. */
+typedef struct {
+    guint gpus;
+    enum { RY_ROOM_ANY, RY_ROOM_CLUSTER, RY_ROOM_BESIDE_SPARES, RY_ROOM_LISTED } limit;
+} RySizeRoom;
+
+RySizeRoom ry_sizes_room(const RySizeConstraints *constraints, const RyTopology *topology);
+
+/* Numbers of GPUs (guint), ascending, that are whole nodes or divide one, fit that room, and are
  * tp * cp * pp * dp for degrees that suit the model and the batch. */
 GArray *ry_sizes_propose(const RySizeConstraints *constraints, const RySetup *setup);
 

@@ -232,7 +232,8 @@ RySizing ry_sizing_find(const RyScenario *scenario, const RySetup *setup, RyPlan
         return refuse_all(g_strdup("no whole number of nodes in this cluster suits the plan and "
                                    "the batch; leave more of the plan open, or give --gpus"),
                           TRUE);
-    RySizeLimits limits = {&planner->power, .to_hold = ry_sizes_to_hold(model, gpu),
+    RySizeLimits limits = {&planner->power, ry_sizes_room(&planner->constraints, setup->topology),
+                           .to_hold = ry_sizes_to_hold(model, gpu),
                            .at_peak =
                                goal->deadline_s > 0
                                    ? ry_sizes_at_peak(model, gpu, goal->tokens, goal->deadline_s)

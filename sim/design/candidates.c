@@ -207,6 +207,7 @@ static gboolean stack(const Builder *builder, RyFabric *fabric, guint children, 
         (RyTier){.nodes = children * level.child_nodes,
                  .rails = level.rails,
                  .oversubscription = ratio,
+                 .load = fixed->load,
                  .uplinks = uplinks,
                  .uplink_bandwidth = children * level.bandwidth / ratio,
                  .distance_m = fixed->distance_m};

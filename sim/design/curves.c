@@ -14,7 +14,7 @@
  * its bytes, so has no padding. With no `nodes` it stands for having no cut. */
 typedef struct {
     guint32 mapping, wiring, tier_count, gigabits, tier, nodes;
-    guint32 sizes[RY_MAX_TIERS]; /* of the tiers that the user oversubscribed */
+    guint32 sizes[RY_MAX_TIERS]; /* of the tiers that the user oversubscribed or loaded */
 } Cut;
 
 typedef struct {
@@ -77,7 +77,8 @@ static Cut cut_at(const RyCurves *curves, const RyMappedFabric *trial, guint tie
                tier == RY_NONE ? 0 : fabric->tiers[tier].nodes,
                {0}};
     for (guint t = 0; t + 1 < fabric->tier_count; t++)
-        if (!is_open(curves, t) && fabric->tiers[t].oversubscription > 1)
+        if ((!is_open(curves, t) && fabric->tiers[t].oversubscription > 1) ||
+            fabric->tiers[t].load > 0)
             cut.sizes[t] = fabric->tiers[t].nodes;
     return cut;
 }
@@ -201,7 +202,7 @@ static RyMappedFabric with_one_cut(const RyCurves *curves, const RyMappedFabric 
         if (!is_open(curves, t))
             continue;
         tiers[t].oversubscription = t == tier ? ratio_at(curves, trial, t) : 1;
-        if (t != tier && curves->requirements->tiers[t].nodes == 0)
+        if (t != tier && curves->requirements->tiers[t].nodes == 0 && tiers[t].load == 0)
             tiers[t].nodes = (guint)ry_round_up(tiers[t + 1].nodes, tiers[t].nodes);
     }
     return simpler;

@@ -52,7 +52,7 @@ void ry_fabric_add_case(const RyFabric *fabric, const RyRequirements *requiremen
 /* What leaves a group of the tier, as a share of what its nodes can send. */
 static double share_leaving(const RyFabric *fabric, guint tier)
 {
-    double share = 1;
+    double share = 1 - fabric->tiers[tier].load;
     for (guint t = 0; t <= tier; t++)
         share /= fabric->tiers[t].oversubscription;
     return share;
@@ -74,7 +74,7 @@ gboolean ry_fabric_dominates(const RyFabric *one, const RyFabric *other)
         one->tier_count > other->tier_count)
         return FALSE;
     for (guint t = 0; t + 1 < one->tier_count; t++)
-        if (one->tiers[t].oversubscription > 1 &&
+        if ((one->tiers[t].oversubscription > 1 || one->tiers[t].load > 0) &&
             !is_as_narrow(other, &one->tiers[t], share_leaving(one, t)))
             return FALSE;
     return TRUE;

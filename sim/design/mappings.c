@@ -117,6 +117,13 @@ static gboolean pays_to_align(const RyMappings *mappings, const RyRun *packed, c
                ry_mappings_time(mappings, packed) * packed->setup->nodes;
 }
 
+/* The nodes that wait for a failure. They need ports too. */
+static guint standing_by(const RyMappings *mappings)
+{
+    const RyRequirements *requirements = mappings->requirements;
+    return requirements->setup->job_count * ry_datacenter_spares(&requirements->datacenter);
+}
+
 /* The first call sizes the cluster, and sets what times are measured against. */
 static void size_cluster(RyMappings *mappings, const RyRun *packed, const RyRun *aligned)
 {
@@ -132,6 +139,7 @@ static void size_cluster(RyMappings *mappings, const RyRun *packed, const RyRun 
     guint rack = chosen == packed ? 1 : MAX(topology->domain_gpus / topology->gpus_per_node, 1);
     guint nodes = (guint)ry_round_up(chosen->setup->nodes, rack);
     mappings->spare_nodes = topology->node_count ? 0 : nodes - setup->nodes;
+    nodes += standing_by(mappings);
     mappings->nodes =
         topology->node_count ? topology->node_count : MAX(nodes, topology->rack_nodes);
 }
@@ -146,8 +154,8 @@ static gboolean add_with_orders(RyMappings *mappings, const RyCase *plan, const 
     if (mappings->nodes == 0)
         size_cluster(mappings, packed, aligned);
     add_units(mappings, packed->setup);
-    gboolean has_room = aligned && mappings->nodes > packed->setup->nodes &&
-                        mappings->nodes >= aligned->setup->nodes;
+    gboolean has_room = aligned && mappings->nodes > packed->setup->nodes + standing_by(mappings) &&
+                        mappings->nodes >= aligned->setup->nodes + standing_by(mappings);
     /* Groups that spill out of NVLink lose on every fabric, and are slow to simulate. */
     if (!has_room || !pays_to_align(mappings, packed, aligned))
         add_if_new(mappings, plan, orders, RY_POLICY_PACKED);

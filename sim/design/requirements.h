@@ -11,7 +11,7 @@ typedef struct {
     guint nodes;
     double oversubscription;
     double link_bandwidth; /* 0 for the NIC's */
-    double distance_m;
+    double distance_m, load;
 } RyFixedTier;
 
 typedef struct {

@@ -24,8 +24,7 @@ GArray *ry_requirements_take_auto(GArray *assignments)
         for (guint earlier = taken->len; earlier-- > 0;)
             if (ry_path_same(g_array_index(taken, RyAssignment, earlier).path, given.path))
                 g_array_remove_index(taken, earlier);
-        g_autofree char *value = ry_input_trim(given.value);
-        if (g_ascii_strcasecmp(value, "auto") == 0 && may_be_auto(given.path)) {
+        if (ry_input_says(given.value, "auto") && may_be_auto(given.path)) {
             g_array_append_val(taken, given);
             g_array_remove_index(assignments, i--);
         }
@@ -119,6 +118,20 @@ static void keep_islands(RyRequirements *requirements)
         requirements->tiers[t].nodes = topology->tiers[t].nodes;
         if (topology->tiers[t].nodes < topology->island_nodes)
             requirements->tiers[t].oversubscription = 1;
+    }
+}
+
+/* Other tenants stay with the tier of their name, even where it is designed anew. */
+static void name_tiers(RyRequirements *requirements)
+{
+    const RyTopology *topology = requirements->setup->topology;
+    for (guint t = 0; t < RY_MAX_TIERS; t++) {
+        RyFixedTier *tier = &requirements->tiers[t];
+        tier->name =
+            t < requirements->tier_count ? topology->level_names[t + 1] : ry_structure_tier_name(t);
+        for (guint given = 0; given < topology->tier_count; given++)
+            if (g_ascii_strcasecmp(topology->level_names[given + 1], tier->name) == 0)
+                tier->load = topology->tiers[given].load;
     }
 }
 
@@ -231,9 +244,7 @@ RyRequirements *ry_requirements_new(const RyScenario *scenario, const GArray *re
     const RyTopology *topology = requirements->setup->topology;
     if (names_islands && !topology->cabling)
         keep_islands(requirements);
-    for (guint t = 0; t < RY_MAX_TIERS; t++)
-        requirements->tiers[t].name =
-            t < requirements->tier_count ? topology->level_names[t + 1] : ry_structure_tier_name(t);
+    name_tiers(requirements);
     read_jobs(requirements);
     requirements->prices = ry_prices_read(topology->settings);
     requirements->datacenter = ry_datacenter_read(topology->settings);

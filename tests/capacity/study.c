@@ -101,6 +101,19 @@ TEST(the_smallest_size_is_the_first_that_is_in_time)
     }
 }
 
+/* Each node has one GPU, and all 60 would be in time. */
+TEST(spares_and_a_list_of_nodes_limit_the_size_and_are_named)
+{
+    const RyGoal goal = {THOUSAND_STEPS, .deadline_s = 2100};
+    g_auto(Study) spared = study_of(TIMED "spine.nodes=60 operations.spares=1", "", goal);
+    assert_int_equal(spared.first->gpus, 30);
+    assert_contains(spared.capacity->alternatives->sizing.shortfall,
+                    "in the 59 GPUs that the spares leave is 30");
+    g_auto(Study) listed = study_of(TIMED "placement.nodes=node[0-15]", "", goal);
+    assert_int_equal(listed.first->gpus, 15);
+    assert_contains(listed.capacity->alternatives->sizing.shortfall, "list more nodes");
+}
+
 TEST(a_deadline_past_the_batch_gives_the_fastest_and_the_reason)
 {
     g_auto(Study) study = study_of(TIMED, "", (RyGoal){THOUSAND_STEPS, .deadline_s = 2000});
@@ -271,6 +284,7 @@ int main(void)
         cmocka_unit_test(a_model_broadcasts_only_what_replicas_share),
         cmocka_unit_test(the_smallest_size_is_the_first_that_is_in_time),
         cmocka_unit_test(a_deadline_past_the_batch_gives_the_fastest_and_the_reason),
+        cmocka_unit_test(spares_and_a_list_of_nodes_limit_the_size_and_are_named),
         cmocka_unit_test(growth_stops_where_failures_undo_it),
         cmocka_unit_test(a_deadline_past_the_peak_rate_needs_no_search),
         cmocka_unit_test(proposed_sizes_suit_the_model_the_batch_and_the_nodes),

@@ -55,6 +55,11 @@ TEST(a_users_own_fabric_stays_unless_it_is_reopened)
     check_says(DESIGN "--topology cables.xml --set fabric.tiers=auto", 0, "for 32 nodes");
 }
 
+TEST(spare_nodes_get_ports)
+{
+    check_says(DESIGN "--set operations.spares=4", 0, "for 36 nodes");
+}
+
 TEST(an_open_nic_rate_scales_the_prices)
 {
     /* The cheapest has 100 Gb/s ports, at a quarter of the 30,000 that holds for 400. */
@@ -93,6 +98,7 @@ int main(void)
         cmocka_unit_test(the_emitted_scenario_runs_as_its_design_did),
         cmocka_unit_test(what_cannot_be_designed_is_refused_with_the_way_out),
         cmocka_unit_test(a_users_own_fabric_stays_unless_it_is_reopened),
+        cmocka_unit_test(spare_nodes_get_ports),
         cmocka_unit_test(an_open_nic_rate_scales_the_prices),
         cmocka_unit_test(sites_are_joined_by_long_haul_parts),
         cmocka_unit_test(several_jobs_share_a_design),

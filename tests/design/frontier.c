@@ -55,6 +55,17 @@ TEST(every_price_buys_within_a_hundredth_of_what_it_could)
     }
 }
 
+/* Other tenants narrow even a leaf at 1:1, so a larger leaf may be faster for keeping more inside.
+ */
+TEST(a_loaded_leaf_does_not_rule_out_larger_ones)
+{
+    static const char JOB[] = "workload=qwen3-235b-a22b model.layers=4 plan.gpus=128 plan.pp=2 "
+                              "plan.ep=32 training.global-batch=256 leaf.load=75% fabric.radix=32";
+    g_autoptr(RyDesigns) all = designs_of(JOB, 660e3, 0, 0);
+    g_autoptr(RyDesigns) found = designs_of(JOB, 660e3, NAN, 0);
+    assert_close(step_at(found, found->best), step_at(all, all->best), 1e-3);
+}
+
 /* Against every top-of-rack fabric of two tiers, whatever its leaves and cables. */
 TEST(no_fabric_made_by_hand_beats_the_best_within_a_budget)
 {
@@ -142,6 +153,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_price_buys_within_a_hundredth_of_what_it_could),
+        cmocka_unit_test(a_loaded_leaf_does_not_rule_out_larger_ones),
         cmocka_unit_test(no_fabric_made_by_hand_beats_the_best_within_a_budget),
         cmocka_unit_test(threads_change_nothing_and_settings_repeat_a_design),
         cmocka_unit_test(dear_gpus_make_a_faster_fabric_cheaper_per_token),

@@ -78,6 +78,7 @@ static void add_spares(GPtrArray *sentences, const RyOption *option)
 {
     guint spares = option->campaign.spares;
     guint needed = ry_campaign_spares_needed(&option->campaign);
+    gboolean lacks_ports = spares > 0 && option->run->setup->topology->node_count == 0;
     g_autofree char *enough =
         needed == RY_NONE ? g_strdup("no number of spares")
                           : g_strdup_printf("%s spare%s", RY_COUNT_TEXT(needed), ry_plural(needed));
@@ -85,8 +86,9 @@ static void add_spares(GPtrArray *sentences, const RyOption *option)
         spares == RY_NONE
             ? g_strdup("A failed node is replaced at once and for nothing, since operations.spares "
                        "is not set")
-            : g_strdup_printf("The job pays for %s spare node%s, and waits when none is left",
-                              RY_COUNT_TEXT(spares), ry_plural(spares));
+            : g_strdup_printf("The job pays for %s spare node%s%s, and waits when none is left",
+                              RY_COUNT_TEXT(spares), ry_plural(spares),
+                              lacks_ports ? ", which the fabric's parts leave out" : "");
     ry_sentences_add(
         sentences, "%s. With repairs of %s, %s would keep waiting under %s of the time.", pool,
         typed_time(option->datacenter.repair_s).text, enough, RY_PERCENT_TEXT(RY_TOLERABLE_WAIT));
