@@ -109,6 +109,12 @@ guint32 ry_pass_label(RyPass pass);
 RyPass ry_pass_from_label(guint32 label);
 RyText ry_pass_name(const RyPlan *plan, RyPass pass);
 
+/* The microbatches that go through one chunk before the next is begun. */
+static inline guint ry_interleaved_group(const RyPlan *plan)
+{
+    return plan->microbatch_group ? plan->microbatch_group : plan->pp;
+}
+
 /* Whether the interleaved schedule can run so many microbatches in groups of that size. */
 static inline gboolean ry_interleaved_takes(guint64 microbatches, guint group, guint pp)
 {

@@ -1,6 +1,7 @@
 #include "search/block_costs.h"
 
 #include "base/numbers.h"
+#include "workload/sends.h"
 #include "workload/sharding/sharding.h"
 
 typedef struct {
@@ -164,6 +165,17 @@ static double offload_s(StageClass *stage_class, const RyChunkWork *chunk)
     return seconds;
 }
 
+static void add_send(StageClass *stage_class, const RyWork *work, RyPipe pipe, RyPassKind kind,
+                     RyPassCost *cost)
+{
+    if (pipe.slot == RY_SLOTS)
+        return;
+    RyMessageCost sent =
+        ry_least_times_message(stage_class->times, pipe.slot, ry_pipe_message(work, pipe, TRUE));
+    *(ry_awaits_send(work, kind, FALSE) ? &cost->alone_s : &cost->send_s) += sent.seconds;
+    cost->port_s += sent.port_s;
+}
+
 static RyPassCost cost_of_pass(StageClass *stage_class, const RyWork *work, gboolean is_cut,
                                const RyChunkWork *chunk, RyPassKind kind, RyPassModes modes)
 {
@@ -194,6 +206,7 @@ static RyPassCost cost_of_pass(StageClass *stage_class, const RyWork *work, gboo
     double copies_s = kind == RY_PASS_WEIGHT ? 0 : offload_s(stage_class, chunk);
     cost.alone_s = MAX(cost.alone_s, copies_s);
     cost.offload_s = kind == RY_PASS_FORWARD ? copies_s : 0;
+    add_send(stage_class, work, ry_pass_pipe(chunk, kind, TRUE), kind, &cost);
     return cost;
 }
 

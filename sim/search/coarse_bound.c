@@ -3,7 +3,8 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "workload/sharding/gathers.h"
+#include "search/step_ends.h"
+#include "workload/sharding/sharding.h"
 
 RyPassCost ry_coarse_microbatch_cost(const RyChunkCost *chunk, RyPassModes modes)
 {
@@ -57,47 +58,10 @@ double ry_coarse_share_s(const RyWork *whole, const RyMessageCosts *costs, RyPas
            fmax(passes_s, share.goes_round ? ry_coarse_latency_s(&chunk, modes) : 0);
 }
 
-/* The optimizer, and the host's time once a step. */
-static double start_s(const RyWork *work, RyBlockCosts *costs, guint rank)
+/* A rank's passes, woven only where its schedule pairs them. */
+static double ordered_s(const RyWork *work, guint rank, const RyChunkCost *chunks)
 {
-    const RyOptimizerWork *optimizer = &work->ranks[rank].optimizer;
-    RyMessage copy = {RY_TO_HOST, optimizer->offloaded_bytes};
-    return optimizer->kernel.seconds * ry_block_costs_slowness(costs, rank) + optimizer->host_s +
-           2 * ry_block_costs_message(costs, rank, RY_SLOT_HOST, copy).seconds + work->step_s;
-}
-
-typedef struct {
-    double start_s, end_s; /* before the rank's first pass, and after its last */
-    double port_s;
-} Sync;
-
-/* Of the gradients and weights that travel once a step. */
-static Sync sync_of(const RyWork *work, RyBlockCosts *costs, guint rank)
-{
-    const RyWeights *weights = &work->ranks[rank].weights;
-    gboolean gathers = ry_gathers_once(work);
-    Sync sync = {0};
-    for (RyPart part = 0; part < RY_PARTS && !work->plan.parameter_server; part++) {
-        RyMessage reduce = {
-            RY_REDUCE_SCATTER,
-            work->sharding->traffic ? 0 : weights->all[part] * ry_sharding_reduced_bytes(work)};
-        RyMessage gather = {RY_ALL_GATHER,
-                            gathers ? ry_sharding_gathered_bytes(work, weights, part) : 0};
-        RyMessageCost reduced = ry_block_costs_message(costs, rank, ry_shard_slot(part), reduce);
-        RyMessageCost gathered = ry_block_costs_message(costs, rank, ry_shard_slot(part), gather);
-        sync.port_s += reduced.port_s + gathered.port_s;
-        if (!work->plan.dp_overlap) {
-            sync.start_s = fmax(sync.start_s, gathered.link_s);
-            sync.end_s = fmax(sync.end_s, reduced.link_s);
-        }
-    }
-    return sync;
-}
-
-/* The first rank's passes, woven only where its schedule pairs them. */
-static double first_rank_s(const RyWork *work, const RyChunkCost *chunks)
-{
-    g_autoptr(GArray) order = ry_schedule_order(&work->plan, 0);
+    g_autoptr(GArray) order = ry_schedule_order(&work->plan, rank);
     double seconds = 0;
     double exposed_s = 0;
     double exchange_s = 0;
@@ -129,10 +93,8 @@ double ry_coarse_step_s(const RyWork *work, RyBlockCosts *costs)
     const RyPlan *plan = &work->plan;
     RyPassModes modes = modes_of(work);
     double turns = ry_schedule_turns(plan);
-    gboolean fills = !plan->schedule->lacks_barrier && plan->schedule->shape != RY_SHAPE_TWO_WAY;
-    double idle_s = 0; /* while the ranks before it start and finish */
     double most_s = 0;
-    double drain_s = 0; /* the first rank's, after the last pass of all */
+    g_autofree RyChunkEnds *reached = g_new0(RyChunkEnds, work->chunk_count);
     g_autofree RyChunkCost *chunks = g_new(RyChunkCost, work->chunk_count);
     for (guint rank = 0; rank < plan->pp; rank++) {
         RyPassCost sum = {0};
@@ -142,19 +104,16 @@ double ry_coarse_step_s(const RyWork *work, RyBlockCosts *costs)
             RyPassCost cost = ry_coarse_microbatch_cost(&chunks[c], modes);
             ry_pass_cost_add(&sum, &cost);
         }
-        Sync sync = sync_of(work, costs, rank);
-        double passes_s = fmax(turns * busy_s(&sum, modes),
-                               rank == 0 && modes.woven ? first_rank_s(work, chunks) : 0);
+        RyRankEnds ends = ry_rank_ends(work, costs, rank, chunks, reached);
+        double passes_s = turns * elapsed_s(&sum, modes);
+        /* The first rank pairs the fewest passes, and the last waits longest for the others. */
+        if (modes.woven && (rank == 0 || rank + 1 == plan->pp))
+            passes_s = fmax(passes_s, ordered_s(work, rank, chunks));
+        most_s = fmax(most_s, ends.idle_s + passes_s);
         /* The host launches ahead while the weights are gathered. */
-        passes_s = fmax(passes_s, sync.start_s + turns * elapsed_s(&sum, modes));
-        drain_s = rank == 0 && fills && !modes.split ? sync.end_s : drain_s;
-        most_s = fmax(most_s, start_s(work, costs, fills ? 0 : rank) + idle_s +
-                                  turns * elapsed_s(&sum, modes) + drain_s);
-        most_s = fmax(most_s, start_s(work, costs, rank) +
-                                  fmax(passes_s + sync.end_s, turns * sum.port_s + sync.port_s));
-        if (fills)
-            idle_s += chunks->of[RY_PASS_FORWARD].alone_s +
-                      (modes.split ? 0 : chunks->of[RY_PASS_BACKWARD].alone_s);
+        passes_s = fmax(turns * busy_s(&sum, modes), ends.gathers_s + passes_s);
+        most_s = fmax(most_s, ends.own_start_s + fmax(passes_s + ends.own_end_s,
+                                                      turns * sum.port_s + ends.port_s));
     }
     return most_s;
 }

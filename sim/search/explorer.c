@@ -38,6 +38,7 @@ typedef struct {
     guint64 made, effort, dived;
     guint64 polish_effort, polish_bounded; /* at which polishing ends; 0 until it begins */
     double first_s, done; /* the lowest bound when there was first a plan, and the progress since */
+    gint64 report_due_us;
 } Explorer;
 
 static void clear_node(Node *node)
@@ -235,6 +236,19 @@ static void report(Explorer *explorer, const Node *node)
         progress->describe(state, progress->data);
 }
 
+/* A report reads every branch that is left, so a large search makes fewer. */
+static void report_if_due(Explorer *explorer, const Node *node)
+{
+    enum { LEAST_PAUSE_US = 200000, PAUSE_PER_REPORT = 50 };
+    gint64 began_us = g_get_monotonic_time();
+    if (began_us < explorer->report_due_us)
+        return;
+    report(explorer, node);
+    gint64 ended_us = g_get_monotonic_time();
+    explorer->report_due_us =
+        ended_us + MAX(LEAST_PAUSE_US, PAUSE_PER_REPORT * (ended_us - began_us));
+}
+
 /* Only the runs that will be shown are kept. */
 static void rank(Explorer *explorer)
 {
@@ -269,9 +283,8 @@ static void collect(Explorer *explorer, Node *node)
 
 /* A simulation may be long, so this thread leaves it to another and stays free to stop. FALSE if it
  * did. */
-static gboolean finish(Explorer *explorer, Node *node, gint64 *reported_us)
+static gboolean finish(Explorer *explorer, Node *node)
 {
-    enum { REPORT_EVERY_US = 200000 };
     guint room = 1;
     if (node->branch.level == RY_LEVEL_PLAN)
         offer(explorer, node, &room);
@@ -279,10 +292,7 @@ static gboolean finish(Explorer *explorer, Node *node, gint64 *reported_us)
     if (node->branch.level < RY_LEVEL_PLAN)
         ry_lookahead_claim(explorer->lookahead, &node->pending);
     do {
-        if (g_get_monotonic_time() - *reported_us > REPORT_EVERY_US) {
-            report(explorer, node);
-            *reported_us = g_get_monotonic_time();
-        }
+        report_if_due(explorer, node);
         if (must_end(explorer))
             return FALSE;
     } while (!ry_lookahead_wait(explorer->lookahead, &node->pending));
@@ -300,9 +310,8 @@ RyFound ry_search_best(RySearch *search, RyQuery query, const RyBranch *root)
     explorer.lookahead = ry_lookahead_new(search->workers.threads, run_node, &explorer);
     ry_standings_update(&explorer.standings, search->tried);
     add_branch(&explorer, root ? root : &(RyBranch){.point = search->space->start});
-    gint64 reported_us = 0;
     Node *node = NULL;
-    while ((node = take_next(&explorer)) && finish(&explorer, node, &reported_us))
+    while ((node = take_next(&explorer)) && finish(&explorer, node))
         collect(&explorer, node);
     ry_lookahead_free(explorer.lookahead);
 

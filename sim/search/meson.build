@@ -21,6 +21,7 @@ sources += files(
   'space.c',
   'standings.c',
   'state.c',
+  'step_ends.c',
   'tree.c',
   'values.c',
 )

@@ -15,6 +15,7 @@ void ry_pass_cost_add(RyPassCost *sum, const RyPassCost *cost)
     sum->port_s += cost->port_s;
     sum->shard_s += cost->shard_s;
     sum->unhidden_s += cost->unhidden_s;
+    sum->send_s += cost->send_s;
     sum->offload_s += cost->offload_s;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     double port_s;  /* on its own port to the network */
     double shard_s; /* on the data-parallel links, where the sharding sends in every microbatch */
     double unhidden_s; /* that those transfers take, where nothing overlaps them */
+    double send_s;     /* of its send, if the next rank waits for that and its own does not */
     double offload_s;  /* on one direction of the link to the host */
 } RyPassCost;
 

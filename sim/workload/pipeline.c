@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "step/weave.h"
 #include "workload/buffers.h"
+#include "workload/sends.h"
 #include "workload/sharding/sharding.h"
 
 /* The segments that a chunk's passes were last given, to be called again. */
@@ -18,7 +19,6 @@ typedef struct {
     RyWriter writer;
     const RyPass *passes;
     guint pass_count, turns;
-    gboolean waits_for_sends;
     double kept_bytes; /* of what it has sent */
     gpointer sharding; /* its state */
     const RyBlock *last_ended;
@@ -27,23 +27,18 @@ typedef struct {
     GHashTable *woven;      /* by the ids of a pair's two segments */
 } Stage;
 
-/* The lane on which a pass sends its result or receives its input; its slot is RY_SLOTS if none. */
 static RyPipe pipe_of(const Stage *stage, guint index, gboolean sends)
 {
     RyPass pass = stage->passes[index];
-    const RyChunk *place = &stage->writer.rank->chunks[pass.chunk].place;
-    gboolean forward = pass.kind == RY_PASS_FORWARD;
-    RyPipe pipe = forward == sends ? place->out : place->in;
-    return (RyPipe){pass.kind == RY_PASS_WEIGHT ? RY_SLOTS : pipe.slot, pipe.lane + !forward};
+    return ry_pass_pipe(&stage->writer.rank->chunks[pass.chunk], pass.kind, sends);
 }
 
 static void post_pipe(Stage *stage, guint index, gboolean sends)
 {
     RyPipe pipe = pipe_of(stage, index, sends);
-    RyOperation operation = (pipe.slot == RY_SLOT_NEXT) == sends ? RY_SEND : RY_SEND_BACK;
     if (pipe.slot != RY_SLOTS)
         ry_writer_post(&stage->writer, pipe.slot, pipe.lane,
-                       (RyMessage){operation, stage->writer.work->send_bytes});
+                       ry_pipe_message(stage->writer.work, pipe, sends));
 }
 
 static void await_pipe(Stage *stage, guint index, gboolean sends)
@@ -133,14 +128,11 @@ static void call_woven(Stage *stage, const RyPass *pair)
     ry_script_call(stage->writer.script, woven)->other_label = ry_pass_label(pair[0]);
 }
 
-/* Megatron waits for a forward pass's send before it frees the output. For a pair it waits on
- * another stream, which holds up no compute. */
 static gboolean awaits_send_at_once(const Stage *stage, guint index)
 {
+    const RyWork *work = stage->writer.work;
     const RyPass *pass = &stage->passes[index];
-    return stage->waits_for_sends ||
-           (ry_work_awaits_forwards(stage->writer.work) && pass->kind == RY_PASS_FORWARD &&
-            !(pass->joins_next && ry_work_weaves(stage->writer.work)));
+    return ry_awaits_send(work, pass->kind, pass->joins_next && ry_work_weaves(work));
 }
 
 /* One pass, or a forward and a backward pass that run as one call, which needs both inputs before
@@ -315,7 +307,6 @@ RyStep *ry_pipeline_step(const RyWork *work, GError **error)
     g_autoptr(GHashTable) woven = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     Stage shared = {.writer = {step, work, .blocks = blocks, .under_way = under_way},
                     .turns = ry_schedule_turns(plan),
-                    .waits_for_sends = ry_work_blocks_on_sends(work),
                     .body = &body,
                     .woven = woven};
     for (guint rank = 0; rank < plan->pp; rank++)

@@ -150,6 +150,7 @@ static void bounds_hold_while_knobs_are_open(void **state)
         "nvlink.domain=12 leaf.nodes=3",
         "workload=qwen3-235b-a22b model.layers=6 plan.gpus=32 topology=gb200-nvl72 "
         "nvlink.domain=16 nvlink.racks=3,4,1,2 node.nic-bandwidth=100Gbps",
+        "workload=mixtral-8x7b model.layers=12 plan.gpus=64 node.nic-bandwidth=25Gbps",
         "workload=mixtral-8x7b model.layers=4 plan.gpus=16 nvlink.wiring=mesh",
         "workload=qwen3-235b-a22b model.layers=7 plan.gpus=16 moe.skew=2 training.precision=fp8 "
         "node.nics=2",
@@ -212,6 +213,41 @@ TEST(bounds_see_an_expert_group_that_domains_cut_unevenly)
     }
 }
 
+static double coarse_bound_s(const char *settings)
+{
+    g_autoptr(RyScenario) scenario = scenario_of("%s", settings);
+    g_autoptr(RySearch) search = ry_search_new(scenario, NULL, NULL);
+    RyBranch branch = {.point = search->space->start};
+    while (branch.level < RY_LEVEL_OVERLAP) {
+        g_autoptr(GArray) branches =
+            ry_tree_branches(&search->tree, &branch, &(RyFilter){.any_plan = TRUE}, NULL);
+        branch = g_array_index(branches, RyBranch, 0);
+    }
+    return branch.bound_s;
+}
+
+/* Few microbatches hide little of the weights, gradients and sends on a slow network. A search must
+ * see that before it writes a step, or it writes one for nearly every plan. */
+TEST(bounds_see_a_slow_network_before_there_is_a_step)
+{
+    static const char *const PLANS[] = {
+        "plan.pp=2 plan.schedule=1f1b", "plan.pp=4 plan.schedule=interleaved plan.chunks=2",
+        "plan.pp=2 plan.schedule=interleaved plan.chunks=8",
+        "plan.pp=2 plan.schedule=interleaved plan.chunks=4 plan.moe-overlap=true",
+        "plan.pp=2 plan.schedule=interleaved plan.chunks=4 plan.microbatch-group=4"};
+    for (gsize i = 0; i < G_N_ELEMENTS(PLANS); i++) {
+        g_autofree char *given = g_strdup_printf(
+            "workload=mixtral-8x7b model.layers=16 node.nic-bandwidth=50Gbps plan.gpus=128 "
+            "plan.ep=8 plan.microbatches=4 placement.order=tp-cp-ep-dp-pp %s",
+            PLANS[i]);
+        g_autoptr(RyRun) run = run_of("%s", given);
+        g_autoptr(GString) settings = g_string_new(given);
+        ry_path_foreach(run->jobs->job->settings, pin, settings);
+        g_string_append(settings, " gpu.memory=1TB");
+        assert_between(coarse_bound_s(settings->str) / run->jobs->step_s, 0.8, 1 + 1e-6);
+    }
+}
+
 /* The gathers take nearly all of this step, and in bf16 would take longer than it. */
 TEST(bounds_hold_where_only_sharded_weights_are_gathered_quantized)
 {
@@ -242,6 +278,7 @@ int main(int argc, char **argv)
         cmocka_unit_test_prestate(bounds_hold_while_knobs_are_open, &seeds),
         cmocka_unit_test(bounds_hold_and_are_close_on_real_models),
         cmocka_unit_test(bounds_see_an_expert_group_that_domains_cut_unevenly),
+        cmocka_unit_test(bounds_see_a_slow_network_before_there_is_a_step),
         cmocka_unit_test(bounds_hold_where_only_sharded_weights_are_gathered_quantized),
         cmocka_unit_test(the_bound_of_an_ideal_pipeline_is_its_step),
     };

@@ -4,14 +4,9 @@
 #include "base/nearest.h"
 #include "plan/schedule.h"
 
-static guint group_size(const RyPlan *plan)
-{
-    return plan->microbatch_group ? plan->microbatch_group : plan->pp;
-}
-
 static gboolean check(const RyPlan *plan, GError **error)
 {
-    guint group = group_size(plan);
+    guint group = ry_interleaved_group(plan);
     if (group < plan->pp)
         return ry_refuse_setting(error, plan->settings, RY_PLAN_MICROBATCH_GROUP,
                                  "plan.microbatch-group=%u must be at least pp=%u", group,
@@ -30,7 +25,7 @@ static gboolean check(const RyPlan *plan, GError **error)
 /* The chunk of the forward pass with this index. Backward passes take the chunks in reverse. */
 static guint chunk_at(const RyPlan *plan, guint index)
 {
-    guint group = group_size(plan);
+    guint group = ry_interleaved_group(plan);
     guint earlier = index / (group * plan->chunks) * group;
     return (index - earlier * plan->chunks) / MIN(group, plan->microbatches - earlier);
 }
@@ -38,7 +33,7 @@ static guint chunk_at(const RyPlan *plan, guint index)
 static void order_passes(const RyPlan *plan, guint rank, RyOrder *order)
 {
     guint total = plan->microbatches * plan->chunks;
-    guint warm_up = 2 * (plan->pp - rank - 1) + (plan->chunks - 1) * group_size(plan);
+    guint warm_up = 2 * (plan->pp - rank - 1) + (plan->chunks - 1) * ry_interleaved_group(plan);
     warm_up = MIN(warm_up + (plan->moe_overlap != FALSE), total);
     for (guint i = 0; i < warm_up; i++)
         ry_order_add(order, RY_PASS_FORWARD, chunk_at(plan, i), 1);
