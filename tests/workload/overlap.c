@@ -102,12 +102,15 @@ TEST(weights_are_gathered_when_the_stack_does)
     assert_near(step_of(PIPED ON_DEMAND "plan.chunks=2"), step_of(PIPED "plan.chunks=2"));
 }
 
-TEST(shards_are_summed_across_copies_a_bucket_behind)
+TEST(shards_are_summed_across_copies_with_their_buckets)
 {
-    /* In pairs, a bucket's scatter, its sum across pairs and its gather each take 0.125 s. The last
-     * two buckets' sums share the NIC with the last scatter or follow it; one gather is exposed. */
+    /* In pairs, a bucket's scatter, its sum across pairs and its gather each take 0.125 s. Only
+     * the last bucket's scatter and sum are exposed, and the first's gather. */
     assert_near(step_of(BUCKETS "plan.gpus=4 plan.bucket-size=10GB plan.zero=1 plan.shard-size=2"),
-                6 + 3 * 0.125 + 0.125);
+                6 + 2 * 0.125 + 0.125);
+    /* Shards of one rank are all-reduced just as whole gradients are, chunk by chunk. */
+#define CHUNKS BUCKETS "plan.gpus=4 plan.pp=2 plan.chunks=2 plan.bucket-size=10GB "
+    assert_near(step_of(CHUNKS "plan.zero=1 plan.shard-size=1"), step_of(CHUNKS));
 }
 
 TEST(later_stages_reduce_after_their_last_backward_pass)
@@ -130,7 +133,7 @@ int main(void)
         cmocka_unit_test(a_context_ring_hides_where_an_all_to_all_cannot),
         cmocka_unit_test(only_the_last_bucket_is_exposed),
         cmocka_unit_test(weights_are_gathered_when_the_stack_does),
-        cmocka_unit_test(shards_are_summed_across_copies_a_bucket_behind),
+        cmocka_unit_test(shards_are_summed_across_copies_with_their_buckets),
         cmocka_unit_test(later_stages_reduce_after_their_last_backward_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,7 +21,8 @@ typedef struct {
     gboolean overlaps;
     RyGathers *gathers; /* NULL unless the optimizer is sharded */
     GArray *buckets;    /* Bucket, in the order they close */
-    guint posted, awaited;
+    guint posted;
+    guint summed;             /* of those, across sharded copies */
     guint backwards;          /* passes that have ended gradients */
     Bucket open[RY_PARTS];    /* being filled */
     double padding[RY_PARTS]; /* of those */
@@ -92,23 +93,22 @@ static void post_due(Ddp *ddp, guint now)
     }
 }
 
-static void await_posted(Ddp *ddp)
+static void sum_next(Ddp *ddp)
 {
-    while (ddp->awaited < ddp->posted) {
-        Bucket bucket = g_array_index(ddp->buckets, Bucket, ddp->awaited++);
-        ry_writer_wait(ddp->writer, ry_shard_slot(bucket.part), RY_REDUCE_LANE);
-        ry_sharding_post_replicas(ddp->writer, bucket.part, bucket.elements);
-    }
+    Bucket bucket = g_array_index(ddp->buckets, Bucket, ddp->summed++);
+    ry_sharding_post_replicas(ddp->writer, bucket.part, bucket.elements);
 }
 
-/* With several sharded copies, the earlier buckets first go on to be summed across them, so that
- * this too runs beside compute. */
+/* With several sharded copies, Megatron queues each bucket's sum across them behind its reduction,
+ * and compute waits for neither. One transfer cannot wait for another group's here, so while passes
+ * remain the two start together. */
 static void launch(Ddp *ddp)
 {
-    if (is_due(ddp, ddp->backwards) &&
-        ry_group_size(&ddp->writer->work->plan, RY_SLOT_DP_REPLICAS) > 1)
-        await_posted(ddp);
+    const RyWork *work = ddp->writer->work;
     post_due(ddp, ddp->backwards);
+    gboolean has_ended = ddp->backwards == ry_schedule_turns(&work->plan) * work->chunk_count;
+    while (!has_ended && ddp->summed < ddp->posted)
+        sum_next(ddp);
 }
 
 static void close_bucket(Ddp *ddp, RyPart part)
@@ -220,7 +220,12 @@ static void end_step(gpointer state, G_GNUC_UNUSED const RyBlock *last_ended)
 {
     g_autofree Ddp *ddp = state;
     post_due(ddp, RY_NONE);
-    await_posted(ddp);
+    for (guint i = 0; i < ddp->posted; i++) {
+        RyPart part = g_array_index(ddp->buckets, Bucket, i).part;
+        ry_writer_wait(ddp->writer, ry_shard_slot(part), RY_REDUCE_LANE);
+        if (i == ddp->summed)
+            sum_next(ddp);
+    }
     g_array_unref(ddp->buckets);
     g_clear_pointer(&ddp->gathers, ry_gathers_free);
 }
