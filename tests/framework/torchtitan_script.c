@@ -43,6 +43,8 @@ TEST(a_plan_that_launches_reads_back)
         {DENSE "plan.zero=0 plan.microbatches=1", "data_parallel_shard_degree 1 "},
         {DENSE "plan.zero=1 plan.tp=8 plan.pp=2", "data_parallel_shard_degree 1 "},
         {DENSE "plan.zero=3 software.release=2025-06", "# railyard: software.release=2025-06\n"},
+        {DENSE "software.compute-speed=80% collectives.algorithm=tree plan.headroom=30%",
+         "# railyard: plan.headroom=30%\n"},
         {DENSE "plan.shard-size=1", "replicate_degree 16 "},
         {DENSE "plan.shard-size=4 plan.cp=2 plan.tp=2 plan.tp-overlap=true", "replicate_degree 2 "},
         {DENSE "plan.tp=2 plan.sequence-parallel=false software.compile=false",

@@ -12,6 +12,7 @@
 #include "scenario/resolve.h"
 #include "workload/layout.h"
 
+#define PROFILE "torchtitan"
 #define NEXT_LINE " \\\n    "
 
 static void add(GString *out, RyTitanFlagId id, const char *value)
@@ -224,12 +225,36 @@ static void write_header(const RyScenario *settings, const RyPlannedJob *job, gb
     write_caveats(settings, job, out);
 }
 
+static gboolean has_flag(RySetting setting)
+{
+    for (RyTitanFlagId id = 0; id < RY_TITAN_FLAG_COUNT; id++)
+        if (RY_TITAN_FLAGS[id].setting == setting)
+            return TRUE;
+    return FALSE;
+}
+
+/* For what the user said of the simulation, and not of the launch. Another stack's settings would
+ * mean nothing under this one. */
+static void write_remarks(const RyScenario *settings, gboolean is_foreign, GString *out)
+{
+    for (RySetting setting = 0; setting < RY_SETTING_NONE; setting++) {
+        RyElementKind element = ry_setting_spec(setting)->element;
+        gboolean is_kept = setting == RY_PLAN_HEADROOM || element == RY_ELEMENT_COLLECTIVES ||
+                           (element == RY_ELEMENT_SOFTWARE && !is_foreign && !has_flag(setting));
+        if (!is_kept || !ry_is_given(settings, setting) ||
+            (setting == RY_SOFTWARE_PROFILE && g_str_equal(ry_text(settings, setting), PROFILE)))
+            continue;
+        g_autofree char *remark = ry_remark_new(settings, setting);
+        g_string_append_printf(out, "%s\n", remark);
+    }
+}
+
 /* Makes them those of the bundled profile, but for what the user set. */
 static void take_bundled(const RyScenario *settings, RyFramework *framework, RyStack *stack,
                          gboolean is_foreign)
 {
     g_autoptr(RyScenario) scenario = ry_scenario_new();
-    ry_path_set(scenario, "software.profile", "torchtitan", "--emit", NULL);
+    ry_path_set(scenario, "software.profile", PROFILE, "--emit", NULL);
     g_autoptr(GPtrArray) jobs = ry_resolve(scenario, RY_NEED_CLUSTER, NULL);
     *framework = ry_framework_read(jobs->pdata[0]);
     if (is_foreign && !ry_is_given(settings, RY_SOFTWARE_COMPILE))
@@ -258,10 +283,7 @@ gboolean ry_titan_emit(const RyScenario *settings, const RyPlannedJob *simulated
 
     write_header(settings, &job, is_foreign, out);
     g_string_append_printf(out, "%sset -euo pipefail\n", comments);
-    if (!is_foreign && ry_is_given(settings, RY_SOFTWARE_RELEASE)) {
-        g_autofree char *release = ry_remark_new(settings, RY_SOFTWARE_RELEASE);
-        g_string_append_printf(out, "%s\n", release);
-    }
+    write_remarks(settings, is_foreign, out);
     g_autofree char *config = ry_titan_recipe_write(settings, &job, out);
     add_launcher(settings, out);
     g_string_append_printf(out, NEXT_LINE "-m torchtitan.train %s", config);
