@@ -29,6 +29,15 @@ static double output_gradients(const RyWork *work, const RyChunkWork *chunk)
                : 0;
 }
 
+/* Where no GEMM accumulates, all the 16-bit gradients wait for the end of a backward pass to be
+ * added, in the room that its activations have left. FSDP takes a layer's at once. */
+static gboolean all_gradients_wait(const RyWork *work)
+{
+    return work->model->gradient_bytes > work->model->value_bytes &&
+           !work->platform->stack.fuses_accumulation && !ry_stages_gradients(work) &&
+           !work->sharding->shards[RY_MEMORY_GRADIENTS] && work->sharding != &RY_DEFERRED_FSDP;
+}
+
 /* Of the 16-bit gradients that autograd holds beside the rank's own buffer. */
 static double autograd_bytes(const RyWork *work, const RyRankWork *rank)
 {
@@ -39,10 +48,6 @@ static double autograd_bytes(const RyWork *work, const RyRankWork *rank)
         return ry_weights_count(&rank->weights) * value;
     if (is_sharded && !is_widened)
         return 0; /* they are what FSDP sends, and among its buffers */
-    /* Where no GEMM accumulates, all of them wait for the end of a backward pass to be added, in
-     * the room that its activations have left. FSDP takes a layer's at once. */
-    gboolean all_wait = is_widened && !work->platform->stack.fuses_accumulation && !is_sharded &&
-                        work->sharding != &RY_DEFERRED_FSDP;
     double layer = 0;
     double output = 0;
     double beyond_activations = ry_weights_count(&rank->weights) * value;
@@ -52,7 +57,7 @@ static double autograd_bytes(const RyWork *work, const RyRankWork *rank)
         output = MAX(output, output_gradients(work, chunk) * value);
         beyond_activations -= chunk->saved_bytes;
     }
-    return all_wait ? MAX(layer, beyond_activations) : layer + output;
+    return all_gradients_wait(work) ? MAX(layer, beyond_activations) : layer + output;
 }
 
 double ry_buffers_cached_casts(const RyWork *work, const RyRankWork *rank)
@@ -86,15 +91,20 @@ double ry_buffers_logit_bytes(const RyWork *work, const RyRankWork *rank)
 }
 
 /* Above stage 1 DeepSpeed fills one bucket while it sends another, from a flat copy. */
-double ry_buffers_zero_bucket_bytes(const RyWork *work)
+static double zero_bucket_bytes(const RyWork *work)
 {
     double buckets = !ry_has_zero_buckets(work) ? 0 : work->plan.zero == 1 ? 1 : 3;
     return buckets * work->platform->stack.zero_bucket_elements * work->model->value_bytes;
 }
 
+double ry_buffers_free_in_update(const RyWork *work, const RyRankWork *rank)
+{
+    return zero_bucket_bytes(work) + (all_gradients_wait(work) ? autograd_bytes(work, rank) : 0);
+}
+
 double ry_buffers_bytes(const RyWork *work, const RyRankWork *rank)
 {
-    return autograd_bytes(work, rank) + ry_buffers_zero_bucket_bytes(work) +
+    return autograd_bytes(work, rank) + zero_bucket_bytes(work) +
            ry_buffers_cached_casts(work, rank) * ry_model_state_quantized_bytes(work) +
            receive_buffer_bytes(work, rank) + ry_buffers_logit_bytes(work, rank) +
            (work->sharding->buffer_bytes ? work->sharding->buffer_bytes(work, rank) : 0);

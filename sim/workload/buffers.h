@@ -5,8 +5,9 @@
 
 double ry_buffers_bytes(const RyWork *work, const RyRankWork *rank);
 
-/* The part of them in ZeRO's buckets, which are free during the update. */
-double ry_buffers_zero_bucket_bytes(const RyWork *work);
+/* The part of them that is free during the update: ZeRO's buckets, and gradients that wait for the
+ * end of a backward pass. */
+double ry_buffers_free_in_update(const RyWork *work, const RyRankWork *rank);
 
 /* Elements of the matrices whose quantized copies last from one step to the next. */
 double ry_buffers_cached_casts(const RyWork *work, const RyRankWork *rank);

@@ -57,10 +57,9 @@ static double flat_gradient_bytes(const RyWork *work, const RyRankWork *rank)
  * flattens its shard and every rank's, and PyTorch gathers into one more copy. */
 static double gather_buffer_bytes(const RyWork *work, const RyRankWork *rank)
 {
-    gboolean is_flat = work->platform->stack.flattens_gathers;
-    if (work->sharding != &RY_ZERO_1 ||
-        !(is_flat ||
-          (work->model->optimizer->gemms && ry_gathers_timing(work) == RY_GATHERS_BLOCKING)))
+    gboolean is_flat = work->platform->stack.flattens_gathers && work->sharding == &RY_ZERO_1;
+    if (!is_flat &&
+        !(ry_gathers_matrices_into_copy(work) && ry_gathers_timing(work) == RY_GATHERS_BLOCKING))
         return 0;
     double most = 0;
     for (RyPart part = 0; part < RY_PARTS; part++) {
@@ -112,7 +111,7 @@ RyOptimizerWork ry_update_of(const RyWork *work, const RyRankWork *rank)
     double traffic = UPDATE_TRAFFIC;
     /* Kept logits are joined into one more tensor as the passes end. */
     RyOptimizerWork optimizer = {.working_bytes =
-                                     MAX(copied_bytes - ry_buffers_zero_bucket_bytes(work),
+                                     MAX(copied_bytes - ry_buffers_free_in_update(work, rank),
                                          ry_buffers_logit_bytes(work, rank))};
     if (work->plan.offloads_optimizer) {
         /* PyTorch converts on the GPU, so fp32 crosses the link both ways. */

@@ -70,6 +70,17 @@ TEST(a_flat_gather_copies_the_weights_twice)
                 2.5 * 2 * PARAMETERS);
 }
 
+/* nanotron clears its 16-bit gradients after each backward pass, and its peak is in the update. */
+TEST(recomputation_does_not_raise_the_peak_of_the_update)
+{
+#define UPDATED                                                                     \
+    "workload=llama2-7b plan.gpus=8 plan.microbatches=1 software.profile=nanotron " \
+    "plan.dp-overlap=false "
+    g_autoptr(RyRun) kept = run_of(UPDATED);
+    g_autoptr(RyRun) repeated = run_of(UPDATED "plan.recompute=full");
+    assert_near(ry_result_peak_bytes(repeated->jobs), ry_result_peak_bytes(kept->jobs));
+}
+
 /* The counts are those of nanotron's build_model for this model. */
 TEST(balanced_stages_count_the_output_layer)
 {
@@ -273,6 +284,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_parameter_takes_the_bytes_that_megatron_states),
+        cmocka_unit_test(recomputation_does_not_raise_the_peak_of_the_update),
         cmocka_unit_test(sixteen_bit_gradients_are_copied_while_the_optimizer_runs),
         cmocka_unit_test(a_narrow_update_keeps_four_16_bit_values_for_a_weight),
         cmocka_unit_test(a_flat_gather_copies_the_weights_twice),

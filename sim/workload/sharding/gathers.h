@@ -18,6 +18,12 @@ static inline gboolean ry_gathers_can_be_late(const RyPlan *plan)
     return plan->pp > 1 && plan->schedule == &RY_1F1B && plan->zero < 2;
 }
 
+/* Whether blocking gathers would need a second copy of the weights, as Muon's unequal shards do. */
+static inline gboolean ry_gathers_matrices_into_copy(const RyWork *work)
+{
+    return work->sharding == &RY_ZERO_1 && work->model->optimizer->gemms;
+}
+
 /* The stack's own, where this plan lets that matter. */
 RyWeightGathers ry_gathers_timing(const RyWork *work);
 
