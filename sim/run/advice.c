@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/numbers.h"
 #include "run/bound.h"
+#include "run/recast_experts.h"
 #include "run/simulation.h"
 #include "workload/layers/layer.h"
 #include "workload/pipeline.h"
@@ -43,7 +44,7 @@ typedef enum {
 typedef struct {
     RyPlan plan;
     RyStep *step;
-    double needed;   /* all that its fullest GPU needs, ... */
+    double needed;   /* all that its fullest GPU needs, with any recast experts, ... */
     double reserved; /* ... and the allocator's part */
     double step_s;   /* its bound, until it is simulated */
     gboolean is_simulated;
@@ -132,13 +133,6 @@ static gboolean apply(Move move, RyPlan *plan, const RyJob *job)
     }
 }
 
-/* NULL if the plan is illegal. */
-static RyStep *step_of(const RyJob *job, RyPlan *plan)
-{
-    g_autoptr(RyWork) work = ry_job_cut(job, plan, NULL);
-    return work ? ry_pipeline_step(work, NULL) : NULL;
-}
-
 /* Gives the option its bound. FALSE if the plan cannot be placed. */
 static gboolean bound(const Adviser *adviser, Option *option)
 {
@@ -158,11 +152,12 @@ static gboolean try_move(const Adviser *adviser, const RyPlan *from, Move move, 
     /* A larger tp or pp leaves fewer ranks to shard over. */
     if (plan->shard_size > 0)
         plan->shard_size = (guint)ry_gcd(plan->shard_size, plan->gpus / plan->tp / plan->pp);
-    option->step = step_of(adviser->job, plan);
-    if (!option->step ||
-        ry_job_refusal_count(adviser->job, plan) > ry_job_refusal_count(adviser->job, from))
+    g_autoptr(RyWork) work = ry_job_cut(adviser->job, plan, NULL);
+    if (work && !ry_job_refuses_more(adviser->job, from, plan))
+        option->step = ry_pipeline_step(work, NULL);
+    if (!option->step)
         return FALSE;
-    RyMemory memory = ry_memory_of_step(option->step);
+    RyMemory memory = ry_step_with_recast_experts(work, option->step);
     option->needed = ry_memory_needed(&memory);
     option->reserved = memory.reserved;
     return TRUE;
@@ -329,8 +324,9 @@ char *ry_advice_to_fit(const RyRun *run, const RyJobResult *result)
 {
     Adviser adviser = {result->job, run->network,
                        run->ranks <= MOST_SIMULATED_RANKS && run->events <= MOST_SIMULATED_EVENTS};
-    Option current = {result->job->plan, result->step, ry_memory_needed(ry_result_memory(result)),
-                      ry_result_memory(result)->reserved, .step_s = result->step_s};
+    RyMemory memory = ry_result_with_recast_experts(result);
+    Option current = {result->job->plan, result->step, ry_memory_needed(&memory), memory.reserved,
+                      .step_s = result->step_s};
     bound(&adviser, &current);
     for (guint moves = 0; moves < MOST_MOVES; moves++) {
         g_autoptr(GArray) options = options_from(&adviser, &current);

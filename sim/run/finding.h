@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#define RY_NOTABLE_SHARE 0.02 /* of the step: a smaller cost gets no finding */
+
 typedef enum { RY_ERROR_FINDING, RY_WARNING_FINDING, RY_NOTE_FINDING } RySeverity;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "run/advice.h"
 #include "run/assumptions.h"
 #include "run/confidence.h"
+#include "run/hot_expert.h"
 #include "run/late_gathers.h"
 #include "run/no_effect.h"
 #include "run/rearrangement.h"
@@ -13,7 +14,6 @@
 #include "run/unused.h"
 #include "workload/sharding/gathers.h"
 
-#define NOTABLE_SHARE 0.02 /* of the step */
 #define HOST_BOUND 0.10
 
 typedef struct {
@@ -150,9 +150,16 @@ static const char *dp_advice(const RyJob *job)
     const RyPlan *plan = &job->plan;
     if (plan->parameter_server)
         return "One rank's NIC carries it all; use plan.gradient-sync=allreduce.";
-    if (!plan->dp_overlap)
-        return "Try plan.dp-overlap=true.";
-    if (ry_gathers_once(job->work) && ry_gathers_timing(job->work) == RY_GATHERS_BLOCKING &&
+    RyPlan overlapped = *plan;
+    overlapped.dp_overlap = TRUE;
+    if (!plan->dp_overlap && !ry_job_refuses_more(job, plan, &overlapped))
+        return ry_gathers_once(job->work) && ry_gathers_can_be_late(plan) &&
+                       job->platform.stack.weight_gathers == RY_GATHERS_ON_DEMAND
+                   ? "Try plan.dp-overlap=true with software.weight-gathers=blocking, since under "
+                     "1f1b the stages would otherwise gather one after another."
+                   : "Try plan.dp-overlap=true.";
+    if (plan->dp_overlap && ry_gathers_once(job->work) &&
+        ry_gathers_timing(job->work) == RY_GATHERS_BLOCKING &&
         ry_job_gave(job, RY_SOFTWARE_WEIGHT_GATHERS) && !ry_gathers_can_be_late(plan))
         return "The weights' gathers block; add Megatron's --overlap-param-gather "
                "(software.weight-gathers=on-demand).";
@@ -179,11 +186,15 @@ static void inspect_time(const Inspection *inspection)
             RY_TIME_TEXT(result->time_s[RY_TIME_DP]),
             RY_PERCENT_TEXT(share(inspection, RY_TIME_DP)), dp_advice(inspection->job));
     if (share(inspection, RY_TIME_HOST) > HOST_BOUND)
-        ry_findings_add(inspection->findings, "host-bound", RY_NOTE_FINDING,
-                        "GPUs wait for the host for %s of the step, because their kernels are "
-                        "short. Use a larger micro-batch, a smaller tp or CUDA graphs.",
-                        RY_PERCENT_TEXT(share(inspection, RY_TIME_HOST)));
-    if (result->alone_s > 0 && result->step_s > result->alone_s * (1 + NOTABLE_SHARE))
+        ry_findings_add(
+            inspection->findings, "host-bound", RY_NOTE_FINDING,
+            "GPUs wait for the host for %s of the step, because their kernels are "
+            "short. Use a larger micro-batch, a smaller tp or CUDA graphs%s.",
+            RY_PERCENT_TEXT(share(inspection, RY_TIME_HOST)),
+            plan->moe_overlap
+                ? ", or try plan.moe-overlap=false, since its schedule costs the host more"
+                : "");
+    if (result->alone_s > 0 && result->step_s > result->alone_s * (1 + RY_NOTABLE_SHARE))
         ry_findings_add(inspection->findings, "slowed-by-neighbours", RY_WARNING_FINDING,
                         "Other jobs' traffic makes the step %s longer than the %s it takes alone.",
                         RY_PERCENT_TEXT(result->step_s / result->alone_s - 1),
@@ -193,24 +204,16 @@ static void inspect_time(const Inspection *inspection)
 static void inspect_ranks_on_path(const Inspection *inspection)
 {
     const RyJobResult *result = inspection->result;
-    double spread_s =
-        inspection->job->work->straggling * ry_result_slowest_kernels_s(result, result->time_s);
-    double waiting = share(inspection, RY_TIME_STRAGGLER) - spread_s / result->step_s;
     for (guint i = 0; i < result->path.ranks->len; i++) {
         const RyCulprit *culprit = &g_array_index(result->path.ranks, RyCulprit, i);
+        if (culprit->slowness <= 1)
+            continue;
         g_autofree char *host = ry_job_host(inspection->job, culprit->rank);
-        RyText on_path = ry_units_show(RY_UNIT_FRACTION, culprit->seconds / result->step_s);
-        if (culprit->slowness > 1) {
-            ry_findings_add(inspection->findings, "straggler", RY_WARNING_FINDING,
-                            "Rank %u (%s) computes %g times slower than the rest, and %s of the "
-                            "critical path is its work.",
-                            culprit->rank, host, culprit->slowness, on_path.text);
-        } else if (i == 0 && culprit->load > 1 + NOTABLE_SHARE && waiting > NOTABLE_SHARE) {
-            ry_findings_add(inspection->findings, "hot-expert", RY_NOTE_FINDING,
-                            "Ranks with the first expert, such as rank %u (%s), get %.3g times the "
-                            "mean load; the others wait for %s of the step.",
-                            culprit->rank, host, culprit->load, RY_PERCENT_TEXT(waiting));
-        }
+        ry_findings_add(inspection->findings, "straggler", RY_WARNING_FINDING,
+                        "Rank %u (%s) computes %g times slower than the rest, and %s of the "
+                        "critical path is its work.",
+                        culprit->rank, host, culprit->slowness,
+                        RY_PERCENT_TEXT(culprit->seconds / result->step_s));
     }
 }
 
@@ -219,7 +222,7 @@ static void inspect_links_on_path(const Inspection *inspection)
     const RyJobResult *result = inspection->result;
     for (guint i = 0; i < result->path.links->len; i++) {
         const RyCulprit *culprit = &g_array_index(result->path.links, RyCulprit, i);
-        if (culprit->slowness > 1 + NOTABLE_SHARE)
+        if (culprit->slowness > 1 + RY_NOTABLE_SHARE)
             ry_findings_add(
                 inspection->findings, "slow-link", RY_WARNING_FINDING,
                 "The link %s has %s of a sound one's rate, and holds up %s of the critical path.",
@@ -238,7 +241,7 @@ static void inspect_windows(const Inspection *inspection)
     }
     RY_FOR_DIMENSIONS (dimension) {
         double held = result->path.capped_s[dimension] / result->step_s;
-        if (longest_m[dimension] == 0 || held <= NOTABLE_SHARE)
+        if (longest_m[dimension] == 0 || held <= RY_NOTABLE_SHARE)
             continue;
         double round_trip_s = 2 * longest_m[dimension] * RY_FIBRE_S_PER_M;
         ry_findings_add(
@@ -272,6 +275,7 @@ GArray *ry_inspect(const RyRun *run, const RyJobResult *result, gboolean with_ad
     inspect_islands(&inspection);
     inspect_rails(&inspection);
     inspect_time(&inspection);
+    ry_hot_expert_report(inspection.findings, run, result, with_advice);
     inspect_ranks_on_path(&inspection);
     inspect_links_on_path(&inspection);
     inspect_windows(&inspection);

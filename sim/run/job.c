@@ -6,6 +6,16 @@ GPtrArray *ry_job_refusals(const RyJob *job, const RyPlan *plan)
     return ry_framework_refusals(&planned);
 }
 
+gboolean ry_job_refuses_more(const RyJob *job, const RyPlan *before, const RyPlan *after)
+{
+    g_autoptr(GPtrArray) known = ry_job_refusals(job, before);
+    g_autoptr(GPtrArray) found = ry_job_refusals(job, after);
+    for (guint i = 0; i < found->len; i++)
+        if (!g_ptr_array_find_with_equal_func(known, found->pdata[i], g_str_equal, NULL))
+            return TRUE;
+    return FALSE;
+}
+
 char *ry_job_host(const RyJob *job, guint rank)
 {
     return ry_placement_host(job->placement, job->topology,

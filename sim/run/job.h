@@ -64,6 +64,9 @@ static inline guint ry_job_refusal_count(const RyJob *job, const RyPlan *plan)
     return refusals->len;
 }
 
+/* Whether it has a reason to refuse `after` that it lacks for `before`. */
+gboolean ry_job_refuses_more(const RyJob *job, const RyPlan *before, const RyPlan *after);
+
 /* The NVLink domain that a rank of a placed job is in. */
 static inline guint ry_job_domain(const RyJob *job, guint rank)
 {

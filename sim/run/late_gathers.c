@@ -39,11 +39,15 @@ double ry_late_gathers_cost_s(const RyJobResult *result)
 void ry_late_gathers_report(GArray *findings, const RyJobResult *result)
 {
     double share = ry_late_gathers_cost_s(result) / result->step_s;
+    gboolean takes_room = ry_gathers_matrices_into_copy(result->job->work);
     if (share > LEAST_GAIN)
-        ry_findings_add(findings, "gathers-late", RY_WARNING_FINDING,
-                        "Under 1f1b, a stage starts to gather its weights only when its first "
-                        "input comes, so the stages gather one after another. Leaving out "
-                        "Megatron's --overlap-param-gather (software.weight-gathers=blocking) lets "
-                        "all gather at once, and would save about %.0f%% of the step.",
-                        100 * share);
+        ry_findings_add(
+            findings, "gathers-late", RY_WARNING_FINDING,
+            "Under 1f1b, a stage starts to gather its weights only when its first "
+            "input comes, so the stages gather one after another. Leaving out "
+            "Megatron's --overlap-param-gather (software.weight-gathers=blocking) lets "
+            "all gather at once, and would save about %.0f%% of the step.%s",
+            100 * share,
+            takes_room ? " Muon then gathers into a second copy of the weights, which may not fit."
+                       : "");
 }

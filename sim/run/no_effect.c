@@ -76,16 +76,35 @@ static void note_modules(GArray *findings, const RyJob *job, guint modules, cons
     note_idle(findings, job, &(Idle){RY_PLAN_RECOMPUTE_MODULES, TRUE, reason}, 1);
 }
 
+static gboolean may_recompute(const RyJob *job, RyRecompute recompute, guint modules)
+{
+    RyPlan plan = job->plan;
+    plan.recompute = recompute;
+    plan.recompute_modules = modules;
+    return !ry_job_refuses_more(job, &job->plan, &plan);
+}
+
+static char *explain_idle_selective(const RyJob *job)
+{
+    gboolean has_mlp = may_recompute(job, RY_RECOMPUTE_MODULES, 1U << RY_MODULE_MLP);
+    gboolean has_full = may_recompute(job, RY_RECOMPUTE_FULL, 0);
+    return g_strconcat("selective repeats layernorm and moe_act, but this model's norms are fused "
+                       "into its GEMMs and it has no experts",
+                       has_mlp || has_full ? "; to save memory, use " : "",
+                       has_mlp ? "plan.recompute=modules with plan.recompute-modules=mlp" : "",
+                       has_mlp && has_full ? ", or " : "", has_full ? "plan.recompute=full" : "",
+                       NULL);
+}
+
 static void note_idle_recompute(GArray *findings, const RyJob *job)
 {
     const RyPlan *plan = &job->plan;
     guint wanted = ry_recompute_modules(plan, &job->platform.stack);
     guint idle = wanted & ~ry_layers_modules(&job->model, &job->platform.stack);
+    gboolean is_idle = plan->recompute == RY_RECOMPUTE_SELECTIVE && idle == wanted;
+    g_autofree char *why = is_idle ? explain_idle_selective(job) : NULL;
     const Idle cases[] = {
-        {RY_PLAN_RECOMPUTE, plan->recompute == RY_RECOMPUTE_SELECTIVE && idle == wanted,
-         "selective repeats layernorm and moe_act, but this model's norms are fused into its GEMMs "
-         "and it has no experts; to save memory, use plan.recompute=modules with "
-         "plan.recompute-modules=mlp, or plan.recompute=full"},
+        {RY_PLAN_RECOMPUTE, is_idle, why},
         {RY_PLAN_RECOMPUTE_MODULES, plan->recompute != RY_RECOMPUTE_MODULES,
          "it is for plan.recompute=modules"},
     };

@@ -2,23 +2,13 @@
 
 #include "plan/groups.h"
 
-/* What the framework refuses in the plan as it stands is not held against the order. */
-static gboolean launches(const RyJob *job, const RyPlan *plan)
-{
-    g_autoptr(GPtrArray) before = ry_job_refusals(job, &job->plan);
-    g_autoptr(GPtrArray) after = ry_job_refusals(job, plan);
-    for (guint i = 0; i < after->len; i++)
-        if (!g_ptr_array_find_with_equal_func(before, after->pdata[i], g_str_equal, NULL))
-            return FALSE;
-    return TRUE;
-}
-
-/* Gives `plan` the job's in that order. FALSE if it cannot be laid out so, or launched. */
+/* Gives `plan` the job's in that order. FALSE if it cannot be laid out so, or the order gives its
+ * framework more to refuse. */
 static gboolean reorder(RyPlan *plan, const RyJob *job, RyUsualOrder order)
 {
     *plan = job->plan;
     ry_plan_set_order(plan, order);
-    return ry_plan_derive_grid(plan, NULL) && launches(job, plan);
+    return ry_plan_derive_grid(plan, NULL) && !ry_job_refuses_more(job, &job->plan, plan);
 }
 
 gboolean ry_rearrangement_may_put_dp_last(const RyJob *job)

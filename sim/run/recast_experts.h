@@ -1,7 +1,7 @@
 /* Fused experts whose weights are not kept quantized cast them in every forward pass, and keep the
  * result for its backward pass. NVIDIA's recipes keep them quantized, but their published runs do
  * not say so. To simulate the casts would misread those runs, so a warning gives their size,
- * and a search leaves room for them. */
+ * and a search and advice leave room for them. */
 #pragma once
 
 #include "run/result.h"

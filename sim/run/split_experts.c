@@ -1,12 +1,8 @@
 #include "run/split_experts.h"
 
-#include "run/prediction.h"
+#include "run/finding.h"
 #include "run/rearrangement.h"
-
-/* The engine's events in all the runs that are repeated in another placement. That is a fraction of
- * a second, so no run is noticeably slower for its advice. */
-#define MOST_REPEATED_EVENTS (1 << 22)
-#define MOST_REPEATS 4 /* each job may want a run repeated, and each repeat sets up every job */
+#include "run/repeat.h"
 
 static const char CODE[] = "ep-crosses-nvlink";
 
@@ -42,14 +38,8 @@ static gboolean find_remedy(const RySetup *setup, guint job, RySlot kind, RyRear
 /* 0 if it is not simulated. */
 static double mended_step_s(const RyRun *run, RyRearrangement remedy)
 {
-    guint jobs = run->setup->job_count;
-    if (jobs > MOST_REPEATS || run->events * jobs > MOST_REPEATED_EVENTS)
-        return 0;
     g_auto(RyEdit) edit = ry_rearrangement_edit(run->setup, remedy);
-    g_autoptr(RyScenario) mended = ry_edit_apply(&edit, run->setup, NULL);
-    g_autoptr(RyRun) again =
-        mended ? ry_predict(mended, &(RyRunOptions){.detail = RY_DETAIL_TIME}, NULL) : NULL;
-    return again ? again->jobs[remedy.job].step_s : 0;
+    return ry_repeat_step_s(run, remedy.job, &edit);
 }
 
 static char *cost_text(const RyJobResult *result, double mended_s)

@@ -38,6 +38,52 @@ TEST(no_offer_names_a_module_that_the_model_lacks)
     assert_contains(finding_of(run, "out-of-memory")->message, "plan.recompute-modules=mlp ");
 }
 
+/* torchtitan has no zero=1, but also no zero=3 in a pipeline. */
+TEST(no_offer_swaps_one_refusal_for_another)
+{
+    g_autoptr(RyRun) run =
+        run_of("workload=llama3-70b plan.gpus=64 plan.tp=2 plan.pp=2 training.global-batch=64 "
+               "software.profile=torchtitan plan.recompute=full placement.order=tp-cp-ep-dp-pp");
+    assert_null(strstr(finding_of(run, "out-of-memory")->message, "plan.zero=3"));
+}
+
+TEST(offers_leave_room_for_recast_experts)
+{
+#define RECAST                                                                            \
+    "workload=qwen3-235b-a22b topology=dgx-b200 plan.gpus=256 plan.pp=8 plan.ep=8 "       \
+    "plan.chunks=4 plan.micro-batch=2 training.global-batch=1024 training.precision=fp8 " \
+    "training.fp8-recipe=mx placement.order=tp-cp-ep-dp-pp "
+    g_autoptr(RyRun) smaller = run_of(RECAST "plan.micro-batch=1");
+    assert_true(smaller->jobs->fits);
+    assert_contains(finding_of(smaller, "experts-recast")->message, "would not fit");
+    g_autoptr(RyRun) run = run_of(RECAST);
+    const char *advice = finding_of(run, "out-of-memory")->message;
+    assert_contains(advice, "plan.recompute=full");
+    assert_null(strstr(advice, "plan.micro-batch=1 ("));
+}
+
+TEST(overlap_is_advised_only_in_a_form_that_launches_and_helps)
+{
+#define UNHIDDEN \
+    "workload=llama3-8b plan.gpus=64 plan.microbatches=4 plan.dp-overlap=false node.nics=1 "
+    g_autoptr(RyRun) flat = run_of(UNHIDDEN);
+    assert_contains(finding_of(flat, "dp-exposed")->message, "Try plan.dp-overlap=true.");
+    g_autoptr(RyRun) piped = run_of(UNHIDDEN "plan.pp=4 placement.order=tp-cp-ep-dp-pp");
+    assert_contains(finding_of(piped, "dp-exposed")->message, "software.weight-gathers=blocking");
+    g_autoptr(RyRun) refused = run_of(UNHIDDEN "software.profile=nanotron");
+    assert_null(strstr(finding_of(refused, "dp-exposed")->message, "dp-overlap"));
+}
+
+TEST(a_hot_expert_costs_what_an_even_load_would_save)
+{
+#define ROUTED \
+    "workload=mixtral-8x7b model.layers=8 plan.gpus=32 plan.pp=4 plan.ep=8 plan.microbatches=4 "
+    g_autoptr(RyRun) run = run_of(ROUTED "moe.skew=2");
+    g_autofree char *saving = g_strdup_printf(
+        "cut the step by %s", RY_PERCENT_TEXT(1 - step_of(ROUTED) / run->jobs->step_s));
+    assert_contains(finding_of(run, "hot-expert")->message, saving);
+}
+
 /* Megatron's FSDP has no pipelines. */
 TEST(a_plan_that_launches_is_offered_none_that_does_not)
 {
@@ -67,6 +113,10 @@ int main(void)
         cmocka_unit_test(the_fastest_offer_comes_first),
         cmocka_unit_test(a_plan_that_launches_is_offered_none_that_does_not),
         cmocka_unit_test(no_offer_names_a_module_that_the_model_lacks),
+        cmocka_unit_test(no_offer_swaps_one_refusal_for_another),
+        cmocka_unit_test(offers_leave_room_for_recast_experts),
+        cmocka_unit_test(overlap_is_advised_only_in_a_form_that_launches_and_helps),
+        cmocka_unit_test(a_hot_expert_costs_what_an_even_load_would_save),
         cmocka_unit_test(an_offer_keeps_a_batch_that_was_given_as_microbatches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -162,6 +162,7 @@ TEST(notes_say_what_is_idle)
 {
     static const char *const CASES[][3] = {
         {DENSE, "plan.recompute=selective", "plan.recompute-modules=mlp, or plan.recompute=full"},
+        {DENSE "model.bias=true ", "plan.recompute=selective", "memory, use plan.recompute=full"},
         {DENSE, "plan.recompute-modules=layernorm+mlp", ": layernorm saves nothing, since every"},
         {MOE, "plan.recompute-modules=mlp+moe+mla_up_proj", ": mlp+mla_up_proj saves nothing"},
         {DENSE "plan.pp=2", "plan.offload-layers=3", "no pipeline rank has more than 2 layers"},
