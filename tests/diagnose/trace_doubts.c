@@ -22,6 +22,7 @@ TEST(a_stall_outside_the_median_step_is_named)
     add_span(events, "user_annotation", LOADER, now, now + 3 * STEP_US, "");
     add_step(events, 3, add_step(events, 2, now, 3 * STEP_US), 0);
     save_trace("stall", 0, 1, events);
+    prints("railyard diagnose stall", "STALLING");
     prints("railyard diagnose stall --format json", "slower steps add 100 ms to the mean");
     prints("railyard diagnose stall --format json",
            "ProfilerStep#2 takes 400 ms, and rank 0's host waits 300 ms of that");

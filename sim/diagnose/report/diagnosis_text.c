@@ -10,11 +10,9 @@
 
 enum { MOST_SPIKES = 4, LONGEST_LIST = 160, CAUSE_INDENT = 5 };
 
-static const RyInk INKS[] = {[RY_RUN_SLOW] = RY_RED,
-                             [RY_RUN_FAULTY] = RY_YELLOW,
-                             [RY_RUN_HEALTHY] = RY_GREEN,
-                             [RY_RUN_FAST] = RY_CYAN,
-                             [RY_RUN_UNKNOWN] = RY_BOLD};
+static const RyInk INKS[] = {
+    [RY_RUN_SLOW] = RY_RED,      [RY_RUN_FAULTY] = RY_YELLOW, [RY_RUN_STALLING] = RY_YELLOW,
+    [RY_RUN_HEALTHY] = RY_GREEN, [RY_RUN_FAST] = RY_CYAN,     [RY_RUN_UNKNOWN] = RY_BOLD};
 
 static void append_indented(GString *out, const RyTerminal *terminal, const char *label,
                             const char *text)

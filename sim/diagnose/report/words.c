@@ -1,24 +1,39 @@
 #include "diagnose/report/words.h"
 
+/* Causes are sought in the median step, which hides even long stalls if most steps have none. This
+ * is what they add to the mean, or 0 if that is little. */
+static double stalls_s(const RyDiagnosis *diagnosis)
+{
+    const double notable_share = 0.1;
+    double added_s = diagnosis->steady ? diagnosis->steady->spike_s
+                     : diagnosis->traces
+                         ? diagnosis->traces->job.step.mean_s - diagnosis->measured_s
+                         : 0;
+    return added_s > notable_share * diagnosis->measured_s ? added_s : 0;
+}
+
+static RyRunHealth health_of_step(const RyDiagnosis *diagnosis)
+{
+    if (!ry_diagnosis_compares(diagnosis))
+        return RY_RUN_UNKNOWN;
+    RyStepVerdict step = ry_measured_step_verdict(diagnosis->run, diagnosis->measured_s);
+    return step == RY_SLOWER ? RY_RUN_SLOW : step == RY_FASTER ? RY_RUN_FAST : RY_RUN_HEALTHY;
+}
+
 RyRunHealth ry_diagnosis_health(const RyDiagnosis *diagnosis)
 {
-    gboolean has_cause = diagnosis->causes->len > 0;
-    if (!ry_diagnosis_compares(diagnosis))
-        return has_cause ? RY_RUN_FAULTY : RY_RUN_UNKNOWN;
-    RyStepVerdict step = ry_measured_step_verdict(diagnosis->run, diagnosis->measured_s);
-    return step == RY_SLOWER   ? RY_RUN_SLOW
-           : has_cause         ? RY_RUN_FAULTY
-           : step == RY_FASTER ? RY_RUN_FAST
-                               : RY_RUN_HEALTHY;
+    RyRunHealth of_step = health_of_step(diagnosis);
+    return of_step == RY_RUN_SLOW       ? of_step
+           : diagnosis->causes->len > 0 ? RY_RUN_FAULTY
+           : stalls_s(diagnosis) > 0    ? RY_RUN_STALLING
+                                        : of_step;
 }
 
 const char *ry_diagnosis_status(const RyDiagnosis *diagnosis)
 {
-    static const char *const NAMES[] = {[RY_RUN_SLOW] = "slow",
-                                        [RY_RUN_FAULTY] = "faulty",
-                                        [RY_RUN_HEALTHY] = "healthy",
-                                        [RY_RUN_FAST] = "fast",
-                                        [RY_RUN_UNKNOWN] = "unknown"};
+    static const char *const NAMES[] = {
+        [RY_RUN_SLOW] = "slow",       [RY_RUN_FAULTY] = "faulty", [RY_RUN_STALLING] = "stalling",
+        [RY_RUN_HEALTHY] = "healthy", [RY_RUN_FAST] = "fast",     [RY_RUN_UNKNOWN] = "unknown"};
     return NAMES[ry_diagnosis_health(diagnosis)];
 }
 
@@ -34,18 +49,12 @@ static char *step_text(const RyDiagnosis *diagnosis)
                            RY_TIME_TEXT(diagnosis->measured_s));
 }
 
-/* Causes are sought in the median step, which hides even long stalls if most steps have none. */
 static char *faultless_text(const RyDiagnosis *diagnosis)
 {
-    const double notable_share = 0.1;
-    double added_s = diagnosis->steady ? diagnosis->steady->spike_s
-                     : diagnosis->traces
-                         ? diagnosis->traces->job.step.mean_s - diagnosis->measured_s
-                         : 0;
-    if (added_s > notable_share * diagnosis->measured_s)
+    if (stalls_s(diagnosis) > 0)
         return g_strdup_printf(
             "The median step shows no fault, but slower steps add %s to the mean.",
-            RY_TIME_TEXT(added_s));
+            RY_TIME_TEXT(stalls_s(diagnosis)));
     return g_strdup("The files show no fault.");
 }
 

@@ -4,11 +4,12 @@
 #include "diagnose/diagnosis.h"
 
 typedef enum {
-    RY_RUN_SLOW,    /* slower than its expected range */
-    RY_RUN_FAULTY,  /* not known to be slow, but there is a cause */
-    RY_RUN_HEALTHY, /* within the range */
-    RY_RUN_FAST,    /* faster than the range */
-    RY_RUN_UNKNOWN, /* there is nothing to judge by */
+    RY_RUN_SLOW,     /* slower than its expected range */
+    RY_RUN_FAULTY,   /* not known to be slow, but there is a cause */
+    RY_RUN_STALLING, /* its median step shows nothing, but slower ones add much to the mean */
+    RY_RUN_HEALTHY,  /* within the range */
+    RY_RUN_FAST,     /* faster than the range */
+    RY_RUN_UNKNOWN,  /* there is nothing to judge by */
 } RyRunHealth;
 
 RyRunHealth ry_diagnosis_health(const RyDiagnosis *diagnosis);

@@ -1,7 +1,7 @@
 /* The page of a diagnosis: the verdict and its causes, ahead of the measurements behind them. */
 
 /** @type {Record<string, Status['tone']>} */
-const DIAGNOSIS_TONES = { healthy: 'good', faulty: 'warning', slow: 'error' };
+const DIAGNOSIS_TONES = { healthy: 'good', stalling: 'warning', faulty: 'warning', slow: 'error' };
 
 /** @param {Diagnosis} results */
 function diagnosisFigures({ measured, predicted, range, compares, causes }) {
