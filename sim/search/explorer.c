@@ -16,13 +16,15 @@ enum { SIMULATION_EFFORT = 10 }; /* in steps written */
 enum { POLISH_EFFORT = 10 * SIMULATION_EFFORT, POLISH_PARTS = 4, LEAST_POLISH_BRANCHES = 1000 };
 /* A search that must stop dives through so many branches before it takes its fallback. */
 enum { LONGEST_DIVE = 300 };
+/* Nodes last as long as the search. Taken one by one, they would scatter the heap in which bounds
+ * are worked out, at a fifth of a long search's time. */
+enum { SLAB_NODES = 256 };
 
 typedef struct {
     RyPending pending;
     RyBranch branch;
     double priority;
-    guint64 number; /* in the order of their making, to break ties */
-    gboolean is_offered;
+    guint64 number;   /* in the order of their making, to break ties */
     GArray *branches; /* under it, or else ... */
     RyRun *run;       /* ... its run, or ... */
     GError *error;
@@ -34,7 +36,7 @@ typedef struct {
     RyLookahead *lookahead;
     GSequence *queue;  /* Node, the most promising first */
     GPtrArray *passed; /* Node: not wanted when last looked at */
-    GPtrArray *spent;  /* Node: done with, but another thread may still look at it */
+    GPtrArray *slabs;  /* of SLAB_NODES nodes each, which hold all that were made */
     guint64 made, effort, dived;
     guint64 polish_effort, polish_bounded; /* at which polishing ends; 0 until it begins */
     double first_s, done; /* the lowest bound when there was first a plan, and the progress since */
@@ -48,10 +50,21 @@ static void clear_node(Node *node)
     g_clear_error(&node->error);
 }
 
-static void free_node(gpointer node)
+static void free_slab(gpointer slab)
 {
-    clear_node(node);
-    g_free(node);
+    for (guint i = 0; i < SLAB_NODES; i++)
+        clear_node((Node *)slab + i);
+    g_free(slab);
+}
+
+static Node *new_node(Explorer *explorer)
+{
+    guint64 number = explorer->made++;
+    if (number % SLAB_NODES == 0)
+        g_ptr_array_add(explorer->slabs, g_new0(Node, SLAB_NODES));
+    Node *node = (Node *)explorer->slabs->pdata[number / SLAB_NODES] + number % SLAB_NODES;
+    node->number = number;
+    return node;
 }
 
 static void run_node(RyPending *pending, GCancellable *cancellable, gpointer data)
@@ -97,11 +110,10 @@ static void add_branch(Explorer *explorer, const RyBranch *branch)
         return;
     guint complexity = ry_values_complexity(explorer->search->space, &branch->point,
                                             ry_level_chosen(branch->level));
-    Node *node = g_new0(Node, 1);
+    Node *node = new_node(explorer);
     node->branch = *branch;
     node->priority = ry_standings_score(branch->bound_s, complexity) *
                      (1 + RISE * (RY_LEVEL_PLAN - branch->level));
-    node->number = explorer->made++;
     enqueue(explorer, node);
 }
 
@@ -167,10 +179,8 @@ static Node *take_next(Explorer *explorer)
 
 static void offer(Explorer *explorer, Node *node, guint *room)
 {
-    if (ry_lookahead_offer(explorer->lookahead, &node->pending)) {
-        node->is_offered = TRUE;
+    if (ry_lookahead_offer(explorer->lookahead, &node->pending))
         *room -= *room > 0;
-    }
 }
 
 static void look_ahead(Explorer *explorer)
@@ -275,10 +285,6 @@ static void collect(Explorer *explorer, Node *node)
     for (guint i = 0; node->branches && i < node->branches->len; i++, search->bounded++)
         add_branch(explorer, &g_array_index(node->branches, RyBranch, i));
     clear_node(node);
-    if (node->is_offered)
-        g_ptr_array_add(explorer->spent, node);
-    else
-        g_free(node);
 }
 
 /* A simulation may be long, so this thread leaves it to another and stays free to stop. FALSE if it
@@ -305,7 +311,7 @@ RyFound ry_search_best(RySearch *search, RyQuery query, const RyBranch *root)
                          ry_standings_new(query),
                          .queue = g_sequence_new(NULL),
                          .passed = g_ptr_array_new(),
-                         .spent = g_ptr_array_new_with_free_func(free_node),
+                         .slabs = g_ptr_array_new_with_free_func(free_slab),
                          .first_s = INFINITY};
     explorer.lookahead = ry_lookahead_new(search->workers.threads, run_node, &explorer);
     ry_standings_update(&explorer.standings, search->tried);
@@ -319,13 +325,8 @@ RyFound ry_search_best(RySearch *search, RyQuery query, const RyBranch *root)
     if (ry_found_winner(&found))
         found.gap = 1 - least_s(&explorer, node) / ry_found_winner(&found)->step_s;
     found.gap = found.gap > 2 * RY_LEAST_GAP ? found.gap : 0;
-    if (node)
-        g_ptr_array_add(explorer.spent, node);
-    for (GSequenceIter *at = g_sequence_get_begin_iter(explorer.queue); !g_sequence_iter_is_end(at);
-         at = g_sequence_iter_next(at))
-        g_ptr_array_add(explorer.spent, g_sequence_get(at));
-    g_ptr_array_extend_and_steal(explorer.spent, explorer.passed);
-    g_ptr_array_unref(explorer.spent);
+    g_ptr_array_unref(explorer.passed);
+    g_ptr_array_unref(explorer.slabs);
     g_sequence_free(explorer.queue);
     return found;
 }
