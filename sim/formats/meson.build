@@ -95,6 +95,7 @@ sources += files(
   'shell/commands.c',
   'shell/conditions.c',
   'shell/documents.c',
+  'shell/loops.c',
   'shell/modifiers.c',
   'shell/shell.c',
   'shell/words.c',

@@ -152,6 +152,8 @@ TEST(the_user_supplies_what_the_script_lacks)
     g_autofree char *named =
         imported("torchtitan", TRAIN "--module mine --config big", NULL, "model.name=llama3-70b");
     assert_lines(named, "model.layers=80 training.seq=2048 plan.micro-batch=8");
+    g_autofree char *replaced = imported("torchtitan", LLAMA, NULL, "model.name=llama3-70b");
+    assert_lines(replaced, "model.layers=80");
     g_autofree char *variable =
         imported("torchtitan", LLAMA "--parallelism.tensor_parallel_degree $TP", "TP=4", NULL);
     assert_lines(variable, "plan.tp=4 training.global-batch=8");

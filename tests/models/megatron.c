@@ -114,6 +114,7 @@ TEST(bad_scripts_are_refused)
         {"f() { a=$a$a$a$a; }; g() { f;f;f;f;f;f; }; a=x; g;g;g;g", "limit"},
         {RUN TP "$((1 / 0))", "--set plan.tp"},
         {RUN TP "$((2 ** 62 * 4))", "--set plan.tp"},
+        {RUN "--hybrid-layer-pattern '*-*-' --num-experts 8", "the hybrid pattern has no E"},
         {RUN TP "eight", "'eight', not a number"},
         {RUN TP "32", "not a multiple of tp x cp x pp = 32"},
         {RUN "--num-experts 4 --moe-layer-freq '[1]*99999999999'", "limit"},
@@ -148,6 +149,10 @@ TEST(arguments_are_passed_shifted_and_restored)
         {"3=4", "f() { T=$2; }; f \"${@:2}\""},
         {"1=2", "f() { T=${@:2}; }; f 8 4"},
         {"1=4", "while getopts v o; do :; done; shift $((OPTIND - 1)); T=$1"},
+        {"1=-t4", "T=2; while [[ $# -gt 0 ]]; do case $1 in -t*) T=${1#-t};; esac; shift; done"},
+        {"1=2", "f() { while (($#)); do case $1 in -t) T=$2; shift 2;; --) break;; *) shift;; "
+                "esac; done; }; f -v -t 4 -- -t 8"},
+        {"1=4", "until [ -z \"$1\" ]; do T=$1; shift; continue; T=2; done"},
         {"1=4", "T=$1; until [ $T = 4 ]; do T=2; done"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
@@ -163,6 +168,8 @@ TEST(what_a_loop_or_an_unknown_shift_may_change_is_asked_for)
         "T=$1; until [ $T = 4 ]; do T=4; done\n" RUN TP "$T",
         "shift $(nproc); T=$1\n" RUN TP "$T",
         "[ -f x ] && shift; T=$1\n" RUN TP "$T",
+        "f() { while getopts t: o; do T=$OPTARG; done; }; T=2; f -t 4\n" RUN TP "$T",
+        "T=2; while [ $# -gt 0 ]; do T=$1; done\n" RUN TP "$T",
     };
     for (gsize i = 0; i < G_N_ELEMENTS(SCRIPTS); i++) {
         g_autofree char *result = imported("megatron", SCRIPTS[i], "1=2", NULL);

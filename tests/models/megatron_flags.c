@@ -140,6 +140,8 @@ TEST(shapes_and_batches_follow_megatrons_source)
          "training.global-batch=96"},
         {EXPERTS "--moe-layer-recompute", "plan.recompute-modules=core_attn+moe"},
         {EXPERTS, "software.fused-router=false"},
+        {HALF "--use-custom-fsdp", "plan.zero=0"},
+        {HALF "--ddp-bucket-size 10000000000", "plan.bucket-size=10000000000"},
         {HALF "--use-megatron-fsdp", "plan.zero=3 plan.dp-overlap=true"},
     };
     assert_cases(CASES, G_N_ELEMENTS(CASES));
@@ -245,6 +247,10 @@ TEST(megatron_deepspeed_has_its_own_defaults)
         {DEEPSPEED "--ds-sequence-parallel-size 2", "plan.cp=2 plan.cp-exchange=alltoall"},
         {DEEPSPEED "--zero-stage 3 --cpu-optimizer",
          "plan.zero=3 plan.dp-overlap=true plan.offload-optimizer=true"},
+        {"# \"zero_optimization\": {\"stage\": 3}\n" CONFIGURATION DEEPSPEED, "plan.zero=2"},
+        {"S=1; F=./ds.$RANDOM; if false; then\n" CONFIGURATION "fi\ncat <<EOT > $F\n"
+         "{\"zero_optimization\": {\"stage\": $S}}\nEOT\n" DEEPSPEED "--deepspeed_config $F",
+         "plan.zero=1 !plan.offload-optimizer"},
         {CONFIGURATION DEEPSPEED, "plan.zero=2 plan.dp-overlap=true plan.offload-optimizer=true"},
         {"# \"grad_accum_dtype\": \"fp32\"\n" DEEPSPEED
          "--bf16 --zero-stage 1 --accumulate-allreduce-grads-in-fp32",

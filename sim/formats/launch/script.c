@@ -68,11 +68,6 @@ static void note_stray_flags(RyImport *import, const GPtrArray *commands, const 
                            list);
 }
 
-static GHashTable *variables_new(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-}
-
 gboolean ry_script_variables(GHashTable *variables, const RyImport *import, GError **error)
 {
     for (char *const *pair = import->variables; pair && *pair; pair++) {
@@ -110,7 +105,7 @@ static char *without_wrappers(const char *command)
 static GPtrArray *follow(const RyImport *import, const char *script, GHashTable *slurm,
                          GHashTable *variables, GError **error)
 {
-    g_autoptr(GHashTable) given = variables_new();
+    g_autoptr(GHashTable) given = ry_shell_variables_new();
     g_hash_table_remove_all(variables);
     ry_allocation_define(variables, slurm);
     if (!ry_script_variables(given, import, error) ||
@@ -200,7 +195,7 @@ gboolean ry_launch_read_script(RyLaunch *launch, const RyLaunchProgram *program,
 {
     *launch = (RyLaunch){.import = import, .arguments = ry_arguments_new()};
     g_autoptr(GHashTable) slurm = ry_arguments_new();
-    g_autoptr(GHashTable) variables = variables_new();
+    g_autoptr(GHashTable) variables = ry_shell_variables_new();
     g_autoptr(GPtrArray) commands = read_commands(import, slurm, variables, error);
     if (!commands)
         return FALSE;
@@ -226,6 +221,9 @@ gboolean ry_launch_read_script(RyLaunch *launch, const RyLaunchProgram *program,
     launch->command = g_strdup(command);
     g_autofree char *own = without_wrappers(command);
     ry_arguments_add_flags(launch->arguments, own);
+    launch->variables = g_steal_pointer(&variables);
+    if (g_regex_match_simple("(?<![^\\s/])mpi(run|exec)\\s", own, G_REGEX_RAW, 0))
+        ry_allocation_read_mpirun(launch->arguments);
     ry_allocation_add_world(launch->arguments, slurm);
     return TRUE;
 }

@@ -85,7 +85,10 @@ double ry_translation_number(RyTranslation *translation, const char *names, RySe
     g_string_replace(digits, "_", "", 0);
     char *end = NULL;
     double number = g_ascii_strtod(digits->str, &end);
-    if (digits->len > 0 && !*end && number >= 0 && number <= G_MAXUINT32)
+    /* Others are cast to counts before their settings check them. */
+    gboolean is_size =
+        setting < RY_SETTING_NONE && ry_setting_spec(setting)->type == RY_TYPE_QUANTITY_OR_BYTES;
+    if (digits->len > 0 && !*end && number >= 0 && (is_size || number <= G_MAXUINT32))
         return number;
     g_autofree char *why =
         g_strdup_printf("--%s is '%.40s', not a number from 0 to the limit of 2^32",

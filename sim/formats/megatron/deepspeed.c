@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "formats/megatron/reader.h"
+#include "formats/shell/shell.h"
 #include "scenario/defaults.h"
 
 /* What follows a key of JSON, whose quotes a script may escape. */
@@ -57,7 +58,23 @@ static char *find(const char *text, const char *pattern)
     return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-/* The zero_optimization object that a script writes or a log prints, or an empty string. */
+/* The file that --deepspeed_config names, if the script wrote it. Otherwise the JSON may be
+ * anywhere in the text but its comments. */
+static char *configuration_of(const RyTranslation *t)
+{
+    const RyArgument *named = ry_launch_find(t->launch, "deepspeed-config");
+    if (named && t->launch->variables) {
+        const char *start = named->value + strspn(named->value, RY_LAUNCH_APART " ");
+        g_autofree char *path = g_strndup(start, strcspn(start, " "));
+        if (ry_shell_written(t->launch->variables, path))
+            return g_strdup(ry_shell_written(t->launch->variables, path));
+    }
+    g_autoptr(GRegex) comment =
+        g_regex_new("^[ \\t]*+#.*+", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    return g_regex_replace_literal(comment, t->import->text, -1, 0, "", 0, NULL);
+}
+
+/* Its zero_optimization object, or an empty string. */
 static char *zero_section(const char *text)
 {
     enum { LONGEST = 8192 };
@@ -82,10 +99,10 @@ static void read_bucket(RyTranslation *t, const char *section)
 }
 
 /* DeepSpeed heeds its configuration alone; scripts usually repeat the stage in --zero-stage. */
-static void read_zero(RyTranslation *t)
+static void read_zero(RyTranslation *t, const char *configuration)
 {
-    g_autofree char *section = zero_section(t->import->text);
-    g_autofree char *stage = find(t->import->text, "zero_optimization_stage \\.++ (\\d)");
+    g_autofree char *section = zero_section(configuration);
+    g_autofree char *stage = find(configuration, "zero_optimization_stage \\.++ (\\d)");
     stage = stage ? stage : find(section, "\"stage" IS "(\\d)");
     g_autofree char *offload =
         find(section, "(offload_optimizer" IS ON_HOST "|cpu_offload" IS "true)");
@@ -115,11 +132,11 @@ static void read_zero(RyTranslation *t)
 
 /* Scripts outlive releases, so one without ZeRO is given the default that held for years, which
  * also needs more memory. */
-static void read_gradients(RyTranslation *t)
+static void read_gradients(RyTranslation *t, const char *configuration)
 {
     const RySetting gradients = RY_TRAINING_GRADIENT_PRECISION;
-    g_autofree char *kept = find(t->import->text, RY_OUTSIDE_COMMENTS
-                                 "grad_accum_dtype(?:" IS "\\\\?\"| \\.++ )(fp32|bf16|fp16)");
+    g_autofree char *kept =
+        find(configuration, "grad_accum_dtype(?:" IS "\\\\?\"| \\.++ )(fp32|bf16|fp16)");
     gboolean has_zero = ry_translation_count(t, RY_PLAN_ZERO, 0) > 0;
     if (kept)
         ry_translation_put(t, "", gradients, kept);
@@ -145,8 +162,9 @@ static void read_partition(RyTranslation *t)
 void ry_megatron_read_deepspeed_plan(RyTranslation *t)
 {
     if (ry_translation_is_on(t, "deepspeed", RY_PLAN_ZERO)) {
-        read_zero(t);
-        read_gradients(t);
+        g_autofree char *configuration = configuration_of(t);
+        read_zero(t, configuration);
+        read_gradients(t, configuration);
         read_partition(t);
     }
     if (ry_translation_number(t, RY_ROW(ULYSSES), 1) > 1)

@@ -195,6 +195,13 @@ void ry_megatron_read_mlps(RyTranslation *t, const char *hybrid)
                                   : ry_translation_number(t, RY_ROW(EXPERTS), 0) > 1;
     if (hybrid)
         put_pattern(t, RY_NAMES(HYBRID_PATTERN), RY_MODEL_MLP_PATTERN, hybrid);
+    /* Forks give the pattern's other symbols experts, and so a far larger model. */
+    if (hybrid && !has_experts && ry_translation_number(t, RY_ROW(EXPERTS), 0) > 1)
+        ry_translation_refuse(
+            t, RY_NAMES(EXPERTS),
+            "--num-experts is given, but the hybrid pattern has no E; write E for "
+            "each layer of experts, and G for each gated delta-net, or give the "
+            "model's config.json as --workload in place of this script");
     if (!has_experts && ry_translation_count(t, RY_MOE_EXPERTS, 0) == 0)
         return;
     ry_megatron_read_group(t, RY_FLAGS_MOE);

@@ -22,13 +22,22 @@ static void read_sizes(RyTranslation *t)
         ry_translation_imply(t, RY_PLAN_SEQUENCE_PARALLEL);
 }
 
+/* It sharded nothing by default until April 2026, by when it had lost its first name. */
+static int usual_fsdp_zero(const RyTranslation *t)
+{
+    gboolean is_old =
+        ry_launch_find(t->launch, "use-custom-fsdp") ||
+        ry_import_given_or(t->import, RY_SOFTWARE_RELEASE, INFINITY) < ry_month(2026, 4);
+    return is_old ? 0 : 3;
+}
+
 static void read_sharding(RyTranslation *t)
 {
     double zero = ry_translation_is_on(t, RY_ROW(DISTRIBUTED_OPTIMIZER)) ||
                   ry_translation_is(t, RY_NAMES(OPTIMIZER), RY_PLAN_ZERO, "dist_muon");
     if (ry_translation_is_on(t, RY_ROW(FSDP))) {
         g_autofree char *stage = ry_megatron_meaning(t, RY_FLAG_FSDP_STRATEGY);
-        zero = stage ? g_ascii_digit_value(*stage) : 3;
+        zero = stage ? g_ascii_digit_value(*stage) : usual_fsdp_zero(t);
     } else if (ry_translation_is_on(t, RY_ROW(TORCH_FSDP))) {
         zero = 3;
     }

@@ -157,7 +157,8 @@ static gboolean refuse(const RyTranslation *t, const RyArgument *argument, const
 {
     static const char *const REMEDIES[] = {
         [REFUSED] = ", which is not modelled; expected a decoder-only language model that the "
-                    "flags describe",
+                    "flags describe. If its config.json does, give that as --workload, and the "
+                    "plan with --set",
         [UNTRAINED] = "; expected a launch that only trains. With --workload, the file gives its "
                       "model alone",
         [SUSPECT] = "; leave it out, and give what it means with --set"};

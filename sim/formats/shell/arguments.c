@@ -96,14 +96,19 @@ static void restore(gpointer name, gpointer value, gpointer variables)
         g_hash_table_remove(variables, name);
 }
 
-static void run_function(RyShell *shell, const char *body)
+void ry_shell_restore(RyShell *shell, GHashTable *hidden)
+{
+    g_hash_table_foreach(hidden, restore, shell->variables);
+}
+
+static void run_with_locals(RyShell *shell, const char *body)
 {
     GHashTable *callers = shell->hidden;
-    g_autoptr(GHashTable) hidden = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) hidden = ry_shell_variables_new();
     shell->hidden = hidden;
-    ry_shell_run_text(shell, body);
+    ry_shell_run_function(shell, body);
     shell->hidden = callers;
-    g_hash_table_foreach(hidden, restore, shell->variables);
+    ry_shell_restore(shell, hidden);
 }
 
 void ry_shell_call(RyShell *shell, const char *body, char *const *words, const guint8 *splits)
@@ -124,7 +129,7 @@ void ry_shell_call(RyShell *shell, const char *body, char *const *words, const g
     if (inner->len > 1)
         join_all(inner);
     put_arguments(shell, inner);
-    run_function(shell, body);
+    run_with_locals(shell, body);
     g_ptr_array_unref(take_arguments(shell));
     put_arguments(shell, outer);
 }
@@ -142,19 +147,36 @@ void ry_shell_append_arguments(RyShell *shell, guint first, GString *out)
     put_arguments(shell, arguments);
 }
 
-void ry_shell_shift(RyShell *shell, const char *count)
+guint ry_shell_argument_count(RyShell *shell)
 {
     g_autoptr(GPtrArray) arguments = take_arguments(shell);
-    gboolean has_all = arguments->pdata[0] && arguments->len > 1;
+    put_arguments(shell, arguments);
+    return arguments->len - 1;
+}
+
+void ry_shell_forget_arguments(RyShell *shell)
+{
+    g_autoptr(GPtrArray) arguments = take_arguments(shell);
+    for (guint i = 1; i < arguments->len; i++) {
+        g_free(arguments->pdata[i]);
+        arguments->pdata[i] = g_strdup(RY_SHELL_UNKNOWN RY_SHELL_END);
+    }
+    if (arguments->pdata[0] && arguments->len > 1)
+        join_all(arguments);
+    put_arguments(shell, arguments);
+}
+
+void ry_shell_shift(RyShell *shell, const char *count)
+{
     gint64 places = 1;
     if (count && !ry_shell_calculate(shell->variables, count, &places)) {
-        for (guint i = 1; i < arguments->len; i++) {
-            g_free(arguments->pdata[i]);
-            arguments->pdata[i] = g_strdup(RY_SHELL_UNKNOWN RY_SHELL_END);
-        }
-    } else if (places > 0 && arguments->len > 1) {
-        g_ptr_array_remove_range(arguments, 1, (guint)MIN(places, arguments->len - 1));
+        ry_shell_forget_arguments(shell);
+        return;
     }
+    g_autoptr(GPtrArray) arguments = take_arguments(shell);
+    gboolean has_all = arguments->pdata[0] && arguments->len > 1;
+    if (places > 0 && arguments->len > 1)
+        g_ptr_array_remove_range(arguments, 1, (guint)MIN(places, arguments->len - 1));
     if (has_all)
         join_all(arguments);
     put_arguments(shell, arguments);

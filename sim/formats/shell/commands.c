@@ -13,19 +13,36 @@ static void read_array(RyShell *shell, GString *value)
     }
 }
 
-static gboolean take_assignment(RyShell *shell)
+/* Which element changes is not followed, so the whole array becomes unknown. */
+static gboolean take_element(RyShell *shell, const char *name)
+{
+    const char *end = shell->at + strcspn(shell->at, "] \t\n");
+    if (*shell->at != '[' || !g_str_has_prefix(end, "]="))
+        return FALSE;
+    shell->at = end + strlen("]=");
+    g_free(ry_shell_read_word(shell, RY_SHELL_WORD_ENDS));
+    ry_shell_assign(shell, name, RY_SHELL_UNKNOWN RY_SHELL_END);
+    return TRUE;
+}
+
+/* `hidden`, unless NULL, gets the value that the variable had. */
+static gboolean take_assignment(RyShell *shell, GHashTable *hidden)
 {
     const char *start = shell->at;
     g_autofree char *name = g_strndup(start, ry_shell_name_length(start));
     shell->at += strlen(name);
+    if (*name && take_element(shell, name))
+        return TRUE;
     gboolean appends = *name && ry_shell_take(shell, "+=");
     if (!appends && !(*name && ry_shell_take(shell, "="))) {
         shell->at = start;
         return FALSE;
     }
-    g_autoptr(GString) value =
-        g_string_new(appends ? g_hash_table_lookup(shell->variables, name) : NULL);
-    ry_shell_spend(shell, value->len);
+    const char *old = g_hash_table_lookup(shell->variables, name);
+    if (ry_shell_spend(shell, old ? strlen(old) : 0) && hidden &&
+        !g_hash_table_contains(hidden, name))
+        g_hash_table_insert(hidden, g_strdup(name), g_strdup(old));
+    g_autoptr(GString) value = g_string_new(appends ? old : NULL);
     if (ry_shell_take(shell, "("))
         read_array(shell, value);
     else
@@ -93,6 +110,15 @@ static RyShellTruth perform(RyShell *shell, GStrv words, const guint8 *splits, g
         return RY_SHELL_NO;
     if (g_str_equal(words[0], "exit")) {
         shell->has_exited = TRUE;
+    } else if (g_str_equal(words[0], "return") && shell->hidden) {
+        ry_shell_return(shell);
+    } else if (g_str_equal(words[0], "read")) {
+        for (guint i = 1; i < count; i++)
+            if (*words[i] && ry_shell_name_length(words[i]) == strlen(words[i]))
+                ry_shell_assign(shell, words[i], RY_SHELL_UNKNOWN RY_SHELL_END);
+    } else if (g_str_equal(words[0], "break") || g_str_equal(words[0], "continue")) {
+        if (shell->loops > 0)
+            shell->jump = *words[0] == 'b' ? RY_SHELL_BREAK : RY_SHELL_CONTINUE;
     } else if (g_str_equal(words[0], "unset")) {
         for (guint i = 1; i < count; i++)
             g_hash_table_remove(shell->variables, words[i]);
@@ -136,11 +162,13 @@ RyShellTruth ry_shell_run_simple(RyShell *shell)
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GByteArray) splits = g_byte_array_new();
     g_autofree char *output = NULL;
+    g_autoptr(GHashTable) hidden = ry_shell_variables_new(); /* by assignments before the command */
     for (ry_shell_skip_space(shell, FALSE); !shell->error; ry_shell_skip_space(shell, FALSE)) {
         gboolean may_assign = words->len == 0 || g_strv_contains(DECLARERS, words->pdata[0]);
         if (makes_local(words))
             ry_shell_hide(shell);
-        if (take_redirection(shell, &output) || (may_assign && take_assignment(shell)))
+        if (take_redirection(shell, &output) ||
+            (may_assign && take_assignment(shell, words->len ? NULL : hidden)))
             continue;
         if (strchr(RY_SHELL_WORD_ENDS, *shell->at))
             break;
@@ -152,7 +180,9 @@ RyShellTruth ry_shell_run_simple(RyShell *shell)
     g_ptr_array_add(words, NULL);
     if (count == 0 || shell->is_skipping || shell->error)
         return RY_SHELL_YES;
-    if (ry_shell_give_documents(shell, (GStrv)words->pdata, output))
-        return RY_SHELL_MAYBE;
-    return perform(shell, (GStrv)words->pdata, splits->data, count);
+    RyShellTruth truth = ry_shell_give_documents(shell, (GStrv)words->pdata, output)
+                             ? RY_SHELL_MAYBE
+                             : perform(shell, (GStrv)words->pdata, splits->data, count);
+    ry_shell_restore(shell, hidden);
+    return truth;
 }

@@ -19,6 +19,12 @@ static char *file_variable(const char *path)
     return g_strconcat(RY_SHELL_FILE, path + (g_str_has_prefix(path, "./") ? 2 : 0), NULL);
 }
 
+const char *ry_shell_written(GHashTable *variables, const char *path)
+{
+    g_autofree char *name = file_variable(path);
+    return g_hash_table_lookup(variables, name);
+}
+
 static gboolean is_runner(const char *word)
 {
     static const char *const RUNNERS[] = {"sbatch", "bash", "sh",     "zsh", "ssh",
@@ -71,8 +77,7 @@ gboolean ry_shell_give_documents(RyShell *shell, char *const *words, const char 
         document->appends = output && shell->is_appending;
     }
     for (char *const *word = words; *word && (runs || word == words); word++) {
-        g_autofree char *name = file_variable(*word);
-        const char *script = g_hash_table_lookup(shell->variables, name);
+        const char *script = ry_shell_written(shell->variables, *word);
         if (script && ry_shell_enter(shell)) {
             g_autofree char *own = g_strdup(script);
             run_job(shell, command, own);

@@ -17,6 +17,9 @@
 
 typedef enum { RY_SHELL_NO, RY_SHELL_YES, RY_SHELL_MAYBE } RyShellTruth;
 
+/* Commands are skipped until the loop or the function that a jump leaves has ended. */
+typedef enum { RY_SHELL_NO_JUMP, RY_SHELL_CONTINUE, RY_SHELL_BREAK, RY_SHELL_RETURN } RyShellJump;
+
 typedef struct {
     char name[64];
 } RyShellCause;
@@ -36,11 +39,14 @@ typedef struct {
     GHashTable *given; /* variables from the user, which also replace what cannot be known */
     /* By name, what the running function's locals hide, or NULL if that was unset. */
     GHashTable *hidden;   /* NULL outside a function */
+    GHashTable *returned; /* the variables at its returns so far, merged; NULL if it had none */
+    RyShellJump jump;
     GPtrArray *commands;  /* NULL if text is only being expanded */
     GPtrArray *documents; /* RyShellDocument: those that start on the next line */
     gboolean is_skipping, has_exited;
     gboolean is_appending; /* the latest redirection of output was >> */
     guint depth, inner_texts;
+    guint loops;        /* that are being followed turn by turn */
     gsize spent;        /* bytes made or read again */
     RyShellCause cause; /* the variable that left the latest test undecided, if any */
     GError *error;
@@ -49,10 +55,28 @@ typedef struct {
 /* shell.c */
 
 RyShellTruth ry_shell_run_command(RyShell *shell);
+RyShellTruth ry_shell_run_list(RyShell *shell);
+void ry_shell_run_list_if(RyShell *shell, RyShellTruth truth);
 void ry_shell_run_text(RyShell *shell, const char *text);
+
+/* Passes the keyword, or refuses the script. */
+void ry_shell_expect(RyShell *shell, const char *keyword);
+
+/* The variables after a function are those that hold wherever it may return. */
+void ry_shell_run_function(RyShell *shell, const char *body);
+void ry_shell_return(RyShell *shell);
+
+/* Gives the jump that ended a turn of a loop, and ends it unless it leaves the function too. */
+RyShellJump ry_shell_end_turn(RyShell *shell);
 
 /* As ry_shell_test, and remembers which variable left the test undecided. */
 RyShellTruth ry_shell_decide(RyShell *shell, char *const *words, guint count);
+
+/* loops.c: each starts after its keyword. */
+
+void ry_shell_run_while(RyShell *shell);
+void ry_shell_run_until(RyShell *shell);
+void ry_shell_run_for(RyShell *shell);
 
 /* commands.c */
 RyShellTruth ry_shell_run_simple(RyShell *shell);
@@ -87,6 +111,15 @@ void ry_shell_hide(RyShell *shell);
 
 /* Appends what ${@:first} expands to. */
 void ry_shell_append_arguments(RyShell *shell, guint first, GString *out);
+
+/* Up to the last that is set. */
+guint ry_shell_argument_count(RyShell *shell);
+
+/* Makes those that are set unknown. */
+void ry_shell_forget_arguments(RyShell *shell);
+
+/* Gives each variable in `hidden` the value that it has there, or unsets it for NULL. */
+void ry_shell_restore(RyShell *shell, GHashTable *hidden);
 
 /* `count` may be NULL. */
 void ry_shell_shift(RyShell *shell, const char *count);

@@ -17,8 +17,6 @@ typedef struct {
     RyShellCause cause;
 } Choice;
 
-static RyShellTruth run_list(RyShell *shell);
-
 static gboolean is_at(const RyShell *shell, const char *keyword)
 {
     return !strncmp(shell->at, keyword, strlen(keyword)) &&
@@ -31,7 +29,7 @@ static gboolean take_keyword(RyShell *shell, const char *keyword)
     return is_at(shell, keyword) && ry_shell_take(shell, keyword);
 }
 
-static void expect(RyShell *shell, const char *keyword)
+void ry_shell_expect(RyShell *shell, const char *keyword)
 {
     g_autofree char *problem = g_strdup_printf("'%s' is missing after this", keyword);
     if (!take_keyword(shell, keyword))
@@ -45,9 +43,14 @@ void ry_shell_run_text(RyShell *shell, const char *text)
     shell->at = own;
     shell->inner_texts++;
     if (ry_shell_spend(shell, strlen(own)))
-        run_list(shell);
+        ry_shell_run_list(shell);
     shell->inner_texts--;
     shell->at = at;
+}
+
+GHashTable *ry_shell_variables_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
 static GHashTable *copy_variables(RyShell *shell, GHashTable *from, GHashTable *to)
@@ -63,22 +66,25 @@ static GHashTable *copy_variables(RyShell *shell, GHashTable *from, GHashTable *
     return to;
 }
 
-/* Follows a branch on a copy of the variables. One that exits has no say in what comes after. */
+/* Follows a branch on a copy of the variables. One that exits or returns has no say in what
+ * comes after. */
 static RyShellTruth try_branch(RyShell *shell, Choice *choice, Body body)
 {
     if (!choice->is_undecided)
         choice->cause = shell->cause;
     GHashTable *before = shell->variables;
-    g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) own = ry_shell_variables_new();
     shell->variables = copy_variables(shell, before, own);
     shell->has_exited = FALSE;
     RyShellTruth result = body ? body(shell) : RY_SHELL_YES;
     shell->variables = before;
-    if (!shell->has_exited && choice->outcome)
+    gboolean goes_on = !shell->has_exited && shell->jump != RY_SHELL_RETURN;
+    if (goes_on && choice->outcome)
         ry_shell_merge(choice->outcome, own, choice->cause.name);
-    else if (!shell->has_exited)
+    else if (goes_on)
         choice->outcome = g_steal_pointer(&own);
     shell->has_exited = FALSE;
+    shell->jump = RY_SHELL_NO_JUMP;
     choice->is_undecided = TRUE;
     return result;
 }
@@ -86,7 +92,7 @@ static RyShellTruth try_branch(RyShell *shell, Choice *choice, Body body)
 static RyShellTruth run_branch(RyShell *shell, Choice *choice, RyShellTruth truth, Body body)
 {
     gboolean was_skipping = shell->is_skipping;
-    shell->is_skipping |= choice->is_over || truth == RY_SHELL_NO;
+    shell->is_skipping |= choice->is_over || truth == RY_SHELL_NO || shell->jump;
     gboolean is_sure = shell->is_skipping || (truth == RY_SHELL_YES && !choice->is_undecided);
     RyShellTruth result = is_sure ? body(shell) : try_branch(shell, choice, body);
     shell->is_skipping = was_skipping;
@@ -119,20 +125,20 @@ static void run_if(RyShell *shell)
 {
     Choice choice = {0};
     do {
-        RyShellTruth truth = run_list(shell);
-        expect(shell, "then");
-        run_branch(shell, &choice, truth, run_list);
+        RyShellTruth truth = ry_shell_run_list(shell);
+        ry_shell_expect(shell, "then");
+        run_branch(shell, &choice, truth, ry_shell_run_list);
     } while (!shell->error && take_keyword(shell, "elif"));
     if (take_keyword(shell, "else"))
-        run_branch(shell, &choice, RY_SHELL_YES, run_list);
+        run_branch(shell, &choice, RY_SHELL_YES, ry_shell_run_list);
     end_choice(shell, &choice);
-    expect(shell, "fi");
+    ry_shell_expect(shell, "fi");
 }
 
 static void run_case(RyShell *shell)
 {
     g_autofree char *subject = ry_shell_read_word(shell, RY_SHELL_WORD_ENDS);
-    expect(shell, "in");
+    ry_shell_expect(shell, "in");
     Choice choice = {0};
     while (!shell->error && !take_keyword(shell, "esac")) {
         RyShellTruth truth = RY_SHELL_NO;
@@ -147,63 +153,52 @@ static void run_case(RyShell *shell)
         } while (!shell->error && ry_shell_take(shell, "|"));
         if (!ry_shell_take(shell, ")"))
             ry_shell_refuse(shell, "expected a pattern and ), or 'esac'");
-        run_branch(shell, &choice, truth, run_list);
+        run_branch(shell, &choice, truth, ry_shell_run_list);
         ry_shell_take(shell, ";;");
     }
     end_choice(shell, &choice);
 }
 
-static void run_body(RyShell *shell, RyShellTruth truth)
+void ry_shell_run_list_if(RyShell *shell, RyShellTruth truth)
 {
     Choice choice = {0};
-    expect(shell, "do");
-    run_branch(shell, &choice, truth, run_list);
+    run_branch(shell, &choice, truth, ry_shell_run_list);
     end_choice(shell, &choice);
-    expect(shell, "done");
 }
 
-/* The usual loop reads the script's own options, and with none given it does not run. */
-static void run_loop(RyShell *shell, RyShellTruth ends_on)
+RyShellJump ry_shell_end_turn(RyShell *shell)
 {
-    const char *start = shell->at;
-    RyShellTruth truth = run_list(shell);
-    g_autofree char *condition = g_strndup(start, (gsize)(shell->at - start));
-    gboolean reads_options = strstr(condition, "$#") || strstr(condition, "getopts");
-    run_body(shell, reads_options || truth == ends_on ? RY_SHELL_NO : RY_SHELL_MAYBE);
+    RyShellJump jump = shell->jump;
+    shell->jump = jump == RY_SHELL_RETURN ? jump : RY_SHELL_NO_JUMP;
+    return jump;
 }
 
-static void run_while(RyShell *shell)
+void ry_shell_return(RyShell *shell)
 {
-    run_loop(shell, RY_SHELL_NO);
+    if (shell->returned)
+        ry_shell_merge(shell->returned, shell->variables, "");
+    else
+        shell->returned = copy_variables(shell, shell->variables, ry_shell_variables_new());
+    shell->jump = RY_SHELL_RETURN;
 }
 
-static void run_until(RyShell *shell)
+void ry_shell_run_function(RyShell *shell, const char *body)
 {
-    run_loop(shell, RY_SHELL_YES);
-}
-
-/* The body is followed once. */
-static void run_for(RyShell *shell)
-{
-    g_autofree char *name = ry_shell_read_word(shell, RY_SHELL_WORD_ENDS);
-    g_autofree char *list = ry_shell_read_word(shell, *name ? ";\n" : "\n");
-    g_auto(GStrv) words = ry_shell_fields(list);
-    gboolean has_one = g_strv_length(words) == 2 && !strchr(list, '{');
-    ry_shell_assign(shell, name, has_one ? words[1] : RY_SHELL_UNKNOWN RY_SHELL_END);
-    ry_shell_take(shell, ";");
-    /* The head of "for ((...)); do" was read to the end of its line. */
-    if (!*name && g_str_has_suffix(g_strchomp(list), "do")) {
-        run_list(shell);
-        expect(shell, "done");
-    } else {
-        run_body(shell, RY_SHELL_YES);
-    }
+    GHashTable *callers = g_steal_pointer(&shell->returned);
+    ry_shell_run_text(shell, body);
+    if (shell->returned && shell->jump != RY_SHELL_RETURN)
+        ry_shell_return(shell);
+    g_autoptr(GHashTable) outcome = shell->returned;
+    if (outcome)
+        copy_variables(shell, outcome, shell->variables);
+    shell->returned = callers;
+    shell->jump = RY_SHELL_NO_JUMP;
 }
 
 static void run_group(RyShell *shell)
 {
-    run_list(shell);
-    expect(shell, "}");
+    ry_shell_run_list(shell);
+    ry_shell_expect(shell, "}");
 }
 
 static void define_function(RyShell *shell)
@@ -245,10 +240,11 @@ static RyShellTruth run_arithmetic(RyShell *shell)
 static RyShellTruth run_subshell(RyShell *shell)
 {
     GHashTable *outer = shell->variables;
-    g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) own = ry_shell_variables_new();
     shell->variables = shell->is_skipping ? outer : copy_variables(shell, outer, own);
-    RyShellTruth truth = run_list(shell);
+    RyShellTruth truth = ry_shell_run_list(shell);
     shell->variables = outer;
+    shell->jump = RY_SHELL_NO_JUMP;
     if (!ry_shell_take(shell, ")"))
         ry_shell_refuse(shell, "a closing ) is missing");
     return truth;
@@ -259,9 +255,13 @@ static RyShellTruth dispatch(RyShell *shell)
     static const struct {
         const char *keyword;
         void (*run)(RyShell *shell);
-    } COMPOUNDS[] = {
-        {"if", run_if},   {"case", run_case}, {"while", run_while},         {"until", run_until},
-        {"for", run_for}, {"{", run_group},   {"function", define_function}};
+    } COMPOUNDS[] = {{"if", run_if},
+                     {"case", run_case},
+                     {"while", ry_shell_run_while},
+                     {"until", ry_shell_run_until},
+                     {"for", ry_shell_run_for},
+                     {"{", run_group},
+                     {"function", define_function}};
     for (gsize i = 0; i < G_N_ELEMENTS(COMPOUNDS); i++) {
         if (take_keyword(shell, COMPOUNDS[i].keyword)) {
             COMPOUNDS[i].run(shell);
@@ -286,7 +286,13 @@ RyShellTruth ry_shell_run_command(RyShell *shell)
 {
     if (!ry_shell_enter(shell))
         return RY_SHELL_MAYBE;
+    gboolean was_skipping = shell->is_skipping;
+    RyShellJump pending = shell->jump;
+    shell->is_skipping |= pending != RY_SHELL_NO_JUMP;
     RyShellTruth truth = dispatch(shell);
+    shell->is_skipping = was_skipping;
+    /* A loop that is only skipped must not end a jump from before it. */
+    shell->jump = pending ? pending : shell->jump;
     shell->depth--;
     return truth;
 }
@@ -322,7 +328,7 @@ static gboolean is_at_end(const RyShell *shell)
     return shell->error || !*shell->at || *shell->at == ')' || !strncmp(shell->at, ";;", 2);
 }
 
-static RyShellTruth run_list(RyShell *shell)
+RyShellTruth ry_shell_run_list(RyShell *shell)
 {
     RyShellTruth truth = RY_SHELL_YES;
     for (ry_shell_skip_space(shell, TRUE); !is_at_end(shell); ry_shell_skip_space(shell, TRUE)) {
@@ -343,8 +349,7 @@ GPtrArray *ry_shell_read(const char *name, const char *script, GHashTable *varia
     }
     g_autofree char *text =
         g_strdelimit(g_strdup(script), RY_SHELL_UNSET RY_SHELL_UNKNOWN RY_SHELL_END, ' ');
-    g_autoptr(GHashTable) functions =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) functions = ry_shell_variables_new();
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
     RyShell shell = {.name = name,
                      .script = text,
@@ -358,7 +363,7 @@ GPtrArray *ry_shell_read(const char *name, const char *script, GHashTable *varia
     /* OPTIND starts as in a shell, so that the usual shift after getopts moves nothing. */
     if (!g_hash_table_contains(variables, "OPTIND"))
         ry_shell_assign(&shell, "OPTIND", "1");
-    run_list(&shell);
+    ry_shell_run_list(&shell);
     if (*shell.at) {
         shell.statement = shell.at;
         ry_shell_refuse(&shell, "this closes something that was not opened; expected a command");

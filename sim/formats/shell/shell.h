@@ -10,6 +10,9 @@
 /* Starts the command that stands for a script's submission to Slurm. sbatch's options follow. */
 #define RY_SHELL_SUBMISSION "#SBATCH"
 
+/* An empty table of variables. */
+GHashTable *ry_shell_variables_new(void);
+
 /* Each command that may run, expanded, as one string. `variables` maps names to values, and gains
  * the script's. Those in `given` are the user's, and also replace values that cannot be known. */
 GPtrArray *ry_shell_read(const char *name, const char *script, GHashTable *variables,
@@ -17,6 +20,9 @@ GPtrArray *ry_shell_read(const char *name, const char *script, GHashTable *varia
 
 /* `text` with its variables replaced. It is unknown if it is malformed, or grows past a few kB. */
 char *ry_shell_substitute(const char *text, GHashTable *variables);
+
+/* The text of a file that a script's here-documents wrote, from its variables; or NULL. */
+const char *ry_shell_written(GHashTable *variables, const char *path);
 
 /* The options on a script's #SBATCH lines. */
 char *ry_shell_directives(const char *script);

@@ -142,7 +142,8 @@ static void miss_model(RyTranslation *t, gboolean has_flavour)
             has_flavour ? "" : hint);
 }
 
-static void read_model(RyTranslation *t, const RyTitanConfig *config)
+/* A bundled name from the user replaces the flavour, but one in a remark only labels it. */
+static void read_model(RyTranslation *t, const RyTitanConfig *config, const RyScenario *remarks)
 {
     RyImport *import = t->import;
     g_autofree char *module = ry_titan_word(t, RY_TITAN_MODEL);
@@ -151,7 +152,7 @@ static void read_model(RyTranslation *t, const RyTitanConfig *config)
         ry_titan_flavour_named(module ? module : config->module, name ? name : config->flavour);
     const char *workload = ry_text(import->given, RY_MODEL_NAME);
     const char *xml = workload ? ry_bundle_find(RY_BUNDLE_WORKLOADS, workload) : NULL;
-    if (flavour)
+    if (flavour && (!xml || ry_is_set(remarks, RY_MODEL_NAME)))
         ry_titan_put_model(import->scenario, flavour, import->name);
     else if (xml)
         ry_xml_read(import->scenario, RY_BUNDLE_WORKLOADS, workload, xml, NULL);
@@ -261,7 +262,7 @@ static gboolean translate(RyImport *import, const RyScenario *remarks, GError **
     RyTranslation t = {.import = import, .launch = &launch, .missing = missing};
     gboolean is_old = is_of_old_release(&launch);
     const RyTitanConfig *config = find_config(&launch);
-    read_model(&t, config);
+    read_model(&t, config, remarks);
     read_config(&t, config);
     ry_scenario_overlay(import->scenario, remarks, RY_ELEMENT_SCENARIO);
     read_precision(&t);
