@@ -110,15 +110,14 @@ static RyShellTruth perform(RyShell *shell, GStrv words, const guint8 *splits, g
         return RY_SHELL_NO;
     if (g_str_equal(words[0], "exit")) {
         shell->has_exited = TRUE;
-    } else if (g_str_equal(words[0], "return") && shell->hidden) {
-        ry_shell_return(shell);
+    } else if (g_str_equal(words[0], "return")) {
+        ry_shell_jump(shell, RY_SHELL_RETURN);
     } else if (g_str_equal(words[0], "read")) {
         for (guint i = 1; i < count; i++)
             if (*words[i] && ry_shell_name_length(words[i]) == strlen(words[i]))
                 ry_shell_assign(shell, words[i], RY_SHELL_UNKNOWN RY_SHELL_END);
     } else if (g_str_equal(words[0], "break") || g_str_equal(words[0], "continue")) {
-        if (shell->loops > 0)
-            shell->jump = *words[0] == 'b' ? RY_SHELL_BREAK : RY_SHELL_CONTINUE;
+        ry_shell_jump(shell, *words[0] == 'b' ? RY_SHELL_BREAK : RY_SHELL_CONTINUE);
     } else if (g_str_equal(words[0], "unset")) {
         for (guint i = 1; i < count; i++)
             g_hash_table_remove(shell->variables, words[i]);

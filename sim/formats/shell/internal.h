@@ -20,6 +20,11 @@ typedef enum { RY_SHELL_NO, RY_SHELL_YES, RY_SHELL_MAYBE } RyShellTruth;
 /* Commands are skipped until the loop or the function that a jump leaves has ended. */
 typedef enum { RY_SHELL_NO_JUMP, RY_SHELL_CONTINUE, RY_SHELL_BREAK, RY_SHELL_RETURN } RyShellJump;
 
+/* Where the variables at each jump are merged. NULL outside a function, and outside a loop. */
+typedef struct {
+    GHashTable **call, **turn;
+} RyShellLandings;
+
 typedef struct {
     char name[64];
 } RyShellCause;
@@ -38,15 +43,14 @@ typedef struct {
     GHashTable *variables, *functions;
     GHashTable *given; /* variables from the user, which also replace what cannot be known */
     /* By name, what the running function's locals hide, or NULL if that was unset. */
-    GHashTable *hidden;   /* NULL outside a function */
-    GHashTable *returned; /* the variables at its returns so far, merged; NULL if it had none */
+    GHashTable *hidden; /* NULL outside a function */
+    RyShellLandings landings;
     RyShellJump jump;
     GPtrArray *commands;  /* NULL if text is only being expanded */
     GPtrArray *documents; /* RyShellDocument: those that start on the next line */
     gboolean is_skipping, has_exited;
     gboolean is_appending; /* the latest redirection of output was >> */
     guint depth, inner_texts;
-    guint loops;        /* that are being followed turn by turn */
     gsize spent;        /* bytes made or read again */
     RyShellCause cause; /* the variable that left the latest test undecided, if any */
     GError *error;
@@ -56,18 +60,18 @@ typedef struct {
 
 RyShellTruth ry_shell_run_command(RyShell *shell);
 RyShellTruth ry_shell_run_list(RyShell *shell);
-void ry_shell_run_list_if(RyShell *shell, RyShellTruth truth);
 void ry_shell_run_text(RyShell *shell, const char *text);
 
 /* Passes the keyword, or refuses the script. */
 void ry_shell_expect(RyShell *shell, const char *keyword);
 
-/* The variables after a function are those that hold wherever it may return. */
+/* The variables after a function, or after a turn of a loop, are those that hold however it is
+ * left. A turn runs if `truth`, and says whether the loop may go on. */
 void ry_shell_run_function(RyShell *shell, const char *body);
-void ry_shell_return(RyShell *shell);
+RyShellTruth ry_shell_run_turn(RyShell *shell, RyShellTruth truth);
 
-/* Gives the jump that ended a turn of a loop, and ends it unless it leaves the function too. */
-RyShellJump ry_shell_end_turn(RyShell *shell);
+/* Does nothing outside what it would leave. */
+void ry_shell_jump(RyShell *shell, RyShellJump jump);
 
 /* As ry_shell_test, and remembers which variable left the test undecided. */
 RyShellTruth ry_shell_decide(RyShell *shell, char *const *words, guint count);

@@ -1,5 +1,5 @@
-/* Loops. A body is followed once, as a branch, except in the usual loop over a script's own
- * options, which is followed turn by turn where they are known. */
+/* Loops. What depends on the number of turns becomes unknown, except in the usual loop over a
+ * script's own options, which is followed turn by turn where they are known. */
 #include <string.h>
 
 #include "formats/shell/internal.h"
@@ -18,30 +18,28 @@ static RyShellTruth test_with_count(RyShell *shell, guint arguments)
     return truth;
 }
 
-static void run_body(RyShell *shell, RyShellTruth truth)
+/* Whether the loop may go on. */
+static RyShellTruth run_body(RyShell *shell, RyShellTruth truth)
 {
     ry_shell_expect(shell, "do");
-    ry_shell_run_list_if(shell, truth);
+    RyShellTruth goes_on = ry_shell_run_turn(shell, truth);
     ry_shell_expect(shell, "done");
+    return goes_on;
 }
 
-/* Leaves the reader at the loop's condition. FALSE if the loop may go on from there. */
-static gboolean take_options(RyShell *shell, const char *start, RyShellTruth ends_on)
+/* Starts at the loop's condition. FALSE if the loop may go on after the turns that are known. */
+static gboolean take_options(RyShell *shell, RyShellTruth ends_on)
 {
-    for (guint turn = 0; turn < MOST_TURNS && !shell->error; turn++) {
-        RyShellTruth truth = test_with_count(shell, ry_shell_argument_count(shell));
-        shell->loops++;
-        if (truth == ry_shell_not(ends_on))
-            run_body(shell, RY_SHELL_YES);
-        shell->loops--;
+    const char *start = shell->at;
+    RyShellTruth goes_on = RY_SHELL_YES;
+    for (guint turn = 0; turn < MOST_TURNS && goes_on == RY_SHELL_YES && !shell->error; turn++) {
         shell->at = start;
-        RyShellJump jump = ry_shell_end_turn(shell);
-        if (truth == RY_SHELL_MAYBE)
-            return FALSE;
-        if (truth == ends_on || jump > RY_SHELL_CONTINUE)
-            return TRUE;
+        RyShellTruth truth = test_with_count(shell, ry_shell_argument_count(shell));
+        goes_on = ends_on == RY_SHELL_NO ? truth : ry_shell_not(truth);
+        if (goes_on == RY_SHELL_YES)
+            goes_on = run_body(shell, RY_SHELL_YES);
     }
-    return FALSE;
+    return goes_on == RY_SHELL_NO;
 }
 
 static gboolean has_option(const RyShell *shell)
@@ -62,7 +60,7 @@ static void run_loop(RyShell *shell, RyShellTruth ends_on)
         (gets_options || counts || strstr(condition, "$1") || strstr(condition, "${1"))) {
         const char *body = shell->at;
         shell->at = start;
-        has_ended = gets_options ? !has_option(shell) : take_options(shell, start, ends_on);
+        has_ended = gets_options ? !has_option(shell) : take_options(shell, ends_on);
         shell->at = body;
         /* Any turn may then see any argument. */
         if (!has_ended)
@@ -71,7 +69,6 @@ static void run_loop(RyShell *shell, RyShellTruth ends_on)
             ry_shell_assign(shell, "OPTARG", RY_SHELL_UNKNOWN RY_SHELL_END);
     }
     run_body(shell, has_ended ? RY_SHELL_NO : RY_SHELL_MAYBE);
-    ry_shell_end_turn(shell);
 }
 
 void ry_shell_run_while(RyShell *shell)
@@ -93,11 +90,15 @@ void ry_shell_run_for(RyShell *shell)
     ry_shell_assign(shell, name, has_one ? words[1] : RY_SHELL_UNKNOWN RY_SHELL_END);
     ry_shell_take(shell, ";");
     /* The head of "for ((...)); do" was read to the end of its line. */
-    if (!*name && g_str_has_suffix(g_strchomp(list), "do")) {
-        ry_shell_run_list(shell);
-        ry_shell_expect(shell, "done");
-    } else {
-        run_body(shell, RY_SHELL_YES);
+    if (*name || !g_str_has_suffix(g_strchomp(list), "do"))
+        ry_shell_expect(shell, "do");
+    const char *body = shell->at;
+    gboolean may_repeat = !has_one || !ry_shell_is_known(list);
+    /* What a second turn would change, such as a count, becomes unknown. */
+    if (ry_shell_run_turn(shell, RY_SHELL_YES) != RY_SHELL_NO && may_repeat &&
+        !shell->is_skipping) {
+        shell->at = body;
+        ry_shell_run_turn(shell, RY_SHELL_MAYBE);
     }
-    ry_shell_end_turn(shell);
+    ry_shell_expect(shell, "done");
 }

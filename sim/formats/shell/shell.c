@@ -66,7 +66,7 @@ static GHashTable *copy_variables(RyShell *shell, GHashTable *from, GHashTable *
     return to;
 }
 
-/* Follows a branch on a copy of the variables. One that exits or returns has no say in what
+/* Follows a branch on a copy of the variables. One that exits or jumps has no say in what
  * comes after. */
 static RyShellTruth try_branch(RyShell *shell, Choice *choice, Body body)
 {
@@ -78,7 +78,7 @@ static RyShellTruth try_branch(RyShell *shell, Choice *choice, Body body)
     shell->has_exited = FALSE;
     RyShellTruth result = body ? body(shell) : RY_SHELL_YES;
     shell->variables = before;
-    gboolean goes_on = !shell->has_exited && shell->jump != RY_SHELL_RETURN;
+    gboolean goes_on = !shell->has_exited && !shell->jump;
     if (goes_on && choice->outcome)
         ry_shell_merge(choice->outcome, own, choice->cause.name);
     else if (goes_on)
@@ -159,40 +159,53 @@ static void run_case(RyShell *shell)
     end_choice(shell, &choice);
 }
 
-void ry_shell_run_list_if(RyShell *shell, RyShellTruth truth)
+void ry_shell_jump(RyShell *shell, RyShellJump jump)
 {
+    GHashTable **landing = jump == RY_SHELL_RETURN ? shell->landings.call : shell->landings.turn;
+    if (!landing)
+        return;
+    if (*landing)
+        ry_shell_merge(*landing, shell->variables, "");
+    else
+        *landing = copy_variables(shell, shell->variables, ry_shell_variables_new());
+    shell->jump = jump;
+}
+
+/* Joins the ways that jumped here with the one that got here by itself, if there is one. */
+static void land(RyShell *shell, GHashTable *jumped)
+{
+    if (!jumped)
+        return;
+    if (!shell->jump)
+        ry_shell_merge(jumped, shell->variables, "");
+    copy_variables(shell, jumped, shell->variables);
+    shell->jump = RY_SHELL_NO_JUMP;
+}
+
+RyShellTruth ry_shell_run_turn(RyShell *shell, RyShellTruth truth)
+{
+    g_autoptr(GHashTable) jumped = NULL;
+    RyShellLandings outer = shell->landings;
+    shell->landings.turn = &jumped;
     Choice choice = {0};
     run_branch(shell, &choice, truth, ry_shell_run_list);
     end_choice(shell, &choice);
-}
-
-RyShellJump ry_shell_end_turn(RyShell *shell)
-{
-    RyShellJump jump = shell->jump;
-    shell->jump = jump == RY_SHELL_RETURN ? jump : RY_SHELL_NO_JUMP;
-    return jump;
-}
-
-void ry_shell_return(RyShell *shell)
-{
-    if (shell->returned)
-        ry_shell_merge(shell->returned, shell->variables, "");
-    else
-        shell->returned = copy_variables(shell, shell->variables, ry_shell_variables_new());
-    shell->jump = RY_SHELL_RETURN;
+    shell->landings = outer;
+    RyShellTruth goes_on = shell->jump > RY_SHELL_CONTINUE ? RY_SHELL_NO
+                           : jumped && !shell->jump        ? RY_SHELL_MAYBE
+                                                           : RY_SHELL_YES;
+    land(shell, jumped);
+    return goes_on;
 }
 
 void ry_shell_run_function(RyShell *shell, const char *body)
 {
-    GHashTable *callers = g_steal_pointer(&shell->returned);
+    g_autoptr(GHashTable) jumped = NULL;
+    RyShellLandings outer = shell->landings;
+    shell->landings = (RyShellLandings){.call = &jumped};
     ry_shell_run_text(shell, body);
-    if (shell->returned && shell->jump != RY_SHELL_RETURN)
-        ry_shell_return(shell);
-    g_autoptr(GHashTable) outcome = shell->returned;
-    if (outcome)
-        copy_variables(shell, outcome, shell->variables);
-    shell->returned = callers;
-    shell->jump = RY_SHELL_NO_JUMP;
+    shell->landings = outer;
+    land(shell, jumped);
 }
 
 static void run_group(RyShell *shell)
@@ -242,9 +255,11 @@ static RyShellTruth run_subshell(RyShell *shell)
     GHashTable *outer = shell->variables;
     g_autoptr(GHashTable) own = ry_shell_variables_new();
     shell->variables = shell->is_skipping ? outer : copy_variables(shell, outer, own);
+    RyShellLandings landings = shell->landings;
+    shell->landings = (RyShellLandings){0};
     RyShellTruth truth = ry_shell_run_list(shell);
+    shell->landings = landings;
     shell->variables = outer;
-    shell->jump = RY_SHELL_NO_JUMP;
     if (!ry_shell_take(shell, ")"))
         ry_shell_refuse(shell, "a closing ) is missing");
     return truth;
@@ -287,12 +302,9 @@ RyShellTruth ry_shell_run_command(RyShell *shell)
     if (!ry_shell_enter(shell))
         return RY_SHELL_MAYBE;
     gboolean was_skipping = shell->is_skipping;
-    RyShellJump pending = shell->jump;
-    shell->is_skipping |= pending != RY_SHELL_NO_JUMP;
+    shell->is_skipping |= shell->jump != RY_SHELL_NO_JUMP;
     RyShellTruth truth = dispatch(shell);
     shell->is_skipping = was_skipping;
-    /* A loop that is only skipped must not end a jump from before it. */
-    shell->jump = pending ? pending : shell->jump;
     shell->depth--;
     return truth;
 }
