@@ -23,10 +23,10 @@ static RyRunHealth health_of_step(const RyDiagnosis *diagnosis)
 RyRunHealth ry_diagnosis_health(const RyDiagnosis *diagnosis)
 {
     RyRunHealth of_step = health_of_step(diagnosis);
-    return of_step == RY_RUN_SLOW       ? of_step
-           : diagnosis->causes->len > 0 ? RY_RUN_FAULTY
-           : stalls_s(diagnosis) > 0    ? RY_RUN_STALLING
-                                        : of_step;
+    if (of_step != RY_RUN_SLOW && diagnosis->causes->len > 0)
+        return RY_RUN_FAULTY;
+    gboolean seems_sound = of_step == RY_RUN_HEALTHY || of_step == RY_RUN_UNKNOWN;
+    return seems_sound && stalls_s(diagnosis) > 0 ? RY_RUN_STALLING : of_step;
 }
 
 const char *ry_diagnosis_status(const RyDiagnosis *diagnosis)
