@@ -153,6 +153,10 @@ TEST(arguments_are_passed_shifted_and_restored)
         {"1=2", "f() { while (($#)); do case $1 in -t) T=$2; shift 2;; --) break;; *) shift;; "
                 "esac; done; }; f -v -t 4 -- -t 8"},
         {"1=4", "until [ -z \"$1\" ]; do T=$1; shift; continue; T=2; done"},
+        {"1=4", "P=(); while (($#)); do P+=(\"$1\"); shift; done; set -- \"${P[@]}\"; T=${1:-2}"},
+        {"1=2", "f() { while true; do case $1 in -t) T=$2; shift 2;; -v) shift;; *) break;; esac; "
+                "done; }; T=2; f -v -t 4 x"},
+        {"1=4", "while (($#)); do P=\"$P $1\"; shift; done; eval set -- \"$P\"; T=${1:-2}"},
         {"1=4", "T=$1; until [ $T = 4 ]; do T=2; done"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {

@@ -251,6 +251,11 @@ TEST(megatron_deepspeed_has_its_own_defaults)
         {"S=1; F=./ds.$RANDOM; if false; then\n" CONFIGURATION "fi\ncat <<EOT > $F\n"
          "{\"zero_optimization\": {\"stage\": $S}}\nEOT\n" DEEPSPEED "--deepspeed_config $F",
          "plan.zero=1 !plan.offload-optimizer"},
+        {"if [ ! -f ds.json ]; then\n" CONFIGURATION "fi\n" DEEPSPEED "--deepspeed_config ds.json",
+         "plan.zero=2"},
+        {CONFIGURATION DEEPSPEED "--deepspeed_config ds.json\ncat <<EOT > ds.json\n"
+                                 "{\"zero_optimization\": {\"stage\": 1}}\nEOT\n",
+         "plan.zero=2"},
         {CONFIGURATION DEEPSPEED, "plan.zero=2 plan.dp-overlap=true plan.offload-optimizer=true"},
         {"# \"grad_accum_dtype\": \"fp32\"\n" DEEPSPEED
          "--bf16 --zero-stage 1 --accumulate-allreduce-grads-in-fp32",

@@ -135,7 +135,6 @@ TEST(faults_are_avoided_and_the_settings_still_run)
     assert_contains(ry_member_text(dead, "baseline.error"), "no route");
 }
 
-/* Under the default order, a node holds two stages and every gradient ring leaves its island. */
 TEST(a_fault_in_one_plane_is_avoided_and_no_other_node_is_blamed)
 {
     g_autoptr(JsonObject) placed =
@@ -156,6 +155,7 @@ TEST(names_that_may_count_from_one_get_a_warning)
     assert_int_equal(json_array_get_length(ry_member_array(listed, "placing.findings")), 0);
 }
 
+/* Under the default order, a node holds two stages and every gradient ring leaves its island. */
 TEST(the_order_is_chosen_unless_it_is_given)
 {
 #define ORDERED MOE "--gpus 64 --ep 4 --pp 4 --set leaf.nodes=2 --set leaf.oversubscription=16 "

@@ -55,14 +55,14 @@ static void define(GHashTable *variables, const char *name, guint number)
         g_hash_table_insert(variables, g_strdup(name), g_strdup_printf("%u", number));
 }
 
-void ry_allocation_define(GHashTable *variables, GHashTable *slurm)
+void ry_allocation_define(GHashTable *variables, GHashTable *slurm, gboolean is_job)
 {
     guint nodes = number_in(slurm, "nodes|N");
     guint on_node = number_in(slurm, "ntasks-per-node");
     guint tasks = number_in(slurm, "ntasks|n");
     tasks = tasks ? tasks : (guint)MIN((guint64)nodes * on_node, G_MAXUINT32);
     /* Scripts ask for the job's number to learn whether Slurm runs them, so any will do. */
-    guint job = g_hash_table_size(slurm) > 0;
+    guint job = is_job ? 1 : 0;
     define(variables, "SLURM_JOB_ID", job);
     define(variables, "SLURM_JOBID", job);
     define(variables, "SLURM_NNODES", nodes);
@@ -72,14 +72,6 @@ void ry_allocation_define(GHashTable *variables, GHashTable *slurm)
     define(variables, "SLURM_NTASKS_PER_NODE", on_node);
     define(variables, "SLURM_GPUS_ON_NODE", gpus_per_node(slurm));
     define(variables, "SLURM_GPUS_PER_NODE", gpus_per_node(slurm));
-}
-
-void ry_allocation_read_mpirun(GHashTable *arguments)
-{
-    const RyArgument *on_node = ry_arguments_find(arguments, "N|npernode|ppn");
-    if (on_node)
-        ry_arguments_add(arguments, "ntasks-per-node", on_node->value);
-    g_hash_table_remove(arguments, "N");
 }
 
 /* The GPUs of an allocation that does not say how many each node has. */

@@ -4,11 +4,9 @@
 
 #include <glib.h>
 
-/* Adds the variables that Slurm sets in such a job. */
-void ry_allocation_define(GHashTable *variables, GHashTable *slurm);
-
-/* Puts mpirun's options in srun's words. Its -N is the processes on each node. */
-void ry_allocation_read_mpirun(GHashTable *arguments);
+/* Adds the variables that Slurm sets in such a job. A script that only submits the job has no
+ * job's number. */
+void ry_allocation_define(GHashTable *variables, GHashTable *slurm, gboolean is_job);
 
 /* Adds world-size, unless nothing states it. */
 void ry_allocation_add_world(GHashTable *arguments, GHashTable *slurm);

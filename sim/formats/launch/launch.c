@@ -22,7 +22,7 @@ const RyArgument *ry_launch_find(const RyLaunch *launch, const char *names)
 void ry_launch_clear(RyLaunch *launch)
 {
     g_clear_pointer(&launch->arguments, g_hash_table_unref);
-    g_clear_pointer(&launch->variables, g_hash_table_unref);
+    g_clear_pointer(&launch->inputs, g_free);
     g_clear_pointer(&launch->command, g_free);
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     GHashTable *arguments; /* by name; the launcher's GPU count is among them, as world-size */
     gboolean is_listing;   /* it has defaults too, and switches that are off */
     char *command;         /* as a script expands it, or NULL */
-    GHashTable *variables; /* as a script leaves them, or NULL */
+    char *inputs;          /* the text of files that the script wrote for that command, or NULL */
 } RyLaunch;
 
 /* An empty listing, for arguments that are found by other means. */

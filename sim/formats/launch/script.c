@@ -102,31 +102,48 @@ static char *without_wrappers(const char *command)
     return g_regex_replace(wrapper, command, -1, 0, "\\1", 0, NULL);
 }
 
+/* mpirun's -N is the processes on each node, where srun's is the nodes. */
+static char *in_sruns_words(const char *command)
+{
+    g_autoptr(GRegex) on_node = g_regex_new(
+        "(?<![^\\s/"
+        "])mpi(?:run|exec)(?:\\s++\\S++){0,256}?\\s++\\K--?(?:N|npernode|ppn)[\\s=]*+(?=\\d)",
+        G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(on_node, command, -1, 0, "--ntasks-per-node ", 0, NULL);
+}
+
+/* sbatch heeds only the directives before the first command. Later ones are another script's. */
+static gboolean is_job(const char *script)
+{
+    return g_regex_match_simple("\\A(?:[ \\t]*+(?:#(?!SBATCH).*+)?\\n)*+#SBATCH", script,
+                                G_REGEX_RAW, 0);
+}
+
 static GPtrArray *follow(const RyImport *import, const char *script, GHashTable *slurm,
-                         GHashTable *variables, GError **error)
+                         GHashTable *variables, GHashTable *inputs, GError **error)
 {
     g_autoptr(GHashTable) given = ry_shell_variables_new();
     g_hash_table_remove_all(variables);
-    ry_allocation_define(variables, slurm);
+    ry_allocation_define(variables, slurm, is_job(script));
     if (!ry_script_variables(given, import, error) ||
         !ry_script_variables(variables, import, error))
         return NULL;
-    return ry_shell_read(import->name, script, variables, given, error);
+    return ry_shell_read(import->name, script, variables, given, inputs, error);
 }
 
 /* A script that submits a job is followed twice, since the job's variables come from its size. */
 static GPtrArray *read_commands(const RyImport *import, GHashTable *slurm, GHashTable *variables,
-                                GError **error)
+                                GHashTable *inputs, GError **error)
 {
     g_autofree char *script = as_typed(import->text);
     g_autofree char *directives = ry_shell_directives(script);
     ry_arguments_add_flags(slurm, directives);
-    g_autoptr(GPtrArray) commands = follow(import, script, slurm, variables, error);
+    g_autoptr(GPtrArray) commands = follow(import, script, slurm, variables, inputs, error);
     for (guint i = 0; commands && i < commands->len; i++) {
         if (g_str_has_prefix(commands->pdata[i], RY_SHELL_SUBMISSION)) {
             g_hash_table_remove_all(slurm);
             ry_arguments_add_flags(slurm, commands->pdata[i]);
-            return follow(import, script, slurm, variables, error);
+            return follow(import, script, slurm, variables, inputs, error);
         }
     }
     return g_steal_pointer(&commands);
@@ -196,7 +213,8 @@ gboolean ry_launch_read_script(RyLaunch *launch, const RyLaunchProgram *program,
     *launch = (RyLaunch){.import = import, .arguments = ry_arguments_new()};
     g_autoptr(GHashTable) slurm = ry_arguments_new();
     g_autoptr(GHashTable) variables = ry_shell_variables_new();
-    g_autoptr(GPtrArray) commands = read_commands(import, slurm, variables, error);
+    g_autoptr(GHashTable) inputs = ry_shell_variables_new();
+    g_autoptr(GPtrArray) commands = read_commands(import, slurm, variables, inputs, error);
     if (!commands)
         return FALSE;
     join_list_items(commands);
@@ -219,11 +237,10 @@ gboolean ry_launch_read_script(RyLaunch *launch, const RyLaunchProgram *program,
     note_unknown_words(import, command);
     note_stray_flags(import, commands, command);
     launch->command = g_strdup(command);
-    g_autofree char *own = without_wrappers(command);
+    launch->inputs = g_strdup(g_hash_table_lookup(inputs, command));
+    g_autofree char *unwrapped = without_wrappers(command);
+    g_autofree char *own = in_sruns_words(unwrapped);
     ry_arguments_add_flags(launch->arguments, own);
-    launch->variables = g_steal_pointer(&variables);
-    if (g_regex_match_simple("(?<![^\\s/])mpi(run|exec)\\s", own, G_REGEX_RAW, 0))
-        ry_allocation_read_mpirun(launch->arguments);
     ry_allocation_add_world(launch->arguments, slurm);
     return TRUE;
 }

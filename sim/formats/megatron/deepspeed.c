@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "formats/megatron/reader.h"
-#include "formats/shell/shell.h"
 #include "scenario/defaults.h"
 
 /* What follows a key of JSON, whose quotes a script may escape. */
 #define IS "\\\\?\"\\s*+:\\s*+"
+#define ZERO_KEY "\"zero_optimization"
 #define ON_HOST "\\{[^{}]*?\"(?:cpu|nvme)"
 
 gboolean ry_megatron_is_deepspeed(const RyTranslation *t)
@@ -58,17 +58,12 @@ static char *find(const char *text, const char *pattern)
     return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-/* The file that --deepspeed_config names, if the script wrote it. Otherwise the JSON may be
- * anywhere in the text but its comments. */
+/* What the script wrote for its launch, if that is known. Otherwise the JSON may be anywhere in the
+ * text but its comments. */
 static char *configuration_of(const RyTranslation *t)
 {
-    const RyArgument *named = ry_launch_find(t->launch, "deepspeed-config");
-    if (named && t->launch->variables) {
-        const char *start = named->value + strspn(named->value, RY_LAUNCH_APART " ");
-        g_autofree char *path = g_strndup(start, strcspn(start, " "));
-        if (ry_shell_written(t->launch->variables, path))
-            return g_strdup(ry_shell_written(t->launch->variables, path));
-    }
+    if (t->launch->inputs && strstr(t->launch->inputs, ZERO_KEY))
+        return g_strdup(t->launch->inputs);
     g_autoptr(GRegex) comment =
         g_regex_new("^[ \\t]*+#.*+", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
     return g_regex_replace_literal(comment, t->import->text, -1, 0, "", 0, NULL);
@@ -78,7 +73,7 @@ static char *configuration_of(const RyTranslation *t)
 static char *zero_section(const char *text)
 {
     enum { LONGEST = 8192 };
-    const char *key = strstr(text, "\"zero_optimization");
+    const char *key = strstr(text, ZERO_KEY);
     const char *start = key ? strchr(key, '{') : NULL;
     gsize length = start ? 1 : 0;
     for (int depth = 1; start && start[length] && depth > 0 && length < LONGEST; length++)

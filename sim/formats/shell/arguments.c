@@ -111,9 +111,10 @@ static void run_with_locals(RyShell *shell, const char *body)
     ry_shell_restore(shell, hidden);
 }
 
-void ry_shell_call(RyShell *shell, const char *body, char *const *words, const guint8 *splits)
+/* `outer` are the arguments that have just been taken away. */
+static void put_words(RyShell *shell, char *const *words, const guint8 *splits,
+                      const GPtrArray *outer)
 {
-    g_autoptr(GPtrArray) outer = take_arguments(shell);
     g_autoptr(GPtrArray) inner = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(inner, NULL);
     for (guint w = 0; words[w]; w++) {
@@ -129,9 +130,34 @@ void ry_shell_call(RyShell *shell, const char *body, char *const *words, const g
     if (inner->len > 1)
         join_all(inner);
     put_arguments(shell, inner);
+}
+
+void ry_shell_call(RyShell *shell, const char *body, char *const *words, const guint8 *splits)
+{
+    g_autoptr(GPtrArray) outer = take_arguments(shell);
+    put_words(shell, words, splits, outer);
     run_with_locals(shell, body);
     g_ptr_array_unref(take_arguments(shell));
     put_arguments(shell, outer);
+}
+
+/* Words that are not known are taken to be the old arguments in another order, as getopt's are. */
+void ry_shell_set_arguments(RyShell *shell, char *const *words, const guint8 *splits)
+{
+    /* A list that is built by appending starts with its own unset variable. */
+    if (*words && **words && ry_shell_is_empty(*words) && !strstr(*words, ALL) && words[1]) {
+        words++;
+        splits++;
+    }
+    for (char *const *word = words; *word; word++) {
+        if (!ry_shell_is_known(*word)) {
+            if (!strstr(*word, RY_SHELL_UNSET ALL))
+                ry_shell_forget_arguments(shell);
+            return;
+        }
+    }
+    g_autoptr(GPtrArray) outer = take_arguments(shell);
+    put_words(shell, words, splits, outer);
 }
 
 void ry_shell_append_arguments(RyShell *shell, guint first, GString *out)

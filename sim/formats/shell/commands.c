@@ -13,15 +13,35 @@ static void read_array(RyShell *shell, GString *value)
     }
 }
 
-/* Which element changes is not followed, so the whole array becomes unknown. */
+/* Where the element cannot be found, a list of flags gains an unknown word, and any other array
+ * becomes unknown. */
+static char *with_element(RyShell *shell, const char *array, const char *index, const char *value)
+{
+    g_auto(GStrv) elements = ry_shell_fields(array);
+    gint64 place = 0;
+    guint count = g_strv_length(elements);
+    if (!ry_shell_calculate(shell->variables, index, &place) || place < 0 || place > count)
+        return g_strconcat(strstr(array, "--") ? array : "", strstr(array, "--") ? " " : "",
+                           RY_SHELL_UNKNOWN RY_SHELL_END, NULL);
+    if (place == count)
+        return g_strconcat(array, " ", value, NULL);
+    g_free(elements[place]);
+    elements[place] = g_strdup(value);
+    return g_strjoinv(" ", elements);
+}
+
 static gboolean take_element(RyShell *shell, const char *name)
 {
     const char *end = shell->at + strcspn(shell->at, "] \t\n");
     if (*shell->at != '[' || !g_str_has_prefix(end, "]="))
         return FALSE;
+    g_autofree char *index = g_strndup(shell->at + 1, (gsize)(end - shell->at - 1));
     shell->at = end + strlen("]=");
-    g_free(ry_shell_read_word(shell, RY_SHELL_WORD_ENDS));
-    ry_shell_assign(shell, name, RY_SHELL_UNKNOWN RY_SHELL_END);
+    g_autofree char *value = ry_shell_read_word(shell, RY_SHELL_WORD_ENDS);
+    const char *old = g_hash_table_lookup(shell->variables, name);
+    g_autofree char *array = with_element(shell, old ? old : "", index + (*index == '$'), value);
+    if (ry_shell_spend(shell, strlen(array)))
+        ry_shell_assign(shell, name, array);
     return TRUE;
 }
 
@@ -93,7 +113,7 @@ static void record(RyShell *shell, GStrv words)
             return;
         }
     }
-    g_ptr_array_add(shell->commands, g_strjoinv(" ", words));
+    ry_shell_add_command(shell, g_strjoinv(" ", words));
 }
 
 static RyShellTruth perform(RyShell *shell, GStrv words, const guint8 *splits, guint count)
@@ -104,11 +124,17 @@ static RyShellTruth perform(RyShell *shell, GStrv words, const guint8 *splits, g
     const char *function = g_hash_table_lookup(shell->functions, words[0]);
     if (g_str_equal(words[0], "[") || g_str_equal(words[0], "test"))
         return ry_shell_decide(shell, words + 1, count - 1 - (count > 1 && *words[0] == '['));
+    if (g_str_equal(words[0], "set") && g_strcmp0(words[1], "--") == 0)
+        ry_shell_set_arguments(shell, words + 2, splits + 2);
     if (g_strv_contains(SILENT, words[0]))
         return RY_SHELL_YES;
     if (g_str_equal(words[0], "false"))
         return RY_SHELL_NO;
-    if (g_str_equal(words[0], "exit")) {
+    /* A guard that fails says nothing of the launch, and may rest on a variable that seems unset.
+     */
+    gboolean fails =
+        g_str_equal(words[0], "return") && count > 1 && *words[1] > '0' && *words[1] <= '9';
+    if (g_str_equal(words[0], "exit") || fails) {
         shell->has_exited = TRUE;
     } else if (g_str_equal(words[0], "return")) {
         ry_shell_jump(shell, RY_SHELL_RETURN);
@@ -182,6 +208,8 @@ RyShellTruth ry_shell_run_simple(RyShell *shell)
     RyShellTruth truth = ry_shell_give_documents(shell, (GStrv)words->pdata, output)
                              ? RY_SHELL_MAYBE
                              : perform(shell, (GStrv)words->pdata, splits->data, count);
-    ry_shell_restore(shell, hidden);
+    /* A document that the command runs is followed only at the end of the line. */
+    if (shell->documents->len == 0)
+        ry_shell_restore(shell, hidden);
     return truth;
 }

@@ -82,9 +82,12 @@ RyShellTruth ry_shell_test(char *const *words, guint count)
 static GStrv split_flags(const char *text)
 {
     g_auto(GStrv) fields = ry_shell_fields(!text || ry_shell_is_empty(text) ? "" : text);
-    g_autofree char *joined = g_strjoinv(" ", fields);
-    g_autofree char *padded = g_strconcat(" ", joined, NULL);
-    return g_strsplit(padded, " --", -1);
+    g_autoptr(GString) joined = g_string_new(" ");
+    /* An unknown word may stand for any number, so a second like it says nothing more. */
+    for (char **field = fields; *field; field++)
+        if (field == fields || ry_shell_is_known(*field) || !g_str_equal(*field, field[-1]))
+            g_string_append_printf(joined, "%s%s", field == fields ? "" : " ", *field);
+    return g_strsplit(joined->str, " --", -1);
 }
 
 static void append_flags(GString *out, GStrv own, GStrv other, const char *mark, gboolean is_first)

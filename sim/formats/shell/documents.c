@@ -19,10 +19,19 @@ static char *file_variable(const char *path)
     return g_strconcat(RY_SHELL_FILE, path + (g_str_has_prefix(path, "./") ? 2 : 0), NULL);
 }
 
-const char *ry_shell_written(GHashTable *variables, const char *path)
+void ry_shell_add_command(RyShell *shell, char *command)
 {
-    g_autofree char *name = file_variable(path);
-    return g_hash_table_lookup(variables, name);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < shell->files->len && ry_shell_spend(shell, strlen(command)); i++) {
+        const char *name = shell->files->pdata[i];
+        const char *own = g_hash_table_lookup(shell->variables, name);
+        if (own && strstr(command, name + strlen(RY_SHELL_FILE)) &&
+            ry_shell_spend(shell, strlen(own)))
+            g_string_append(text, own);
+    }
+    if (text->len > 0 && !g_hash_table_contains(shell->inputs, command))
+        g_hash_table_insert(shell->inputs, g_strdup(command), g_strdup(text->str));
+    g_ptr_array_add(shell->commands, command);
 }
 
 static gboolean is_runner(const char *word)
@@ -77,7 +86,8 @@ gboolean ry_shell_give_documents(RyShell *shell, char *const *words, const char 
         document->appends = output && shell->is_appending;
     }
     for (char *const *word = words; *word && (runs || word == words); word++) {
-        const char *script = ry_shell_written(shell->variables, *word);
+        g_autofree char *name = file_variable(*word);
+        const char *script = g_hash_table_lookup(shell->variables, name);
         if (script && ry_shell_enter(shell)) {
             g_autofree char *own = g_strdup(script);
             run_job(shell, command, own);
@@ -118,6 +128,9 @@ static void use(RyShell *shell, const RyShellDocument *document, const char *bod
     if (document->variable) {
         /* read drops the space at both ends. */
         gboolean is_file = g_str_has_prefix(document->variable, RY_SHELL_FILE);
+        if (is_file && ry_shell_spend(shell, shell->files->len) &&
+            !g_ptr_array_find_with_equal_func(shell->files, document->variable, g_str_equal, NULL))
+            g_ptr_array_add(shell->files, g_strdup(document->variable));
         ry_shell_assign(shell, document->variable, is_file ? text->str : g_strstrip(text->str));
     } else if (ry_shell_enter(shell)) {
         run_job(shell, document->runner, text->str);

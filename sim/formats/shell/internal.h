@@ -47,6 +47,8 @@ typedef struct {
     RyShellLandings landings;
     RyShellJump jump;
     GPtrArray *commands;  /* NULL if text is only being expanded */
+    GHashTable *inputs;   /* as in ry_shell_read */
+    GPtrArray *files;     /* the variables of those that documents wrote */
     GPtrArray *documents; /* RyShellDocument: those that start on the next line */
     gboolean is_skipping, has_exited;
     gboolean is_appending; /* the latest redirection of output was >> */
@@ -93,6 +95,9 @@ void ry_shell_document_free(gpointer data);
  * line. TRUE if it ran a script that an earlier document wrote. */
 gboolean ry_shell_give_documents(RyShell *shell, char *const *words, const char *output);
 
+/* Adds the command to the shell's, and takes it. */
+void ry_shell_add_command(RyShell *shell, char *command);
+
 /* At the start of a line, passes the documents of the line before, and uses them. */
 void ry_shell_read_documents(RyShell *shell);
 
@@ -115,6 +120,9 @@ void ry_shell_hide(RyShell *shell);
 
 /* Appends what ${@:first} expands to. */
 void ry_shell_append_arguments(RyShell *shell, guint first, GString *out);
+
+/* As `set --` does. */
+void ry_shell_set_arguments(RyShell *shell, char *const *words, const guint8 *splits);
 
 /* Up to the last that is set. */
 guint ry_shell_argument_count(RyShell *shell);

@@ -48,6 +48,14 @@ static gboolean has_option(const RyShell *shell)
     return first && (*first == '-' || !ry_shell_is_known(first));
 }
 
+/* Passes the body, to see its text. */
+static gboolean shifts(RyShell *shell)
+{
+    const char *body = shell->at;
+    run_body(shell, RY_SHELL_NO);
+    return g_strstr_len(body, shell->at - body, "shift") != NULL;
+}
+
 static void run_loop(RyShell *shell, RyShellTruth ends_on)
 {
     const char *start = shell->at;
@@ -56,18 +64,18 @@ static void run_loop(RyShell *shell, RyShellTruth ends_on)
     gboolean gets_options = strstr(condition, "getopts") != NULL;
     gboolean counts = strstr(condition, "$#") != NULL;
     gboolean has_ended = gets_options || counts || truth == ends_on;
+    const char *body = shell->at;
     if (!shell->is_skipping && ry_shell_argument_count(shell) > 0 &&
-        (gets_options || counts || strstr(condition, "$1") || strstr(condition, "${1"))) {
-        const char *body = shell->at;
+        (gets_options || counts || shifts(shell))) {
         shell->at = start;
         has_ended = gets_options ? !has_option(shell) : take_options(shell, ends_on);
-        shell->at = body;
         /* Any turn may then see any argument. */
         if (!has_ended)
             ry_shell_forget_arguments(shell);
         if (!has_ended && gets_options)
             ry_shell_assign(shell, "OPTARG", RY_SHELL_UNKNOWN RY_SHELL_END);
     }
+    shell->at = body;
     run_body(shell, has_ended ? RY_SHELL_NO : RY_SHELL_MAYBE);
 }
 

@@ -353,7 +353,7 @@ RyShellTruth ry_shell_run_list(RyShell *shell)
 }
 
 GPtrArray *ry_shell_read(const char *name, const char *script, GHashTable *variables,
-                         GHashTable *given, GError **error)
+                         GHashTable *given, GHashTable *inputs, GError **error)
 {
     if (strlen(script) > (gsize)MOST_MIB << 20) {
         ry_refuse(error, "%s: a script is past the limit of %d MiB", name, MOST_MIB);
@@ -363,6 +363,7 @@ GPtrArray *ry_shell_read(const char *name, const char *script, GHashTable *varia
         g_strdelimit(g_strdup(script), RY_SHELL_UNSET RY_SHELL_UNKNOWN RY_SHELL_END, ' ');
     g_autoptr(GHashTable) functions = ry_shell_variables_new();
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     RyShell shell = {.name = name,
                      .script = text,
                      .at = text,
@@ -371,6 +372,8 @@ GPtrArray *ry_shell_read(const char *name, const char *script, GHashTable *varia
                      .functions = functions,
                      .given = given,
                      .commands = commands,
+                     .inputs = inputs,
+                     .files = files,
                      .documents = g_ptr_array_new_with_free_func(ry_shell_document_free)};
     /* OPTIND starts as in a shell, so that the usual shift after getopts moves nothing. */
     if (!g_hash_table_contains(variables, "OPTIND"))

@@ -14,15 +14,14 @@
 GHashTable *ry_shell_variables_new(void);
 
 /* Each command that may run, expanded, as one string. `variables` maps names to values, and gains
- * the script's. Those in `given` are the user's, and also replace values that cannot be known. */
+ * the script's. Those in `given` are the user's, and also replace values that cannot be known.
+ * `inputs` gains, by command, the text that here-documents had by then put in files that it names.
+ */
 GPtrArray *ry_shell_read(const char *name, const char *script, GHashTable *variables,
-                         GHashTable *given, GError **error);
+                         GHashTable *given, GHashTable *inputs, GError **error);
 
 /* `text` with its variables replaced. It is unknown if it is malformed, or grows past a few kB. */
 char *ry_shell_substitute(const char *text, GHashTable *variables);
-
-/* The text of a file that a script's here-documents wrote, from its variables; or NULL. */
-const char *ry_shell_written(GHashTable *variables, const char *path);
 
 /* The options on a script's #SBATCH lines. */
 char *ry_shell_directives(const char *script);
