@@ -216,6 +216,14 @@ static double least_s(const Explorer *explorer, const Node *node)
     return least;
 }
 
+static const char *state_without_plan(const Explorer *explorer)
+{
+    if (explorer->standings.query.to_beat_s > 0)
+        return "the fastest is found; looking at alternatives";
+    return ry_search_must_stop(explorer->search) ? "stopping as soon as one plan is simulated"
+                                                 : "no plan simulated yet";
+}
+
 static void report(Explorer *explorer, const Node *node)
 {
     const RyProgress *progress = &explorer->search->workers.progress;
@@ -226,10 +234,7 @@ static void report(Explorer *explorer, const Node *node)
     if (explorer->standings.query.filter.most_peak > 0)
         return;
     if (best->len == 0 && progress->describe)
-        progress->describe(explorer->standings.query.to_beat_s > 0
-                               ? "the fastest is found; looking at alternatives"
-                               : "no plan simulated yet",
-                           progress->data);
+        progress->describe(state_without_plan(explorer), progress->data);
     if (best->len == 0 || (!progress->report && !progress->describe))
         return;
     double step_s = ((const RyTried *)best->pdata[0])->step_s;
