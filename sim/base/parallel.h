@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* Most files only pass one on, and GIO's headers would double the time to lint them. */
+/* Most files only pass one on, and GIO's headers would make them half as slow again to lint. */
 typedef struct _GCancellable GCancellable;
 
 /* How the caller of long work watches it and stops it. */
