@@ -145,19 +145,27 @@ static void inspect_launch(const Inspection *inspection)
                     reasons->str);
 }
 
+/* NULL if the framework would refuse it. */
+static const char *overlap_advice(const RyJob *job)
+{
+    RyWork overlapped = *job->work;
+    overlapped.plan.dp_overlap = TRUE;
+    if (ry_job_refuses_more(job, &job->plan, &overlapped.plan))
+        return NULL;
+    if (ry_gathers_once(&overlapped) && ry_gathers_timing(&overlapped) == RY_GATHERS_ON_DEMAND)
+        return "Try plan.dp-overlap=true with software.weight-gathers=blocking, since under "
+               "1f1b the stages would otherwise gather one after another.";
+    return "Try plan.dp-overlap=true.";
+}
+
 static const char *dp_advice(const RyJob *job)
 {
     const RyPlan *plan = &job->plan;
     if (plan->parameter_server)
         return "One rank's NIC carries it all; use plan.gradient-sync=allreduce.";
-    RyPlan overlapped = *plan;
-    overlapped.dp_overlap = TRUE;
-    if (!plan->dp_overlap && !ry_job_refuses_more(job, plan, &overlapped))
-        return ry_gathers_once(job->work) && ry_gathers_can_be_late(plan) &&
-                       job->platform.stack.weight_gathers == RY_GATHERS_ON_DEMAND
-                   ? "Try plan.dp-overlap=true with software.weight-gathers=blocking, since under "
-                     "1f1b the stages would otherwise gather one after another."
-                   : "Try plan.dp-overlap=true.";
+    const char *overlap = plan->dp_overlap ? NULL : overlap_advice(job);
+    if (overlap)
+        return overlap;
     if (plan->dp_overlap && ry_gathers_once(job->work) &&
         ry_gathers_timing(job->work) == RY_GATHERS_BLOCKING &&
         ry_job_gave(job, RY_SOFTWARE_WEIGHT_GATHERS) && !ry_gathers_can_be_late(plan))

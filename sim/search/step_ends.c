@@ -15,6 +15,7 @@ static double start_s(const RyWork *work, RyBlockCosts *costs, guint rank)
 
 /* Of all a rank's weights, or of all its gradients. */
 typedef struct {
+    RyOperation operation;
     double bytes[RY_PARTS];
     RyMessageCost cost[RY_PARTS];
 } Traffic;
@@ -32,7 +33,7 @@ static double bytes_of(const RyWork *work, const RyWeights *weights, RyPart part
 static Traffic traffic_of(const RyWork *work, RyBlockCosts *costs, guint rank,
                           RyOperation operation)
 {
-    Traffic traffic;
+    Traffic traffic = {.operation = operation};
     for (RyPart part = 0; part < RY_PARTS; part++) {
         traffic.bytes[part] = bytes_of(work, &work->ranks[rank].weights, part, operation);
         traffic.cost[part] = ry_block_costs_message(costs, rank, ry_shard_slot(part),
@@ -42,15 +43,14 @@ static Traffic traffic_of(const RyWork *work, RyBlockCosts *costs, guint rank,
 }
 
 /* For the part of that traffic that is of these weights. */
-static double share_s(const RyWork *work, const Traffic *traffic, const RyWeights *weights,
-                      RyOperation operation)
+static double share_s(const RyWork *work, const Traffic *traffic, const RyWeights *weights)
 {
     double link_s = 0;
     double port_s = 0;
     for (RyPart part = 0; part < RY_PARTS; part++) {
         if (traffic->bytes[part] == 0)
             continue;
-        double share = bytes_of(work, weights, part, operation) / traffic->bytes[part];
+        double share = bytes_of(work, weights, part, traffic->operation) / traffic->bytes[part];
         link_s = fmax(link_s, share * traffic->cost[part].link_s);
         port_s += share * traffic->cost[part].port_s;
     }
@@ -68,9 +68,9 @@ RyRankEnds ry_rank_ends(const RyWork *work, RyBlockCosts *costs, guint rank,
     for (RyPart part = 0; part < RY_PARTS; part++)
         result.port_s += gathers.cost[part].port_s + reductions.cost[part].port_s;
     if (ry_gathers_timing(work) == RY_GATHERS_BLOCKING)
-        result.gathers_s = share_s(work, &gathers, &own->weights, RY_ALL_GATHER);
+        result.gathers_s = share_s(work, &gathers, &own->weights);
     if (!plan->dp_overlap)
-        result.own_end_s = share_s(work, &reductions, &own->weights, RY_REDUCE_SCATTER);
+        result.own_end_s = share_s(work, &reductions, &own->weights);
     result.idle_s = result.own_start_s;
     if (plan->schedule->lacks_barrier || plan->schedule->shape == RY_SHAPE_TWO_WAY)
         return result;
@@ -87,10 +87,8 @@ RyRankEnds ry_rank_ends(const RyWork *work, RyBlockCosts *costs, guint rank,
         double forward_s = chunks[c].of[RY_PASS_FORWARD].alone_s;
         double backward_s = drains ? chunks[c].of[RY_PASS_BACKWARD].alone_s : 0;
         ry_weights_add(&so_far, &own->chunks[c].weights);
-        double gathered_s = result.own_start_s + share_s(work, &gathers, &so_far, RY_ALL_GATHER);
-        double reduced_s =
-            drains ? fmax(share_s(work, &reductions, &so_far, RY_REDUCE_SCATTER), result.own_end_s)
-                   : 0;
+        double gathered_s = result.own_start_s + share_s(work, &gathers, &so_far);
+        double reduced_s = drains ? fmax(share_s(work, &reductions, &so_far), result.own_end_s) : 0;
         if (ry_chunk_has_buckets(work, &own->chunks[c]))
             reduced_s -= backward_s;
         double sent_back_s = drains ? chunks[c].of[RY_PASS_BACKWARD].send_s : 0;

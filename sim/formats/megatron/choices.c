@@ -11,11 +11,15 @@ static gboolean has_mend(const RyImport *import, const RyProgramMend *mend)
     return g_regex_match_simple(pattern, import->text, G_REGEX_RAW, 0);
 }
 
+gboolean ry_megatron_predates(const RyImport *import, guint year, guint month)
+{
+    return ry_import_given_or(import, RY_SOFTWARE_RELEASE, INFINITY) < ry_month(year, month);
+}
+
 static gboolean predates(const RyImport *import, RyScriptChoice choice)
 {
     RySince since = RY_MEGATRON_FAILS_SINCE[choice];
-    return ry_import_given_or(import, RY_SOFTWARE_RELEASE, INFINITY) <
-           ry_month(since.year, since.month);
+    return ry_megatron_predates(import, since.year, since.month);
 }
 
 /* A listing is of a run that started, or of a recipe. Other programs may do otherwise. */

@@ -26,8 +26,7 @@ static void read_sizes(RyTranslation *t)
 static int usual_fsdp_zero(const RyTranslation *t)
 {
     gboolean is_old =
-        ry_launch_find(t->launch, "use-custom-fsdp") ||
-        ry_import_given_or(t->import, RY_SOFTWARE_RELEASE, INFINITY) < ry_month(2026, 4);
+        ry_launch_find(t->launch, "use-custom-fsdp") || ry_megatron_predates(t->import, 2026, 4);
     return is_old ? 0 : 3;
 }
 

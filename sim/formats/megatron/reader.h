@@ -18,6 +18,9 @@ char *ry_megatron_meaning(RyTranslation *translation, RyFlagId id);
 void ry_megatron_read_flag(RyTranslation *translation, RyFlagId id);
 void ry_megatron_read_group(RyTranslation *translation, RyFlagGroup group);
 
+/* Whether the user gave a software.release before that month. */
+gboolean ry_megatron_predates(const RyImport *import, guint year, guint month);
+
 /* The parts of the import, each in the file that it is named for. */
 gboolean ry_megatron_check_program(const RyLaunch *launch, GError **error);
 void ry_megatron_read_choices(RyTranslation *translation);
